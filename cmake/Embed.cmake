@@ -1,7 +1,7 @@
 # kernfit_embed(TARGET NAME BASE FILE...) builds the files, named relative to BASE, into TARGET.
-# "embedded/NAME.h" then declares `io::EmbeddedFiles kernfit::embedded::NAME()`.
+# "resources/NAME.h" then declares `base::Resources kernfit::resources::NAME()`.
 function(kernfit_embed target name base)
-  set(directory ${PROJECT_BINARY_DIR}/generated/embedded)
+  set(directory ${PROJECT_BINARY_DIR}/generated/resources)
   set(index 0)
   foreach(file IN LISTS ARGN)
     set(symbol kernfit_${name}_${index})
@@ -13,11 +13,11 @@ function(kernfit_embed target name base)
     math(EXPR index "${index} + 1")
   endforeach()
   file(CONFIGURE OUTPUT ${directory}/${name}.h CONTENT
-    "#pragma once\n#include \"io/embedded.h\"\nnamespace kernfit::embedded {\nio::EmbeddedFiles ${name}();\n}\n")
+    "#pragma once\n#include \"base/resources.h\"\nnamespace kernfit::resources {\nbase::Resources ${name}();\n}\n")
   file(CONFIGURE OUTPUT ${directory}/${name}.cpp @ONLY CONTENT
-    "#include \"embedded/${name}.h\"\n#include \"embedded/${name}_digest.h\"
-${data}kernfit::io::EmbeddedFiles kernfit::embedded::${name}() {
-  static constexpr io::EmbeddedFile files[] = {\n${rows}  };\n  return {files};\n}\n")
+    "#include \"resources/${name}.h\"\n#include \"resources/${name}_digest.h\"
+${data}kernfit::base::Resources kernfit::resources::${name}() {
+  static constexpr base::Resource files[] = {\n${rows}  };\n  return {files};\n}\n")
   # A compiler cache cannot see what the assembler includes, so the source includes a digest of it.
   add_custom_command(OUTPUT ${directory}/${name}_digest.h DEPENDS ${paths} VERBATIM
     COMMAND sh -c "echo // $(sha1sum \"$@\" | sha1sum) >\"$0\"" ${directory}/${name}_digest.h ${paths})

@@ -14,31 +14,41 @@ function(kernfit_precompile name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE dep::llvm)
-  target_precompile_headers(${name} PRIVATE <algorithm> <filesystem> <map> <set> <llvm/ADT/StringExtras.h>
-                            <llvm/Support/FileSystem.h> <llvm/Support/JSON.h> <llvm/Support/Path.h> ${ARGN})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <filesystem> <map> <random> <set> <variant> <llvm/ADT/MapVector.h> <llvm/ADT/StringExtras.h>
+    <llvm/ADT/StringSet.h> <llvm/ADT/StringSwitch.h> <llvm/Support/FileSystem.h> <llvm/Support/FormatVariadic.h>
+    <llvm/Support/JSON.h> <llvm/Support/MemoryBuffer.h> <llvm/Support/Path.h> ${ARGN})
 endfunction()
 
 kernfit_precompile(common_headers)
 kernfit_precompile(clang_headers <clang/AST/ASTContext.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
-                   <clang/AST/StmtCXX.h> <clang/Lex/Preprocessor.h>)
+                   <clang/AST/StmtCXX.h> <clang/AST/Attr.h> <clang/AST/ParentMap.h> <clang/Analysis/CFG.h>
+                   <clang/Lex/Preprocessor.h>)
 
-# kernfit_library(NAME DEPENDENCY...): the library kernfit_NAME, from every .cpp file in this folder.
+# Every .cpp file in this folder and below it, apart from those that are programs or libraries of their own.
+function(kernfit_sources result)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX "(^|/)(fixtures|injected|mock|fake)/")
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# kernfit_library(NAME DEPENDENCY...): the library kernfit_NAME, from kernfit_sources.
 function(kernfit_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  kernfit_sources(sources)
   add_library(kernfit_${name} STATIC EXCLUDE_FROM_ALL ${sources})
   target_include_directories(kernfit_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(kernfit_${name} PUBLIC ${ARGN})
-  if(dep::clang IN_LIST ARGN OR kernfit_source IN_LIST ARGN)
+  if(dep::clang IN_LIST ARGN OR kernfit_frontend IN_LIST ARGN)
     target_precompile_headers(kernfit_${name} REUSE_FROM clang_headers)
   else()
     target_precompile_headers(kernfit_${name} REUSE_FROM common_headers)
   endif()
 endfunction()
 
-# kernfit_test(NAME DEPENDENCY...): the program NAME_test, from every .cpp file in this folder.
+# kernfit_test(NAME DEPENDENCY...): the program NAME_test, from kernfit_sources.
 # Name the dependency `program` for tests that run build/kernfit.
 function(kernfit_test name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  kernfit_sources(sources)
   add_executable(${name}_test ${sources})
   if(program IN_LIST ARGN)
     list(REMOVE_ITEM ARGN program)

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-#include "io/files.h"
+#include "base/files.h"
 
 namespace {
 
@@ -26,10 +26,10 @@ std::string log_of(cl_program program, cl_device_id device) {
 }
 
 llvm::Error build(cl_context context, cl_device_id device, const std::string& file, std::string options) {
-  auto text = kernfit::io::read_file(file);
+  auto text = kernfit::base::read_file(file);
   if (!text) return text.takeError();
   const char* source = text->c_str();
-  options += " -I " + llvm::sys::path::parent_path(kernfit::io::absolute_path(file)).str();
+  options += " -I " + llvm::sys::path::parent_path(kernfit::base::absolute_path(file)).str();
   cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
   const bool built = clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS;
   const std::string log = log_of(program, device);

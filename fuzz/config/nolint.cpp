@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "report/rule_ids.h"
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace kernfit;
   const llvm::StringRef text(reinterpret_cast<const char*>(data), size);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "report/report.h"
+#include "report/rule_ids.h"
 #include "report/selection.h"
 
 namespace {

@@ -11,8 +11,8 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
 
 namespace kernfit::binary {
 namespace {

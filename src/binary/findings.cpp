@@ -2,12 +2,13 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "catalog/advice.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::binary {
 namespace {
@@ -18,7 +19,7 @@ using report::Rule;
 
 constexpr size_t kMostListed = 8;
 
-report::Location location_of(const Binary& binary) { return {io::absolute_path(binary.name)}; }
+report::Location location_of(const Binary& binary) { return {base::absolute_path(binary.name)}; }
 
 // "ops.#.cubin" for "ops.sm_90a.cubin"; absent if the path names no target.
 std::optional<std::string> without_targets(llvm::StringRef path) {
@@ -57,12 +58,12 @@ std::vector<report::Note> notes_on(llvm::ArrayRef<Miss> misses, int capability, 
     for (const Container* container : miss.group->containers)
       if (!container->member.empty()) members.insert(container->member);
   if (!members.empty())
-    notes.push_back({listed(formatted("in {0}:", io::counted(members.size(), "member")),
+    notes.push_back({listed(formatted("in {0}:", base::counted(members.size(), "member")),
                             std::vector(members.begin(), members.end()), all)});
   const Affected affected = affected_kernels(misses);
   if (!affected.symbols.empty())
     notes.push_back({listed(formatted("affects {0}{1}:", affected.is_complete ? "" : "at least ",
-                                      io::counted(affected.symbols.size(), "kernel")),
+                                      base::counted(affected.symbols.size(), "kernel")),
                             affected.symbols, all)});
   return notes;
 }
@@ -142,8 +143,11 @@ Rule rule_for(Obstacle obstacle) {
 
 void Findings::add(const Binary& binary, const Inventory& inventory) {
   for (const std::string& problem : binary.problems)
-    findings_.push_back(
-        {{.message = problem, .where = location_of(binary), .severity = report::Severity::error}, {}});
+    findings_.push_back({{.rule = report::Rule::incomplete_analysis,
+                          .message = problem,
+                          .where = location_of(binary),
+                          .severity = report::Severity::error},
+                         {}});
   if (!inventory.has_code) return;
   for (const catalog::Gpu& gpu : request_.platform.gpus) add_card(binary, inventory, gpu);
   if (request_.platform.gpus.empty() && request_.platform.driver)
@@ -159,7 +163,8 @@ void Findings::add_card(const Binary& binary, const Inventory& inventory, const 
     served_.insert(*family);
   if (coverage.result == Result::unknown && strict_ && !inventory.is_damaged)
     findings_.push_back(
-        {{.message = formatted("cannot tell whether it loads on {0}: {1}", describe(gpu), coverage.reason),
+        {{.rule = report::Rule::incomplete_analysis,
+          .message = formatted("cannot tell whether it loads on {0}: {1}", describe(gpu), coverage.reason),
           .where = location_of(binary)},
          {}});
   std::map<Obstacle, std::vector<Miss>> by_obstacle;

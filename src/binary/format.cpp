@@ -2,17 +2,17 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "base/text.h"
 #include "binary/cubin.h"
 #include "binary/fatbin.h"
 #include "binary/ptx.h"
-#include "io/text.h"
 
 namespace kernfit::binary {
 namespace {
 
 using namespace std::string_view_literals;
 
-using io::starts_with_any;
+using base::starts_with_any;
 
 }  // namespace
 

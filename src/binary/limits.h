@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "io/error.h"
+#include "base/error.h"
 
 namespace kernfit::binary {
 

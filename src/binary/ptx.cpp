@@ -6,8 +6,8 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/text.h"
 #include "binary/limits.h"
-#include "io/text.h"
 
 namespace kernfit::binary {
 namespace {
@@ -246,7 +246,7 @@ class Splitter {
 }  // namespace
 
 std::optional<catalog::Image> ptx_image(StringRef head) {
-  head.consume_front(io::kUtf8Bom);
+  head.consume_front(base::kUtf8Bom);
   head = skip_comments(head);
   if (take_word(head) != ".version") return std::nullopt;
   const auto isa = catalog::parse_version(take_word(head));

@@ -1,7 +1,7 @@
+#include "base/files.h"
 #include "binary/demangle.h"
 #include "binary/findings.h"
 #include "binary/summary.h"
-#include "io/files.h"
 #include "report/report.h"
 
 namespace kernfit::binary {
@@ -58,7 +58,7 @@ void write_kernel(OStream& json, const Kernel& kernel) {
   if (kernel.sites.empty()) return;
   write_objects(json, "sites", kernel.sites, [&](const Site& site) {
     if (site.origin.line != 0) {
-      json.attribute("file", json_text(io::display_path(site.origin.file)));
+      json.attribute("file", json_text(base::display_path(site.origin.file)));
       json.attribute("line", site.origin.line);
     }
     if (!site.origin.routine.empty()) json.attribute("routine", json_text(site.origin.routine));
@@ -80,7 +80,7 @@ void write_fp64(OStream& json, const Binary& binary) {
 
 void write_summary(OStream& json, const Binary& binary, const Inventory& inventory, const Request& request) {
   const catalog::Platform& platform = request.platform;
-  json.attribute("file", json_text(io::display_path(io::absolute_path(binary.name))));
+  json.attribute("file", json_text(base::display_path(base::absolute_path(binary.name))));
   write_objects(json, "images", count_images(binary), [&](const auto& row) {
     const auto& [key, count] = row;
     write_key(json, key);

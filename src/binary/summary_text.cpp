@@ -1,11 +1,11 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "binary/demangle.h"
 #include "binary/summary.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
 
 namespace kernfit::binary {
 namespace {
@@ -113,7 +113,7 @@ void add_sites(const Kernel& kernel, bool all, std::vector<Row>& rows) {
   });
   for (const auto& [origin, count] : llvm::ArrayRef(sites).take_front(all ? sites.size() : kMostSites)) {
     std::string place =
-        origin.line == 0 ? "" : formatted("{0}:{1} ", io::display_path(origin.file), origin.line);
+        origin.line == 0 ? "" : formatted("{0}:{1} ", base::display_path(origin.file), origin.line);
     if (!origin.routine.empty()) place += "in " + origin.routine.str();
     rows.push_back({"", "", "", formatted("{0,5}  {1}", count, place)});
   }
@@ -143,17 +143,17 @@ std::string fp64_text(const Binary& binary, bool all) {
     if (++with_fp64 > kMostKernels && !all) continue;
     std::string name = all ? demangled(kernel->symbol) : brief_name(kernel->symbol);
     if (!kernel->is_kernel) name += " [device function]";
-    if (kernel->atomics > 0) name += formatted(" [and {0}]", io::counted(kernel->atomics, "FP64 atomic"));
+    if (kernel->atomics > 0) name += formatted(" [and {0}]", base::counted(kernel->atomics, "FP64 atomic"));
     rows.push_back({std::to_string(kernel->fp64), std::to_string(kernel->library),
                     target_name({kernel->kind, kernel->target}), name});
     add_sites(*kernel, all, rows);
   }
   std::string text = with_fp64 > 0 ? table(rows) : "";
   if (!kernels.empty())
-    text += formatted("  FP64 in {0} of {1} counted{2}\n", with_fp64, io::counted(kernels.size(), "kernel"),
+    text += formatted("  FP64 in {0} of {1} counted{2}\n", with_fp64, base::counted(kernels.size(), "kernel"),
                       with_fp64 > kMostKernels && !all ? "; --all lists every one" : "");
   for (const auto& [what, count] : count_uncounted(binary))
-    text += formatted("  FP64 not counted in {0} for {1}: {2}\n", io::counted(count, "image"),
+    text += formatted("  FP64 not counted in {0} for {1}: {2}\n", base::counted(count, "image"),
                       target_name(what.first), what.second);
   return text.empty() ? "  FP64 not counted: there is no kernel, or none that loads\n" : text;
 }
@@ -162,7 +162,7 @@ std::string fp64_text(const Binary& binary, bool all) {
 
 std::string summary_text(const Binary& binary, const Inventory& inventory, const Request& request) {
   std::string text = one_line(binary.name) + "\n" + images_text(binary);
-  if (inventory.groups.empty()) return io::printable(text + "\n");
+  if (inventory.groups.empty()) return base::printable(text + "\n");
   if (inventory.selects) text += "  It picks its code at run time, so not every container has to load.\n";
   if (!inventory.has_code) text += "  It holds no kernels.\n";
   if (!request.platform.gpus.empty())
@@ -170,7 +170,7 @@ std::string summary_text(const Binary& binary, const Inventory& inventory, const
   else if (!request.fp64)
     text += "\n" + generations_text(inventory, request.platform.driver);
   if (request.fp64) text += "\n" + fp64_text(binary, request.all_names);
-  return io::printable(text + "\n");
+  return base::printable(text + "\n");
 }
 
 void Fp64Leaders::add(const Binary& binary) {

@@ -5,8 +5,8 @@
 #include <cassert>
 #include <set>
 
+#include "base/error.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
 
 namespace kernfit::catalog {
 namespace {

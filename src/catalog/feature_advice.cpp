@@ -1,11 +1,11 @@
 #include "catalog/feature_advice.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/advice.h"
 #include "catalog/guards.h"
 #include "catalog/lists.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
-#include "io/text.h"
 
 namespace kernfit::catalog {
 namespace {
@@ -44,9 +44,10 @@ FeatureAdvice for_unable_cards(const Feature& feature, llvm::ArrayRef<Gpu> unabl
                         : gpu.name);
   const std::string lack = feature.fp64 ? "has no double-precision hardware" : "cannot do this";
   const std::string instead = feature.alternative.empty() ? "do without it" : feature.alternative;
-  FeatureAdvice advice{Kind::rewrite,
-                       {formatted("{0}{1} {2}, whatever the build says: {3}",
-                                  cards.size() > 1 ? "each of " : "", io::join_words(cards), lack, instead)}};
+  FeatureAdvice advice{
+      Kind::rewrite,
+      {formatted("{0}{1} {2}, whatever the build says: {3}", cards.size() > 1 ? "each of " : "",
+                 base::join_words(cards), lack, instead)}};
   if (others_can) advice.notes.push_back("to keep it for the other cards, " + guarding(feature));
   return advice;
 }

@@ -7,11 +7,11 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/gpu_name.h"
 #include "catalog/table.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
-#include "io/text.h"
 
 namespace kernfit::catalog {
 namespace {
@@ -103,7 +103,7 @@ llvm::Expected<Gpu> only_one(llvm::StringRef name, std::vector<Gpu> gpus) {
   for (const Gpu& gpu : gpus)
     (kinds.insert(facts(gpu)).second ? first_of_kind : others).push_back(describe(gpu));
   if (kinds.size() == 1) {
-    if (gpus.size() > 1) gpus.front().name = io::printable(name);
+    if (gpus.size() > 1) gpus.front().name = base::printable(name);
     return gpus.front();
   }
   llvm::append_range(first_of_kind, others);
@@ -132,7 +132,7 @@ std::vector<std::string> near_cards(const TypedName& typed) {
   llvm::SetVector<llvm::StringRef> near;
   for (const auto& [length, name] : same_model) near.insert(name);
   if (near.empty())
-    for (const std::string& spelling : io::near_words(wanted, spellings)) near.insert(card_spelt[spelling]);
+    for (const std::string& spelling : base::near_words(wanted, spellings)) near.insert(card_spelt[spelling]);
   return {near.begin(), near.end()};
 }
 
@@ -141,7 +141,7 @@ llvm::Error unknown_card(llvm::StringRef name, const TypedName& typed) {
   return failure(
       "unknown GPU '{0}'{1}\nA compute capability such as 8.6 also works; this prints a card's: nvidia-smi "
       "--query-gpu=compute_cap --format=csv",
-      name, near.empty() ? "" : formatted("; did you mean {0}?", io::join_words(near, "or")));
+      name, near.empty() ? "" : formatted("; did you mean {0}?", base::join_words(near, "or")));
 }
 
 std::optional<Target> read_capability(llvm::StringRef text) {
@@ -154,7 +154,7 @@ llvm::Error unknown_capability(llvm::StringRef name) {
   std::vector<std::string> known;
   for (const TargetInfo& info : all_targets())
     if (info.target.suffix == Suffix::none) known.push_back(capability_string(info.target.capability));
-  return failure("unknown GPU '{0}': the compute capabilities are {1}", name, io::join_words(known));
+  return failure("unknown GPU '{0}': the compute capabilities are {1}", name, base::join_words(known));
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
-#include "io/text.h"
 
 namespace kernfit::catalog {
 namespace {
@@ -71,7 +71,7 @@ class Evaluator {
   bool take(StringRef token) { return (rest_ = rest_.ltrim()).consume_front(token); }
 
   StringRef take_word() {
-    const StringRef word = (rest_ = rest_.ltrim()).take_while(io::is_word_byte);
+    const StringRef word = (rest_ = rest_.ltrim()).take_while(base::is_word_byte);
     rest_ = rest_.drop_front(word.size());
     failed_ |= word.empty();
     return word;

@@ -6,9 +6,9 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "catalog/lists.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
 
 namespace kernfit::catalog {
 namespace {

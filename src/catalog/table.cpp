@@ -2,7 +2,7 @@
 
 #include <cassert>
 
-#include "embedded/data.h"
+#include "resources/data.h"
 
 namespace kernfit::catalog {
 
@@ -40,7 +40,7 @@ llvm::SmallVector<llvm::StringRef> Row::list(llvm::StringRef column, char separa
 }
 
 void for_each_row(llvm::StringRef file, llvm::function_ref<void(const Row&)> visit) {
-  llvm::StringRef rest = embedded::data().text(file);
+  llvm::StringRef rest = resources::data().text(file);
   assert(!rest.empty() && "data/ has no such table");
   llvm::SmallVector<llvm::StringRef, 16> columns;
   llvm::SmallVector<llvm::StringRef, 16> cells;

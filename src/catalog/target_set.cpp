@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/text.h"
 #include "catalog/toolkits.h"
-#include "io/text.h"
 
 namespace kernfit::catalog {
 namespace {
@@ -90,7 +90,7 @@ std::string to_string(TargetSet set) {
       parts.push_back(name);
     if (is_range) first = last;
   }
-  return io::join_words(parts);
+  return base::join_words(parts);
 }
 
 }  // namespace kernfit::catalog

@@ -1,6 +1,6 @@
 #include "catalog/version.h"
 
-#include "io/error.h"
+#include "base/error.h"
 
 namespace kernfit::catalog {
 

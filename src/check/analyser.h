@@ -4,23 +4,25 @@
 #include <string>
 #include <vector>
 
+#include "base/jobs/cache.h"
+#include "base/jobs/inputs.h"
 #include "catalog/platform.h"
 #include "check/outcome.h"
-#include "jobs/cache.h"
-#include "jobs/inputs.h"
-#include "source/includes.h"
-#include "source/libraries.h"
+#include "flags/unit.h"
+#include "frontend/parser/libraries.h"
 
 namespace kernfit::check {
 
 struct AnalysisOptions {
   catalog::Platform platform;
-  jobs::Cache cache;
+  base::Cache cache;
   bool will_return = false;                                 // the same files will soon be analysed again
   unsigned width = 1;                                       // how many files at a time
-  std::function<std::vector<std::string>()> project_files;  // see source::IncludeScanner
   std::function<void(size_t done, size_t total)> progress;  // may be empty
 };
+
+// The files among which a missing header is sought. It is called only if one is missing.
+using ProjectFiles = std::function<std::vector<std::string>()>;
 
 struct Analysed {
   Outcome outcome;
@@ -35,15 +37,15 @@ class Analyser {
  public:
   explicit Analyser(AnalysisOptions options);
 
-  // One result for each unit. `overlays` stand in for files, so that an edit can be tried before it is made.
-  std::vector<Analysed> analyse(const std::vector<project::Unit>& units, const jobs::Overlays& overlays = {});
+  // One result for each unit.
+  std::vector<Analysed> analyse(const std::vector<flags::Unit>& units, const base::FileStore& store,
+                                const ProjectFiles& project_files) const;
 
  private:
   class Run;
 
   AnalysisOptions options_;
-  source::Libraries libraries_;
-  source::IncludeScanner scanner_;
+  frontend::Libraries libraries_;
 };
 
 }  // namespace kernfit::check

@@ -1,7 +1,7 @@
 #include "check/cuda_unit.h"
 
 #include "catalog/toolkits.h"
-#include "rules/source_rules.h"
+#include "rules/registry.h"
 
 namespace kernfit::check {
 
@@ -18,21 +18,24 @@ CudaProgress CudaUnit::begin() const {
   return progress;
 }
 
-source::CudaParse CudaUnit::next_parse(const CudaProgress& progress) const {
+frontend::CudaParse CudaUnit::next_parse(const CudaProgress& progress) const {
   return {file,
           {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit},
           progress.needs};
 }
 
-void CudaUnit::add(const source::Parsed& parsed, source::PassFacts& facts, CudaProgress& progress) const {
+void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, CudaProgress& progress) const {
   auto& [target, needs, schedule, features, outcome] = progress;
-  if (!source::accept_parse(parsed, needs)) return;
-  source::follow_target_values(parsed, *target, facts);
+  if (!frontend::accept_parse(parsed, needs)) return;
+  frontend::follow_target_values(parsed, *target, facts);
   const rules::Context context{parsed, unit, platform, target};
-  if (schedule.is_wanted(*target, parsed)) llvm::append_range(outcome.findings, rules::check_source(context));
+  if (schedule.is_wanted(*target, parsed)) {
+    llvm::append_range(outcome.findings, rules::check_source(context));
+    rules::publish_facts(context, outcome.facts);
+  }
   rules::FeatureRules feature_rules(unit, platform, features);
   feature_rules.add(context, facts);
-  fixes::audit(parsed, outcome.audit);
+  rules::audit(parsed, outcome.audit);
   schedule.close(*target, facts);
   target = schedule.next(features, outcome.coverage() == Coverage::full);
   if (target) return;

@@ -2,29 +2,29 @@
 
 #include "check/outcome.h"
 #include "check/schedule.h"
-#include "source/cuda_parser.h"
+#include "frontend/sharing/cuda_parser.h"
 
 namespace kernfit::check {
 
 // How far the analysis of a CUDA file has come. Each parse is made in a process of its own, so this passes
-// through jobs/serial.h between them.
+// through base/jobs/serial.h between them.
 struct CudaProgress {
   std::optional<catalog::Target> target;  // of the next parse; absent once `outcome` is complete
-  source::ParseNeeds needs;
+  frontend::ParseNeeds needs;
   Schedule schedule;
   rules::FeatureFacts features;
   Outcome outcome;
 };
 
 struct CudaUnit {
-  const project::Unit& unit;
-  const source::CudaFile& file;
+  const flags::Unit& unit;
+  const frontend::CudaFile& file;
   const catalog::Platform& platform;
 
   CudaProgress begin() const;
-  source::CudaParse next_parse(const CudaProgress& progress) const;
+  frontend::CudaParse next_parse(const CudaProgress& progress) const;
   // Runs the rules over the result of `next_parse`.
-  void add(const source::Parsed& parsed, source::PassFacts& facts, CudaProgress& progress) const;
+  void add(const frontend::Parsed& parsed, frontend::PassFacts& facts, CudaProgress& progress) const;
 };
 
 // The toolkit whose names and targets count: the platform's, or else the newest.

@@ -7,36 +7,36 @@
 #include <map>
 #include <set>
 
+#include "base/files.h"
 #include "check/surroundings.h"
-#include "host/kernels.h"
-#include "host/recognise.h"
-#include "io/files.h"
-#include "project/command_line.h"
-#include "rules/opencl.h"
+#include "embedded/kernels.h"
+#include "embedded/recognise.h"
+#include "flags/command_line.h"
+#include "rules/opencl/opencl.h"
 
 namespace kernfit::check {
 namespace {
 
+using flags::CompileFlags;
+using flags::Language;
 using llvm::StringRef;
 using llvm::sys::path::filename;
 using llvm::sys::path::parent_path;
-using project::CompileFlags;
-using project::Language;
 
 // Common Lisp has .cl too, and the Object Constraint Language .ocl.
-bool is_other_language(const project::Unit& unit) {
+bool is_other_language(const flags::Unit& unit, const base::FileStore& store) {
   if (unit.language != Language::opencl) return false;
-  const std::string text = llvm::expectedToOptional(io::read_file(unit.file)).value_or("");
-  if (StringRef(unit.file).ends_with_insensitive(".ocl")) return host::find_kernels(text).empty();
+  const std::string text = store.read_or_empty(unit.file);
+  if (StringRef(unit.file).ends_with_insensitive(".ocl")) return embedded::find_kernels(text).empty();
   const StringRef code = StringRef(text).ltrim();
   return code.starts_with(";;") || code.starts_with("(") || code.starts_with("#|");
 }
 
 class Linker {
  public:
-  Linker(Sources& sources, const CompileFlags& given, const catalog::Platform& platform)
-      : sources_(sources), given_(given), platform_(platform) {
-    for (const project::Unit& unit : sources.units)
+  Linker(Sources& sources, const CompileFlags& given, const builds::BuildQuery& query)
+      : sources_(sources), given_(given), platform_(query.platform), store_(query.store) {
+    for (const flags::Unit& unit : sources.units)
       if (unit.language == Language::opencl) kernel_files_[filename(unit.file).str()].push_back(unit.file);
   }
 
@@ -51,36 +51,39 @@ class Linker {
       for (const std::string& file : sources_in(directory))
         if (!std::ranges::binary_search(sources_.files, file)) read(file, false);
 
-    llvm::erase_if(sources_.units, [&](const project::Unit& unit) { return builds_.contains(unit.file); });
+    llvm::erase_if(sources_.units, [&](const flags::Unit& unit) {
+      return unit.place == flags::Place::file && builds_.contains(unit.file);
+    });
     for (const auto& [file, builds] : builds_)
       for (const CompileFlags& flags : builds) sources_.units.push_back({file, Language::opencl, flags});
   }
 
  private:
   void read(const std::string& file, bool checked) {
-    if (!host::host_language(file)) return;
-    const auto text = llvm::expectedToOptional(io::read_file(file));
-    if (!text || !host::may_hold_opencl(*text)) return;
+    if (!embedded::host_language(file)) return;
+    const auto text = llvm::expectedToOptional(store_.read(file));
+    if (!text || !embedded::may_hold_opencl(*text)) return;
     // A file that cannot be read gets a unit, whose analysis says why.
-    const auto source = llvm::expectedToOptional(host::Source::read(file, *text));
+    const auto source = llvm::expectedToOptional(embedded::Source::read(file, *text));
     // A pragma in a .cu file without a program is left over from a port, and does no harm.
     const bool has_strays =
         source && !source->file().stray_directives.empty() && !StringRef(file).ends_with_insensitive(".cu");
     if (checked && (!source || !source->file().programs.empty() || has_strays))
-      sources_.units.push_back({file, Language::host, given_});
+      sources_.units.push_back(
+          {.file = file, .language = Language::opencl, .flags = given_, .place = flags::Place::strings});
     if (source && !source->file().loaded.empty()) link(*source, checked);
   }
 
   // The path is relative to wherever the program runs. Empty unless just one file can be meant.
-  std::string resolve(const host::Source& source, StringRef name) const {
-    std::string beside = io::real_path(io::absolute_path(name, parent_path(source.path())));
+  std::string resolve(const embedded::Source& source, StringRef name) const {
+    std::string beside = base::real_path(base::absolute_path(name, parent_path(source.path())));
     if (llvm::sys::fs::is_regular_file(beside)) return beside;
     const auto found = kernel_files_.find(filename(name).str());
     if (found == kernel_files_.end()) return "";
     for (StringRef directory = parent_path(source.path()); !directory.empty();
          directory = parent_path(directory)) {
       const auto within = llvm::filter_to_vector(
-          found->second, [&](const std::string& file) { return io::is_within(file, directory); });
+          found->second, [&](const std::string& file) { return base::is_within(file, directory); });
       if (!within.empty()) return within.size() == 1 ? within[0] : "";
     }
     return "";
@@ -88,57 +91,60 @@ class Linker {
 
   // Which file goes to which call is not followed, so a fact is used only if it holds whichever way they
   // pair.
-  void link(const host::Source& source, bool checked) {
+  void link(const embedded::Source& source, bool checked) {
     std::set<std::string> files;
     for (const std::string& name : source.file().kernel_files) files.insert(resolve(source, name));
     const bool all_found = files.erase("") == 0;
-    const std::vector<host::Program>& programs = source.file().loaded;
+    const std::vector<embedded::Program>& programs = source.file().loaded;
     if (checked && all_found && !files.empty() && programs.size() <= files.size())
       check_requests(source, files);
 
     const bool agree = llvm::all_of(
-        programs, [&](const host::Program& program) { return program.builds == programs[0].builds; });
+        programs, [&](const embedded::Program& program) { return program.builds == programs[0].builds; });
     for (const std::string& file : files) {
       if (!std::ranges::binary_search(sources_.files, file) || !kernel_files_.contains(filename(file).str()))
         continue;
-      for (const host::Options& options : agree ? programs[0].builds : std::vector<host::Options>(1)) {
+      for (const embedded::Options& options :
+           agree ? programs[0].builds : std::vector<embedded::Options>(1)) {
         const CompileFlags flags = flags_from_host(source, options, given_, platform_);
         if (!llvm::is_contained(builds_[file], flags)) builds_[file].push_back(flags);
       }
     }
   }
 
-  void check_requests(const host::Source& source, const std::set<std::string>& files) {
+  void check_requests(const embedded::Source& source, const std::set<std::string>& files) {
     std::string text;
     for (const std::string& file : files) {
-      const auto bytes = llvm::expectedToOptional(io::read_file(file));
+      const auto bytes = llvm::expectedToOptional(store_.read(file));
       if (!bytes) return;
       text += *bytes + "\n";
     }
-    for (const host::Program& program : source.file().programs) text += program.text.bytes().str() + "\n";
+    for (const embedded::Program& program : source.file().programs) text += program.text.bytes().str() + "\n";
     const std::string name = files.size() == 1 ? filename(*files.begin()).str() : "the program";
-    for (const host::Program& program : source.file().loaded)
+    for (const embedded::Program& program : source.file().loaded)
       llvm::append_range(sources_.findings, rules::opencl_unknown_kernel(source, program, text, name));
   }
 
   Sources& sources_;
   const CompileFlags& given_;
   const catalog::Platform& platform_;
+  const base::FileStore& store_;
   std::map<std::string, std::vector<std::string>> kernel_files_;  // those being checked, by name
   std::map<std::string, std::vector<CompileFlags>> builds_;
 };
 
 }  // namespace
 
-void add_opencl_hosts(Sources& sources, const CompileFlags& given, const catalog::Platform& platform) {
-  llvm::erase_if(sources.units, is_other_language);
-  Linker(sources, given, platform).run();
+void add_opencl_hosts(Sources& sources, const CompileFlags& given, const builds::BuildQuery& query) {
+  llvm::erase_if(sources.units,
+                 [&](const flags::Unit& unit) { return is_other_language(unit, query.store); });
+  Linker(sources, given, query).run();
 }
 
-CompileFlags flags_from_host(const host::Source& source, const host::Options& options,
+CompileFlags flags_from_host(const embedded::Source& source, const embedded::Options& options,
                              const CompileFlags& given, const catalog::Platform& platform) {
   const auto read_from = [&](StringRef directory) {
-    return project::read_arguments(project::Compiler::opencl, options.known, directory, platform).flags;
+    return flags::read_arguments(flags::Compiler::opencl, options.known, directory, platform).flags;
   };
   // A relative -I starts wherever the program runs: most likely beside the host file, or one folder up.
   const StringRef directory = parent_path(source.path());

@@ -9,18 +9,18 @@
 
 #include <set>
 
-#include "host/kernels.h"
-#include "host/placeholders.h"
-#include "io/error.h"
-#include "rules/opencl.h"
-#include "rules/source_rules.h"
+#include "base/error.h"
+#include "embedded/kernels.h"
+#include "embedded/placeholders.h"
+#include "rules/opencl/opencl.h"
+#include "rules/registry.h"
 
 namespace kernfit::check {
 namespace {
 
+using frontend::OpenclCompiler;
+using frontend::OpenclError;
 using llvm::StringRef;
-using source::OpenclCompiler;
-using source::OpenclError;
 using Errors = std::vector<OpenclError>;
 using Kind = OpenclError::Kind;
 
@@ -51,16 +51,16 @@ bool is_about_ff_header(const OpenclError& error) {
 class Analysis {
  public:
   Analysis(const OpenclJob& job, const catalog::Platform& platform, Surroundings& surroundings,
-           jobs::Inputs& inputs)
+           base::Inputs& inputs)
       : job_(job),
-        unit_{job.program.path, project::Language::opencl, job.program.flags},
+        unit_{job.program.path, flags::Language::opencl, job.program.flags},
         platform_(platform),
         surroundings_(surroundings),
         inputs_(inputs) {}
 
   llvm::Expected<rules::Findings> run() && {
-    best_ = attempt({.version = source::opencl_version(unit_.flags.standard),
-                     .vendor = source::opencl_vendor(platform_.gpus),
+    best_ = attempt({.version = frontend::opencl_version(unit_.flags.standard),
+                     .vendor = frontend::opencl_vendor(platform_.gpus),
                      .preamble = job_.preamble});
     if (!failure_.empty()) return failure("{0}", failure_);
     try_ff_header();
@@ -81,10 +81,10 @@ class Analysis {
  private:
   Attempt attempt(const OpenclCompiler& compiler) {
     Attempt result{compiler};
-    llvm::Error error = source::parse_opencl(
+    llvm::Error error = frontend::parse_opencl(
         job_.program, compiler, inputs_,
-        [&](const source::Parsed& parsed, llvm::ArrayRef<source::ExtensionPragma> pragmas) {
-          result.errors = source::opencl_errors(parsed);
+        [&](const frontend::Parsed& parsed, llvm::ArrayRef<frontend::ExtensionPragma> pragmas) {
+          result.errors = frontend::opencl_errors(parsed);
           if (!compiler.fp64) return;
           const rules::Context context{parsed, unit_, platform_};
           rules::explain_mixed_precision(parsed, result.errors);
@@ -126,7 +126,7 @@ class Analysis {
     if (best_.errors.empty() || best_.errors.size() > kMaxVersionErrors || best_.compiler.version >= version)
       return;
     const auto is_macro = [](const OpenclError& error) {
-      return host::looks_like_macro(error.name) && !StringRef(error.name).starts_with("CLK_");
+      return embedded::looks_like_macro(error.name) && !StringRef(error.name).starts_with("CLK_");
     };
     const auto is_macro_type = [&](const OpenclError& error) {
       return is_macro(error) && error.kind == Kind::unknown_type;
@@ -149,9 +149,10 @@ class Analysis {
     Errors assumed;
     OpenclCompiler compiler = best_.compiler;
     for (const OpenclError& error : best_.errors) {
-      if (!error.is_size || !host::looks_like_macro(error.name) || error.name == host::kUnknownName) continue;
+      if (!error.is_size || !embedded::looks_like_macro(error.name) || error.name == embedded::kUnknownName)
+        continue;
       if (!sizes_.insert(error.name).second) continue;
-      compiler.preamble += formatted("#define {0} {1}\n", error.name, host::kAssumedNumber);
+      compiler.preamble += formatted("#define {0} {1}\n", error.name, embedded::kAssumedNumber);
       assumed.push_back(error);
     }
     if (assumed.empty()) return;
@@ -180,12 +181,13 @@ class Analysis {
   }
 
   // A fix is judged by the values in its expression, and those of the sizes are made up.
-  void withhold_fixes_on_sizes(const source::Parsed& parsed, rules::Findings& findings) const {
+  void withhold_fixes_on_sizes(const frontend::Parsed& parsed, rules::Findings& findings) const {
     const clang::SourceManager& sources = parsed.ast.getSourceManager();
     const StringRef text = sources.getBufferData(sources.getMainFileID());
     const auto near_size = [&](const report::Edit& edit) {
-      const StringRef statement = host::statement_around(text, edit.offset);
-      return llvm::any_of(sizes_, [&](const std::string& name) { return host::mentions(statement, name); });
+      const StringRef statement = embedded::statement_around(text, edit.offset);
+      return llvm::any_of(sizes_,
+                          [&](const std::string& name) { return embedded::mentions(statement, name); });
     };
     for (report::Finding& finding : findings)
       if (finding.fix && llvm::any_of(finding.fix->edits, near_size)) finding.fix.reset();
@@ -193,21 +195,23 @@ class Analysis {
 
   // Whether text that could hold a pragma is evidently put before this one.
   bool is_piece() const {
-    return job_.extent == host::Extent::fragment || llvm::any_of(best_.errors, [](const OpenclError& error) {
+    return job_.extent == embedded::Extent::fragment ||
+           llvm::any_of(best_.errors, [](const OpenclError& error) {
              return error.kind == Kind::missing_header || error.kind == Kind::unknown_type;
            });
   }
 
   void report_extension(const rules::ExtensionUse& use) {
-    if (is_piece() || (job_.extent != host::Extent::whole && surroundings_.enables(use.extension))) return;
+    if (is_piece() || (job_.extent != embedded::Extent::whole && surroundings_.enables(use.extension)))
+      return;
     findings_.push_back(rules::opencl_extension_off(use));
   }
 
   const OpenclJob& job_;
-  project::Unit unit_;
+  flags::Unit unit_;
   const catalog::Platform& platform_;
   Surroundings& surroundings_;
-  jobs::Inputs& inputs_;
+  base::Inputs& inputs_;
   Attempt best_;
   rules::Findings findings_;
   std::set<std::string> sizes_;
@@ -218,7 +222,7 @@ class Analysis {
 
 llvm::Expected<rules::Findings> analyse_opencl_program(const OpenclJob& job,
                                                        const catalog::Platform& platform,
-                                                       Surroundings& surroundings, jobs::Inputs& inputs) {
+                                                       Surroundings& surroundings, base::Inputs& inputs) {
   return Analysis(job, platform, surroundings, inputs).run();
 }
 

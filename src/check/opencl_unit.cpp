@@ -2,32 +2,34 @@
 
 #include <llvm/Support/Path.h>
 
+#include "base/files.h"
 #include "check/opencl_hosts.h"
 #include "check/opencl_program.h"
-#include "host/kernels.h"
-#include "host/placeholders.h"
-#include "host/recognise.h"
-#include "io/files.h"
-#include "rules/opencl.h"
+#include "embedded/kernels.h"
+#include "embedded/placeholders.h"
+#include "embedded/recognise.h"
+#include "report/rule_ids.h"
+#include "rules/opencl/opencl.h"
 
 namespace kernfit::check {
 namespace {
 
-using host::Extent;
+using embedded::Extent;
 using llvm::StringRef;
 
 // Stands for the file in edits to a program's text, until they are mapped to the host file.
 constexpr llvm::StringLiteral kProgramText = "<program>";
 
 // A fix is judged by the values in its expression, and a stand-in's value is made up.
-bool rests_on_stand_in(const host::Text& text, const report::Edit& edit) {
-  const StringRef statement = host::statement_around(text.bytes(), edit.offset);
-  const host::Span span{static_cast<size_t>(statement.data() - text.bytes().data()), statement.size()};
-  return llvm::any_of(text.pieces_in(span),
-                      [](const host::Piece& piece) { return piece.kind == host::Piece::Kind::number; });
+bool rests_on_stand_in(const embedded::Text& text, const report::Edit& edit) {
+  const StringRef statement = embedded::statement_around(text.bytes(), edit.offset);
+  const embedded::Span span{static_cast<size_t>(statement.data() - text.bytes().data()), statement.size()};
+  return llvm::any_of(text.pieces_in(span), [](const embedded::Piece& piece) {
+    return piece.kind == embedded::Piece::Kind::number;
+  });
 }
 
-void map_fix(const host::Source& source, const host::Text& text, report::Finding& finding) {
+void map_fix(const embedded::Source& source, const embedded::Text& text, report::Finding& finding) {
   std::vector<report::Edit> in_text, edits;
   for (report::Edit& edit : finding.fix->edits)
     (edit.file == kProgramText ? in_text : edits).push_back(std::move(edit));
@@ -43,17 +45,18 @@ void map_fix(const host::Source& source, const host::Text& text, report::Finding
 }
 
 // The pragmas and macros that the host file means a program to have, and keeps from it.
-std::string stray_preamble(const host::Source& source) {
+std::string stray_preamble(const embedded::Source& source) {
   std::string preamble;
-  for (const host::StrayDirective& stray : source.file().stray_directives)
+  for (const embedded::StrayDirective& stray : source.file().stray_directives)
     if (stray.companions.empty()) preamble += source.text(stray.span).str() + "\n";
   return preamble;
 }
 
-llvm::Expected<rules::Findings> analyse_embedded(const host::Source& source, const host::Program& program,
-                                                 OpenclJob job, const catalog::Platform& platform,
-                                                 Surroundings& surroundings, jobs::Inputs& inputs) {
-  const source::Embedding embedding{
+llvm::Expected<rules::Findings> analyse_embedded(const embedded::Source& source,
+                                                 const embedded::Program& program, OpenclJob job,
+                                                 const catalog::Platform& platform,
+                                                 Surroundings& surroundings, base::Inputs& inputs) {
+  const frontend::Embedding embedding{
       [&](size_t offset, size_t length) { return source.locate(program.text.source_of({offset, length})); },
       [](size_t offset, size_t length, StringRef text) {
         return report::Edit{kProgramText.str(), offset, length, text.str()};
@@ -76,10 +79,10 @@ void keep_first_incomplete(rules::Findings& findings) {
   });
 }
 
-llvm::Expected<rules::Findings> analyse_host(const source::OpenclProgram& file, StringRef text,
+llvm::Expected<rules::Findings> analyse_host(const frontend::OpenclProgram& file, StringRef text,
                                              const catalog::Platform& platform, Surroundings& surroundings,
-                                             jobs::Inputs& inputs) {
-  auto source = host::Source::read(file.path, text);
+                                             base::Inputs& inputs) {
+  auto source = embedded::Source::read(file.path, text);
   if (!source) return source.takeError();
   surroundings.add_own_strings(source->file().strings);
   rules::Findings findings = rules::opencl_pragma_in_host(*source, platform);
@@ -87,11 +90,11 @@ llvm::Expected<rules::Findings> analyse_host(const source::OpenclProgram& file, 
 
   OpenclJob job{.program = file, .preamble = stray_preamble(*source)};
   job.program.guessed_dirs.push_back(llvm::sys::path::parent_path(file.path).str());
-  for (const host::Program& program : source->file().programs) {
+  for (const embedded::Program& program : source->file().programs) {
     if (program.extent != Extent::fragment)
       llvm::append_range(findings,
                          rules::opencl_unknown_kernel(*source, program, program.text.bytes(), "the program"));
-    for (const host::Options& options : program.builds) {
+    for (const embedded::Options& options : program.builds) {
       job.program.flags = flags_from_host(*source, options, file.flags, platform);
       job.options_complete = options.complete;
       auto found = analyse_embedded(*source, program, job, platform, surroundings, inputs);
@@ -105,20 +108,20 @@ llvm::Expected<rules::Findings> analyse_host(const source::OpenclProgram& file, 
 
 // A file with no function in it is a snippet that the host pastes into one.
 Extent extent_of_file(StringRef text) {
-  return host::is_template(text) || !host::mentions(text, "void") ? Extent::fragment : Extent::presumed;
+  return embedded::is_template(text) || !embedded::mentions(text, "void") ? Extent::fragment
+                                                                          : Extent::presumed;
 }
 
 }  // namespace
 
-Outcome analyse_opencl(const source::OpenclProgram& file, const catalog::Platform& platform,
-                       const std::function<std::vector<std::string>()>& project_files, jobs::Inputs& inputs) {
-  const bool overlaid = file.overlays != nullptr && file.overlays->contains(file.path);
-  auto text = overlaid ? file.overlays->at(file.path) : io::read_file(file.path);
+Outcome analyse_opencl(const frontend::OpenclProgram& file, const catalog::Platform& platform,
+                       const std::function<std::vector<std::string>()>& project_files, base::Inputs& inputs) {
+  auto text = file.store.read(file.path);
   if (!text) return failed_outcome(file.path, toString(text.takeError()));
-  inputs[file.path] = {jobs::Input::Kind::content, io::content_hash(*text)};
+  inputs[file.path] = {base::Input::Kind::content, base::content_hash(*text)};
 
-  Surroundings surroundings(file.path, project_files, inputs);
-  auto findings = host::host_language(file.path) || host::is_quoted_program(*text)
+  Surroundings surroundings(file.path, file.store, project_files, inputs);
+  auto findings = embedded::host_language(file.path) || embedded::is_quoted_program(*text)
                       ? analyse_host(file, *text, platform, surroundings, inputs)
                       : analyse_opencl_program({file, extent_of_file(*text)}, platform, surroundings, inputs);
   if (!findings) return failed_outcome(file.path, toString(findings.takeError()));

@@ -4,12 +4,12 @@
 
 #include "catalog/platform.h"
 #include "check/outcome.h"
-#include "source/opencl.h"
+#include "frontend/opencl/opencl.h"
 
 namespace kernfit::check {
 
 // Runs the rules over a .cl file, or over a host file and the programs in its strings. Runs in a worker.
-Outcome analyse_opencl(const source::OpenclProgram& file, const catalog::Platform& platform,
-                       const std::function<std::vector<std::string>()>& project_files, jobs::Inputs& inputs);
+Outcome analyse_opencl(const frontend::OpenclProgram& file, const catalog::Platform& platform,
+                       const std::function<std::vector<std::string>()>& project_files, base::Inputs& inputs);
 
 }  // namespace kernfit::check

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
+#include "report/rule_ids.h"
+
 namespace kernfit::check {
 namespace {
 
 using report::Finding;
 
-// Findings at one place that are about different things, such as two cards, differ in their message. Those
-// of a rule that reads code are the same finding, seen through another includer or pass.
 auto identity(const Finding& finding) {
-  const bool is_about_code = finding.where.length > 0 && finding.rule <= report::Rule::unchecked_launch;
+  const bool by_place = finding.where.length > 0 && info(finding.rule).one_per == report::OnePer::place;
   return std::tuple(llvm::StringRef(finding.where.file), finding.where.line, finding.where.column,
-                    finding.rule, is_about_code ? "" : llvm::StringRef(finding.message));
+                    finding.rule, by_place ? "" : llvm::StringRef(finding.message));
 }
 
 void absorb(Finding& kept, const Finding& other) {
@@ -35,7 +35,7 @@ void absorb(Finding& kept, const Finding& other) {
 Coverage Outcome::coverage() const {
   if (failed) return Coverage::failed;
   const auto is_gap = [](const Finding& finding) {
-    return finding.rule == report::Rule::incomplete_analysis;
+    return info(finding.rule).concern == report::Concern::coverage;
   };
   return llvm::any_of(findings, is_gap) ? Coverage::partial : Coverage::full;
 }

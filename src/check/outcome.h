@@ -5,21 +5,23 @@
 #include <string>
 #include <vector>
 
-#include "fixes/audit.h"
 #include "report/finding.h"
+#include "rules/precision/audit.h"
+#include "rules/published.h"
 
 namespace kernfit::check {
 
 enum class Coverage { full, partial, failed };
 
-// What the analysis of one unit yields. It passes through jobs/serial.h, so it holds plain values only.
+// What the analysis of one unit yields. It passes through base/jobs/serial.h, so it holds plain values only.
 struct Outcome {
   std::vector<report::Finding> findings;
   std::optional<std::vector<catalog::Target>> supports;  // the targets that the code works on, if known
   report::Location floor;                                // the line that sets the lowest of them, if any does
   bool failed = false;                                   // none of the file could be read
-  fixes::Audit audit;
+  rules::Audit audit;
   std::vector<catalog::Target> unexamined;  // targets that no pass stood for, and `supports` may lack
+  rules::PublishedFacts facts;
 
   Coverage coverage() const;
 };

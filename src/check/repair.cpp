@@ -2,32 +2,34 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "builds/edit/verifier.h"
 #include "edits/selection.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
 
 namespace kernfit::check {
 namespace {
 
 using report::Edit, report::Finding, report::Rule;
 
-// A fix may uncover another, as a narrowed angle does a pair for sincosf, but never for long.
-constexpr int kMostRounds = 12;
+// A fix may uncover another, as a narrowed angle does a pair for sincosf or a new target its own findings,
+// but never for long.
+constexpr int kMostRounds = 16;
 
 using Key = std::pair<Rule, report::Location>;
 
 // Moves findings from the edited text to where their code is on disk.
 void move_to_originals(Findings& findings, const edits::Drafts& drafts) {
-  std::map<llvm::StringRef, std::pair<io::LineIndex, io::LineIndex>> lines;
+  std::map<llvm::StringRef, std::pair<base::LineIndex, base::LineIndex>> lines;
   for (const auto& [file, draft] : drafts)
-    lines.try_emplace(file, io::LineIndex(draft.text()), io::LineIndex(draft.original()));
+    lines.try_emplace(file, base::LineIndex(draft.text()), base::LineIndex(draft.original()));
   for (report::Location& where :
        llvm::map_range(findings, [](Finding& each) -> auto& { return each.where; })) {
     const auto found = lines.find(where.file);
     if (found == lines.end() || where.line == 0) continue;
     const auto& [now, before] = found->second;
-    const io::Position position =
+    const base::Position position =
         before.position(drafts.at(where.file).original_offset(now.offset({where.line, where.column})));
     where.line = position.line;
     where.column = position.column;
@@ -41,8 +43,7 @@ Key key_of(const Finding& original) {
 std::vector<report::Location> errors_of(const Outcome& outcome) {
   std::vector<report::Location> errors = outcome.audit.errors;
   for (const Finding& finding : outcome.findings)
-    if (finding.rule == Rule::opencl_build_error || finding.rule == Rule::incomplete_analysis)
-      errors.push_back(finding.where);
+    if (info(finding.rule).is_parse_error) errors.push_back(finding.where);
   return errors;
 }
 
@@ -56,27 +57,33 @@ struct Trial {
 
 class Repairer {
  public:
-  Repairer(const RepairRequest& request, std::vector<Analysed> results) : request_(request) {
-    state_.results = std::move(results);
-  }
+  Repairer(Pipeline& pipeline, const Filter& filter, Snapshot snapshot, report::Safety limit)
+      : pipeline_(pipeline),
+        filter_(filter),
+        limit_(limit),
+        original_(snapshot.store),
+        state_{.snapshot = std::move(snapshot)} {}
 
   llvm::Expected<Repair> run() && {
     for (int round = 0; round < kMostRounds; ++round) {
-      Findings all = request_.collect(state_.results);
+      const Snapshot& snapshot = state_.snapshot;
+      if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot.sources.build_files);
+      Findings all = pipeline_.findings_of(snapshot);
       move_to_originals(all, state_.drafts);
       Findings wanted = all;
-      request_.filter(wanted);
+      filter_.apply(wanted, original_);
+      build_edits_->withdraw_failing_fixes(wanted);
       auto trial = apply(wanted, withheld_edits(all, wanted));
       if (!trial) return trial.takeError();
       if (trial->taken.empty()) break;
-      verify(std::move(*trial));
+      if (llvm::Error error = verify(std::move(*trial))) return error;
     }
     return std::move(state_);
   }
 
  private:
   bool is_allowed(const Finding& finding) const {
-    return finding.fix && finding.fix->safety <= request_.limit && !state_.refusals.contains(key_of(finding));
+    return finding.fix && finding.fix->safety <= limit_ && !state_.refusals.contains(key_of(finding));
   }
 
   // One edit can serve two findings, through a macro or a variable. It is made only if both allow it.
@@ -86,23 +93,17 @@ class Repairer {
       if (is_allowed(finding)) allowed.insert(key_of(finding));
     std::set<Edit> withheld;
     for (const Finding& finding : all)
-      if (finding.fix && finding.rule == Rule::accidental_double && !allowed.contains(key_of(finding)))
+      if (finding.fix && info(finding.rule).narrows && !allowed.contains(key_of(finding)))
         for (const Edit& edit : finding.fix->edits)
           if (edit.length > 0 && edit.growth == 0) withheld.insert(edit);
     return withheld;
   }
 
   llvm::Expected<Trial> apply(const Findings& findings, const std::set<Edit>& withheld) {
-    std::map<std::string, uint64_t> hashes;
-    for (const auto& [file, draft] : state_.drafts) hashes[file] = io::content_hash(draft.text());
-    // Build files are read from disk only, so their findings outlive their fixes.
-    const auto is_stale = [&](const Edit& edit) {
-      return hashes.contains(edit.file) && hashes[edit.file] != edit.file_hash;
-    };
     Trial trial{.drafts = state_.drafts};
     edits::Selection selection;
     for (const Finding& finding : findings) {
-      if (!is_allowed(finding) || llvm::any_of(finding.fix->edits, is_stale)) continue;
+      if (!is_allowed(finding)) continue;
       if (llvm::any_of(finding.fix->edits, [&](const Edit& edit) { return withheld.contains(edit); }))
         state_.refusals[key_of(finding)] =
             "it would also change a computation whose own fix is withheld or silenced";
@@ -111,7 +112,7 @@ class Repairer {
     }
     for (const auto& [file, list] : selection.by_file()) {
       if (!trial.drafts.contains(file)) {
-        auto draft = edits::Draft::open(file);
+        auto draft = edits::Draft::open(file, original_);
         if (!draft) return draft.takeError();
         trial.drafts.emplace(file, std::move(*draft));
       }
@@ -123,17 +124,15 @@ class Repairer {
     return trial;
   }
 
-  static jobs::Overlays overlays_of(const edits::Drafts& drafts) {
-    jobs::Overlays overlays;
-    for (const auto& [file, draft] : drafts) overlays[file] = draft.text();
-    return overlays;
-  }
-
   // Keeps the trial if it harmed no unit, and otherwise refuses the fixes that did.
-  void verify(Trial trial) {
-    std::vector<project::Unit> units;
+  llvm::Error verify(Trial trial) {
+    Snapshot& snapshot = state_.snapshot;
+    base::FileStore store = snapshot.store;
+    for (const std::string& file : trial.files) store.set_overlay(file, trial.drafts.at(file).text());
+
+    std::vector<flags::Unit> units;
     std::vector<size_t> indices;
-    for (const auto& [index, unit, result] : llvm::enumerate(request_.units, state_.results))
+    for (const auto& [index, unit, result] : llvm::enumerate(snapshot.sources.units, snapshot.results))
       if (!result.includer && llvm::any_of(trial.files, [&](const std::string& file) {
             return file == unit.file || result.files_read.contains(file);
           })) {
@@ -141,53 +140,58 @@ class Repairer {
         indices.push_back(index);
       }
     const size_t refused = state_.refusals.size();
-    const jobs::Overlays overlays = overlays_of(trial.drafts);
-    std::vector<Analysed> after = request_.analyser.analyse(units, overlays);
+    std::vector<Analysed> after = pipeline_.analyse(units, snapshot.sources, store);
     for (const auto& [unit, index, result] : llvm::zip(units, indices, after))
-      refuse_harm(trial, unit, state_.results[index], result);
-    if (const auto others = request_.other_includers(trial.files); !others.empty()) {
-      const std::vector<Analysed> before = request_.analyser.analyse(others, overlays_of(state_.drafts));
+      refuse_harm(trial, unit, snapshot.results[index], result);
+    if (const auto others = pipeline_.other_includers(snapshot, trial.files); !others.empty()) {
+      const std::vector<Analysed> before = pipeline_.analyse(others, snapshot.sources, snapshot.store);
       for (const auto& [unit, old, now] :
-           llvm::zip(others, before, request_.analyser.analyse(others, overlays)))
+           llvm::zip(others, before, pipeline_.analyse(others, snapshot.sources, store)))
         refuse_harm(trial, unit, old, now);
     }
-    if (state_.refusals.size() > refused) return;
+    if (state_.refusals.size() > refused) return llvm::Error::success();
 
-    for (auto&& [index, result] : llvm::zip(indices, after)) {
-      if (result.includer) result.includer = indices[*result.includer];
-      state_.results[index] = std::move(result);
-    }
     state_.fixed += trial.taken.size();
     state_.drafts = std::move(trial.drafts);
+    if (llvm::any_of(trial.taken,
+                     [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
+      build_edits_.reset();
+      return pipeline_.run(store).moveInto(snapshot);
+    }
+    for (auto&& [index, result] : llvm::zip(indices, after)) {
+      if (result.includer) result.includer = indices[*result.includer];
+      snapshot.results[index] = std::move(result);
+    }
+    snapshot.store = std::move(store);
+    return llvm::Error::success();
   }
 
-  void refuse_harm(const Trial& trial, const project::Unit& unit, const Analysed& before,
+  void refuse_harm(const Trial& trial, const flags::Unit& unit, const Analysed& before,
                    const Analysed& after) {
-    const std::string name = io::display_path(unit.file);
+    const std::string name = base::display_path(unit.file);
     std::multimap<std::pair<llvm::StringRef, size_t>, std::optional<size_t>> misfits;
-    for (const fixes::Spot& spot : after.outcome.audit.misfits)
+    for (const rules::Spot& spot : after.outcome.audit.misfits)
       misfits.insert({{spot.file, spot.offset}, spot.cast});
     refuse_where(trial, formatted("it does not suit the types with which {0} uses this code", name),
                  [&](const Finding& finding, const std::string& file, edits::Span place) {
-                   return finding.rule == Rule::accidental_double &&
-                          std::any_of(misfits.lower_bound({file, place.begin}),
-                                      misfits.lower_bound({file, place.end}), [&](const auto& misfit) {
-                                        return !misfit.second || *misfit.second < place.begin;
+                   return info(finding.rule).narrows &&
+                          std::any_of(misfits.lower_bound({file, place.offset}),
+                                      misfits.lower_bound({file, place.end()}), [&](const auto& misfit) {
+                                        return !misfit.second || *misfit.second < place.offset;
                                       });
                  });
 
     const std::vector<report::Location> errors = errors_of(after.outcome);
     if (errors.size() <= errors_of(before.outcome).size()) return;
-    // Mending a kernel's string can bring to light code that was never compiled, with errors of its own.
     const auto is_suspect = [&](const Finding& finding, const std::string& file, edits::Span) {
-      return finding.rule < Rule::opencl_pragma_in_host && before.files_read.contains(file);
+      return !info(finding.rule).uncovers_code && before.files_read.contains(file);
     };
-    std::map<std::string, io::LineIndex> lines;
+    std::map<std::string, base::LineIndex> lines;
     const auto is_at_error = [&](const Finding& finding, const std::string& file, edits::Span place) {
-      const io::LineIndex& index = lines.try_emplace(file, trial.drafts.at(file).text()).first->second;
+      const base::LineIndex& index = lines.try_emplace(file, trial.drafts.at(file).text()).first->second;
       return is_suspect(finding, file, place) && llvm::any_of(errors, [&](const report::Location& error) {
-               return error.file == file && index.position(place.begin).line <= error.line &&
-                      error.line <= index.position(place.end).line;
+               return error.file == file && index.position(place.offset).line <= error.line &&
+                      error.line <= index.position(place.end()).line;
              });
     };
     const std::string why = formatted("with it, {0} would not compile", name);
@@ -207,8 +211,12 @@ class Repairer {
     return any;
   }
 
-  const RepairRequest& request_;
+  Pipeline& pipeline_;
+  const Filter& filter_;
+  report::Safety limit_;
+  base::FileStore original_;
   Repair state_;
+  std::optional<builds::EditVerifier> build_edits_;  // for the build files as they are in `state_`
 };
 
 }  // namespace
@@ -224,8 +232,9 @@ void Repair::explain_refusals(Findings& findings) const {
     }
 }
 
-llvm::Expected<Repair> repair(const RepairRequest& request, std::vector<Analysed> results) {
-  return Repairer(request, std::move(results)).run();
+llvm::Expected<Repair> repair(Pipeline& pipeline, const Filter& filter, Snapshot snapshot,
+                              report::Safety limit) {
+  return Repairer(pipeline, filter, std::move(snapshot), limit).run();
 }
 
 }  // namespace kernfit::check

@@ -18,7 +18,7 @@ constexpr size_t kPassesForIdleKernels = 2;
 size_t groups_in(TargetSet targets, llvm::ArrayRef<TargetSet> conditions) {
   size_t groups = 0;
   for (; !targets.empty(); ++groups) {
-    source::PassFacts group;
+    frontend::PassFacts group;
     for (const TargetSet holds : conditions) group.split(holds, *targets.lowest());
     targets = targets - group.alike;
   }
@@ -46,12 +46,12 @@ std::optional<Target> Schedule::next(const rules::FeatureFacts& known, bool read
   return modern(wanted);
 }
 
-bool Schedule::is_wanted(Target target, const source::Parsed& parsed) const {
+bool Schedule::is_wanted(Target target, const frontend::Parsed& parsed) const {
   return open == TargetSet::all() || demanded.contains(target) ||
          (demanded.empty() && accepted.contains(target) && parsed.problems.empty());
 }
 
-void Schedule::close(Target target, const source::PassFacts& facts) {
+void Schedule::close(Target target, const frontend::PassFacts& facts) {
   open = open - facts.alike - TargetSet(target);
   llvm::append_range(conditions, facts.conditions);
   project_bytes = facts.project_bytes;

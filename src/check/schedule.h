@@ -3,12 +3,12 @@
 #include <optional>
 #include <vector>
 
-#include "rules/feature_rules.h"
+#include "rules/features/feature_rules.h"
 
 namespace kernfit::check {
 
 // Chooses the passes of one file. Every demanded target is parsed, or stood for. Others only complete
-// `supports`, so their passes share a budget. It passes through jobs/serial.h.
+// `supports`, so their passes share a budget. It passes through base/jobs/serial.h.
 struct Schedule {
   catalog::TargetSet demanded;
   catalog::TargetSet accepted;                          // by the toolkit
@@ -21,9 +21,9 @@ struct Schedule {
   std::optional<catalog::Target> next(const rules::FeatureFacts& known, bool read_in_full);
 
   // Whether the other rules should read this pass: nvcc builds it, or may for all that is known.
-  bool is_wanted(catalog::Target target, const source::Parsed& parsed) const;
+  bool is_wanted(catalog::Target target, const frontend::Parsed& parsed) const;
 
-  void close(catalog::Target target, const source::PassFacts& facts);
+  void close(catalog::Target target, const frontend::PassFacts& facts);
 };
 
 }  // namespace kernfit::check

@@ -5,10 +5,11 @@
 
 #include <set>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/walk.h"
 #include "check/opencl_hosts.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/walk.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::check {
 namespace {
@@ -17,45 +18,45 @@ namespace {
 bool looks_binary(llvm::StringRef bytes) { return bytes.take_front(8192).count('\0') > 4; }
 
 // A header or .cpp file that the user names is CUDA if it reads like it, whatever the build says.
-void add_named_cuda_files(Sources& sources, const project::CompileFlags& flags) {
+void add_named_cuda_files(Sources& sources, const flags::CompileFlags& flags, const base::FileStore& store) {
   std::set<std::string> known;
-  for (const project::Unit& unit : sources.units) known.insert(unit.file);
+  for (const flags::Unit& unit : sources.units) known.insert(unit.file);
   for (const std::string& root : sources.roots) {
     const llvm::StringRef extension = llvm::StringRef(root).rsplit('.').second;
     if (known.contains(root) ||
         !llvm::is_contained({"h", "hh", "hpp", "hxx", "inl", "c", "cc", "cpp", "cxx"}, extension))
       continue;
-    const std::string text = llvm::expectedToOptional(io::read_file(root)).value_or("");
+    const std::string text = store.read_or_empty(root);
     if (text.find("__global__") != std::string::npos || text.find("__device__") != std::string::npos)
-      sources.units.push_back({root, project::Language::cuda, flags});
+      sources.units.push_back({root, flags::Language::cuda, flags});
   }
 }
 
 }  // namespace
 
-std::string unreadable_because(const std::string& file) {
-  auto bytes = io::read_file(file);
+std::string unreadable_because(const std::string& file, const base::FileStore& store) {
+  auto bytes = store.read(file);
   if (!bytes) return llvm::toString(bytes.takeError());
   if (llvm::hasUTF16ByteOrderMark(llvm::ArrayRef(bytes->data(), bytes->size())))
-    return io::display_path(file) + ": the file is UTF-16; save it as UTF-8";
+    return base::display_path(file) + ": the file is UTF-16; save it as UTF-8";
   return looks_binary(*bytes)
-             ? io::display_path(file) + ": a binary file, not source code; try `kernfit inspect`"
+             ? base::display_path(file) + ": a binary file, not source code; try `kernfit inspect`"
              : "";
 }
 
-llvm::Expected<Sources> find_sources(project::BuildQuery query, const io::IgnoreList& excluded) {
+llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::IgnoreList& excluded) {
   Sources sources;
   for (const std::string& named : query.roots) {
-    const std::string& root = sources.roots.emplace_back(io::real_path(named));
+    const std::string& root = sources.roots.emplace_back(base::real_path(named));
     if (llvm::sys::fs::is_directory(root)) {
-      const io::Listing listing = io::list_project_files(root, excluded);
+      const base::Listing listing = base::list_project_files(root, excluded);
       llvm::append_range(sources.files, listing.files);
       for (const auto& [directory, cause] : listing.unreadable) {
         if (directory == root) return failure("{0}: cannot read: {1}", named, cause);
         sources.findings.push_back(
             {report::Rule::incomplete_analysis, "this folder cannot be read: " + cause, {directory}});
       }
-    } else if (const std::string cause = unreadable_because(named); !cause.empty()) {
+    } else if (const std::string cause = unreadable_because(named, query.store); !cause.empty()) {
       return failure("{0}", cause);
     } else if (!excluded.covers(root)) {
       sources.files.push_back(root);
@@ -66,23 +67,24 @@ llvm::Expected<Sources> find_sources(project::BuildQuery query, const io::Ignore
 
   query.roots = sources.roots;
   query.files = sources.files;
-  auto builds = project::read_builds(query);
+  auto builds = builds::read_builds(query);
   if (!builds) return builds.takeError();
   sources.units = std::move(builds->units);
+  sources.build_files = std::move(builds->files);
   llvm::append_range(sources.findings, builds->findings);
-  add_named_cuda_files(sources, builds->given);
-  add_opencl_hosts(sources, builds->given, query.platform);
-  std::ranges::stable_sort(sources.units, {}, &project::Unit::file);
+  add_named_cuda_files(sources, builds->given, query.store);
+  add_opencl_hosts(sources, builds->given, query);
+  std::ranges::stable_sort(sources.units, {}, &flags::Unit::file);
   return sources;
 }
 
 std::vector<std::string> files_around(const Sources& sources) {
   std::set<std::string> repositories;
-  for (const std::string& root : sources.roots) repositories.insert(io::repository_root(root));
+  for (const std::string& root : sources.roots) repositories.insert(base::repository_root(root));
   std::vector<std::string> files = sources.files;
   for (const std::string& repository : repositories)
     if (!repository.empty() && !llvm::is_contained(sources.roots, repository))
-      llvm::append_range(files, io::list_project_files(repository).files);
+      llvm::append_range(files, base::list_project_files(repository).files);
   return files;
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/ignore.h"
-#include "project/builds.h"
+#include "base/ignore.h"
+#include "builds/builds.h"
 
 namespace kernfit::check {
 
@@ -14,18 +14,19 @@ namespace kernfit::check {
 struct Sources {
   std::vector<std::string> roots;  // as the user named them, made real paths
   std::vector<std::string> files;  // all that are below them
-  std::vector<project::Unit> units;
+  std::vector<flags::Unit> units;
+  std::vector<std::string> build_files;
   std::vector<report::Finding> findings;  // about build files, and folders that cannot be read
 };
 
 // Lists what is under `query.roots`, which may be relative, and reads the builds. Fails if a named path is
 // absent or is no text file. `query.files` is ignored.
-llvm::Expected<Sources> find_sources(project::BuildQuery query, const io::IgnoreList& excluded);
+llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::IgnoreList& excluded);
 
 // The files among which a missing header is sought: the whole repository's, where a part of it was named.
 std::vector<std::string> files_around(const Sources& sources);
 
 // Why the parser cannot take this file; empty if it can.
-std::string unreadable_because(const std::string& file);
+std::string unreadable_because(const std::string& file, const base::FileStore& store);
 
 }  // namespace kernfit::check

@@ -5,29 +5,29 @@
 
 #include <array>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "catalog/target_set.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
 
 namespace kernfit::check {
 namespace {
 
 using catalog::Target;
-using project::TargetOrigin;
+using flags::TargetOrigin;
 using Targets = std::vector<Target>;
 
 constexpr const char* kCoverageNames[] = {"full", "partial", "failed"};
 constexpr size_t kMaxSummaryLines = 8;
 
 struct Source {
-  const project::Unit& unit;
+  const flags::Unit& unit;
   const Outcome& outcome;
 };
 
-Targets built_for(const project::BuildTargets& build) {
+Targets built_for(const flags::BuildTargets& build) {
   std::set<Target> targets;
-  for (const project::TargetEntry& entry : build.entries)
+  for (const flags::TargetEntry& entry : build.entries)
     for (const catalog::Image& image : entry.images) targets.insert(image.target);
   return {targets.begin(), targets.end()};
 }
@@ -39,18 +39,18 @@ std::vector<std::string> names(const Targets& targets) {
 }
 
 std::string place(const report::Location& where) {
-  return io::display_path(where.file) + (where.line ? ":" + std::to_string(where.line) : "");
+  return base::display_path(where.file) + (where.line ? ":" + std::to_string(where.line) : "");
 }
 
-std::string origin_of(const project::BuildTargets& build) {
+std::string origin_of(const flags::BuildTargets& build) {
   if (build.origin == TargetOrigin::build_file) return place(build.where);
   if (build.origin == TargetOrigin::flags) return "flag";
   return build.origin == TargetOrigin::nvcc_default ? "nvcc default" : "unknown";
 }
 
 llvm::json::Object to_json(const Source& source) {
-  const project::BuildTargets& build = source.unit.targets;
-  llvm::json::Object object{{"file", report::json_text(io::display_path(source.unit.file))},
+  const flags::BuildTargets& build = source.unit.targets;
+  llvm::json::Object object{{"file", report::json_text(base::display_path(source.unit.file))},
                             {"analysis", kCoverageNames[static_cast<size_t>(source.outcome.coverage())]},
                             {"targets", names(built_for(build))},
                             {"origin", report::json_text(origin_of(build))},
@@ -63,7 +63,7 @@ llvm::json::Object to_json(const Source& source) {
   return object;
 }
 
-std::string describe_build(const project::BuildTargets& build) {
+std::string describe_build(const flags::BuildTargets& build) {
   const Targets targets = built_for(build);
   if (build.origin == TargetOrigin::unknown) return "targets unknown";
   return formatted("built for {0} ({1}{2}{3})",
@@ -85,7 +85,7 @@ std::string describe_targets(const std::vector<Source>& sources) {
   llvm::MapVector<std::string, std::vector<llvm::StringRef>, std::map<std::string, unsigned>> groups;
   std::string cure;
   for (const auto& [unit, outcome] : sources) {
-    if (unit.language != project::Language::cuda) continue;
+    if (!unit.is_cuda_file()) continue;
     groups[describe_build(unit.targets) + describe_support(outcome)].emplace_back(unit.file);
     if (cure.empty()) cure = unit.targets.unknown_reason;
   }
@@ -94,11 +94,11 @@ std::string describe_targets(const std::vector<Source>& sources) {
   std::string text;
   for (const auto& [description, files] : llvm::ArrayRef(lines).take_front(kMaxSummaryLines))
     text += formatted("{0}: {1}\n",
-                      files.size() == 1 ? io::display_path(files[0]) : io::counted(files.size(), "file"),
+                      files.size() == 1 ? base::display_path(files[0]) : base::counted(files.size(), "file"),
                       description);
   if (lines.size() > kMaxSummaryLines)
     text += formatted("... and {0}; --format json lists every file\n",
-                      io::counted(lines.size() - kMaxSummaryLines, "more group"));
+                      base::counted(lines.size() - kMaxSummaryLines, "more group"));
   return cure.empty() ? text : formatted("{0}Where targets are unknown: {1}\n", text, cure);
 }
 
@@ -107,13 +107,13 @@ std::string describe_findings(const std::vector<report::Finding>& findings) {
   const size_t fixable = llvm::count_if(findings, [](const report::Finding& finding) {
     return finding.fix && !finding.fix->edits.empty() && finding.fix->safety != report::Safety::unsafe;
   });
-  return io::counted(findings.size(), "finding") +
+  return base::counted(findings.size(), "finding") +
          (fixable ? formatted(", {0} fixable with --fix", fixable) : "");
 }
 
 }  // namespace
 
-void summarise(const std::vector<project::Unit>& units, const std::vector<Analysed>& results,
+void summarise(const std::vector<flags::Unit>& units, const std::vector<Analysed>& results,
                report::Report& report) {
   std::vector<Source> sources;
   std::map<llvm::StringRef, Coverage> files;
@@ -133,8 +133,8 @@ void summarise(const std::vector<project::Unit>& units, const std::vector<Analys
   const std::string gaps =
       partial + failed ? formatted(" ({0} in full, {1} in part, {2} not at all)", full, partial, failed) : "";
   report.summary +=
-      describe_targets(sources) + formatted("Checked {0}{1}: {2}.\n", io::counted(files.size(), "file"), gaps,
-                                            describe_findings(report.findings));
+      describe_targets(sources) + formatted("Checked {0}{1}: {2}.\n", base::counted(files.size(), "file"),
+                                            gaps, describe_findings(report.findings));
 }
 
 }  // namespace kernfit::check

@@ -9,7 +9,7 @@ namespace kernfit::check {
 
 // Adds to a report that has its findings: how many files were analysed and how fully, and for each file the
 // targets that it is built for and those that its code supports.
-void summarise(const std::vector<project::Unit>& units, const std::vector<Analysed>& results,
+void summarise(const std::vector<flags::Unit>& units, const std::vector<Analysed>& results,
                report::Report& report);
 
 }  // namespace kernfit::check

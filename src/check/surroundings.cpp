@@ -3,10 +3,10 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
-#include "host/kernels.h"
-#include "host/programs.h"
-#include "host/recognise.h"
-#include "io/files.h"
+#include "base/files.h"
+#include "embedded/kernels.h"
+#include "embedded/programs.h"
+#include "embedded/recognise.h"
 
 namespace kernfit::check {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
-bool is_source(StringRef path) { return host::host_language(path) || host::is_kernel_file(path); }
+bool is_source(StringRef path) { return embedded::host_language(path) || embedded::is_kernel_file(path); }
 
 }  // namespace
 
@@ -39,21 +39,19 @@ bool Surroundings::any(llvm::function_ref<bool(StringRef, bool)> test) {
         files_.push_back(std::move(path));
   }
   for (const std::string& path : files_) {
-    fs::file_status status;
-    if (path == file_ || fs::status(path, status)) continue;
-    const auto text = llvm::expectedToOptional(io::read_file(path));
-    if (!text || !test(*text, host::host_language(path).has_value())) continue;
-    const uint64_t stamp = jobs::stamp_hash(status.getSize(), status.getLastModificationTime());
-    inputs_.try_emplace(path, jobs::Input{jobs::Input::Kind::stamp, stamp});
+    if (path == file_) continue;
+    const auto text = llvm::expectedToOptional(store_.read(path));
+    if (!text || !test(*text, embedded::host_language(path).has_value())) continue;
+    inputs_.try_emplace(path, base::Input{base::Input::Kind::content, base::content_hash(*text)});
     return true;
   }
   // Any new file could change this answer. No path lies below a file, so the result is never served again.
-  inputs_[file_ + "/surroundings"] = {jobs::Input::Kind::present};
+  inputs_[file_ + "/surroundings"] = {base::Input::Kind::present};
   return false;
 }
 
 bool Surroundings::defines(StringRef name) {
-  return any([&](StringRef text, bool /*is_host*/) { return host::may_define(text, name); });
+  return any([&](StringRef text, bool /*is_host*/) { return embedded::may_define(text, name); });
 }
 
 bool Surroundings::sets_version() {
@@ -63,7 +61,7 @@ bool Surroundings::sets_version() {
 // The pragma of a file with kernels serves those kernels. One in a file without any is a preamble's.
 bool Surroundings::enables(StringRef extension) {
   return any([&](StringRef text, bool /*is_host*/) {
-    return host::enables_extension(text, extension) && host::find_kernels(text).empty();
+    return embedded::enables_extension(text, extension) && embedded::find_kernels(text).empty();
   });
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/inputs.h"
+#include "base/jobs/inputs.h"
 
 namespace kernfit::check {
 
@@ -17,9 +17,9 @@ std::vector<std::string> sources_in(llvm::StringRef directory);
 // a pragma or an option. Reads files, so ask only before reporting an error.
 class Surroundings {
  public:
-  Surroundings(std::string file, const std::function<std::vector<std::string>()>& project_files,
-               jobs::Inputs& inputs)
-      : file_(std::move(file)), project_files_(project_files), inputs_(inputs) {}
+  Surroundings(std::string file, const base::FileStore& store,
+               const std::function<std::vector<std::string>()>& project_files, base::Inputs& inputs)
+      : file_(std::move(file)), store_(store), project_files_(project_files), inputs_(inputs) {}
 
   // `strings` are those of a host file that are in none of its programs.
   void add_own_strings(llvm::StringRef strings) { strings_ = strings; }
@@ -32,8 +32,9 @@ class Surroundings {
   bool any(llvm::function_ref<bool(llvm::StringRef text, bool is_host)> test);
 
   std::string file_;
+  const base::FileStore& store_;
   const std::function<std::vector<std::string>()>& project_files_;
-  jobs::Inputs& inputs_;
+  base::Inputs& inputs_;
   llvm::StringRef strings_;
   std::vector<std::string> files_;
 };

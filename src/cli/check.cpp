@@ -1,97 +1,81 @@
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Threading.h>
-
-#include <chrono>
-
-#include "check/analyser.h"
-#include "check/sources.h"
-#include "check/summary.h"
-#include "cli/command.h"
-#include "cli/filter.h"
-#include "cli/fixer.h"
-#include "io/error.h"
-#include "machine/toolkits.h"
-#include "rules/target_rules.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/session_options.h"
 
 namespace kernfit::cli {
 namespace {
 
-llvm::Expected<unsigned> width_of(const Arguments& arguments) {
-  unsigned width = llvm::hardware_concurrency().compute_thread_count();
-  if (arguments.has("--jobs") && (!llvm::to_integer(arguments.value("--jobs"), width, 10) || width == 0))
-    return failure("-j: '{0}' is not a number of jobs", arguments.value("--jobs"));
-  return width;
+using report::Safety;
+
+// The least safe kind of fix to make; nothing without --fix or --diff.
+llvm::Expected<std::optional<Safety>> fix_limit(const Arguments& arguments) {
+  const bool preview = arguments.has("--diff");
+  const bool only_safe = arguments.value("--fix") == "safe";
+  const bool unsafe = arguments.has("--unsafe-fixes");
+  if (!preview && !arguments.has("--fix")) {
+    if (unsafe) return failure("--unsafe-fixes needs --fix or --diff");
+    return std::nullopt;
+  }
+  if (unsafe && only_safe) return failure("--fix=safe and --unsafe-fixes contradict each other");
+  if (preview && arguments.has("--update-baseline"))
+    return failure("--diff changes nothing, so it cannot go with --update-baseline");
+  if (preview && llvm::is_contained({"sarif", "github"}, arguments.value("--format")))
+    return failure("--diff prints a patch, which --format {0} has no place for", arguments.value("--format"));
+  return only_safe ? Safety::safe : unsafe ? Safety::unsafe : Safety::rounding;
 }
 
-// A counter on one line of a terminal, once a run has lasted long enough to need it.
-std::function<void(size_t, size_t)> progress_line() {
-  if (!llvm::errs().is_displayed()) return nullptr;
-  using Clock = std::chrono::steady_clock;
-  return [quiet_until = Clock::now() + std::chrono::milliseconds(500)](size_t done, size_t total) {
-    if (Clock::now() < quiet_until) return;
-    llvm::errs() << "\r\x1b[K"
-                 << (done < total ? formatted("Checking {0} of {1} files", done + 1, total) : "");
-  };
+llvm::Expected<int> fix(check::Session& session, Safety limit, const Arguments& arguments) {
+  auto repair = session.repair(limit);
+  if (!repair) return repair.takeError();
+  const bool preview = arguments.has("--diff");
+  const size_t fixed = repair->fixed;
+  llvm::json::Array files;
+  std::string diff;
+  for (const auto& [file, draft] : repair->drafts) {
+    files.push_back(report::json_text(base::display_path(file)));
+    if (preview) diff += edits::unified_diff(draft);
+  }
+  if (!preview)
+    if (llvm::Error error = session.write(std::move(*repair))) return error;
+  auto report = session.report();
+  if (!report) return report.takeError();
+
+  const std::string tally = formatted("{0} {1} in {2}.\n", preview ? "Would fix" : "Fixed",
+                                      base::counted(fixed, "finding"), base::counted(files.size(), "file"));
+  if (preview && arguments.value("--format") != "json") {
+    llvm::outs() << (llvm::outs().is_displayed() ? base::printable(diff) : diff);
+    llvm::outs().flush();
+    llvm::errs() << tally;
+    return report->findings.empty() ? 0 : 1;
+  }
+  report->fields["fixed"] = llvm::json::Object{{"findings", fixed}, {"files", std::move(files)}};
+  if (preview) report->fields["diff"] = report::json_text(diff);
+  const size_t withheld = llvm::count_if(report->findings, [](const report::Finding& finding) {
+    return finding.fix && finding.fix->safety == Safety::unsafe && !finding.fix->edits.empty();
+  });
+  report->summary += tally;
+  if (withheld > 0 && limit != Safety::unsafe)
+    report->summary +=
+        formatted("Withheld as unsafe: {0}. Each finding says why; --unsafe-fixes applies them.\n", withheld);
+  return print_report(*report, arguments);
 }
 
-check::Findings all_findings(const check::Sources& sources, const std::vector<check::Analysed>& results,
-                             const catalog::Platform& platform) {
-  check::Findings findings = sources.findings;
-  for (const check::Analysed& result : results) llvm::append_range(findings, result.outcome.findings);
-  std::vector<rules::AnalysedUnit> analysed;
-  for (const auto& [unit, result] : llvm::zip(sources.units, results))
-    analysed.push_back({unit, result.outcome.supports});
-  rules::check_targets(analysed, platform, findings);
-  check::merge_findings(findings);
-  return findings;
+llvm::Expected<int> print_findings(check::Session& session, const Arguments& arguments) {
+  auto report = session.report();
+  if (!report) return report.takeError();
+  return print_report(*report, arguments);
 }
 
 llvm::Expected<int> run_check(const Arguments& arguments) {
-  auto platform = platform_of(arguments);
-  if (!platform) return platform.takeError();
-  if (const auto installed = platform->toolkit ? std::nullopt : machine::find_installed_toolkit()) {
-    platform->toolkit = installed->version;
-    platform->toolkit_assumed = true;
-  }
-  auto filter = Filter::from(arguments);
-  if (!filter) return filter.takeError();
-  auto fixer = Fixer::from(arguments);
-  if (!fixer) return fixer.takeError();
-  auto width = width_of(arguments);
-  if (!width) return width.takeError();
-
-  const std::vector<std::string> paths =
-      arguments.operands.empty() ? std::vector<std::string>{"."} : arguments.operands;
-  const project::BuildQuery query{.roots = paths,
-                                  .build_dir = arguments.value("--build-dir"),
-                                  .flags = config::compiler_flags(arguments.settings, arguments.after_dashes),
-                                  .platform = *platform};
-  auto sources = check::find_sources(query, filter->excluded());
-  if (!sources) return sources.takeError();
-
-  check::Analyser analyser(
-      {.platform = *platform,
-       .cache = jobs::Cache(arguments.has("--no-cache") ? "" : jobs::default_cache_directory()),
-       // One file is most likely being edited.
-       .will_return = fixer->is_wanted() || sources->files.size() == 1,
-       .width = *width,
-       .project_files = [&] { return check::files_around(*sources); },
-       .progress = progress_line()});
-  std::vector<check::Analysed> results = analyser.analyse(sources->units);
-
-  const auto collect = [&](const std::vector<check::Analysed>& latest) {
-    return all_findings(*sources, latest, *platform);
-  };
-  auto findings = fixer->run({query, *sources, analyser, results, collect, *filter});
-  if (!findings) return findings.takeError();
-
-  report::Report report{.findings = std::move(*findings)};
-  filter->apply(report.findings);
-  project::Rehearsal(query).withdraw_failing_fixes(report.findings);
-  if (llvm::Error error = filter->finish(report, sources->roots)) return error;
-  check::summarise(sources->units, results, report);
-  const int status = fixer->print(report, arguments);
-  return arguments.has("--exit-zero") ? 0 : status;
+  auto limit = fix_limit(arguments);
+  if (!limit) return limit.takeError();
+  auto session = session_of(arguments, /*will_return=*/limit->has_value());
+  if (!session) return session.takeError();
+  if (llvm::Error error = session->analyse()) return error;
+  auto status = *limit ? fix(*session, **limit, arguments) : print_findings(*session, arguments);
+  if (status && arguments.has("--exit-zero")) return 0;
+  return status;
 }
 
 }  // namespace
@@ -107,14 +91,7 @@ Command check_command() {
           "  kernfit check . --gpu \"RTX 4090\" --fix    for one card, repairing what is safe to repair\n"
           "  kernfit check -p build src                with the flags of build/compile_commands.json\n"
           "  kernfit check a.cu -- -arch=sm_80 -Iinc   with nvcc or OpenCL flags given by hand\n",
-      .options = with_shared_options({
-          {"-p,--build-dir", "The folder that holds compile_commands.json", Takes::value, "DIR"},
-          {"-j,--jobs", "How many files to analyse at a time; by default, one for each core", Takes::value,
-           "N"},
-          {"--select", "Report only these rules, separated by commas", Takes::values, "RULES"},
-          {"--ignore", "Do not report these rules", Takes::values, "RULES"},
-          {"--exclude", "Leave out the files that this .gitignore pattern matches", Takes::values, "PATTERN"},
-          {"--baseline", "Do not report the findings that this file accepts", Takes::value, "FILE"},
+      .options = with_session_options({
           {"--update-baseline", "Accept the present findings by writing them to the baseline"},
           {"--fix",
            "Apply the fixes that keep results or change only their rounding; with =safe, only the former",
@@ -124,7 +101,6 @@ Command check_command() {
           {"--unsafe-fixes", "With --fix or --diff, also apply the fixes that can lose the answer"},
           {"--diff", "Print what --fix would change, as a patch, and change nothing"},
           {"--exit-zero", "Exit with 0 even if there are findings"},
-          {"--no-cache", "Neither read nor write the cache"},
       }),
       .run = run_check,
   };

@@ -2,9 +2,9 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/error.h"
 #include "catalog/toolkits.h"
 #include "cli/commands.h"
-#include "io/error.h"
 
 namespace kernfit::cli {
 namespace {

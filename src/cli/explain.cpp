@@ -1,12 +1,12 @@
-#include "logs/explain.h"
+#include "explain/explain.h"
 
 #include <llvm/Support/Process.h>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "cli/command.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "logs/read.h"
-#include "logs/scanner.h"
+#include "explain/scan/read.h"
+#include "explain/scan/scanner.h"
 
 namespace kernfit::cli {
 namespace {
@@ -22,11 +22,11 @@ llvm::Expected<int> explain(const Arguments& arguments) {
   const std::string path = paths.empty() ? "-" : paths.front();
   if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "Paste the log, then press Ctrl-D.\n";
-  logs::Scanner scanner;
-  if (llvm::Error error = logs::read_log(path, [&](llvm::StringRef piece) { scanner.feed(piece); }))
+  explain::Scanner scanner;
+  if (llvm::Error error = explain::read_log(path, [&](llvm::StringRef piece) { scanner.feed(piece); }))
     return error;
-  const std::string name = path == "-" ? "<stdin>" : io::absolute_path(path);
-  return print_report(logs::explain(std::move(scanner).finish(), *platform, name), arguments);
+  const std::string name = path == "-" ? "<stdin>" : base::absolute_path(path);
+  return print_report(explain::explain(std::move(scanner).finish(), *platform, name), arguments);
 }
 
 }  // namespace

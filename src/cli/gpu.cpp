@@ -4,13 +4,14 @@
 
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/advice.h"
 #include "catalog/toolkits.h"
 #include "cli/command.h"
 #include "cli/this_machine.h"
-#include "io/error.h"
-#include "io/text.h"
 #include "machine/toolkits.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::cli {
 namespace {
@@ -86,7 +87,7 @@ std::string support_text(const catalog::TargetInfo& info) {
   else if (info.first_driver)
     text += row("Drivers", formatted("{0} or newer", *info.first_driver));
   if (const auto names = special_targets(info.target.capability); !names.empty())
-    text += row("Also", io::join_words(names) + ", for instructions that later generations may lack");
+    text += row("Also", base::join_words(names) + ", for instructions that later generations may lack");
   return text;
 }
 

@@ -1,11 +1,11 @@
 #include "cli/command.h"
-#include "source/ff_header.h"
+#include "frontend/parser/ff_header.h"
 
 namespace kernfit::cli {
 namespace {
 
 llvm::Expected<int> print_header(const Arguments&) {
-  llvm::outs() << source::ff_header();
+  llvm::outs() << frontend::ff_header();
   return 0;
 }
 

@@ -1,11 +1,12 @@
 #include <llvm/Support/FileSystem.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "binary/findings.h"
 #include "binary/scan.h"
 #include "binary/summary.h"
 #include "cli/command.h"
-#include "io/error.h"
-#include "io/text.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::cli {
 namespace {
@@ -40,9 +41,10 @@ Outcome inspect(llvm::ArrayRef<std::string> paths, const binary::Request& reques
     });
   outcome.report.findings = findings.take();
   if (strict && with_code == 0 && outcome.report.findings.empty())
-    outcome.report.findings.push_back({.message = "found no device code to judge"});
-  outcome.report.summary = formatted("{0} with device code, {1}.\n", io::counted(with_code, "file"),
-                                     io::counted(outcome.report.findings.size(), "finding"));
+    outcome.report.findings.push_back(
+        {.rule = report::Rule::incomplete_analysis, .message = "found no device code to judge"});
+  outcome.report.summary = formatted("{0} with device code, {1}.\n", base::counted(with_code, "file"),
+                                     base::counted(outcome.report.findings.size(), "finding"));
   return outcome;
 }
 

@@ -4,14 +4,14 @@
 #include <cstring>
 #include <functional>
 
+#include "base/text.h"
 #include "cli/commands.h"
-#include "io/text.h"
 
 namespace kernfit::cli {
 namespace {
 
 int complain(llvm::StringRef message) {
-  llvm::errs() << "kernfit: " << io::printable(message) << '\n';
+  llvm::errs() << "kernfit: " << base::printable(message) << '\n';
   return kUsageOrInputError;
 }
 
@@ -40,7 +40,7 @@ int run(const Command& command, const CLI::App& parser, Arguments& arguments) {
       std::erase(given, "true");  // how CLI11 records a flag without a value
       for (const std::string& value : given)
         if (!llvm::is_contained(option.choices, value))
-          return complain(key_of(option) + " takes no value, or " + io::join_words(option.choices, "or"));
+          return complain(key_of(option) + " takes no value, or " + base::join_words(option.choices, "or"));
     }
     arguments.options[key_of(option)] = std::move(given);
   }
@@ -58,7 +58,7 @@ std::string hint_for(llvm::StringRef word, const Command* command, llvm::ArrayRe
     llvm::append_range(known, llvm::map_range(commands, std::mem_fn(&Command::name)));
   if (command && word.starts_with("-") && !word.starts_with("--") && !command->after_dashes.empty())
     return "Put " + command->after_dashes + " after --.";
-  const std::vector<std::string> near = io::near_words(word.split('=').first, known, 1);
+  const std::vector<std::string> near = base::near_words(word.split('=').first, known, 1);
   return near.empty() ? "Run with --help for usage." : "Did you mean " + near.front() + "?";
 }
 

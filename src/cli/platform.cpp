@@ -1,9 +1,9 @@
 #include <set>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "catalog/toolkits.h"
 #include "cli/command.h"
-#include "io/error.h"
-#include "io/text.h"
 #include "machine/devices.h"
 
 namespace kernfit::cli {
@@ -32,7 +32,7 @@ llvm::Expected<Version> read_toolkit(llvm::StringRef given) {
   return failure("--toolkit: there is no CUDA {0}; {1}", text,
                  siblings.empty() ? formatted("kernfit knows {0} to {1}", to_string(toolkits.front().version),
                                               to_string(newest))
-                                  : "that series has " + io::join_words(siblings));
+                                  : "that series has " + base::join_words(siblings));
 }
 
 llvm::Expected<Version> read_driver(llvm::StringRef given) {

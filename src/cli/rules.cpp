@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "cli/command.h"
-#include "io/error.h"
 #include "report/selection.h"
 #include "rules/pages.h"
 

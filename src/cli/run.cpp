@@ -1,11 +1,11 @@
 #include <llvm/Support/FileSystem.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "cli/command.h"
-#include "guard/outcome.h"
-#include "guard/session.h"
-#include "io/error.h"
 #include "machine/devices.h"
+#include "run/outcome.h"
+#include "run/session.h"
 
 namespace kernfit::cli {
 namespace {
@@ -18,23 +18,23 @@ llvm::Expected<std::unique_ptr<llvm::raw_fd_ostream>> open_report(const std::str
   return file;
 }
 
-llvm::Expected<guard::Ending> watch(llvm::ArrayRef<std::string> command, const Arguments& arguments) {
+llvm::Expected<run::Ending> watch(llvm::ArrayRef<std::string> command, const Arguments& arguments) {
   auto platform = platform_of(arguments);
   if (!platform) return platform.takeError();
-  const guard::Settings settings{!arguments.has("--no-fill"), arguments.value("--cupti")};
+  const run::Settings settings{!arguments.has("--no-fill"), arguments.value("--cupti")};
   if (!settings.cupti.empty() && !llvm::sys::fs::is_regular_file(settings.cupti))
     return failure("--cupti: {0} is not a file", settings.cupti);
   auto out = open_report(arguments.value("--output"));
   if (!out) return out.takeError();
-  guard::Session session;
+  run::Session session;
   auto environment = session.prepare(settings);
   if (!environment) return environment.takeError();
-  auto ending = guard::run_program(command, *environment);
+  auto ending = run::run_program(command, *environment);
   if (!ending) return ending.takeError();
 
-  const guard::Observations seen = session.collect();
+  const run::Observations seen = session.collect();
   const std::string no_gpu = seen.launches == 0 ? machine::query_nvidia_driver().problem : "";
-  const guard::Outcome outcome = judge_run(seen, *ending, no_gpu, platform->toolkit);
+  const run::Outcome outcome = judge_run(seen, *ending, no_gpu, platform->toolkit);
   llvm::raw_fd_ostream& stream = **out;
   print_report(outcome.report, arguments, stream);
   stream.flush();
@@ -54,7 +54,7 @@ llvm::Expected<int> run(const Arguments& arguments) {
   if (command.empty()) return failure("run needs a program: kernfit run -- ./program");
   auto ending = watch(command, arguments);
   if (!ending) return ending.takeError();
-  if (ending->signal != 0) guard::die_by(ending->signal);
+  if (ending->signal != 0) run::die_by(ending->signal);
   return ending->status;
 }
 

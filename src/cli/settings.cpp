@@ -1,6 +1,6 @@
+#include "base/error.h"
+#include "base/files.h"
 #include "cli/command.h"
-#include "io/error.h"
-#include "io/files.h"
 #include "report/selection.h"
 
 namespace kernfit::cli {
@@ -43,7 +43,7 @@ llvm::Error add_settings(const Command& command, Arguments& arguments) {
         (key == "ignore" ? selects : arguments.has(option)))
       continue;
     if (llvm::Error error = validate(option, entry.values))
-      return failure("{0}:{1}: {2}", io::display_path(arguments.settings.file), entry.line,
+      return failure("{0}:{1}: {2}", base::display_path(arguments.settings.file), entry.line,
                      llvm::StringRef(llvm::toString(std::move(error))).ltrim('-'));
     llvm::append_range(arguments.options[option], entry.values);
   }

@@ -1,9 +1,10 @@
 #include "cli/this_machine.h"
 
+#include "base/error.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
 #include "machine/devices.h"
 #include "machine/toolkits.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::cli {
 namespace {

@@ -1,1 +1,1 @@
-kernfit_library(config kernfit_project)
+kernfit_library(config kernfit_flags)

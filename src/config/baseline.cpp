@@ -8,9 +8,9 @@
 #include <map>
 #include <set>
 
-#include "io/error.h"
-#include "io/files.h"
-#include "project/json_file.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "flags/json_file.h"
 #include "report/report.h"
 
 namespace kernfit::config {
@@ -26,7 +26,7 @@ constexpr unsigned kBlankLinesSkipped = 20;
 std::string plain(StringRef line) {
   llvm::SmallVector<StringRef> words;
   llvm::SplitString(line.take_front(8 * kLongestCode), words);
-  return io::printable(llvm::join(words, " ").substr(0, kLongestCode));
+  return base::printable(llvm::join(words, " ").substr(0, kLongestCode));
 }
 
 std::string without_spaces(std::string text) {
@@ -40,7 +40,7 @@ Entry entry_of(const report::Finding& finding, report::Excerpts& excerpts) {
   std::string above;
   for (unsigned up = 1; above.empty() && up < std::min(where.line, kBlankLinesSkipped); ++up)
     above = without_spaces(plain(excerpts.line({where.file, where.line - up})));
-  entry.after = llvm::utohexstr(io::content_hash(above) >> 32, /*LowerCase=*/true, /*Width=*/8);
+  entry.after = llvm::utohexstr(base::content_hash(above) >> 32, /*LowerCase=*/true, /*Width=*/8);
   return entry;
 }
 
@@ -61,27 +61,27 @@ std::optional<Entry> entry_from(const llvm::json::Value& value, StringRef folder
   if (!fields || !fields.map("file", entry.file) || !fields.map("rule", entry.rule) ||
       !fields.map("code", entry.code) || !fields.mapOptional("after", entry.after))
     return std::nullopt;
-  if (!entry.file.empty()) entry.file = io::absolute_path(entry.file, folder);
+  if (!entry.file.empty()) entry.file = base::absolute_path(entry.file, folder);
   return entry;
 }
 
 }  // namespace
 
 Baseline::Baseline(const std::string& path)
-    : path_(io::absolute_path(llvm::sys::path::filename(path),
-                              io::real_path(llvm::sys::path::parent_path(io::absolute_path(path))))) {}
+    : path_(base::absolute_path(llvm::sys::path::filename(path),
+                                base::real_path(llvm::sys::path::parent_path(base::absolute_path(path))))) {}
 
 llvm::Expected<Baseline> Baseline::read(const std::string& path) {
-  llvm::Expected<std::string> text = io::read_file(path);
+  llvm::Expected<std::string> text = base::read_file(path);
   if (!text) return text.takeError();
   return parse(std::move(*text), path);
 }
 
 llvm::Expected<Baseline> Baseline::parse(std::string text, const std::string& path) {
   Baseline baseline(path);
-  const std::string shown = io::display_path(baseline.path_);
+  const std::string shown = base::display_path(baseline.path_);
   llvm::Expected<llvm::json::Value> json =
-      project::parse_json(project::Document(baseline.path_, std::move(text)));
+      flags::parse_json(flags::Document(baseline.path_, std::move(text)));
   if (!json) return json.takeError();
   const llvm::json::Object* top = json->getAsObject();
   const std::optional<int64_t> version = top ? top->getInteger("version") : std::nullopt;
@@ -101,8 +101,8 @@ llvm::Expected<Baseline> Baseline::parse(std::string text, const std::string& pa
   return baseline;
 }
 
-size_t Baseline::remove_accepted(std::vector<report::Finding>& findings) const {
-  report::Excerpts excerpts;
+size_t Baseline::remove_accepted(std::vector<report::Finding>& findings, const base::FileStore& store) const {
+  report::Excerpts excerpts(store);
   std::vector<std::optional<Entry>> fresh;
   fresh.reserve(findings.size());
   for (const report::Finding& finding : findings) fresh.emplace_back(entry_of(finding, excerpts));
@@ -129,9 +129,9 @@ size_t Baseline::remove_accepted(std::vector<report::Finding>& findings) const {
   return fresh.size() - findings.size();
 }
 
-void Baseline::replace(const std::vector<report::Finding>& findings,
+void Baseline::replace(const std::vector<report::Finding>& findings, const base::FileStore& store,
                        llvm::function_ref<bool(const Entry&)> checked) {
-  report::Excerpts excerpts;
+  report::Excerpts excerpts(store);
   std::multiset<Entry> fresh;
   for (const report::Finding& finding : findings) fresh.insert(entry_of(finding, excerpts));
   // A finding may lie outside what was checked, in a header or a build file, and be accepted already.
@@ -152,8 +152,8 @@ llvm::Error Baseline::write() const {
                               report::json_text(file), report::json_text(entry.rule),
                               report::json_text(entry.code), report::json_text(entry.after)));
   }
-  return io::write_file(path_, formatted("{{\n  \"version\": {0},\n  \"accepted\": [{1}\n  ]\n}\n", kVersion,
-                                         llvm::join(lines, ",")));
+  return base::write_file(path_, formatted("{{\n  \"version\": {0},\n  \"accepted\": [{1}\n  ]\n}\n",
+                                           kVersion, llvm::join(lines, ",")));
 }
 
 }  // namespace kernfit::config

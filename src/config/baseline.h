@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_store.h"
 #include "report/finding.h"
 
 namespace kernfit::config {
@@ -29,13 +30,15 @@ class Baseline {
   static llvm::Expected<Baseline> read(const std::string& path);
   static llvm::Expected<Baseline> parse(std::string text, const std::string& path);
 
-  // Removes the findings that it accepts, one for each entry, and returns how many. Reads their files.
-  size_t remove_accepted(std::vector<report::Finding>& findings) const;
+  // Removes the findings that it accepts, one for each entry, and returns how many.
+  size_t remove_accepted(std::vector<report::Finding>& findings, const base::FileStore& store) const;
 
   // Accepts these findings, in place of the entries that `checked` says this run would have found again.
-  void replace(const std::vector<report::Finding>& findings, llvm::function_ref<bool(const Entry&)> checked);
+  void replace(const std::vector<report::Finding>& findings, const base::FileStore& store,
+               llvm::function_ref<bool(const Entry&)> checked);
 
   llvm::Error write() const;
+  const std::string& path() const { return path_; }
   size_t size() const { return entries_.size(); }
 
  private:

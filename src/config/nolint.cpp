@@ -2,8 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "io/files.h"
-#include "io/text.h"
+#include "base/text.h"
 
 namespace kernfit::config {
 namespace {
@@ -45,7 +44,7 @@ bool kernel_goes_on(StringRef after) { return llvm::any_of(after.split("\\n").se
 
 Silences::Silences(StringRef text) {
   if (!text.contains(kMark)) return;
-  const io::LineIndex lines(text);
+  const base::LineIndex lines(text);
   for (unsigned number = 1, last = lines.position(text.size()).line; number <= last; ++number)
     read_line(lines.line(number), number);
 }
@@ -53,14 +52,14 @@ Silences::Silences(StringRef text) {
 void Silences::read_line(StringRef line, unsigned number) {
   for (StringRef rest = line.substr(comment_start(line)); rest.contains(kMark);) {
     rest = rest.split(kMark).second;
-    const StringRef form = rest.take_while(io::is_word_byte);
+    const StringRef form = rest.take_while(base::is_word_byte);
     rest = rest.drop_front(form.size());
     const std::vector<Rule> rules = take_rules(rest);
     const bool same_line = form == "NEXTLINE" && kernel_goes_on(rest.take_front(1024));
     for (const Rule rule : rules) {
       if (form.empty()) spans_[rule][number] = {number};
       if (same_line)
-        spans_[rule].try_emplace(number, Span{number, static_cast<unsigned>(line.size() - rest.size())});
+        spans_[rule].try_emplace(number, Lines{number, static_cast<unsigned>(line.size() - rest.size())});
       if (form == "NEXTLINE" && !same_line) spans_[rule][number + 1] = {number + 1};
       if (form == "BEGIN") begin_block(rule, number);
       if (form == "END") end_block(rule, number);
@@ -87,24 +86,21 @@ bool Silences::covers(Rule rule, unsigned line, unsigned column) const {
   if (spans == spans_.end()) return false;
   const auto after = spans->second.upper_bound(line);
   if (after == spans->second.begin()) return false;
-  const Span& span = std::prev(after)->second;
+  const Lines& span = std::prev(after)->second;
   return line <= span.last_line && column >= span.first_column;
 }
 
-size_t remove_silenced(std::vector<report::Finding>& findings) {
+size_t remove_silenced(std::vector<report::Finding>& findings, const base::FileStore& store) {
   std::map<std::string, Silences> files;
   const auto is_silent = [&](Rule rule, const report::Location& where) {
     if (where.file.empty()) return false;
-    if (!files.contains(where.file))
-      files.emplace(where.file, llvm::expectedToOptional(io::read_file(where.file)).value_or(""));
+    if (!files.contains(where.file)) files.emplace(where.file, store.read_or_empty(where.file));
     return files.at(where.file).covers(rule, std::max(where.line, 1U), where.column);
   };
   return std::erase_if(findings, [&](const report::Finding& finding) {
-    // The notes of accidental-double show where a constant or macro is defined, and a comment there covers
-    // its uses.
     const auto at_definition = [&](const report::Note& note) { return is_silent(finding.rule, note.where); };
     return is_silent(finding.rule, finding.where) ||
-           (finding.rule == Rule::accidental_double && llvm::any_of(finding.notes, at_definition));
+           (info(finding.rule).narrows && llvm::any_of(finding.notes, at_definition));
   });
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/file_store.h"
 #include "report/finding.h"
 
 namespace kernfit::config {
@@ -20,7 +21,7 @@ class Silences {
   bool covers(report::Rule rule, unsigned line, unsigned column = 1) const;
 
  private:
-  struct Span {
+  struct Lines {
     unsigned last_line;
     unsigned first_column = 0;
   };
@@ -35,11 +36,11 @@ class Silences {
   void end_block(report::Rule rule, unsigned line);
 
   // For each rule, the spans by their first line. They do not overlap.
-  std::map<report::Rule, std::map<unsigned, Span>> spans_;
+  std::map<report::Rule, std::map<unsigned, Lines>> spans_;
   std::map<report::Rule, Block> open_;
 };
 
-// Removes the findings that a comment silences, and returns how many. Reads the files that they point into.
-size_t remove_silenced(std::vector<report::Finding>& findings);
+// Removes the findings that a comment silences, and returns how many.
+size_t remove_silenced(std::vector<report::Finding>& findings, const base::FileStore& store);
 
 }  // namespace kernfit::config

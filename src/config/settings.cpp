@@ -5,11 +5,11 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "config/toml.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
-#include "project/command_line.h"
+#include "flags/command_line.h"
 
 namespace kernfit::config {
 namespace {
@@ -43,7 +43,7 @@ constexpr Key kKeys[] = {
 std::string unknown_key(StringRef name, const toml::node& value) {
   std::vector<std::string> names;
   for (const Key& key : kKeys) names.push_back(key.name.str());
-  std::vector<std::string> near = io::near_words(name, names, 1);
+  std::vector<std::string> near = base::near_words(name, names, 1);
   const std::string dashed = llvm::join(llvm::split(name.lower(), '_'), "-");
   for (const Key& key : kKeys)
     if (!dashed.empty() && llvm::is_contained(llvm::split(key.also_meant_by, ' '), dashed))
@@ -52,7 +52,7 @@ std::string unknown_key(StringRef name, const toml::node& value) {
     return formatted("unknown table [{0}]; keys stand at the top of the file, under no heading", name);
   return formatted(
       "unknown key '{0}'; {1}", name,
-      near.empty() ? "the keys are " + io::join_words(names) : "did you mean '" + near.front() + "'?");
+      near.empty() ? "the keys are " + base::join_words(names) : "did you mean '" + near.front() + "'?");
 }
 
 // toml++ counts columns in code points.
@@ -64,7 +64,7 @@ StringRef from_column(StringRef line, unsigned column) {
 
 // People write `driver = 550` without quotes. A version such as 525.60 is no number, so it is taken as
 // written.
-std::optional<std::string> text_of(const toml::node& value, const io::LineIndex& lines) {
+std::optional<std::string> text_of(const toml::node& value, const base::LineIndex& lines) {
   if (const auto* text = value.as_string()) return text->get();
   if (const auto* whole = value.as_integer()) return std::to_string(whole->get());
   if (!value.is_floating_point()) return std::nullopt;
@@ -74,7 +74,7 @@ std::optional<std::string> text_of(const toml::node& value, const io::LineIndex&
 }
 
 std::optional<std::vector<std::string>> values_of(const toml::node& value, const Key& key,
-                                                  const io::LineIndex& lines) {
+                                                  const base::LineIndex& lines) {
   std::vector<std::string> values;
   if (const auto* list = value.as_array(); list && key.shape == Shape::list) {
     for (const toml::node& item : *list) {
@@ -87,7 +87,7 @@ std::optional<std::vector<std::string>> values_of(const toml::node& value, const
   const std::optional<std::string> text = text_of(value, lines);
   if (!text) return std::nullopt;
   if (key.name != "flags") return {{*text}};
-  for (const project::Traced& word : project::split_words(project::Traced(*text)))
+  for (const flags::Traced& word : flags::split_words(flags::Traced(*text)))
     values.push_back(word.str().str());
   return values;
 }
@@ -97,7 +97,7 @@ std::vector<std::string> flag_words(const Settings& settings) {
   std::vector<std::string> words;
   for (const StringRef item : settings.values("flags")) {
     const auto [option, value] = item.trim().split(' ');
-    const auto pair = project::group_arguments({option.str(), value.trim().str()});
+    const auto pair = flags::group_arguments({option.str(), value.trim().str()});
     if (!value.empty() && pair.size() == 1)
       llvm::append_range(words, pair.front().words);
     else
@@ -116,27 +116,27 @@ StringRef Settings::directory() const { return llvm::sys::path::parent_path(file
 
 std::string find_settings(llvm::ArrayRef<std::string> paths) {
   std::vector<std::string> real;
-  for (const std::string& path : paths) real.push_back(io::real_path(path));
+  for (const std::string& path : paths) real.push_back(base::real_path(path));
   for (StringRef folder = real.front(); !folder.empty(); folder = llvm::sys::path::parent_path(folder)) {
-    std::string file = io::absolute_path(kSettingsFile, folder);
-    const bool holds_all = llvm::all_of(real, [&](StringRef path) { return io::is_within(path, folder); });
+    std::string file = base::absolute_path(kSettingsFile, folder);
+    const bool holds_all = llvm::all_of(real, [&](StringRef path) { return base::is_within(path, folder); });
     if (holds_all && llvm::sys::fs::exists(file)) return file;
   }
   return "";
 }
 
 llvm::Expected<Settings> read_settings(const std::string& file) {
-  llvm::Expected<std::string> text = io::read_file(file, kMaxSettingsBytes);
+  llvm::Expected<std::string> text = base::read_file(file, kMaxSettingsBytes);
   if (!text) return text.takeError();
-  return parse_settings(*text, io::absolute_path(file));
+  return parse_settings(*text, base::absolute_path(file));
 }
 
 llvm::Expected<Settings> parse_settings(StringRef text, const std::string& file) {
-  const std::string shown = io::display_path(file);
+  const std::string shown = base::display_path(file);
   if (text.contains('\0')) return failure("{0}: not UTF-8 text; save it as UTF-8", shown);
   // Repairing the encoding lets a stray byte in a comment pass.
   const std::string repaired = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
-  const io::LineIndex lines(repaired);
+  const base::LineIndex lines(repaired);
   const toml::parse_result parsed = toml::parse(repaired);
   if (!parsed)
     return failure("{0}:{1}: {2}", shown, parsed.error().source().begin.line, parsed.error().description());
@@ -150,21 +150,22 @@ llvm::Expected<Settings> parse_settings(StringRef text, const std::string& file)
     if (!values)
       return failure("{0}:{1}: '{2}' has the wrong type; write it as {2} = {3}", shown, line, name,
                      key->example);
-    if (key->shape == Shape::path) values->front() = io::absolute_path(values->front(), settings.directory());
+    if (key->shape == Shape::path)
+      values->front() = base::absolute_path(values->front(), settings.directory());
     settings.entries[name.str()] = {std::move(*values), line};
   }
   return settings;
 }
 
 std::vector<std::string> compiler_flags(const Settings& settings, llvm::ArrayRef<std::string> given) {
-  using About = project::Argument::About;
+  using About = flags::Argument::About;
   const bool given_targets = llvm::any_of(
-      project::group_arguments(given), [](const auto& argument) { return argument.about == About::targets; });
+      flags::group_arguments(given), [](const auto& argument) { return argument.about == About::targets; });
   std::vector<std::string> flags;
-  for (project::Argument& argument : project::group_arguments(flag_words(settings))) {
+  for (flags::Argument& argument : flags::group_arguments(flag_words(settings))) {
     if (argument.about == About::targets && given_targets) continue;
     if (argument.about == About::path)
-      argument.words.back() = io::absolute_path(argument.words.back(), settings.directory());
+      argument.words.back() = base::absolute_path(argument.words.back(), settings.directory());
     llvm::append_range(flags, argument.words);
   }
   llvm::append_range(flags, given);

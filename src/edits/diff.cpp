@@ -4,14 +4,28 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "edits/draft.h"
-#include "io/error.h"
-#include "io/files.h"
 
 namespace kernfit::edits {
 namespace {
 
 constexpr size_t kContextLines = 3;
+
+// From one line up to another, counted from 0.
+struct LineRange {
+  size_t begin = 0;
+  size_t end = 0;
+
+  size_t size() const { return end - begin; }
+};
+
+// Lines of the original, and those that stand for them now.
+struct Block {
+  LineRange before;
+  LineRange after;
+};
 
 class Lines {
  public:
@@ -26,7 +40,9 @@ class Lines {
   }
 
   // The lines that hold the first byte of a span and the byte after it.
-  Span around(Span bytes) const { return {holding(bytes.begin), std::min(holding(bytes.end) + 1, size())}; }
+  LineRange around(Span bytes) const {
+    return {holding(bytes.offset), std::min(holding(bytes.end()) + 1, size())};
+  }
 
  private:
   size_t holding(size_t offset) const {
@@ -39,10 +55,10 @@ class Lines {
 };
 
 // The changes in lines instead of bytes.
-std::vector<Change> changed_lines(llvm::ArrayRef<Change> changes, const Lines& before, const Lines& after) {
-  std::vector<Change> blocks;
+std::vector<Block> changed_lines(llvm::ArrayRef<Change> changes, const Lines& before, const Lines& after) {
+  std::vector<Block> blocks;
   for (const Change& change : changes) {
-    const Change block{before.around(change.before), after.around(change.after)};
+    const Block block{before.around(change.before), after.around(change.after)};
     if (blocks.empty() || block.before.begin > blocks.back().before.end) blocks.push_back(block);
     blocks.back().before.end = block.before.end;
     blocks.back().after.end = block.after.end;
@@ -53,11 +69,11 @@ std::vector<Change> changed_lines(llvm::ArrayRef<Change> changes, const Lines& b
     while (old.size() > 0 && now.size() > 0 && before[old.end - 1] == after[now.end - 1])
       --old.end, --now.end;
   }
-  llvm::erase_if(blocks, [](const Change& block) { return block.before.size() + block.after.size() == 0; });
+  llvm::erase_if(blocks, [](const Block& block) { return block.before.size() + block.after.size() == 0; });
   return blocks;
 }
 
-void append(std::string& out, char mark, const Lines& lines, Span span) {
+void append(std::string& out, char mark, const Lines& lines, LineRange span) {
   for (size_t line = span.begin; line < span.end; ++line) {
     out += mark;
     out += lines[line];
@@ -65,16 +81,16 @@ void append(std::string& out, char mark, const Lines& lines, Span span) {
   }
 }
 
-std::string hunk(llvm::ArrayRef<Change> blocks, const Lines& before, const Lines& after) {
+std::string hunk(llvm::ArrayRef<Block> blocks, const Lines& before, const Lines& after) {
   const size_t lead = std::min(kContextLines, blocks.front().before.begin);
   const size_t trail = std::min(kContextLines, before.size() - blocks.back().before.end);
-  const auto range = [&](Span Change::* side) {
-    const Span lines{(blocks.front().*side).begin - lead, (blocks.back().*side).end + trail};
+  const auto range = [&](LineRange Block::* side) {
+    const LineRange lines{(blocks.front().*side).begin - lead, (blocks.back().*side).end + trail};
     return formatted("{0},{1}", lines.begin + (lines.size() > 0), lines.size());
   };
-  std::string out = formatted("@@ -{0} +{1} @@\n", range(&Change::before), range(&Change::after));
+  std::string out = formatted("@@ -{0} +{1} @@\n", range(&Block::before), range(&Block::after));
   size_t shown = blocks.front().before.begin - lead;
-  for (const Change& block : blocks) {
+  for (const Block& block : blocks) {
     append(out, ' ', before, {shown, block.before.begin});
     append(out, '-', before, block.before);
     append(out, '+', after, block.after);
@@ -99,11 +115,11 @@ std::string header_name(const std::string& name) {
 std::string unified_diff(const Draft& draft) {
   const Lines before(draft.original());
   const Lines after(draft.text());
-  const std::vector<Change> blocks = changed_lines(draft.changes(), before, after);
+  const std::vector<Block> blocks = changed_lines(draft.changes(), before, after);
   if (blocks.empty()) return "";
-  const std::string name = io::display_path(draft.file());
+  const std::string name = base::display_path(draft.file());
   std::string out = formatted("--- {0}\n+++ {1}\n", header_name("a/" + name), header_name("b/" + name));
-  for (llvm::ArrayRef<Change> rest = blocks; !rest.empty();) {
+  for (llvm::ArrayRef<Block> rest = blocks; !rest.empty();) {
     size_t count = 1;
     while (count < rest.size() && rest[count].before.begin - rest[count - 1].before.end <= 2 * kContextLines)
       ++count;

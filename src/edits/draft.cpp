@@ -3,15 +3,15 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace kernfit::edits {
 namespace {
 
 llvm::Error changed_meanwhile(llvm::StringRef file) {
   return failure("{0}: the file changed while it was being checked, so nothing was fixed; run again",
-                 io::display_path(file));
+                 base::display_path(file));
 }
 
 // The changes from the first text to the third, given those to the second and those from it.
@@ -22,40 +22,39 @@ std::vector<Change> compose(llvm::ArrayRef<Change> earlier, llvm::ArrayRef<Chang
   size_t to_first = 0;
   size_t to_third = 0;
   while (!earlier.empty() || !later.empty()) {
-    const size_t begin = std::min(earlier.empty() ? SIZE_MAX : earlier.front().after.begin,
-                                  later.empty() ? SIZE_MAX : later.front().before.begin);
-    Change merged{{begin + to_first}, {begin + to_third}};
+    const size_t begin = std::min(earlier.empty() ? SIZE_MAX : earlier.front().after.offset,
+                                  later.empty() ? SIZE_MAX : later.front().before.offset);
+    const size_t first = begin + to_first;
+    const size_t third = begin + to_third;
     size_t end = begin;
     for (;;) {
-      if (!earlier.empty() && earlier.front().after.begin <= end) {
+      if (!earlier.empty() && earlier.front().after.offset <= end) {
         const Change& change = earlier.consume_front();
-        end = std::max(end, change.after.end);
-        to_first = change.before.end - change.after.end;
-      } else if (!later.empty() && later.front().before.begin <= end) {
+        end = std::max(end, change.after.end());
+        to_first = change.before.end() - change.after.end();
+      } else if (!later.empty() && later.front().before.offset <= end) {
         const Change& change = later.consume_front();
-        end = std::max(end, change.before.end);
-        to_third = change.after.end - change.before.end;
+        end = std::max(end, change.before.end());
+        to_third = change.after.end() - change.before.end();
       } else {
         break;
       }
     }
-    merged.before.end = end + to_first;
-    merged.after.end = end + to_third;
-    result.push_back(merged);
+    result.push_back({Span::between(first, end + to_first), Span::between(third, end + to_third)});
   }
   return result;
 }
 
 }  // namespace
 
-llvm::Expected<Draft> Draft::open(const std::string& file) {
-  auto bytes = io::read_file(file);
+llvm::Expected<Draft> Draft::open(const std::string& file, const base::FileStore& store) {
+  auto bytes = store.read(file);
   if (!bytes) return bytes.takeError();
   return Draft(file, std::move(*bytes));
 }
 
 llvm::Expected<std::vector<Span>> Draft::apply(llvm::ArrayRef<report::Edit> edits) {
-  const uint64_t hash = io::content_hash(text_);
+  const uint64_t hash = base::content_hash(text_);
   std::string text;
   std::vector<Change> made;
   std::vector<Span> places;
@@ -64,10 +63,10 @@ llvm::Expected<std::vector<Span>> Draft::apply(llvm::ArrayRef<report::Edit> edit
     if (edit.file_hash != hash || edit.offset < copied || edit.offset + edit.length > text_.size())
       return changed_meanwhile(file_);
     text.append(text_, copied, edit.offset - copied);
-    places.push_back({text.size(), text.size() + edit.text.size()});
+    places.push_back({text.size(), edit.text.size()});
     text += edit.text;
     copied = edit.offset + edit.length;
-    made.push_back({{edit.offset, copied}, places.back()});
+    made.push_back({{edit.offset, edit.length}, places.back()});
   }
   text_ = text.append(text_, copied);
   changes_ = compose(changes_, made);
@@ -76,18 +75,18 @@ llvm::Expected<std::vector<Span>> Draft::apply(llvm::ArrayRef<report::Edit> edit
 
 size_t Draft::original_offset(size_t offset) const {
   const auto next =
-      llvm::partition_point(changes_, [&](const Change& change) { return change.after.begin <= offset; });
+      llvm::partition_point(changes_, [&](const Change& change) { return change.after.offset <= offset; });
   if (next == changes_.begin()) return offset;
   const Change& last = *std::prev(next);
-  return offset < last.after.end ? last.before.begin : last.before.end + (offset - last.after.end);
+  return offset < last.after.end() ? last.before.offset : last.before.end() + (offset - last.after.end());
 }
 
 llvm::Error Draft::check_unchanged() const {
-  auto bytes = io::read_file(file_);
+  auto bytes = base::read_file(file_);
   if (!bytes) return bytes.takeError();
   if (*bytes != original_) return changed_meanwhile(file_);
-  if (io::is_read_only(file_))
-    return failure("{0}: the file is read-only, so nothing was fixed", io::display_path(file_));
+  if (base::is_read_only(file_))
+    return failure("{0}: the file is read-only, so nothing was fixed", base::display_path(file_));
   return llvm::Error::success();
 }
 
@@ -96,7 +95,7 @@ llvm::Error write(const Drafts& drafts) {
     if (llvm::Error error = draft.check_unchanged()) return error;
   for (const Draft& draft : llvm::make_second_range(drafts))
     if (draft.text() != draft.original())
-      if (llvm::Error error = io::write_file(draft.file(), draft.text())) return error;
+      if (llvm::Error error = base::write_file(draft.file(), draft.text())) return error;
   return llvm::Error::success();
 }
 

@@ -7,16 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "base/file_store.h"
+#include "base/span.h"
 #include "report/finding.h"
 
 namespace kernfit::edits {
 
-struct Span {
-  size_t begin = 0;
-  size_t end = 0;
-
-  size_t size() const { return end - begin; }
-};
+using base::Span;
 
 // Bytes of the original, and what stands for them now.
 struct Change {
@@ -27,7 +24,7 @@ struct Change {
 // One file's edited text, held in memory.
 class Draft {
  public:
-  static llvm::Expected<Draft> open(const std::string& file);
+  static llvm::Expected<Draft> open(const std::string& file, const base::FileStore& store = {});
 
   // Applies edits, as Selection orders them, to the present text, and returns where each one's text now lies.
   // Fails, changing nothing, if they were made for other bytes.

@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "io/error.h"
-#include "io/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "machine/shared_library.h"
 
 namespace kernfit::machine {
@@ -40,7 +40,7 @@ catalog::Gpu identify(const std::string& name, std::optional<int> capability) {
 template <class... Arguments>
 std::string nvml_text(const SharedLibrary& nvml, const char* function, Arguments... arguments) {
   std::array<char, kNvmlTextBytes + 1> text{};
-  return nvml.call(function, arguments..., text.data(), kNvmlTextBytes) == 0 ? io::printable(text.data())
+  return nvml.call(function, arguments..., text.data(), kNvmlTextBytes) == 0 ? base::printable(text.data())
                                                                              : "";
 }
 
@@ -83,7 +83,7 @@ std::string cl_text(const SharedLibrary& opencl, Handle device, unsigned key) {
   opencl.call("clGetDeviceInfo", device, key, size_t{0}, static_cast<void*>(nullptr), &size);
   std::vector<char> text(size + 1);
   opencl.call("clGetDeviceInfo", device, key, size, static_cast<void*>(text.data()), &size);
-  return io::printable(llvm::StringRef(text.data()).trim());
+  return base::printable(llvm::StringRef(text.data()).trim());
 }
 
 OpenClDevice read_cl_device(const SharedLibrary& opencl, Handle device) {

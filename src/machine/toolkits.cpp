@@ -9,8 +9,8 @@
 #include <fstream>
 #include <set>
 
-#include "io/files.h"
-#include "io/walk.h"
+#include "base/files.h"
+#include "base/walk.h"
 
 namespace kernfit::machine {
 namespace {
@@ -21,7 +21,7 @@ using llvm::sys::path::parent_path;
 
 // The entries of a folder whose names start with `prefix`, the highest number first.
 std::vector<std::string> entries_of(const std::string& folder, llvm::StringRef prefix = "") {
-  std::vector<std::string> paths = io::list_directory(folder, prefix);
+  std::vector<std::string> paths = base::list_directory(folder, prefix);
   llvm::sort(paths, [](llvm::StringRef a, llvm::StringRef b) { return a.compare_numeric(b) > 0; });
   return paths;
 }
@@ -47,9 +47,9 @@ bool is_split_wheel(llvm::StringRef root) {
 std::optional<InstalledToolkit> with_headers_in(const std::string& root, const std::string& include_dir) {
   const auto version = runtime_version(include_dir);
   if (!version) return std::nullopt;
-  InstalledToolkit toolkit{.root = root, .version = *version, .include_dirs = {io::real_path(include_dir)}};
+  InstalledToolkit toolkit{.root = root, .version = *version, .include_dirs = {base::real_path(include_dir)}};
   if (const std::string cccl = include_dir + "/cccl"; fs::is_directory(cccl))
-    toolkit.include_dirs.push_back(io::real_path(cccl));
+    toolkit.include_dirs.push_back(base::real_path(cccl));
   if (const std::string nvcc = root + "/bin/nvcc"; fs::can_execute(nvcc)) toolkit.nvcc = nvcc;
   return toolkit;
 }
@@ -92,7 +92,7 @@ void search(llvm::function_ref<bool(InstalledToolkit)> take) {
 
 std::optional<InstalledToolkit> toolkit_at(llvm::StringRef given) {
   if (given.empty() || !fs::is_directory(given)) return std::nullopt;
-  const std::string root = io::real_path(given);
+  const std::string root = base::real_path(given);
   if (is_split_wheel(root)) return from_split_wheels(parent_path(root).str());
   if (auto toolkit = with_headers_in(root, root + "/include")) return toolkit;
   for (const std::string& target : entries_of(root + "/targets"))
@@ -102,7 +102,7 @@ std::optional<InstalledToolkit> toolkit_at(llvm::StringRef given) {
 
 std::optional<InstalledToolkit> toolkit_of_nvcc(llvm::StringRef nvcc) {
   if (nvcc.empty() || !fs::can_execute(nvcc)) return std::nullopt;
-  const std::string real = io::real_path(nvcc);
+  const std::string real = base::real_path(nvcc);
   const std::string root = parent_path(parent_path(real)).str();
   auto toolkit = toolkit_at(root);
   // Debian keeps the compiler apart from the headers, and NVIDIA's HPC SDK keeps a copy in compilers/bin.
@@ -126,7 +126,7 @@ std::vector<InstalledToolkit> find_installed_toolkits() {
   std::vector<InstalledToolkit> toolkits;
   std::set<std::string> headers;  // links may show one toolkit under several roots
   search([&](InstalledToolkit toolkit) {
-    if (headers.insert(io::real_path(toolkit.include_dirs.front() + "/cuda_runtime_api.h")).second)
+    if (headers.insert(base::real_path(toolkit.include_dirs.front() + "/cuda_runtime_api.h")).second)
       toolkits.push_back(std::move(toolkit));
     return false;
   });

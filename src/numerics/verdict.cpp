@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "io/error.h"
+#include "base/error.h"
 
 namespace kernfit::numerics {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "io/files.h"
-
 namespace kernfit::report {
 
 llvm::StringRef Excerpts::line(const Location& where) {
@@ -14,7 +12,7 @@ llvm::StringRef Excerpts::line(const Location& where) {
   return open(where.file).line(where.line);
 }
 
-io::Position Excerpts::position(const std::string& file, size_t offset) {
+base::Position Excerpts::position(const std::string& file, size_t offset) {
   return open(file).position(offset);
 }
 
@@ -24,13 +22,13 @@ unsigned Excerpts::character_column(const Location& where, unsigned bytes) {
          llvm::count_if(line(where).take_front(column - 1), [](char c) { return (c & 0xC0) == 0x80; });
 }
 
-const io::LineIndex& Excerpts::open(const std::string& file) {
+const base::LineIndex& Excerpts::open(const std::string& file) {
   constexpr size_t kMostFiles = 4;
   const auto held = std::ranges::find(files_, file, &File::path);
   if (held != files_.end())
     files_.splice(files_.begin(), files_, held);
   else
-    files_.emplace_front(file, llvm::expectedToOptional(io::read_file(file)).value_or(""));
+    files_.emplace_front(file, store_.read_or_empty(file));
   if (files_.size() > kMostFiles) files_.pop_back();
   return files_.front().lines;
 }

@@ -4,7 +4,8 @@
 #include <map>
 #include <string>
 
-#include "io/text.h"
+#include "base/file_store.h"
+#include "base/text.h"
 #include "report/finding.h"
 
 namespace kernfit::report {
@@ -16,13 +17,14 @@ using QuotedLines = std::map<std::pair<std::string, unsigned>, std::string>;
 // headers, so it holds only the files that were last used.
 class Excerpts {
  public:
-  explicit Excerpts(const QuotedLines* quoted = nullptr) : quoted_(quoted) {}
+  explicit Excerpts(const base::FileStore& store, const QuotedLines* quoted = nullptr)
+      : store_(store), quoted_(quoted) {}
   Excerpts(const Excerpts&) = delete;
   Excerpts& operator=(const Excerpts&) = delete;
 
   // Empty if the line cannot be had. Valid until the next call.
   llvm::StringRef line(const Location& where);
-  io::Position position(const std::string& file, size_t offset);
+  base::Position position(const std::string& file, size_t offset);
   // The column `bytes` after `where`, counted in characters as editors count. In bytes if the line cannot be
   // had.
   unsigned character_column(const Location& where, unsigned bytes = 0);
@@ -31,11 +33,12 @@ class Excerpts {
   struct File {
     std::string path;
     std::string text;
-    io::LineIndex lines{text};
+    base::LineIndex lines{text};
   };
 
-  const io::LineIndex& open(const std::string& file);
+  const base::LineIndex& open(const std::string& file);
 
+  const base::FileStore& store_;
   const QuotedLines* quoted_;
   std::list<File> files_;  // the one last used comes first
 };

@@ -14,7 +14,7 @@ namespace kernfit::report {
 struct Location {
   std::string file;     // absolute, or a name such as "<stdin>"; empty where there is no file
   unsigned line = 0;    // from 1; 0 for the file as a whole
-  unsigned column = 0;  // as io::Position counts
+  unsigned column = 0;  // as base::Position counts
   unsigned length = 0;  // of the bytes to underline
 
   auto operator<=>(const Location&) const = default;
@@ -33,7 +33,7 @@ struct Edit {
   size_t offset = 0;
   size_t length = 0;
   std::string text;
-  uint64_t file_hash = 0;  // io::content_hash of the bytes that the offsets refer to
+  uint64_t file_hash = 0;  // base::content_hash of the bytes that the offsets refer to
   // Where not 0, the bytes are the hard-coded length of a string, in decimal, and `text` is that number plus
   // `growth`. Such edits of different fixes never clash and are never merged: their growths add up.
   int growth = 0;
@@ -59,7 +59,7 @@ struct Fix {
 std::string heading_of(const Fix& fix);
 
 struct Finding {
-  Rule rule = Rule::incomplete_analysis;
+  Rule rule{};
   std::string message;
   Location where;
   std::string label;  // stands beside the underline

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "report/report.h"
 
 namespace kernfit::report {
@@ -16,7 +16,7 @@ constexpr llvm::StringLiteral kEndsProperty = "%\r\n:,";
 
 std::string escaped(llvm::StringRef text, llvm::StringRef special) {
   std::string result;
-  for (const char c : io::printable(text))
+  for (const char c : base::printable(text))
     result += special.contains(c) ? "%" + llvm::toHex(llvm::StringRef(&c, 1)) : std::string(1, c);
   return result;
 }
@@ -24,15 +24,15 @@ std::string escaped(llvm::StringRef text, llvm::StringRef special) {
 // GitHub takes a path from the root of the checkout, wherever the step runs.
 std::string annotated_path(llvm::StringRef file) {
   const llvm::StringRef workspace(std::getenv("GITHUB_WORKSPACE"));
-  const std::string root = workspace.empty() ? "" : io::real_path(workspace);
-  return !root.empty() && io::is_within(file, root) ? file.substr(root.size()).ltrim('/').str()
-                                                    : io::display_path(file);
+  const std::string root = workspace.empty() ? "" : base::real_path(workspace);
+  return !root.empty() && base::is_within(file, root) ? file.substr(root.size()).ltrim('/').str()
+                                                      : base::display_path(file);
 }
 
 }  // namespace
 
 void print_github(const Report& report, llvm::raw_ostream& out) {
-  Excerpts excerpts(&report.quoted);
+  Excerpts excerpts(report.store, &report.quoted);
   for (const Finding& finding : report.findings) {
     const Location& where = finding.where;
     out << "::" << to_string(severity_of(finding)) << ' ';

@@ -1,4 +1,4 @@
-#include "io/files.h"
+#include "base/files.h"
 #include "report/report.h"
 
 namespace kernfit::report {
@@ -7,15 +7,15 @@ namespace {
 using llvm::json::OStream;
 
 void write_location(OStream& json, const Location& where) {
-  if (!where.file.empty()) json.attribute("file", json_text(io::display_path(where.file)));
+  if (!where.file.empty()) json.attribute("file", json_text(base::display_path(where.file)));
   if (where.line == 0) return;
   json.attribute("line", where.line);
   json.attribute("column", std::max(where.column, 1U));
 }
 
 void write_edit(OStream& json, const Edit& edit, Excerpts& excerpts) {
-  const io::Position begin = excerpts.position(edit.file, edit.offset);
-  const io::Position end = excerpts.position(edit.file, edit.offset + edit.length);
+  const base::Position begin = excerpts.position(edit.file, edit.offset);
+  const base::Position end = excerpts.position(edit.file, edit.offset + edit.length);
   write_location(json, {edit.file, begin.line, begin.column});
   json.attribute("end_line", end.line);
   json.attribute("end_column", end.column);
@@ -61,7 +61,7 @@ llvm::json::Value json_text(llvm::StringRef bytes) {
 }
 
 void write_members(const Report& report, OStream& json) {
-  Excerpts excerpts;
+  Excerpts excerpts(report.store);
   json.attribute("version", 1);
   json.attributeArray("findings", [&] {
     for (const Finding& finding : report.findings)

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace kernfit::report {
 
@@ -23,11 +23,12 @@ std::string full_message(const Finding& finding) {
   if (!finding.label.empty()) text += "\n" + finding.label;
   for (const Note& note : finding.notes) {
     text += "\n" + note.text;
-    if (note.where.line) text += formatted(" ({0}:{1})", io::display_path(note.where.file), note.where.line);
+    if (note.where.line)
+      text += formatted(" ({0}:{1})", base::display_path(note.where.file), note.where.line);
   }
   if (finding.fix) text += "\n" + heading_of(*finding.fix) + finding.fix->description;
   std::erase(text, '\r');
-  return io::printable(text);
+  return base::printable(text);
 }
 
 }  // namespace kernfit::report

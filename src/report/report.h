@@ -17,6 +17,7 @@ struct Report {
   llvm::json::Object fields;  // stand beside "version" and "findings" in JSON
   std::string preface;        // text output only: comes before the findings
   std::string summary;        // text output only: comes after them
+  base::FileStore store;      // the text that the findings point into
   QuotedLines quoted;
 };
 

@@ -3,49 +3,46 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <cstdint>
 #include <optional>
 
 namespace kernfit::report {
 
-// The one vocabulary of every command. Each rule's page is src/rules/<name>.md.
-enum class Rule {
-  accidental_double,
-  separate_sin_cos,
-  fp64_unavailable,
-  feature_unavailable,
-  removed_api,
-  toolkit_too_old,
-  empty_kernel,
-  unchecked_launch,
-  gpu_not_covered,
-  ptx_too_new,
-  driver_too_old,
-  driver_mismatch,
-  target_too_new,
-  target_removed,
-  target_malformed,
-  target_unset,
-  target_ignored,
-  host_compiler_unsupported,
-  host_header_clash,
-  mixed_toolkits,
-  compiler_not_found,
-  opencl_pragma_in_host,
-  opencl_swallowed_code,
-  opencl_extension_off,
-  opencl_unknown_kernel,
-  opencl_build_error,
-  builtin_redefined,
-  shared_memory_limit,
-  incomplete_analysis,
-};
+// The one vocabulary of every command: a row of rules/rules.def. The enumerators are in rule_ids.h, so that a
+// new row recompiles only the files that name a rule.
+enum class Rule : uint8_t;
 
 enum class Severity { warning, error };
 
+// What goes wrong if a finding is left alone.
+enum class Concern {
+  build,     // the program does not build, load or launch
+  result,    // it runs, and may give wrong answers
+  hygiene,   // it is right today, and would hide a failure
+  speed,     // it is slower than it could be
+  coverage,  // nothing is known: kernfit could not read the code
+};
+
+// Which findings at one place count as the same one, seen through another includer or pass.
+enum class OnePer {
+  place,
+  message,  // for rules that can say two things of one place, such as about two cards
+};
+
+// All that the pipeline needs to know about a rule.
 struct RuleInfo {
   Rule rule;
   llvm::StringLiteral name;
-  Severity severity;
+  Severity severity = Severity::error;
+  Concern concern = Concern::build;
+  OnePer one_per = OnePer::place;
+  // It stands for an error of the parser. A fix that leads to more of these is taken back.
+  bool is_parse_error = false;
+  // Its fix brings to light code that was never compiled, so new errors do not count against the fix.
+  bool uncovers_code = false;
+  // Its fix changes types, and may edit a constant or macro that other findings share. Its notes show those
+  // definitions, and a comment that silences it there covers all their uses.
+  bool narrows = false;
 };
 
 llvm::ArrayRef<RuleInfo> all_rules();

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "report/report.h"
 
 namespace kernfit::report {
@@ -29,7 +29,7 @@ std::string uri_of(StringRef path) {
 
 // A relative reference may not climb out of its base (3.10.2).
 Object artifact(const std::string& file) {
-  const std::string relative = io::display_path(file);
+  const std::string relative = base::display_path(file);
   if (StringRef(relative).starts_with("../") || StringRef(relative).starts_with("/"))
     return Object{{"uri", "file://" + uri_of(file)}};
   return Object{{"uri", uri_of(relative)}, {"uriBaseId", kBase}};
@@ -39,7 +39,7 @@ Object artifact(const std::string& file) {
 Object message(StringRef text) {
   const bool has_link = text.contains("](");
   std::string plain;
-  for (const char c : io::printable(text)) {
+  for (const char c : base::printable(text)) {
     if (c == '{' || c == '}') plain += c;
     if (has_link && (c == '[' || c == ']')) plain += '\\';
     plain += c;
@@ -58,8 +58,8 @@ Object location(const Location& where, Excerpts& excerpts) {
 }
 
 Object replacement(const Edit& edit, Excerpts& excerpts) {
-  const io::Position begin = excerpts.position(edit.file, edit.offset);
-  const io::Position end = excerpts.position(edit.file, edit.offset + edit.length);
+  const base::Position begin = excerpts.position(edit.file, edit.offset);
+  const base::Position end = excerpts.position(edit.file, edit.offset + edit.length);
   return Object{{"deletedRegion",
                  Object{{"startLine", begin.line},
                         {"startColumn", excerpts.character_column({edit.file, begin.line, begin.column})},
@@ -129,11 +129,11 @@ void write_run(llvm::json::OStream& json, const Report& report, const Tool& tool
   Object driver{{"name", "kernfit"}, {"rules", std::move(rules)}};
   if (!tool.version.empty()) driver["version"] = tool.version;
   json.attribute("tool", Object{{"driver", std::move(driver)}});
-  const std::string here = io::absolute_path(".");
+  const std::string here = base::absolute_path(".");
   json.attribute("originalUriBaseIds",
                  Object{{kBase, Object{{"uri", "file://" + uri_of(StringRef(here).rtrim('/')) + "/"}}}});
   json.attribute("columnKind", "unicodeCodePoints");
-  Excerpts excerpts(&report.quoted);
+  Excerpts excerpts(report.store, &report.quoted);
   json.attributeArray("results", [&] {
     for (const Finding& finding : report.findings)
       json.value(result_of(finding, std::distance(used.begin(), used.find(finding.rule)), excerpts));

@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "io/error.h"
-#include "io/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace kernfit::report {
 namespace {
@@ -11,10 +11,10 @@ namespace {
 llvm::Error unknown_rule(llvm::StringRef name) {
   std::vector<std::string> names;
   for (const RuleInfo& rule : all_rules()) names.push_back(rule.name.str());
-  const std::vector<std::string> near = io::near_words(name, names);
+  const std::vector<std::string> near = base::near_words(name, names);
   return failure(
       "there is no rule '{0}'; {1}", name,
-      near.empty() ? "`kernfit rules` lists them" : "did you mean " + io::join_words(near, "or") + "?");
+      near.empty() ? "`kernfit rules` lists them" : "did you mean " + base::join_words(near, "or") + "?");
 }
 
 llvm::Expected<std::set<Rule>> rules_named(llvm::ArrayRef<std::string> lists) {

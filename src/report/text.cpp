@@ -1,11 +1,11 @@
-#include "io/text.h"
+#include "base/text.h"
 
 #include <llvm/Support/Unicode.h>
 
 #include <algorithm>
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "report/report.h"
 
 namespace kernfit::report {
@@ -19,7 +19,7 @@ constexpr size_t kBytesBeforeUnderline = 100;
 // One line for the terminal, whose width can be measured.
 std::string flatten(llvm::StringRef bytes) {
   std::string result;
-  for (const char c : io::printable(bytes))
+  for (const char c : base::printable(bytes))
     result += c == '\t' ? "    " : std::string(1, c == '\n' ? ' ' : c);
   return result;
 }
@@ -31,7 +31,8 @@ size_t width(llvm::StringRef text) {
 
 class Printer {
  public:
-  Printer(const Report& report, llvm::raw_ostream& out) : excerpts_(&report.quoted), out_(out) {}
+  Printer(const Report& report, llvm::raw_ostream& out)
+      : excerpts_(report.store, &report.quoted), out_(out) {}
 
   void finding(const Finding& finding) {
     unsigned last_line = finding.where.line;
@@ -66,7 +67,7 @@ class Printer {
     margin("", " = ");
     if (!heading.empty()) paint(Colour::GREEN, flatten(heading));
     for (auto [line, rest] = text.split('\n');; std::tie(line, rest) = rest.split('\n')) {
-      out_ << io::printable(line.rtrim('\r')) << '\n';
+      out_ << base::printable(line.rtrim('\r')) << '\n';
       if (rest.empty()) break;
       out_.indent(gutter_ + 3);
     }
@@ -75,7 +76,7 @@ class Printer {
   void place(const Location& where, llvm::StringRef label, char underline, Colour colour) {
     if (where.file.empty()) return;
     margin("", "--> ");
-    out_ << flatten(io::display_path(where.file));
+    out_ << flatten(base::display_path(where.file));
     if (where.line) out_ << ':' << where.line << ':' << std::max(where.column, 1U);
     out_ << '\n';
     const llvm::StringRef line = excerpts_.line(where);
@@ -109,10 +110,10 @@ class Printer {
 }  // namespace
 
 void print_text(const Report& report, llvm::raw_ostream& out) {
-  out << io::printable(report.preface);
+  out << base::printable(report.preface);
   Printer printer(report, out);
   for (const Finding& finding : report.findings) printer.finding(finding);
-  out << io::printable(report.summary);
+  out << base::printable(report.summary);
 }
 
 }  // namespace kernfit::report

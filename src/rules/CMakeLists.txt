@@ -2,7 +2,7 @@ if(KERNFIT_FUZZ)
   return()
 endif()
 
-kernfit_library(rules kernfit_source kernfit_fixes)
+kernfit_library(rules kernfit_frontend kernfit_analysis kernfit_numerics kernfit_builds)
 
-file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.md)
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.md)
 kernfit_embed(kernfit_rules rule_pages ${CMAKE_CURRENT_SOURCE_DIR} ${pages})

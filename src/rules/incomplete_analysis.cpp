@@ -3,24 +3,25 @@
 
 #include <map>
 
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "catalog/feature_tables.h"
 #include "catalog/features.h"
-#include "io/error.h"
-#include "io/files.h"
-#include "io/text.h"
-#include "rules/source_rules.h"
-#include "source/pass.h"
+#include "frontend/passes/pass.h"
+#include "report/rule_ids.h"
+#include "rules/checks.h"
 
 namespace kernfit::rules {
 namespace {
 
-using source::is_missing_header;
+using frontend::is_missing_header;
 
 bool is_lone_header(const Context& context) {
   return llvm::StringRef(context.unit.file).ends_with_insensitive(".cuh");
 }
 
-report::Finding finding_at(const source::Problem& problem, const Context& context, std::string message) {
+report::Finding finding_at(const frontend::Problem& problem, const Context& context, std::string message) {
   report::Finding finding{report::Rule::incomplete_analysis, std::move(message), problem.where};
   if (finding.where.file.empty()) finding.where = {context.unit.file, 1, 1};
   return finding;
@@ -43,14 +44,14 @@ std::optional<report::Note> source_note(llvm::StringRef header) {
   return report::Note{formatted("'{0}' comes with {1}", header, *found.front())};
 }
 
-report::Finding missing_headers(llvm::ArrayRef<source::Problem> missing, const Context& context) {
-  const source::Problem& problem = missing.front();
+report::Finding missing_headers(llvm::ArrayRef<frontend::Problem> missing, const Context& context) {
+  const frontend::Problem& problem = missing.front();
   report::Finding finding = finding_at(
       problem, context,
       formatted("header '{0}' was not found, so code that needs it is not checked", problem.subject));
   std::vector<std::string> others;
-  for (const source::Problem& other : missing.drop_front()) others.push_back(other.subject);
-  if (!others.empty()) finding.notes.push_back({"also missing here: " + io::join_words(others)});
+  for (const frontend::Problem& other : missing.drop_front()) others.push_back(other.subject);
+  if (!others.empty()) finding.notes.push_back({"also missing here: " + base::join_words(others)});
   const auto removal = removal_note("<" + problem.subject + ">", context);
   if (const auto note = removal ? removal : source_note(problem.subject)) finding.notes.push_back(*note);
   if (removal && others.empty()) return finding;
@@ -60,15 +61,15 @@ report::Finding missing_headers(llvm::ArrayRef<source::Problem> missing, const C
   return finding;
 }
 
-report::Finding parse_error(llvm::ArrayRef<source::Problem> errors, const Context& context) {
+report::Finding parse_error(llvm::ArrayRef<frontend::Problem> errors, const Context& context) {
   report::Finding finding =
       finding_at(errors.front(), context, "part of the code could not be read: " + errors.front().message);
   if (errors.size() > 1)
-    finding.notes.push_back({io::counted(errors.size() - 1, "more error") + " came after it"});
+    finding.notes.push_back({base::counted(errors.size() - 1, "more error") + " came after it"});
   if (const auto removal = removal_note(errors.front().subject, context))
     finding.notes.push_back(*removal);
   else if (context.parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT") &&
-           source::has_toolkit_spelling(errors.front().subject))
+           frontend::has_toolkit_spelling(errors.front().subject))
     finding.notes.push_back(
         {"no CUDA toolkit is in use, and the built-in declarations may lack this name: install one, or set "
          "CUDA_HOME"});
@@ -83,17 +84,15 @@ report::Finding parse_error(llvm::ArrayRef<source::Problem> errors, const Contex
   return finding;
 }
 
-}  // namespace
-
 // Errors that follow a missing header or another error mostly follow from it, so only causes are reported.
-Findings incomplete_analysis(const Context& context) {
+Findings check(const Context& context) {
   // A header of declarations that only host code includes need not stand alone, and has nothing to check.
   if (is_lone_header(context) && context.parsed.functions.empty() &&
       llvm::none_of(context.parsed.problems, is_missing_header))
     return {};
   Findings findings;
-  std::map<std::string, std::vector<source::Problem>> missing_by_includer;
-  for (const source::Problem& problem : context.parsed.problems)
+  std::map<std::string, std::vector<frontend::Problem>> missing_by_includer;
+  for (const frontend::Problem& problem : context.parsed.problems)
     if (is_missing_header(problem)) missing_by_includer[problem.where.file].push_back(problem);
   for (const auto& [includer, missing] : missing_by_includer)
     findings.push_back(missing_headers(missing, context));
@@ -101,5 +100,9 @@ Findings incomplete_analysis(const Context& context) {
     findings.push_back(parse_error(context.parsed.problems, context));
   return findings;
 }
+
+}  // namespace
+
+Checks incomplete_analysis() { return {.cuda = check}; }
 
 }  // namespace kernfit::rules

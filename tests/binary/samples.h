@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/files.h"
 #include "binary/scan.h"
-#include "io/files.h"
 #include "support/workspace.h"
 
 namespace kernfit::binary {
@@ -13,7 +13,9 @@ inline std::string fixture_path(llvm::StringRef name) {
   return test::source_path("tests/binary/fixtures/" + name.str());
 }
 
-inline std::string fixture(llvm::StringRef name) { return llvm::cantFail(io::read_file(fixture_path(name))); }
+inline std::string fixture(llvm::StringRef name) {
+  return llvm::cantFail(base::read_file(fixture_path(name)));
+}
 
 // The rows of a table of fixtures, without its comments.
 inline std::vector<std::vector<std::string>> fixture_table(llvm::StringRef name) {

@@ -5,10 +5,10 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include "base/error.h"
 #include "catalog/advice.h"
 #include "catalog/load.h"
 #include "catalog/toolkits.h"
-#include "io/error.h"
 #include "machine/toolkits.h"
 #include "support/workspace.h"
 

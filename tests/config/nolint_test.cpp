@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "report/rule_ids.h"
 #include "support/workspace.h"
 
 namespace kernfit::config {

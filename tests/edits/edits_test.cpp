@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <random>
 
+#include "base/files.h"
 #include "edits/draft.h"
 #include "edits/selection.h"
-#include "io/files.h"
 #include "support/workspace.h"
 
 namespace kernfit::edits {
@@ -61,7 +61,7 @@ TEST(Selection, AddsUpTheGrowthOfAString) {
 struct DraftTest : testing::Test {
   Drafts edited(const std::string& name, size_t offset, size_t length, const std::string& text) const {
     Draft draft = llvm::cantFail(Draft::open(workspace.path(name)));
-    llvm::cantFail(draft.apply(Edit{draft.file(), offset, length, text, io::content_hash(draft.text())}));
+    llvm::cantFail(draft.apply(Edit{draft.file(), offset, length, text, base::content_hash(draft.text())}));
     return {{draft.file(), draft}};
   }
 
@@ -81,7 +81,7 @@ TEST_F(DraftTest, RefusesEditsMadeForOtherBytes) {
   workspace.write("a.cu", "new text");
   Draft draft = llvm::cantFail(Draft::open(workspace.path("a.cu")));
   EXPECT_THAT(
-      llvm::toString(draft.apply(Edit{draft.file(), 0, 3, "x", io::content_hash("old text")}).takeError()),
+      llvm::toString(draft.apply(Edit{draft.file(), 0, 3, "x", base::content_hash("old text")}).takeError()),
       HasSubstr("a.cu: the file changed"));
   EXPECT_EQ(draft.text(), "new text");
 }
@@ -114,14 +114,14 @@ TEST_F(DraftTest, GitAndPatchTurnTheDiffIntoTheDraft) {
     const std::string name = std::to_string(trial) + (trial == 1 ? " b.cu" : trial == 2 ? "\"\t.cu" : ".cu");
     const std::string original = random_text(random, trial % 5 == 0 ? 4 : 120);
     for (const std::string folder : {"", "git/", "patch/"}) workspace.write(folder + name, original);
-    Draft draft = llvm::cantFail(Draft::open(io::absolute_path(name)));
+    Draft draft = llvm::cantFail(Draft::open(base::absolute_path(name)));
     for (int round = 0; round < 3; ++round) {
       Selection selection;
       for (int count = 0; count < 2; ++count) {
         const size_t offset = random() % (draft.text().size() + 1);
         const size_t length = std::min<size_t>(random() % 6, draft.text().size() - offset);
         selection.add(
-            fix_of({{name, offset, length, random_text(random, 4), io::content_hash(draft.text())}}));
+            fix_of({{name, offset, length, random_text(random, 4), base::content_hash(draft.text())}}));
       }
       llvm::cantFail(draft.apply(selection.by_file()[name]));
     }

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <memory>
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "support/workspace.h"
 
 namespace kernfit::test {
@@ -44,7 +44,7 @@ std::string build_log(cl_program program, cl_device_id device) {
 std::vector<Answer> run_opencl(const Backend& backend, std::vector<Case> cases) {
   std::string source = backend.prelude;
   for (const char* file : {"include/kernfit/ff.h", "tests/ff/case.h", "tests/ff/fixtures/evaluate.h"})
-    source += llvm::cantFail(io::read_file(source_path(file)));
+    source += llvm::cantFail(base::read_file(source_path(file)));
   const char* text = source.c_str();
 
   cl_device_id device = find_device(backend.device);

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "ff/backend.h"
-#include "io/error.h"
-#include "io/files.h"
 #include "support/workspace.h"
 
 namespace kernfit::test {
@@ -19,7 +19,7 @@ std::string quoted_source(llvm::StringRef relative) { return shell_word(source_p
 TEST(FfHeader, CommandPrintsTheFile) {
   const Outcome outcome = Workspace().run("kernfit header");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(outcome.out, llvm::cantFail(io::read_file(source_path("include/kernfit/ff.h"))));
+  EXPECT_EQ(outcome.out, llvm::cantFail(base::read_file(source_path("include/kernfit/ff.h"))));
 }
 
 TEST(FfHeader, BuildsAsEveryOpenClVersionWithoutFp64) {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "io/error.h"
+#include "base/error.h"
 #include "support/workspace.h"
 
 namespace kernfit {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "io/error.h"
+#include "base/error.h"
 #include "support/workspace.h"
 
 namespace kernfit::machine {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "io/error.h"
+#include "base/error.h"
 #include "support/workspace.h"
 
 namespace kernfit::test {

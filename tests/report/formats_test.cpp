@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "io/files.h"
+#include "base/files.h"
 #include "report/report.h"
+#include "report/rule_ids.h"
 #include "support/workspace.h"
 
 namespace kernfit::report {
@@ -13,7 +14,7 @@ constexpr char kSource[] = "\xEF\xBB\xBF// \u00E9\r\n/* \u00E9 */ v = a * 0.7;\r
 
 Report report_on(const test::Workspace& work, const std::string& name) {
   work.write(name, kSource);
-  const std::string file = io::real_path(work.path(name));
+  const std::string file = base::real_path(work.path(name));
   Finding finding{Rule::accidental_double, "100% of {f}[i](x)\r\n::error::two\x1B", {file, 2, 18, 3}};
   finding.notes = {{"defined here", {file, 1, 1}}};
   finding.fix = Fix{Safety::rounding, "1 ulp", "0.7f", {{file, std::string(kSource).find(';'), 0, "f"}}};

@@ -1,1 +1,2 @@
-kernfit_test(rules program kernfit_report)
+kernfit_test(rules kernfit_report program)
+add_dependencies(rules_test opencl_build)

@@ -10,8 +10,8 @@
 
 #include <filesystem>
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "support/workspace.h"
 
 namespace kernfit::test {
@@ -29,7 +29,7 @@ class Fixture : public testing::TestWithParam<std::string> {};
 
 TEST_P(Fixture, GivesTheFindingsThatItsCommentsExpect) {
   const std::string& name = GetParam();
-  const std::string text = llvm::cantFail(io::read_file(source_path("tests/rules/fixtures/" + name)));
+  const std::string text = llvm::cantFail(base::read_file(source_path("tests/rules/fixtures/" + name)));
   const bool needs_toolkit = llvm::StringRef(text).contains("// needs: toolkit");
   if (needs_toolkit && !has_program("nvcc")) GTEST_SKIP() << "needs the headers of a CUDA toolkit";
   std::vector<std::string> runs, expected;

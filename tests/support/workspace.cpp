@@ -5,14 +5,14 @@
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 
-#include "io/error.h"
-#include "io/files.h"
+#include "base/error.h"
+#include "base/files.h"
 
 namespace kernfit::test {
 namespace {
 
 std::string must_read(llvm::StringRef path) {
-  auto bytes = io::read_file(path);
+  auto bytes = base::read_file(path);
   if (bytes) return *bytes;
   ADD_FAILURE() << llvm::toString(bytes.takeError());
   return "";
@@ -20,8 +20,10 @@ std::string must_read(llvm::StringRef path) {
 
 }  // namespace
 
-std::string source_path(llvm::StringRef relative) { return io::absolute_path(relative, KERNFIT_SOURCE_DIR); }
-std::string build_path(llvm::StringRef relative) { return io::absolute_path(relative, KERNFIT_BUILD_DIR); }
+std::string source_path(llvm::StringRef relative) {
+  return base::absolute_path(relative, KERNFIT_SOURCE_DIR);
+}
+std::string build_path(llvm::StringRef relative) { return base::absolute_path(relative, KERNFIT_BUILD_DIR); }
 
 bool has_program(llvm::StringRef name) { return static_cast<bool>(llvm::sys::findProgramByName(name)); }
 
@@ -53,20 +55,20 @@ std::vector<std::string> Outcome::findings() const {
 Workspace::Workspace() {
   llvm::SmallString<128> root;
   EXPECT_FALSE(llvm::sys::fs::createUniqueDirectory("kernfit-test", root));
-  root_ = io::real_path(root);
+  root_ = base::real_path(root);
   EXPECT_FALSE(llvm::sys::fs::create_directory(path()));
 }
 
 Workspace::~Workspace() { EXPECT_FALSE(llvm::sys::fs::remove_directories(root_)); }
 
 std::string Workspace::path(llvm::StringRef relative) const {
-  return io::absolute_path(relative, root_ + "/project");
+  return base::absolute_path(relative, root_ + "/project");
 }
 
 void Workspace::write(llvm::StringRef relative, llvm::StringRef bytes) const {
   const std::string file = path(relative);
   EXPECT_FALSE(llvm::sys::fs::create_directories(llvm::sys::path::parent_path(file)));
-  EXPECT_EQ(llvm::toString(io::write_file(file, bytes)), "");
+  EXPECT_EQ(llvm::toString(base::write_file(file, bytes)), "");
 }
 
 std::string Workspace::read(llvm::StringRef relative) const { return must_read(path(relative)); }

@@ -1,0 +1,1 @@
+kernfit_fuzzer(ignore kernfit_base)

@@ -1,0 +1,2 @@
+target_compile_definitions(kernfit_builds PUBLIC FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+kernfit_fuzzer(build_files kernfit_builds)

@@ -1,0 +1,1 @@
+kernfit_fuzzer(host_file kernfit_embedded)

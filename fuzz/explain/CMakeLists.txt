@@ -1,0 +1,1 @@
+kernfit_fuzzer(logs kernfit_explain)

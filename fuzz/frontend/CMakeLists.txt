@@ -1,0 +1,1 @@
+kernfit_fuzzer(source_text kernfit_frontend_text)

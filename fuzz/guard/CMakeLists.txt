@@ -1,2 +1,0 @@
-kernfit_fuzzer(journal kernfit_catalog)
-target_sources(fuzz_journal PRIVATE ${PROJECT_SOURCE_DIR}/src/guard/observations.cpp)

@@ -1,1 +1,0 @@
-kernfit_fuzzer(host_file kernfit_host)

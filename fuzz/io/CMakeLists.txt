@@ -1,1 +1,0 @@
-kernfit_fuzzer(ignore kernfit_io)

@@ -1,1 +1,0 @@
-kernfit_fuzzer(logs kernfit_logs)

@@ -1,2 +1,0 @@
-target_compile_definitions(kernfit_project PUBLIC FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
-kernfit_fuzzer(build_files kernfit_project)

@@ -1,1 +1,0 @@
-kernfit_fuzzer(source_text kernfit_source_text)

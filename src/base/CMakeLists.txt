@@ -1,0 +1,3 @@
+kernfit_library(base dep::llvm)
+# The build ID is part of every cache key, so no build reads what another wrote.
+target_link_options(kernfit_base INTERFACE LINKER:--build-id ${CMAKE_CURRENT_SOURCE_DIR}/jobs/build_id.ld)

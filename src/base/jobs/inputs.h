@@ -1,0 +1,46 @@
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Chrono.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "base/file_store.h"
+
+namespace kernfit::base {
+
+// What a job saw at one path. A header that was looked for and not found counts too: creating it later
+// changes the result.
+struct Input {
+  enum class Kind { absent, present, stamp, content };
+
+  Kind kind = Kind::absent;
+  uint64_t hash = 0;  // stamp_hash for a library's file, base::content_hash for the project's
+
+  bool operator==(const Input&) const = default;
+};
+
+using Inputs = std::map<std::string, Input>;
+
+// Adds `more`. Of two looks at one path, the closer one is kept.
+void merge(Inputs& inputs, const Inputs& more);
+
+uint64_t stamp_hash(uint64_t size, llvm::sys::TimePoint<> modified);
+
+// Tells whether a stored result still holds. Looks at each path once, however many results name it.
+class InputChecker {
+ public:
+  explicit InputChecker(const FileStore& store) : store_(store) {}
+
+  bool unchanged(const Inputs& inputs);
+
+ private:
+  Input look(const std::string& path, Input::Kind kind) const;
+
+  const FileStore& store_;
+  llvm::StringMap<Input> seen_[4];  // by the kind asked for
+};
+
+}  // namespace kernfit::base

@@ -1,0 +1,184 @@
+#include "base/jobs/workers.h"
+
+#include <fcntl.h>
+#include <llvm/Support/raw_ostream.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "base/error.h"
+
+namespace kernfit::base {
+namespace {
+
+struct Running {
+  size_t job;
+  pid_t process;
+  std::string result;
+};
+
+void lower_limit(int resource, rlim_t value) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  limit.rlim_cur = std::min(limit.rlim_cur, value);
+  setrlimit(resource, &limit);
+}
+
+// Page faults are a sixth of a short job. So the heap grows in one step, in huge pages, and never shrinks.
+void prepare_heap() {
+  constexpr int kStep = 256 << 20;
+  constexpr int kLargestFromHeap = 32 << 20;
+  mallopt(M_TOP_PAD, kStep);
+  mallopt(M_TRIM_THRESHOLD, 4 * kStep);
+  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
+  char* const start = static_cast<char*>(sbrk(0));
+  void* volatile block = std::malloc(kLargestFromHeap / 2);
+  std::free(block);
+  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
+}
+
+// The jobs of a job inherit all this.
+void become_worker() {
+  lower_limit(RLIMIT_CPU, kMaxJobSeconds);
+  lower_limit(RLIMIT_DATA, kMaxJobBytes);
+  lower_limit(RLIMIT_CORE, 0);
+  // Clang's `#pragma clang __debug` and its last words before a crash must not reach the report.
+  const int nowhere = open("/dev/null", O_WRONLY);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
+  prepare_heap();
+}
+
+llvm::Expected<std::string> result_of(Running ended) {
+  int status = 0;
+  while (waitpid(ended.process, &status, 0) < 0 && errno == EINTR) continue;
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+    return failure("it passed the limit of {0} s of processor time", kMaxJobSeconds);
+  if (WIFSIGNALED(status))
+    return failure("it crashed or passed the limit of {0} GiB ({1})", kMaxJobBytes >> 30,
+                   strsignal(WTERMSIG(status)));
+  if (WEXITSTATUS(status) != 0) return failure("it stopped with status {0}", WEXITSTATUS(status));
+  return std::move(ended.result);
+}
+
+// Zero if the counter is.
+eventfd_t take(int counter) {
+  eventfd_t value = 0;
+  return eventfd_read(counter, &value) == 0 ? value : 0;
+}
+
+}  // namespace
+
+// One call of `run`. It holds a spare slot for each running job but one.
+class Workers::Batch {
+ public:
+  explicit Batch(const Workers& workers) : workers_(workers), is_owner_(getpid() == workers.owner_) {}
+
+  bool is_idle() const { return running_.empty(); }
+  bool take_slot() const { return is_idle() || take(workers_.spare_slots_) > 0; }
+
+  // Gives the slot back if it fails.
+  std::error_code start(size_t job, llvm::function_ref<std::string(size_t)> work) {
+    std::array pipe{-1, -1};
+    const pid_t child = pipe2(pipe.data(), O_CLOEXEC) < 0 ? -1 : fork();
+    if (child == 0) work_and_exit(job, work, pipe[1]);
+    const std::error_code error = child < 0 ? llvm::errnoAsErrorCode() : std::error_code();
+    close(pipe[1]);
+    if (error) {
+      close(pipe[0]);
+      give_slot_back();
+    } else {
+      running_.emplace(pipe[0], Running{job, child});
+    }
+    return error;
+  }
+
+  // Returns when a job has had something to say, or a slot may be free.
+  void wait(bool for_slot, llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) {
+    std::vector<pollfd> watched{{for_slot ? workers_.spare_slots_ : -1, POLLIN},
+                                {is_owner_ ? workers_.progress_ : -1, POLLIN}};
+    for (const auto& [pipe, job] : running_) watched.push_back({pipe, POLLIN});
+    poll(watched.data(), watched.size(), /*timeout=*/-1);
+    if (watched[1].revents != 0) workers_.on_progress_(take(workers_.progress_));
+    for (const pollfd& pipe : llvm::drop_begin(watched, 2)) {
+      if (pipe.revents == 0 || read_more(pipe.fd)) continue;
+      close(pipe.fd);
+      Running ended = std::move(running_.extract(pipe.fd).mapped());
+      give_slot_back();
+      const size_t job = ended.job;
+      done(job, result_of(std::move(ended)));
+    }
+  }
+
+ private:
+  [[noreturn]] void work_and_exit(size_t job, llvm::function_ref<std::string(size_t)> work, int pipe) const {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (is_owner_) become_worker();
+    llvm::raw_fd_ostream out(pipe, /*shouldClose=*/false, /*unbuffered=*/true);
+    out << work(job);
+    _exit(out.has_error() ? 1 : 0);
+  }
+
+  bool read_more(int pipe) {
+    std::array<char, 1 << 16> bytes;
+    const ssize_t size = read(pipe, bytes.data(), bytes.size());
+    if (size > 0) running_.at(pipe).result.append(bytes.data(), size);
+    return size > 0 || (size < 0 && errno == EINTR);
+  }
+
+  void give_slot_back() const {
+    if (!is_idle()) eventfd_write(workers_.spare_slots_, 1);
+  }
+
+  const Workers& workers_;
+  bool is_owner_;
+  std::map<int, Running> running_;  // by the pipe that brings the result
+};
+
+Workers::Workers(unsigned width, std::function<void(size_t)> on_progress)
+    : spare_slots_(eventfd(std::max(width, 1U) - 1, EFD_SEMAPHORE | EFD_NONBLOCK | EFD_CLOEXEC)),
+      progress_(on_progress ? eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC) : -1),
+      owner_(getpid()),
+      on_progress_(std::move(on_progress)) {
+  std::signal(SIGCHLD, SIG_DFL);  // if it is inherited as ignored, no status can be collected
+}
+
+Workers::~Workers() {
+  close(spare_slots_);
+  close(progress_);
+}
+
+void Workers::report_progress() const {
+  if (getpid() != owner_)
+    eventfd_write(progress_, 1);
+  else if (on_progress_)
+    on_progress_(1);
+}
+
+void Workers::run(size_t count, llvm::function_ref<std::string(size_t)> work,
+                  llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) const {
+  Batch batch(*this);
+  for (size_t next = 0; next < count || !batch.is_idle();) {
+    if (next == count || !batch.take_slot())
+      batch.wait(/*for_slot=*/next < count, done);
+    else if (const std::error_code error = batch.start(next, work); !error)
+      ++next;
+    else if (batch.is_idle())
+      done(next++, failure("no process could be started for it ({0})", error.message()));
+    else
+      batch.wait(/*for_slot=*/false, done);
+  }
+}
+
+}  // namespace kernfit::base

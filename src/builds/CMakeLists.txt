@@ -1,0 +1,1 @@
+kernfit_library(builds kernfit_flags dep::re2 dep::pugixml)

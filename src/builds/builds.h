@@ -1,0 +1,36 @@
+#pragma once
+
+#include <llvm/Support/Error.h>
+
+#include <string>
+#include <vector>
+
+#include "base/file_store.h"
+#include "builds/uses_flags.h"
+#include "catalog/platform.h"
+#include "flags/unit.h"
+
+namespace kernfit::builds {
+
+struct BuildQuery {
+  std::vector<std::string> roots;  // the files and folders that the user named, absolute
+  std::vector<std::string> files;  // every file under them that is not ignored, of any kind
+  std::string build_dir;           // from -p; may be empty
+  std::vector<std::string> flags;  // after "--"; they add to a build's flags and replace its targets
+  catalog::Platform platform;
+  base::FileStore store;
+};
+
+struct Builds {
+  // At least one for each .cu, .cuh, .cl and .ocl file of the query, and one for each other file of it that a
+  // build compiles as CUDA.
+  std::vector<Unit> units;
+  CompileFlags given;                     // what the query's flags say, for kernels inside host files
+  std::vector<report::Finding> findings;  // about the build files themselves
+  std::vector<std::string> files;         // the build files that were read
+};
+
+// Works out how each file is built, from compile databases and build files. Runs nothing.
+llvm::Expected<Builds> read_builds(const BuildQuery& query);
+
+}  // namespace kernfit::builds

@@ -1,0 +1,128 @@
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "builds/cmake/commands.h"
+
+namespace kernfit::builds::cmake {
+namespace {
+
+namespace path = llvm::sys::path;
+
+std::string relative_to(llvm::StringRef file, llvm::StringRef base) {
+  return std::filesystem::path(file.str()).lexically_relative(base::absolute_path(base)).native();
+}
+
+// Searching the machine's folders is slow, and finds none of the project's files.
+bool is_near_project(const Interpreter& cmake, const Traced& pattern) {
+  const llvm::StringRef top = cmake.model.directories.front().source;
+  const llvm::StringRef outer = path::parent_path(path::parent_path(top));
+  return base::is_within(cmake.absolute(pattern.assumed()).str(), outer.size() > 1 ? outer : top);
+}
+
+Traced glob(Interpreter& cmake, Arguments arguments, bool recurse) {
+  const Documents& documents = cmake.reading.documents;
+  llvm::StringRef base;
+  std::vector<Traced> found;
+  while (!arguments.empty()) {
+    const Traced& word = arguments.consume_front();
+    if ((word.str() == "RELATIVE" || word.str() == "LIST_DIRECTORIES") && !arguments.empty()) {
+      const llvm::StringRef value = arguments.consume_front().str();
+      if (word.str() == "RELATIVE") base = value;
+    } else if (!word.assumed().certain() || (recurse && !is_near_project(cmake, word))) {
+      found.push_back(cmake.mark(Traced::kBenign));
+    } else if (word.str() != "CONFIGURE_DEPENDS" && word.str() != "FOLLOW_SYMLINKS" &&
+               cmake.budget.spend(10'000)) {
+      const Traced pattern = cmake.absolute(word.assumed());
+      for (const std::string& file :
+           recurse ? documents.glob_below(pattern.str()) : documents.glob(pattern.str()))
+        if (cmake.budget.spend(file.size()))
+          found.emplace_back(base.empty() ? file : relative_to(file, base));
+    }
+  }
+  return join(found, ";");
+}
+
+// The file of a module that the project brings along.
+const Document* find_module(Interpreter& cmake, llvm::StringRef name) {
+  for (const Traced& folder : split_list(cmake.get("CMAKE_MODULE_PATH")))
+    if (const Document* module = cmake.reading.open(
+            cmake.absolute(folder.assumed() + "/" + name + ".cmake").str(), Dialect::cmake))
+      return module;
+  return nullptr;
+}
+
+}  // namespace
+
+void run_file(Interpreter& cmake, Arguments arguments) {
+  const llvm::StringRef verb = arguments.consume_front().str();
+  const auto set = [&](size_t index, Traced value) {
+    if (index < arguments.size()) cmake.variables.set(arguments[index].str(), std::move(value));
+  };
+  if (verb == "GLOB" || verb == "GLOB_RECURSE")
+    return set(0, glob(cmake, arguments.drop_front(), verb != "GLOB"));
+  if (verb == "RELATIVE_PATH" && arguments.size() == 3)
+    return set(0, Traced(relative_to(arguments[2].str(), arguments[1].str())));
+  if (verb == "TO_CMAKE_PATH" || verb == "TO_NATIVE_PATH") return set(1, arguments[0]);
+  if (verb == "REAL_PATH") return set(1, cmake.absolute(arguments[0]));
+  if (verb == "READ" || verb == "STRINGS" || verb == "SIZE") return set(1, cmake.mark(Traced::kUnknown));
+}
+
+void run_get_filename_component(Interpreter& cmake, Arguments arguments) {
+  const Traced& file = arguments[1];
+  const llvm::StringRef part = arguments[2].str();
+  const llvm::StringRef name = file.str().substr(file.str().rfind('/') + 1);
+  Traced result = cmake.mark(Traced::kBenign);
+  if (part == "DIRECTORY" || part == "PATH") result = Traced(path::parent_path(file.str()));
+  if (part == "NAME") result = Traced(name);
+  if (part == "NAME_WE") result = Traced(name.split('.').first);
+  if (part == "NAME_WLE") result = Traced(path::stem(name));
+  if (part == "EXT") result = Traced(name.substr(name.find('.')));
+  if (part == "LAST_EXT") result = Traced(path::extension(name));
+  if (part == "ABSOLUTE" || part == "REALPATH") {
+    const Arguments base = after(arguments, "BASE_DIR");
+    result = cmake.absolute(base.empty() || file.str().starts_with("/") ? file : base[0] + "/" + file);
+  }
+  cmake.variables.set(arguments[0].str(),
+                      file.assumed().certain() ? std::move(result) : cmake.mark(Traced::kBenign));
+}
+
+void run_aux_source_directory(Interpreter& cmake, Arguments arguments) {
+  for (const char* extension : {".c", ".cc", ".cpp", ".cxx", ".cu"})
+    cmake.variables.append(arguments[1].str(),
+                           glob(cmake, arguments[0] + "/*" + extension, /*recurse=*/false), ";");
+}
+
+void run_include(Interpreter& cmake, Arguments arguments) {
+  const Traced file = arguments[0].assumed();
+  const llvm::StringRef name = file.str();
+  const llvm::StringRef stem = path::stem(name);
+  if (stem == "FindCUDA") return run_find_package(cmake, Traced("CUDA"));
+  if (stem == "select_compute_arch") return;
+  const Document* document = find_module(cmake, name);
+  if (!document && file.certain() && !cmake.reading.documents.is_directory(cmake.absolute(file).str()))
+    document = cmake.reading.open(cmake.absolute(file).str(), Dialect::cmake);
+  if (document) return cmake.include(*document);
+  if (name == "CTest") set_cache(cmake, "BUILD_TESTING", Traced("ON"), /*force=*/false);
+  // CMake's own modules have capitalised names, and none of them sets targets.
+  const bool is_standard =
+      !name.empty() && llvm::isUpper(name.front()) && name.find_first_of("/.") == llvm::StringRef::npos;
+  if (!is_standard && !has_word(arguments, "OPTIONAL")) cmake.model.gaps.lost_at = cmake.command().range;
+}
+
+void run_add_subdirectory(Interpreter& cmake, Arguments arguments) {
+  const bool several = cmake.command().name == "subdirs";
+  for (const Traced& folder : arguments.take_front(several ? arguments.size() : 1)) {
+    const Traced source = cmake.absolute(folder.assumed());
+    if (source.certain())
+      cmake.add_subdirectory(source.str().str(),
+                             cmake.directory().binary + "/" + path::filename(source.str()).str());
+    else
+      cmake.model.has_outside_projects = true;
+  }
+}
+
+}  // namespace kernfit::builds::cmake

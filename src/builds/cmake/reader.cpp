@@ -1,0 +1,216 @@
+// Chooses the configurations in which a project is read: its cache if it has one; or else the default one,
+// with CUDA and then its tests switched on where they are off, and those of presets and scripts.
+
+#include "builds/cmake/reader.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+
+#include "base/files.h"
+#include "builds/cmake/configurations.h"
+#include "builds/cmake/ignored.h"
+#include "builds/uses_flags.h"
+#include "flags/spelling.h"
+
+namespace kernfit::builds::cmake {
+namespace {
+
+namespace path = llvm::sys::path;
+
+struct Outcome {
+  std::vector<Unit> units;
+  std::vector<report::Finding> findings;
+  std::map<std::string, std::string> cuda_switches;  // each with the value that turns it on
+  std::map<std::string, std::string> extras_switches;
+  llvm::StringMap<Traced> cache;
+  std::optional<Traced> default_architectures;
+};
+
+bool is_extras_switch(llvm::StringRef name) {
+  const std::string upper = name.upper();
+  llvm::SmallVector<llvm::StringRef> words(llvm::split(upper, '_'));
+  return !llvm::is_contained(words, "NO") && !llvm::is_contained(words, "DISABLE") &&
+         !llvm::is_contained(words, "SKIP") &&
+         llvm::is_contained({"TEST", "TESTS", "TESTING", "EXAMPLE", "EXAMPLES", "SAMPLES", "BENCHMARK",
+                             "BENCHMARKS", "DEMOS", "TOOLS"},
+                            words.back());
+}
+
+// False if all are set already.
+bool switch_on(Configuration& configuration, const std::map<std::string, std::string>& switches) {
+  bool changed = false;
+  for (const auto& [name, value] : switches) {
+    if (!configuration.cache.try_emplace(name, value).second) continue;
+    configuration.name += (configuration.name.empty() ? "-D" : " -D") + name + "=" + value;
+    changed = true;
+  }
+  return changed;
+}
+
+void add_new_files(std::vector<Unit>& units, std::vector<Unit> more) {
+  llvm::StringSet<> known;
+  for (const Unit& unit : units) known.insert(unit.file);
+  for (Unit& unit : more)
+    if (!known.contains(unit.file)) units.push_back(std::move(unit));
+}
+
+bool compiles_all(llvm::ArrayRef<Unit> units, const llvm::StringSet<>& files) {
+  llvm::StringSet<> compiled;
+  for (const Unit& unit : units)
+    if (files.contains(unit.file)) compiled.insert(unit.file);
+  return !files.empty() && compiled.size() == files.size();
+}
+
+class ProjectReader {
+ public:
+  ProjectReader(llvm::StringRef source, Reading& reading, Library& library, llvm::StringSet<>& visited)
+      : source_(source), reading_(reading), library_(library), visited_(visited) {}
+
+  Build read(llvm::ArrayRef<const Document*> caches) {
+    Configuration plain;
+    for (const auto& [name, value] : reading_.environment) plain.environment[name] = Traced(value);
+    Outcome fresh = evaluate_with_cuda(plain);
+    if (!compiles_all(fresh.units, reading_.wanted) && switch_on(plain, fresh.extras_switches))
+      add_new_files(fresh.units, evaluate(plain).units);
+    Build build{.file = source_.str() + "/CMakeLists.txt"};
+    for (const Document* cache : caches) add_configuration(build.units, evaluate_cached(*cache, fresh), "");
+    if (caches.empty())
+      for (Configuration& configuration : named_configurations())
+        add_configuration(build.units, evaluate_with_cuda(configuration).units, "");
+    // Where presets or scripts choose the targets, a bare configuration without any is nobody's build.
+    const bool stands_alone =
+        caches.empty() && llvm::any_of(fresh.units, [](const Unit& unit) {
+          return unit.targets.origin == TargetOrigin::build_file || unit.targets.setting_ignored;
+        });
+    if (stands_alone) {
+      std::swap(build.units, fresh.units);
+      add_configuration(build.units, std::move(fresh.units), "");
+    } else {
+      add_new_files(build.units, std::move(fresh.units));
+    }
+    build.findings = std::move(fresh.findings);
+    return build;
+  }
+
+ private:
+  Outcome evaluate(const Configuration& configuration, bool has_cache = false) {
+    Model model = Interpreter(reading_, library_, configuration).configure(source_);
+    std::vector<Unit> custom = custom_units(model, reading_);
+    std::vector<CudaTarget> targets = generate(model, reading_, has_cache);
+    Outcome outcome{.units = std::move(custom),
+                    .findings = find_ignored_settings(model, targets, library_),
+                    .cache = std::move(model.cache),
+                    .default_architectures = model.default_architectures};
+    for (CudaTarget& target : targets) {
+      for (Unit& unit : target.units) {
+        unit.targets.configuration = configuration.name;
+        outcome.units.push_back(std::move(unit));
+      }
+    }
+    for (const Directory& directory : model.directories) visited_.insert(directory.source);
+    for (const llvm::StringRef name : model.switches_off.keys()) {
+      if (is_cuda_switch(name)) outcome.cuda_switches[name.str()] = "ON";
+      if (is_extras_switch(name)) outcome.extras_switches[name.str()] = "ON";
+    }
+    for (const auto& [name, value] : model.cuda_choices) outcome.cuda_switches[name.str()] = value;
+    return outcome;
+  }
+
+  Outcome evaluate_with_cuda(Configuration& configuration) {
+    constexpr int kMostRounds = 3;
+    Outcome outcome = evaluate(configuration);
+    for (int round = 0;
+         round < kMostRounds && outcome.units.empty() && switch_on(configuration, outcome.cuda_switches);
+         ++round)
+      outcome = evaluate(configuration);
+    return outcome;
+  }
+
+  // A cached value that the project would choose anyway is traced to the project's own file.
+  std::vector<Unit> evaluate_cached(const Document& cache, const Outcome& fresh) {
+    Configuration configuration = read_cache(cache);
+    for (auto& [name, value] : configuration.cache)
+      if (const auto own = fresh.cache.find(name);
+          own != fresh.cache.end() && own->second.str() == value.str())
+        value = own->second;
+    const bool holds_default =
+        fresh.default_architectures &&
+        configuration.cache.lookup(kArchitectures).str() == fresh.default_architectures->str();
+    if (holds_default) configuration.cache.erase(kArchitectures);
+    return evaluate(configuration, /*has_cache=*/true).units;
+  }
+
+  std::vector<Configuration> named_configurations() {
+    std::vector<Configuration> configurations = read_presets(source_, reading_);
+    for (const CMakeCall& call : reading_.cmake_calls)
+      if (call.source == source_)
+        configurations.push_back({call.where.describe(), call.cache, call.environment});
+    return configurations;
+  }
+
+  llvm::StringRef source_;
+  Reading& reading_;
+  Library& library_;
+  llvm::StringSet<>& visited_;
+};
+
+// The project that a cache belongs to: the one that it names, or in a tree that has moved the nearest above
+// it.
+std::string project_of(const Document& cache, const Documents& documents) {
+  const llvm::StringRef home =
+      cache.text().split("CMAKE_HOME_DIRECTORY:INTERNAL=").second.split('\n').first.trim();
+  if (!home.empty() && documents.exists(home.str() + "/CMakeLists.txt")) return base::real_path(home);
+  llvm::StringRef directory = cache.directory();
+  while (!directory.empty() && !documents.exists(directory.str() + "/CMakeLists.txt"))
+    directory = path::parent_path(directory);
+  return directory.str();
+}
+
+// The project above `source` that has it as an optional part, if any.
+const Document* enclosing_list(llvm::StringRef source, const llvm::StringSet<>& visited,
+                               Documents& documents) {
+  for (llvm::StringRef child = source, parent; !(parent = path::parent_path(child)).empty(); child = parent) {
+    if (!visited.contains(parent)) continue;
+    const Document* list = documents.find(parent.str() + "/CMakeLists.txt");
+    const bool names_it = list && list->text().contains_insensitive("add_subdirectory") &&
+                          list->text().contains(path::filename(child));
+    return names_it ? list : nullptr;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::vector<Build> read_projects(llvm::ArrayRef<std::string> lists, llvm::ArrayRef<std::string> caches,
+                                 Reading& reading) {
+  llvm::StringMap<std::vector<const Document*>> caches_by_project;
+  for (const std::string& file : caches)
+    if (const Document* cache = reading.open(file, Dialect::words))
+      caches_by_project[project_of(*cache, reading.documents)].push_back(cache);
+  Library library;
+  llvm::StringSet<> visited;
+  std::vector<Build> builds;
+  for (const std::string& list : lists) {
+    const llvm::StringRef source = path::parent_path(list);
+    const Document* document = visited.contains(source) ? nullptr : reading.open(list, Dialect::cmake);
+    if (!document) continue;
+    const Script& script = library.script(*document);
+    const bool is_project = script.error || llvm::any_of(script.commands, [](const Command& command) {
+                              return command.name == "project" || command.name == "cmake_minimum_required";
+                            });
+    const Document* enclosing = enclosing_list(source, visited, reading.documents);
+    if (!is_project && enclosing) continue;
+    Build& build = builds.emplace_back(
+        ProjectReader(source, reading, library, visited).read(caches_by_project.lookup(source)));
+    if (!enclosing && is_project) continue;
+    build.findings.clear();
+    for (Unit& unit : build.units)
+      if (unit.targets.origin == TargetOrigin::nvcc_default)
+        unit.targets = unknown_targets("its CMakeLists.txt is part of a larger project, which may set them",
+                                       whole(*document).front());
+  }
+  return builds;
+}
+
+}  // namespace kernfit::builds::cmake

@@ -1,0 +1,204 @@
+#include "builds/edit/target_edits.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "catalog/toolkits.h"
+#include "flags/edit_site.h"
+
+namespace kernfit::builds {
+namespace {
+
+using catalog::ImageKind;
+using catalog::Target;
+
+struct Wanted {
+  Target target;
+  bool cubin = true;
+  bool ptx = true;
+};
+
+std::vector<Wanted> group_by_target(llvm::ArrayRef<catalog::Image> images) {
+  std::map<Target, Wanted> groups;
+  for (const catalog::Image& image : images) {
+    Wanted& wanted = groups.try_emplace(image.target, image.target, false, false).first->second;
+    (image.kind == ImageKind::ptx ? wanted.ptx : wanted.cubin) = true;
+  }
+  const auto values = llvm::make_second_range(groups);
+  return {values.begin(), values.end()};
+}
+
+std::string compute_name(Target target) { return to_string(catalog::virtual_target(target), "compute_"); }
+
+// Writes entries like `model`, the text of an existing one, which may be empty.
+struct Writer {
+  Notation notation;
+  llvm::StringRef model;
+  llvm::StringRef separator;
+
+  // The model's flag, with whatever quoting it has, around another value.
+  std::string flag(llvm::StringRef plain_name, llvm::StringRef value) const {
+    const size_t name_end = model.find_first_not_of("abcdefghijklmnopqrstuvwxyz-");
+    if (name_end == llvm::StringRef::npos) return (plain_name + value).str();
+    const llvm::StringRef head = model.take_front(model.find_first_not_of("=;, \t\r\n\\\"'", name_end));
+    const bool opens_quote = head.count('"') % 2 == 1 || head.count('\'') % 2 == 1;
+    return (head + value + (opens_quote ? model.take_back() : "")).str();
+  }
+
+  std::string gencodes(const Wanted& wanted) const {
+    const std::string arch = "arch=" + compute_name(wanted.target) + ",code=";
+    std::vector<std::string> flags;
+    if (wanted.cubin) flags.push_back(flag("-gencode=", arch + to_string(wanted.target)));
+    if (wanted.ptx) flags.push_back(flag("-gencode=", arch + compute_name(wanted.target)));
+    return llvm::join(flags, separator);
+  }
+
+  std::string elements(const Wanted& wanted) const {
+    const auto element = [&](const char* name) {
+      return formatted("<{0} major=\"{1}\" minor=\"{2}\"/>", name, wanted.target.capability / 10,
+                       wanted.target.capability % 10);
+    };
+    if (wanted.cubin && wanted.ptx) return element("sass") + separator.str() + element("ptx");
+    return element(wanted.cubin ? "sass" : "ptx");
+  }
+
+  std::string entry(const Wanted& wanted) const {
+    const Target target = wanted.target;
+    const std::string name = wanted.cubin ? to_string(target) : compute_name(target);
+    switch (notation) {
+      case Notation::arch_flag:
+        return flag("-arch=", name);
+      case Notation::gencode_flag:
+        return gencodes(wanted);
+      case Notation::clang_flag:
+        return flag("--offload-arch=", to_string(target));
+      case Notation::number:
+        return model.contains('.') ? dotted(target) : to_string(target, "");
+      case Notation::cmake:
+        return to_string(target, "") + (!wanted.cubin ? "-virtual" : wanted.ptx ? "" : "-real");
+      case Notation::dotted:
+        return dotted(target) + (wanted.ptx ? "+PTX" : "");
+      case Notation::eclipse:
+        return elements(wanted);
+      case Notation::msbuild:
+        return compute_name(target) + "," + name;
+    }
+    llvm_unreachable("every notation is handled");
+  }
+
+  std::string entries(llvm::ArrayRef<Wanted> all) const {
+    return llvm::join(llvm::map_range(all, [&](const Wanted& wanted) { return entry(wanted); }), separator);
+  }
+};
+
+bool takes_neighbour(const TargetEntry& entry) {
+  return entry.site.document && !entry.site.separator.empty();
+}
+
+bool has_image(const TargetEntry& entry, ImageKind kind) {
+  return llvm::any_of(entry.images, [&](const catalog::Image& image) { return image.kind == kind; });
+}
+
+Edits one_edit(Range range, std::string text) { return std::vector{range.replaced_by(std::move(text))}; }
+
+Edits add_after(const BuildTargets& targets, const EditSite& site, std::vector<Wanted> wanted) {
+  const Range range = range_of(site);
+  Writer writer{site.notation, range.text(), site.separator};
+  // CMake drops a repeated "-gencode" from a target's options, so the one-word form is the safe one there.
+  const bool first_of_two = range.document->dialect() == Dialect::cmake &&
+                            llvm::count_if(targets.entries, [](const TargetEntry& entry) {
+                              return entry.site.document && entry.site.notation == Notation::gencode_flag;
+                            }) == 1;
+  if (site.notation == Notation::arch_flag || (site.notation == Notation::gencode_flag && first_of_two))
+    writer = {Notation::gencode_flag, "", site.separator};
+  // Eclipse compiles each cubin from the nearest PTX that is ticked.
+  if (site.notation == Notation::eclipse || (site.notation == Notation::cmake && !range.text().contains('-')))
+    for (Wanted& one : wanted) one.ptx = true;
+  return one_edit(range.back(), site.separator + writer.entries(wanted));
+}
+
+// `text` with the number after each "sm_", "compute_" and "lto_" changed.
+std::string renumbered(llvm::StringRef text, Target target) {
+  std::string result;
+  for (size_t at = text.find('_'); at != llvm::StringRef::npos; at = text.find('_')) {
+    result += text.take_front(at + 1);
+    result +=
+        to_string(llvm::StringRef(result).ends_with("sm_") ? target : catalog::virtual_target(target), "");
+    text = text.substr(at + 1).drop_while(llvm::isAlnum);
+  }
+  return result + text.str();
+}
+
+Edits rewrite(const TargetEntry& entry, llvm::ArrayRef<Target> targets) {
+  const EditSite& site = entry.site;
+  if (!site.document || targets.empty()) return std::nullopt;
+  const Range range = range_of(site);
+  const llvm::StringRef spelling = entry.spelling;
+  // The variable holds "8.6" where a flag needs 86, or 86 where it needs the whole name.
+  if (site.notation == Notation::number && !entry.malformed.empty() && targets.size() == 1)
+    return one_edit(range, to_string(targets.front(), spelling.contains('_') ? "" : "sm_"));
+  const bool is_gencode = site.notation == Notation::gencode_flag;
+  Wanted kinds{.cubin = has_image(entry, ImageKind::cubin), .ptx = has_image(entry, ImageKind::ptx)};
+  if (!entry.malformed.empty()) {
+    kinds.cubin = !spelling.ends_with_insensitive("virtual");
+    kinds.ptx = is_gencode                          ? spelling.split("code=").second.contains("compute")
+                : site.notation == Notation::dotted ? spelling.contains_insensitive("ptx")
+                                                    : !spelling.ends_with_insensitive("real");
+  }
+  std::vector<Wanted> wanted;
+  for (const Target target : targets) wanted.push_back({target, kinds.cubin, kinds.ptx});
+  Writer writer{site.notation, range.text(), site.separator};
+  if (site.notation == Notation::arch_flag && wanted.size() > 1)
+    writer = {Notation::gencode_flag, "", site.separator};
+  if (site.separator.empty() && (wanted.size() > 1 || (is_gencode && kinds.ptx))) return std::nullopt;
+  return one_edit(range, writer.entries(wanted));
+}
+
+}  // namespace
+
+Edits add_targets(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> images) {
+  const std::vector<Wanted> wanted = group_by_target(images);
+  if (wanted.empty() || targets.origin == TargetOrigin::unknown) return std::nullopt;
+  for (const TargetEntry& entry : llvm::reverse(targets.entries))
+    if (takes_neighbour(entry)) return add_after(targets, entry.site, wanted);
+  const EditSite& site = targets.vacancy;
+  if (!site.document || (site.separator.empty() && wanted.size() > 1)) return std::nullopt;
+  const Writer writer{site.notation, "", site.separator};
+  return one_edit(range_of(site), site.before + writer.entries(wanted) + site.after);
+}
+
+Edits replace_target(const TargetEntry& entry, Target target) {
+  const Range range = range_of(entry.site);
+  if (range && entry.malformed.empty() && range.text().contains('_'))
+    return one_edit(range, renumbered(range.text(), target));
+  return rewrite(entry, target);
+}
+
+std::vector<Target> intended_targets(const TargetEntry& entry) {
+  std::vector<Target> targets;
+  for (const Traced& part : Traced(entry.spelling).split(" ,;=[]\"'+-")) {
+    const std::string lower = part.str().lower();
+    llvm::StringRef word = lower;
+    if (llvm::is_contained({"arch", "code", "real", "virtual", "ptx", "sm", "compute"}, word)) continue;
+    while (word.consume_front("sm") || word.consume_front("compute") || word.consume_front("_")) {
+    }
+    const auto target = catalog::parse_target(word);
+    if (!target || !catalog::find_target(*target)) return {};
+    if (!llvm::is_contained(targets, *target)) targets.push_back(*target);
+  }
+  // Two numbers in one pair contradict each other.
+  const bool is_pair =
+      llvm::StringRef(entry.spelling).count("arch=") == 1 || entry.site.notation == Notation::msbuild;
+  return is_pair && targets.size() > 1 ? std::vector<Target>() : targets;
+}
+
+Edits respell_target(const TargetEntry& entry) {
+  Edits edits = rewrite(entry, intended_targets(entry));
+  if (edits && edits->front().text == range_of(entry.site).text()) return std::nullopt;
+  return edits;
+}
+
+}  // namespace kernfit::builds

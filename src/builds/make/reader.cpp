@@ -1,0 +1,84 @@
+// Follows recursive makes, and turns CUDA on where a makefile has a switch for it.
+
+#include "builds/make/reader.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
+
+#include "builds/make/run.h"
+
+namespace kernfit::builds::make {
+namespace {
+
+namespace path = llvm::sys::path;
+
+constexpr size_t kMaxRecursiveMakes = 5000;
+// A makefile may start itself, with other variables each time.
+constexpr int kMaxRunsOfOneFile = 8;
+
+std::string signature(const MakeCall& call) {
+  std::string text = call.directory + "\n" + call.file;
+  for (const auto* values : {&call.arguments, &call.environment})
+    for (const auto& [name, value] : *values) text += "\n" + name + "=" + value.str().str();
+  return text;
+}
+
+struct Tree {
+  Build build;
+  std::vector<std::string> switches;
+  bool has_cuda_goal = false;
+};
+
+// Follows a make and all that it starts.
+Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached) {
+  Tree tree{{.file = top.file}};
+  std::deque<MakeCall> pending{top};
+  llvm::StringSet<> seen;
+  llvm::StringMap<int> runs;
+  Budget budget;
+  for (; !pending.empty() && seen.size() < kMaxRecursiveMakes && !budget.spent(); pending.pop_front()) {
+    if (!seen.insert(signature(pending.front())).second || ++runs[pending.front().file] > kMaxRunsOfOneFile)
+      continue;
+    reached.insert(pending.front().file);
+    MakeRun run = run_make(pending.front(), reading, budget);
+    std::ranges::move(run.units, std::back_inserter(tree.build.units));
+    llvm::append_range(tree.build.findings, run.findings);
+    llvm::append_range(tree.switches, run.switches);
+    tree.has_cuda_goal |= run.has_cuda_goal;
+    // A generated makefile starts itself for dozens of chores.
+    for (const MakeCall& call : run.calls)
+      if (call.file != pending.front().file || !reading.documents.find(call.file)->generated())
+        pending.push_back(call);
+  }
+  return tree;
+}
+
+Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
+  MakeCall call{path::parent_path(file).str(), file};
+  Tree plain = read_tree(call, reading, reached);
+  if (plain.switches.empty() || plain.has_cuda_goal) return std::move(plain.build);
+  std::string name;
+  for (const std::string& variable : plain.switches)
+    if (call.arguments.try_emplace(variable, "1").second) name += (name.empty() ? "" : " ") + variable + "=1";
+  Tree switched = read_tree(call, reading, reached);
+  if (!switched.has_cuda_goal) return std::move(plain.build);
+  for (Unit& unit : switched.build.units) unit.targets.configuration = name;
+  return std::move(switched.build);
+}
+
+}  // namespace
+
+std::vector<Build> read_makefiles(llvm::ArrayRef<std::string> paths, Reading& reading) {
+  std::vector<Build> builds;
+  llvm::StringSet<> reached;
+  for (const std::string& file : paths) {
+    const Document* document = reached.contains(file) ? nullptr : reading.open(file, Dialect::words);
+    // CMake's makefiles only start other makes, in files that are of no use here.
+    if (!document || document->text().starts_with("# CMAKE generated file")) continue;
+    builds.push_back(read_makefile(file, reading, reached));
+    builds.back().generated = document->generated();
+  }
+  return builds;
+}
+
+}  // namespace kernfit::builds::make

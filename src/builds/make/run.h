@@ -1,0 +1,18 @@
+#pragma once
+
+#include "builds/make/makefile.h"
+
+namespace kernfit::builds::make {
+
+// What one run of make compiles, and which others it starts.
+struct MakeRun {
+  std::vector<Unit> units;
+  std::vector<report::Finding> findings;
+  std::vector<MakeCall> calls;
+  std::vector<std::string> switches;  // that are off, and would turn CUDA on
+  bool has_cuda_goal = false;         // or else its units are what its pattern rules could compile
+};
+
+MakeRun run_make(const MakeCall& call, Reading& reading, Budget& budget);
+
+}  // namespace kernfit::builds::make

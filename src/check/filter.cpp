@@ -1,0 +1,39 @@
+#include "check/filter.h"
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "config/nolint.h"
+
+namespace kernfit::check {
+
+Hidden Filter::apply(std::vector<report::Finding>& findings, const base::FileStore& store) const {
+  std::erase_if(findings, [&](const report::Finding& finding) {
+    return !rules.contains(finding.rule) || excluded.covers(finding.where.file);
+  });
+  Hidden hidden{.by_comments = config::remove_silenced(findings, store)};
+  if (baseline && !updates_baseline) hidden.by_baseline = baseline->remove_accepted(findings, store);
+  return hidden;
+}
+
+llvm::Error Filter::finish(report::Report& report, llvm::ArrayRef<std::string> roots) {
+  auto [silenced, accepted] = apply(report.findings, report.store);
+  if (updates_baseline) {
+    baseline->replace(report.findings, report.store, [&](const config::Baseline::Entry& entry) {
+      const std::optional<report::Rule> rule = report::find_rule(entry.rule);
+      return (!rule || rules.contains(*rule)) &&
+             llvm::any_of(roots, [&](const std::string& root) { return base::is_within(entry.file, root); });
+    });
+    if (llvm::Error error = baseline->write()) return error;
+    accepted = std::exchange(report.findings, {}).size();
+  }
+  report.fields["hidden"] = llvm::json::Object{{"nolint", silenced}, {"baseline", accepted}};
+  if (silenced) report.summary += formatted("Comments silence {0}.\n", base::counted(silenced, "finding"));
+  if (accepted || updates_baseline)
+    report.summary +=
+        formatted("The baseline {0} {1} {2}.\n", base::display_path(baseline->path()),
+                  updates_baseline ? "now accepts" : "accepts", base::counted(accepted, "finding"));
+  return llvm::Error::success();
+}
+
+}  // namespace kernfit::check

@@ -1,0 +1,69 @@
+#include "check/pipeline.h"
+
+#include "frontend/parser/includes.h"
+#include "rules/registry.h"
+#include "rules/targets/target_rules.h"
+
+namespace kernfit::check {
+
+Pipeline::Pipeline(builds::BuildQuery query, base::IgnoreList excluded, AnalysisOptions options)
+    : query_(std::move(query)), excluded_(std::move(excluded)), analyser_(std::move(options)) {}
+
+builds::BuildQuery Pipeline::query(const base::FileStore& store) const {
+  builds::BuildQuery query = query_;
+  query.store = store;
+  return query;
+}
+
+llvm::Expected<Snapshot> Pipeline::run(const base::FileStore& store) {
+  Snapshot snapshot{store};
+  if (llvm::Error error = find_sources(query(store), excluded_).moveInto(snapshot.sources)) return error;
+  files_around_.reset();
+  snapshot.results = analyse(snapshot.sources.units, snapshot.sources, store);
+  return snapshot;
+}
+
+std::vector<Analysed> Pipeline::analyse(const std::vector<flags::Unit>& units, const Sources& sources,
+                                        const base::FileStore& store) {
+  return analyser_.analyse(units, store, [&] { return files_around(sources); });
+}
+
+Findings Pipeline::findings_of(const Snapshot& snapshot) const {
+  Findings findings = snapshot.sources.findings;
+  std::vector<rules::AnalysedUnit> analysed;
+  std::vector<const rules::PublishedFacts*> facts;
+  for (const auto& [unit, result] : llvm::zip(snapshot.sources.units, snapshot.results)) {
+    llvm::append_range(findings, result.outcome.findings);
+    analysed.push_back({unit, result.outcome.supports});
+    facts.push_back(&result.outcome.facts);
+  }
+  llvm::append_range(findings,
+                     rules::check_project({query_.platform, snapshot.sources.units, snapshot.store}, facts));
+  rules::check_targets(analysed, query_.platform, findings);
+  merge_findings(findings);
+  return findings;
+}
+
+std::vector<flags::Unit> Pipeline::other_includers(const Snapshot& snapshot,
+                                                   const std::set<std::string>& files) {
+  const auto is_unit = [](llvm::StringRef file) { return file.ends_with_insensitive(".cu"); };
+  if (llvm::all_of(files, is_unit)) return {};
+  frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
+  builds::BuildQuery others = query(snapshot.store);
+  others.roots.clear();
+  for (const std::string& file : files_around(snapshot.sources)) {
+    if (!is_unit(file) || llvm::binary_search(snapshot.sources.files, file)) continue;
+    const auto included = scanner.scan(file, {}, {}).project_files;
+    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); }))
+      others.roots.push_back(file);
+  }
+  if (others.roots.empty()) return {};
+  return llvm::expectedToOptional(find_sources(others, {})).value_or(Sources()).units;
+}
+
+const std::vector<std::string>& Pipeline::files_around(const Sources& sources) {
+  if (!files_around_) files_around_ = check::files_around(sources);
+  return *files_around_;
+}
+
+}  // namespace kernfit::check

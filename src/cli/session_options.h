@@ -1,0 +1,16 @@
+#pragma once
+
+// The options that every command on a check::Session shares.
+
+#include "check/session.h"
+#include "cli/command.h"
+
+namespace kernfit::cli {
+
+// `own` followed by those that say what to analyse and which findings count, and by the shared ones.
+std::vector<Option> with_session_options(std::vector<Option> own);
+
+// `will_return` says that the same files will soon be analysed again.
+llvm::Expected<check::Session> session_of(const Arguments& arguments, bool will_return);
+
+}  // namespace kernfit::cli

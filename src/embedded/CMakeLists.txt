@@ -1,0 +1,1 @@
+kernfit_library(embedded kernfit_base kernfit_report)

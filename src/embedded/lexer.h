@@ -1,0 +1,55 @@
+#pragma once
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <vector>
+
+#include "base/text.h"
+
+namespace kernfit::embedded {
+
+// OpenCL C and C++ are read as C.
+enum class Language { c, python };
+
+enum class TokenKind {
+  word,
+  number,
+  string,  // with its prefix and quotes
+  character,
+  symbol,
+  comment,
+  line_end,
+  directive,  // the `#` that opens one; only `Syntax` tells it from a symbol
+  end,
+};
+
+struct Token {
+  TokenKind kind = TokenKind::end;
+  size_t offset = 0;
+  llvm::StringRef text;
+
+  size_t end() const { return offset + text.size(); }
+  bool is(llvm::StringRef spelling) const { return text == spelling; }
+  bool is_any(std::initializer_list<llvm::StringRef> spellings) const {
+    return llvm::is_contained(spellings, text);
+  }
+};
+
+using base::is_word_byte;
+
+// Whether a name is written as macros usually are: BLOCK_SIZE, N, T2.
+bool looks_like_macro(llvm::StringRef name);
+
+// The length of the line ending, or of the backslash and line ending, at the start of `text`; 0 for none.
+size_t line_end_length(llvm::StringRef text);
+size_t continuation_length(llvm::StringRef text);
+
+// The first token at or after `offset`. Never fails: a literal or comment that is not closed runs as far as
+// it can, and a byte that begins nothing is a symbol.
+Token next_token(llvm::StringRef text, size_t offset, Language language = Language::c);
+
+// Every token of C code but comments and line ends.
+std::vector<Token> code_tokens(llvm::StringRef text);
+
+}  // namespace kernfit::embedded

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "embedded/evaluator.h"
+#include "embedded/programs.h"
+
+namespace kernfit::embedded {
+
+// The `#pragma OPENCL` lines of the host code itself, but for those in an #if that only an OpenCL compiler
+// would enter. There are none in a file that is OpenCL C too.
+std::vector<StrayDirective> host_pragmas(const Syntax& syntax, llvm::ArrayRef<Stringified> calls);
+
+// The directives among a stringifying macro's arguments that the kernel needs and never gets.
+std::vector<StrayDirective> stringified_directives(const Syntax& syntax, llvm::ArrayRef<Stringified> calls);
+
+}  // namespace kernfit::embedded

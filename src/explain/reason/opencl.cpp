@@ -1,0 +1,194 @@
+// OpenCL compilers are C compilers, so many of their messages count only in a log that shows OpenCL at work.
+
+#include "explain/reason/opencl.h"
+
+#include "base/error.h"
+#include "catalog/table.h"
+#include "explain/reason/diagnosis.h"
+#include "explain/reason/precision.h"
+#include "report/rule_ids.h"
+
+namespace kernfit::explain {
+namespace {
+
+using llvm::StringRef;
+using report::Rule;
+
+constexpr Rule kBuildCauses[] = {
+    Rule::fp64_unavailable,      Rule::opencl_extension_off, Rule::opencl_swallowed_code,
+    Rule::opencl_pragma_in_host, Rule::ptx_too_new,          Rule::feature_unavailable,
+    Rule::shared_memory_limit,   Rule::target_too_new,       Rule::target_removed};
+
+// Older compilers say the same whether the pragma or the hardware is missing.
+Diagnosis of_double_off(const Clue& message, const Case& log) {
+  const Clue* listed = log.fact({"has-fp64"});
+  if (!listed && (lacks_double(log) || log.message({"no-double"}))) {
+    Diagnosis diagnosis = of_no_double(message, log);
+    diagnosis.show("the device's extensions lack cl_khr_fp64", log.fact({"extension-list"}));
+    return diagnosis;
+  }
+  Diagnosis diagnosis{Rule::opencl_extension_off, "the kernel uses double without enabling cl_khr_fp64",
+                      message.quote};
+  diagnosis.say(
+      "start the kernel's text with `#pragma OPENCL EXTENSION cl_khr_fp64 : enable`, on a line of its own");
+  if (!listed)
+    diagnosis.say(
+        "a device without double gives the same message: `clinfo` shows whether it lists cl_khr_fp64");
+  diagnosis.show("the device has the extension", listed);
+  diagnosis.yields_to = {Rule::opencl_pragma_in_host, Rule::opencl_swallowed_code};
+  return diagnosis;
+}
+
+Diagnosis extension_off(const Clue& message, const std::string& headline, StringRef cure) {
+  return {Rule::opencl_extension_off,
+          headline,
+          message.quote,
+          {{cure.str()}, {"`clinfo` shows the extensions and language versions of the device"}}};
+}
+
+// The compiler only warns of an extension that it lacks, which is the cause where a build fails with no other
+// error.
+void diagnose_ignored_extension(const Case& log, Diagnoses& found) {
+  const Clue* message = log.message({"extension-ignored"});
+  if (!message || log.message({"kernel-error", "no-double", "half-off"}) ||
+      !log.message({"build-failure", "kernel-failure"}))
+    return;
+  found.push_back(extension_off(
+      *message, formatted("the build fails, and the compiler does not offer {0}", (*message)["name"]),
+      "use a device that lists it, and no -cl-std older than the extension needs; or do without it"));
+}
+
+void diagnose_extensions(const Case& log, Diagnoses& found) {
+  if (const Clue* message = log.message({"double-off"}))
+    found.push_back(of_double_off(*message, log));
+  else if (const Clue* refused = log.message({"no-double"}))
+    found.push_back(of_no_double(*refused, log));
+  for (const Clue* message : log.messages({"extension-off"}))
+    if (const StringRef name = (*message)["name"]; name != "cl_khr_fp64" && name != "cl_khr_fp16")
+      found.push_back(extension_off(
+          *message, formatted("the kernel needs {0}, which is not enabled", name),
+          formatted("start the kernel's text with `#pragma OPENCL EXTENSION {0} : enable`", name)));
+  for (const Clue* message : log.messages({"unknown-builtin"})) {
+    const StringRef name = (*message)["name"];
+    if (!log.fact({"opencl"}) && !name.contains("_group_")) continue;
+    found.push_back(extension_off(
+        *message, formatted("{0} is not in plain OpenCL C 1.2, which is the default language", name),
+        cure_for_builtin(name)));
+    break;
+  }
+}
+
+void diagnose_host_pragma(const Case& log, Diagnoses& found) {
+  const Clue* message = log.message({"pragma-in-host"});
+  const auto mentions = log.facts({"opencl"});
+  if (const Clue* vague = log.message({"unknown-pragma"}); vague && !message) {
+    const auto is_beside = [&](const Clue* fact) {
+      return StringRef(fact->quote.text).contains("OPENCL") && fact->quote.line - vague->quote.line <= 1;
+    };
+    if (llvm::any_of(mentions, is_beside) || log.message({"double-off", "build-failure"})) message = vague;
+  }
+  if (message)
+    return found.push_back({Rule::opencl_pragma_in_host,
+                            "an OpenCL pragma is read by the host's compiler, and never reaches the kernel",
+                            message->quote,
+                            {{"move it inside the kernel's string, as its first line and ending in \\n; "
+                              "`kernfit check --fix` does that"}}});
+  if (const Clue* in_macro = log.message({"pragma-in-macro"});
+      in_macro && (!mentions.empty() || (*in_macro)["name"] == "pragma"))
+    found.push_back({Rule::opencl_pragma_in_host,
+                     "a directive cannot pass through the macro that turns the kernel into a string",
+                     in_macro->quote,
+                     {{"write the kernel as a raw string literal, or put the directive in an ordinary string "
+                       "in front of it"}}});
+}
+
+void diagnose_failed_calls(const Case& log, Diagnoses& found) {
+  if (const Clue* message = log.message({"open-comment"}); message && log.fact({"opencl"}))
+    found.push_back({Rule::opencl_swallowed_code,
+                     "a comment in the kernel's text runs to its end",
+                     message->quote,
+                     {{"if the kernel is a string, a // comment or a directive has probably lost its newline "
+                       "and eaten the */; `kernfit check` finds it"}}});
+  if (const Clue* message = log.message({"unknown-kernel", log.fact({"opencl"}) ? "kernel-creation" : ""})) {
+    found.push_back(
+        {Rule::opencl_unknown_kernel,
+         message->kind == "unknown-kernel"
+             ? "the program built, but holds no kernel of the name that the host asks for"
+             : "a kernel cannot be created, most often because the program holds none of that name",
+         message->quote,
+         {{"compare the spelling, and check that the function is marked __kernel"},
+          {"if the kernel is a string that starts with a #pragma or a // comment, a missing \\n "
+           "has swallowed it; `kernfit check` on the host file tells which"},
+          {"if the program loads a cached binary, delete it, so that the source is built again"}}});
+    found.back().yields_to.assign(std::begin(kBuildCauses), std::end(kBuildCauses));
+    if (message->kind == "kernel-creation") found.back().yields_to.push_back(Rule::opencl_build_error);
+  }
+}
+
+// A name in capitals is a macro, which a kernel often gets from outside its own text.
+const Clue* unknown_macro(const Case& log) {
+  const Clue* first = log.message({"kernel-error"});
+  for (const Clue* message : log.messages({"kernel-name"}))
+    if (const StringRef name = (*message)["name"];
+        name == name.upper() && (!first || first->quote.line == message->quote.line))
+      return message;
+  return nullptr;
+}
+
+std::optional<Diagnosis> of_failed_build(const Case& log) {
+  if (const Clue* message = unknown_macro(log))
+    return Diagnosis{
+        Rule::opencl_build_error,
+        formatted("the kernel is compiled without a definition of {0}", (*message)["name"]),
+        message->quote,
+        {{"such a macro comes from a -D option of clBuildProgram or from a header: check the options, and "
+          "that "
+          "the kernel's files are of the same release as the program"},
+         {"drivers cache built kernels and miss a changed header, so delete the program's and the driver's "
+          "cache (~/.nv/ComputeCache for NVIDIA)"}}};
+  if (const Clue* message = log.message({"kernel-error"}))
+    return Diagnosis{
+        Rule::opencl_build_error,
+        formatted("an OpenCL kernel does not compile: {0}", (*message)["what"]),
+        message->quote,
+        {{(*message)["what"].ends_with("is ambiguous") ? "cast the arguments to one type: OpenCL's built-in "
+                                                         "functions do not mix types, not even int and uint"
+                                                       : "mend this first error; `kernfit check` on the "
+                                                         "kernel or its host file names the line there"}}};
+  const Clue* message = log.message({"build-failure", log.fact({"opencl"}) ? "kernel-failure" : ""});
+  if (!message) return std::nullopt;
+  return Diagnosis{Rule::opencl_build_error,
+                   "an OpenCL kernel does not compile, for a cause that kernfit does not find in this log",
+                   message->quote,
+                   {{"`kernfit check` on the kernel or its host file names the line; the driver's own "
+                     "words come from clGetProgramBuildInfo with CL_PROGRAM_BUILD_LOG"}}};
+}
+
+}  // namespace
+
+StringRef cure_for_builtin(StringRef name) {
+  StringRef cure;
+  catalog::for_each_row("log_builtins.tsv", [&](const catalog::Row& row) {
+    if (llvm::any_of(row.list("prefixes", ' '), [&](StringRef prefix) { return name.starts_with(prefix); }))
+      cure = row["cure"];
+  });
+  return cure;
+}
+
+void diagnose_opencl(const Case& log, Diagnoses& found) {
+  diagnose_extensions(log, found);
+  diagnose_ignored_extension(log, found);
+  diagnose_host_pragma(log, found);
+  diagnose_failed_calls(log, found);
+}
+
+void diagnose_failed_kernel(const Case& log, Diagnoses& found) {
+  std::optional<Diagnosis> diagnosis = of_failed_build(log);
+  if (!diagnosis) return;
+  diagnosis->yields_to.assign(std::begin(kBuildCauses), std::end(kBuildCauses));
+  if (log.message({"ambiguous-call", "vector-rank"})) diagnosis->yields_to.push_back(Rule::accidental_double);
+  if (llvm::none_of(found, [](const Diagnosis& other) { return other.rule == Rule::opencl_build_error; }))
+    found.push_back(std::move(*diagnosis));
+}
+
+}  // namespace kernfit::explain

@@ -1,0 +1,50 @@
+#include "explain/scan/lookalikes.h"
+
+#include "explain/reason/names.h"
+#include "explain/reason/opencl.h"
+
+namespace kernfit::explain {
+namespace {
+
+using llvm::StringRef;
+
+// A compiler that quotes the name of an error code, or a line of source that handles it, reports no such
+// error.
+bool quotes_error_code(const Clue& message) {
+  const StringRef line = message.quote.text;
+  return !is_about_a_name(message) && !message.quote.matched().trim().contains(' ') &&
+         (words("quoted-code").occurs_in(line) ||
+          (words("source-code").occurs_in(line) && !message.own_words && !words("error").occurs_in(line)));
+}
+
+// Clang words a missing name alike for host and device code, so only the file tells which it compiled.
+bool is_intrinsic_in_host_file(const Clue& message) {
+  const StringRef line = message.quote.text;
+  return message.quote.matched().starts_with("use of undeclared") && message["name"].starts_with("__") &&
+         words("host-file").occurs_in(line) && !line.contains(".cu.");
+}
+
+// A build that says what it will do without has not failed.
+bool is_optional_part(const Clue& message) {
+  const StringRef line = message.quote.text;
+  const std::string around = line.str().erase(message.quote.begin, message.quote.length);
+  return !message.own_words &&
+         llvm::is_contained({"old-toolkit", "no-nvcc", "cmake-no-nvcc"}, message.kind) &&
+         !line.contains_insensitive("error") && words("carries-on").occurs_in(around);
+}
+
+}  // namespace
+
+bool may_matter(const Clue& message) {
+  if (message.kind == "unknown-builtin") return !cure_for_builtin(message["name"]).empty();
+  // Programs that can do without a card say so in a warning.
+  if (message.kind == "no-driver" && words("warning").occurs_in(message.quote.text)) return false;
+  if (is_about_a_name(message) && !misses_cuda_itself(message) && !mixes_float_and_double(message)) {
+    const Subject subject = subject_of(message);
+    if (!subject.feature && !subject.api) return false;
+  }
+  return !words("stranger").occurs_in(message.quote.text) && !quotes_error_code(message) &&
+         !is_intrinsic_in_host_file(message) && !is_optional_part(message);
+}
+
+}  // namespace kernfit::explain

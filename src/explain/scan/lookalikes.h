@@ -1,0 +1,10 @@
+#pragma once
+
+#include "explain/scan/evidence.h"
+
+namespace kernfit::explain {
+
+// False for a message that can lead to no diagnosis, which need not be kept.
+bool may_matter(const Clue& message);
+
+}  // namespace kernfit::explain

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace kernfit::explain {
+
+// The letters without which a pattern cannot match: "too (?:old|low)" needs "too", and "old" or "low".
+// Compiling a statement's pattern takes about a millisecond, and this test a few microseconds.
+struct Sieve {
+  // One of the ways to match.
+  struct Branch {
+    std::vector<std::string> words;
+    std::vector<std::shared_ptr<const Sieve>> parts;
+  };
+  std::vector<Branch> branches;
+
+  bool passes(llvm::StringRef lower_case_text) const;
+};
+
+std::shared_ptr<const Sieve> sieve_for(llvm::StringRef pattern);
+
+}  // namespace kernfit::explain

@@ -1,0 +1,1 @@
+kernfit_library(flags kernfit_report)

@@ -1,0 +1,250 @@
+#include "flags/command_line.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Support/Path.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "flags/options.h"
+#include "flags/spelling.h"
+
+namespace kernfit::flags {
+namespace {
+
+constexpr int kMaxOptionFiles = 64;
+
+using Kind = OptionKind;
+
+class ArgumentReader {
+ public:
+  ArgumentReader(Compiler compiler, llvm::StringRef directory) : compiler_(compiler), directory_(directory) {}
+
+  void read(llvm::ArrayRef<Traced> words) {
+    for (size_t i = 0; i < words.size(); ++i) {
+      const Traced word = words[i].assumed();
+      const auto match = match_option(word.str());
+      if (!match) {
+        read_other(word);
+        continue;
+      }
+      const auto [length, kind] = *match;
+      if (!takes_value(kind)) {
+        read_switch(kind);
+        continue;
+      }
+      const Traced& whole = words[i];
+      const bool separate = length == word.size() && i + 1 < words.size();
+      Traced value =
+          separate ? words[++i] : word.substr(length + (word.str().substr(length).starts_with("=") ? 1 : 0));
+      if (whole.has(Traced::kMaybe)) value = Traced(Traced::kMaybe, whole.doubt()) + value;
+      read_value(kind, {word.substr(0, length), std::move(value)});
+    }
+  }
+
+  Invocation finish(const catalog::Platform& platform) {
+    if (!result_.problem.empty())
+      result_.targets = unknown_targets(result_.problem, {});
+    else if (doubt_)
+      result_.targets = unknown_targets(*doubt_);
+    else if (compiler_ == Compiler::clang && targets_.empty())
+      result_.targets = unknown_targets("clang's default depends on its release; pass --offload-arch", {});
+    else if (compiler_ != Compiler::opencl)
+      result_.targets = read_target_flags(targets_, platform);
+    result_.takes_one_target = targets_.takes_one_target();
+    for (const std::string& input : inputs_)
+      if (language_.empty() ? llvm::StringRef(input).ends_with(".cu")
+                            : language_ == "cu" || language_ == "cuda")
+        result_.cuda_inputs.push_back(base::absolute_path(input, directory_));
+    return std::move(result_);
+  }
+
+ private:
+  void read_other(const Traced& word) {
+    const llvm::StringRef text = word.str();
+    if (word.certain()) {
+      if (text.starts_with("@"))
+        read_option_file(word.substr(1));
+      else if (!text.starts_with("-") && llvm::sys::path::has_extension(text))
+        inputs_.push_back(text.str());
+    } else if (!text.starts_with("-l") && !text.starts_with("-L")) {
+      result_.exact = false;
+      if (word.has(Traced::kUnknown) && text.ltrim("-\1\2").empty()) doubt_ = word;
+    }
+  }
+
+  void read_switch(Kind kind) {
+    CompileFlags& flags = result_.flags;
+    flags.fast_math |= kind == Kind::fast_math;
+    flags.device_debug |= kind == Kind::device_debug;
+    flags.relaxed_constexpr |= kind == Kind::relaxed_constexpr;
+    flags.extended_lambda |= kind == Kind::extended_lambda;
+    flags.relocatable |= kind == Kind::relocatable;
+    flags.single_precision_constants |= kind == Kind::single_precision;
+    targets_.only_ptx |= kind == Kind::ptx;
+    targets_.single_image |= kind == Kind::ptx || kind == Kind::cubin;
+    targets_.lto |= kind == Kind::lto;
+    result_.only_preprocesses |= kind == Kind::preprocess;
+  }
+
+  void read_value(Kind kind, const TargetFlag& flag) {
+    const Traced value = flag.value.assumed();
+    if (names_targets(kind)) return read_target(kind, flag);
+    if (kind == Kind::other_value) return;
+    result_.exact &= flag.value.certain();
+    if (kind == Kind::option_file && !value.certain()) doubt_ = value;
+    const bool is_macro = kind == Kind::define || kind == Kind::undefine;
+    if (!value.certain() || (is_macro && !flag.value.certain())) return;
+    if (compiler_ != Compiler::nvcc || in_host_options_) return read_item(kind, value);
+    for (const Traced& item : split_commas(value)) read_item(kind, item);
+  }
+
+  void read_target(Kind kind, const TargetFlag& flag) {
+    if (in_host_options_) return;
+    if (!flag.value.certain()) doubt_ = flag.value;
+    if (kind == Kind::arch) targets_.arch = flag;
+    if (kind == Kind::code) targets_.codes.push_back(flag);
+    if (kind == Kind::gencode) targets_.gencodes.push_back(flag);
+    if (kind == Kind::offload_arch && !flag.value.str().starts_with("gfx"))
+      targets_.offload_archs.push_back(flag);
+  }
+
+  void read_item(Kind kind, const Traced& item) {
+    CompileFlags& flags = result_.flags;
+    const std::string text = item.str().str();
+    if (text.empty()) return;
+    switch (kind) {
+      case Kind::define:
+        return flags.macros.push_back("-D" + text);
+      case Kind::undefine:
+        return flags.macros.push_back("-U" + text);
+      case Kind::include_dir:
+        return add_directory(flags.include_dirs, text);
+      case Kind::system_dir:
+        return add_directory(flags.system_include_dirs, text);
+      case Kind::forced_include:
+        return flags.forced_includes.push_back(base::absolute_path(text, directory_));
+      case Kind::host_options:
+        return read_host_options(item);
+      case Kind::option_file:
+        return read_option_file(item);
+      default:
+        break;
+    }
+    if (kind == (compiler_ == Compiler::opencl ? Kind::opencl_standard : Kind::standard))
+      flags.standard = text;
+    if (kind == Kind::language) language_ = text;
+    if (kind == Kind::rdc) flags.relocatable = text == "true";
+    if (kind == Kind::no_clang_ptx) targets_.clang_ptx = false;
+  }
+
+  void add_directory(std::vector<std::string>& directories, llvm::StringRef name) {
+    std::string path = base::absolute_path(name.trim('"'), directory_);
+    if (seen_directories_.insert(path).second) directories.push_back(std::move(path));
+  }
+
+  // The host compiler preprocesses device code too, so its macros and folders count. Its other flags do not.
+  void read_host_options(const Traced& options) {
+    if (in_host_options_) return;
+    const bool fast_math = result_.flags.fast_math;
+    const size_t inputs = inputs_.size();
+    in_host_options_ = true;
+    read(split_words(options.trim("\"")));
+    in_host_options_ = false;
+    result_.flags.fast_math = fast_math;
+    inputs_.resize(inputs);
+  }
+
+  void read_option_file(const Traced& name) {
+    const std::string path = base::absolute_path(name.str(), directory_);
+    if (++option_files_ > kMaxOptionFiles) {
+      result_.problem = formatted("{0}: option files include each other, or are more than {1}",
+                                  base::display_path(path), kMaxOptionFiles);
+      return;
+    }
+    auto document = documents_.open(path);
+    if (document) return read(split_words(Traced(whole(**document))));
+    result_.problem = llvm::toString(document.takeError());
+    result_.exact = false;
+  }
+
+  Compiler compiler_;
+  llvm::StringRef directory_;
+  Documents documents_;
+  Invocation result_;
+  TargetFlags targets_;
+  std::vector<std::string> inputs_;
+  llvm::StringSet<> seen_directories_;
+  std::string language_;
+  std::optional<Traced> doubt_;
+  bool in_host_options_ = false;
+  int option_files_ = 0;
+};
+
+std::optional<Compiler> compiler_named(llvm::StringRef program) {
+  const std::string name = llvm::sys::path::filename(program, llvm::sys::path::Style::windows).lower();
+  const llvm::StringRef stem = llvm::StringRef(name).ltrim("\2\3").split(".exe").first.rtrim("0123456789.-");
+  if (stem == "nvcc" || stem == "nvcc_wrapper") return Compiler::nvcc;
+  if (stem == "clang" || stem == "clang++") return Compiler::clang;
+  return std::nullopt;
+}
+
+bool is_launcher(llvm::StringRef program) {
+  static constexpr llvm::StringLiteral kLaunchers[] = {"ccache", "sccache", "distcc", "env",  "time",
+                                                       "sudo",   "nice",    "exec",   "srun", "command"};
+  return llvm::is_contained(kLaunchers, llvm::sys::path::filename(program));
+}
+
+}  // namespace
+
+std::vector<Argument> group_arguments(llvm::ArrayRef<std::string> words) {
+  std::vector<Argument> arguments;
+  for (size_t i = 0; i < words.size(); ++i) {
+    Argument& argument = arguments.emplace_back(Argument{.words = {words[i]}});
+    const llvm::StringRef word = words[i];
+    const auto match = match_option(word);
+    if (!match) continue;
+    const auto [length, kind] = *match;
+    if (takes_value(kind) && length == word.size() && i + 1 < words.size())
+      argument.words.push_back(words[++i]);
+    if (names_targets(kind) || kind == Kind::ptx || kind == Kind::cubin)
+      argument.about = Argument::About::targets;
+    if (!llvm::is_contained({Kind::include_dir, Kind::system_dir, Kind::forced_include, Kind::option_file},
+                            kind))
+      continue;
+    if (length < word.size())
+      argument.words = {word.take_front(length).str(), word.substr(length).ltrim('=').str()};
+    if (argument.words.size() == 2) argument.about = Argument::About::path;
+  }
+  return arguments;
+}
+
+Invocation read_arguments(Compiler compiler, llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
+                          const catalog::Platform& platform) {
+  ArgumentReader reader(compiler, directory);
+  reader.read(arguments);
+  return reader.finish(platform);
+}
+
+Invocation read_arguments(Compiler compiler, llvm::StringRef arguments, llvm::StringRef directory,
+                          const catalog::Platform& platform) {
+  return read_arguments(compiler, split_words(Traced(arguments)), directory, platform);
+}
+
+std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory,
+                                       const catalog::Platform& platform) {
+  if (words.empty()) return std::nullopt;
+  const size_t candidates = is_launcher(words.front().str()) || !words.front().certain() ? words.size() : 1;
+  for (size_t i = 0; i < candidates; ++i)
+    if (const auto compiler = compiler_named(words[i].str()))
+      return read_arguments(*compiler, words.drop_front(i + 1), directory, platform);
+  if (words.front().assumed().certain()) return std::nullopt;
+  // Whatever it is that the build found, it is given a CUDA file.
+  Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform);
+  if (invocation.targets.origin == TargetOrigin::nvcc_default)
+    invocation.targets = unknown_targets(words.front());
+  return invocation.cuda_inputs.empty() ? std::nullopt : std::optional(std::move(invocation));
+}
+
+}  // namespace kernfit::flags

@@ -1,0 +1,49 @@
+#pragma once
+
+// The options of nvcc, clang and OpenCL compilers that bear on how a file is read, or that take a value.
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+
+namespace kernfit::flags {
+
+enum class OptionKind {
+  // These take a value, and the first four name targets.
+  arch,
+  code,
+  gencode,
+  offload_arch,
+  define,
+  undefine,
+  include_dir,
+  system_dir,
+  forced_include,
+  standard,
+  opencl_standard,
+  host_options,
+  option_file,
+  language,
+  rdc,
+  no_clang_ptx,
+  other_value,
+  // These do not.
+  fast_math,
+  device_debug,
+  relaxed_constexpr,
+  extended_lambda,
+  relocatable,
+  single_precision,
+  ptx,
+  cubin,
+  lto,
+  preprocess,
+};
+
+inline bool takes_value(OptionKind kind) { return kind <= OptionKind::other_value; }
+inline bool names_targets(OptionKind kind) { return kind <= OptionKind::offload_arch; }
+
+// The length of the option's name that `word` starts with, and its kind.
+std::optional<std::pair<size_t, OptionKind>> match_option(llvm::StringRef word);
+
+}  // namespace kernfit::flags

@@ -1,0 +1,185 @@
+#include "flags/traced.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <bitset>
+
+namespace kernfit::flags {
+namespace {
+
+constexpr llvm::StringLiteral kWordEnds = "; \t\n";
+
+bool ends_word(llvm::StringRef text, size_t index) {
+  return index >= text.size() || kWordEnds.contains(text[index]);
+}
+
+// The length of the longest run of whole words that both start with.
+size_t common_start(llvm::StringRef a, llvm::StringRef b) {
+  size_t length = std::ranges::mismatch(a, b).in1 - a.begin();
+  while (length > 0 && !(ends_word(a, length) && ends_word(b, length))) --length;
+  return length;
+}
+
+// The same for their ends, with the separator before those words.
+size_t common_end(llvm::StringRef a, llvm::StringRef b) {
+  size_t length = 0;
+  size_t whole = 0;
+  while (length < std::min(a.size(), b.size()) && a[a.size() - length - 1] == b[b.size() - length - 1])
+    if (ends_word(a, a.size() - ++length)) whole = length;
+  return whole;
+}
+
+}  // namespace
+
+Traced doubtful(const Traced& value, Range cause) {
+  Traced result;
+  for (size_t at = 0; at < value.size();) {
+    const size_t word = std::min(value.size(), value.str().find_first_not_of(kWordEnds, at));
+    const size_t end = std::min(value.size(), value.str().find_first_of(kWordEnds, word));
+    result += value.substr(at, word - at);
+    if (word < end && value.str()[word] != Traced::kMaybe) result += Traced(Traced::kMaybe, cause);
+    result += value.substr(word, end - word);
+    at = end;
+  }
+  return result;
+}
+
+Traced::Traced(Range range) : text_(range.text()) {
+  if (!empty()) spans_.push_back({range.document, uint32_t(range.offset), 0, uint32_t(size()), false});
+}
+
+Traced::Traced(Mark mark, Range cause) : text_(1, mark) {
+  if (cause) spans_.push_back({cause.document, uint32_t(cause.offset), 0, 1, false});
+}
+
+size_t Traced::first_mark() const {
+  const auto mark = llvm::find_if(text_, [](char c) { return c >= kUnknown && c <= kMaybe; });
+  return mark == text_.end() ? std::string::npos : mark - text_.begin();
+}
+
+Traced Traced::blurred() const {
+  const bool risky = has(kUnknown) || str().contains("arch") || str().contains("code");
+  return {risky ? kUnknown : kBenign, doubt()};
+}
+
+Traced Traced::assumed() const { return has(kMaybe) ? replaced("\3", {}) : *this; }
+
+Traced& Traced::operator+=(const Traced& other) {
+  if (&other == this) return *this += Traced(other);
+  if (size() + other.size() > kMaxBytes) return *this = Traced(kUnknown, other.origin_at(0));
+  for (Span span : other.spans_) {
+    span.start += size();
+    Span* last = spans_.empty() ? nullptr : &spans_.back();
+    if (last && last->document == span.document && last->start + last->length == span.start &&
+        last->offset + last->length == span.offset && last->listed == span.listed)
+      last->length += span.length;
+    else
+      spans_.push_back(span);
+  }
+  text_ += other.text_;
+  return *this;
+}
+
+Traced& Traced::operator+=(llvm::StringRef text) {
+  if (size() + text.size() > kMaxBytes) return *this = Traced(kUnknown, origin_at(0));
+  text_ += text;
+  return *this;
+}
+
+const Traced::Span* Traced::first_span_past(size_t index) const {
+  return llvm::partition_point(spans_, [&](const Span& span) { return span.start + span.length <= index; });
+}
+
+Traced Traced::substr(size_t start, size_t count) const {
+  Traced result(str().substr(start, count));
+  if (result.empty()) return result;
+  const size_t end = start + result.size();
+  for (const Span* span = first_span_past(start); span != spans_.end() && span->start < end; ++span) {
+    const size_t from = std::max<size_t>(start, span->start);
+    const size_t to = std::min<size_t>(end, span->start + span->length);
+    result.spans_.push_back({span->document, uint32_t(span->offset + from - span->start),
+                             uint32_t(from - start), uint32_t(to - from), span->listed});
+  }
+  return result;
+}
+
+Traced Traced::replaced(llvm::StringRef from, const Traced& to) const {
+  Traced result;
+  size_t done = 0;
+  for (size_t at = 0; !from.empty() && (at = str().find(from, done)) != std::string::npos;) {
+    if (result.size() + to.size() > kMaxBytes) return {kUnknown, to.origin_at(0)};
+    result += substr(done, at - done);
+    result += to;
+    done = at + from.size();
+  }
+  return std::move(result += substr(done));
+}
+
+std::vector<Traced> Traced::split(llvm::StringRef separators) const {
+  std::vector<Traced> pieces;
+  std::bitset<256> separates;
+  for (const unsigned char c : separators) separates.set(c);
+  for (size_t start = 0, end = 0; start < size(); start = ++end) {
+    while (end < size() && !separates[static_cast<unsigned char>(text_[end])]) ++end;
+    if (end > start) pieces.push_back(substr(start, end - start));
+  }
+  return pieces;
+}
+
+Range Traced::origin_at(size_t index) const {
+  const Span* span = first_span_past(index);
+  if (span == spans_.end() || span->start > index) return {};
+  return {span->document, span->offset + index - span->start, 1};
+}
+
+Range Traced::origin() const {
+  if (spans_.size() != 1 || spans_.front().length != size()) return {};
+  return {spans_.front().document, spans_.front().offset, size()};
+}
+
+bool Traced::draws_on(Range range) const {
+  return llvm::any_of(spans_,
+                      [&](const Span& span) { return range.contains({span.document, span.offset, 1}); });
+}
+
+void Traced::for_each_origin(llvm::function_ref<void(Range, bool)> visit) const {
+  for (const Span& span : spans_) visit({span.document, span.offset, span.length}, span.listed);
+}
+
+void Traced::mark_listed() {
+  for (Span& span : spans_) span.listed = true;
+}
+
+bool all_certain(llvm::ArrayRef<Traced> items) { return llvm::all_of(items, std::mem_fn(&Traced::certain)); }
+
+Traced join(llvm::ArrayRef<Traced> items, llvm::StringRef separator) {
+  Traced result;
+  for (const Traced& item : items) {
+    if (&item != items.begin()) result += separator;
+    result += item;
+  }
+  return result;
+}
+
+Traced either(const Traced& first, const Traced& second, Range cause, llvm::StringRef separator) {
+  if (first.str() == second.str()) return first;
+  const size_t start = common_start(first.str(), second.str());
+  const size_t end = common_end(first.str().substr(start), second.str().substr(start));
+  const Traced one = first.substr(start, first.size() - start - end);
+  const Traced other = second.substr(start, second.size() - start - end);
+  Traced result = first.substr(0, start) + doubtful(one, cause);
+  if (!one.empty() && !ends_word(other.str(), 0)) result += separator;
+  result += doubtful(other, cause);
+  result += first.substr(first.size() - end);
+  if (result.certain()) result += Traced(Traced::kMaybe, cause);
+  return result;
+}
+
+bool awaits_target(llvm::StringRef text) {
+  static constexpr llvm::StringLiteral kOpenings[] = {"sm_",   "compute_",      "-arch=",        "-arch ",
+                                                      "code=", "architecture=", "architecture ", " arch="};
+  return llvm::any_of(kOpenings, [&](llvm::StringRef opening) { return text.ends_with(opening); });
+}
+
+}  // namespace kernfit::flags

@@ -1,0 +1,21 @@
+# Only the readers of plain text are ours to fuzz.
+if(KERNFIT_FUZZ)
+  add_library(kernfit_frontend_text STATIC parser/directives.cpp parser/nvcc_syntax.cpp parser/skipping.cpp)
+  target_link_libraries(kernfit_frontend_text PUBLIC kernfit_base dep::clang)
+  return()
+endif()
+
+kernfit_library(frontend kernfit_embedded kernfit_flags kernfit_machine dep::clang)
+
+file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.cuh)
+kernfit_embed(kernfit_frontend builtin_headers ${CMAKE_CURRENT_SOURCE_DIR}/builtin ${builtin})
+kernfit_embed(kernfit_frontend public_headers ${PROJECT_SOURCE_DIR}/include/kernfit ff.h)
+
+# Clang's own headers, without those for other processors and for Clang's own CUDA dialect.
+file(GLOB clang_headers RELATIVE ${KERNFIT_CLANG_HEADERS} ${KERNFIT_CLANG_HEADERS}/*.h)
+list(FILTER clang_headers EXCLUDE REGEX
+  "^(__clang_(cuda|hip|spirv)|altivec|andes|hexagon|hlsl|htm|hvx|la(rch|sx|asx)|lsx|msa|omp|opencl-c\\.h|riscv|s390|sifive|vec|vel|wasm)")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
+  list(FILTER clang_headers EXCLUDE REGEX "^arm")
+endif()
+kernfit_embed(kernfit_frontend clang_headers ${KERNFIT_CLANG_HEADERS} ${clang_headers})

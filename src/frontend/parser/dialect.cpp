@@ -1,0 +1,68 @@
+#include "frontend/parser/dialect.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace kernfit::frontend {
+namespace {
+
+// Macros that change what a library declares, and so must be seen by the prelude. Those that differ between a
+// project's configurations, such as NDEBUG and _DEBUG, change only function bodies and `assert`.
+constexpr llvm::StringRef kLibraryPrefixes[] = {
+    "__",      "_GLIBCXX",  "_FILE_OFFSET", "_TIME_BITS",  "_CG_",
+    "_CCCL_",  "CCCL_",     "_LIBCUDACXX_", "LIBCUDACXX_", "CUB_",
+    "THRUST_", "CUDA_API_", "CUDA_NO_",     "CUDA_FORCE_", "CUDA_ENABLE_DEPRECATED",
+    "EIGEN_",  "BOOST_",    "C10_",         "AT_"};
+
+bool configures_library(llvm::StringRef argument) {
+  return base::starts_with_any(argument.drop_front(2), kLibraryPrefixes);
+}
+
+// nvcc hands -std=c++17 to a host compiler that keeps its GNU extensions switched on.
+std::string standard_argument(llvm::StringRef standard) {
+  const llvm::StringRef year = standard.substr(standard.rfind('+') + 1);
+  if (llvm::is_contained({"20", "2a", "23", "2b", "26"}, year)) return "-std=gnu++" + year.str();
+  // Toolkit headers and CCCL have moved on from older standards; C++17 reads that code too.
+  return "-std=gnu++17";
+}
+
+}  // namespace
+
+Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& libraries, catalog::Version toolkit) {
+  const catalog::Version headers = libraries.toolkit.value_or(toolkit);
+  Dialect dialect{{
+      "-triple",
+      libraries.triple,
+      // CUDA mode only for its syntax: attributes on lambdas, and __noinline__. No function has a real
+      // target.
+      "-x",
+      "cuda",
+      "-fno-cuda-host-device-constexpr",
+      standard_argument(flags.standard),
+      "-fgnuc-version=12.2.0",
+      "-fexceptions",
+      "-fcxx-exceptions",
+      "-D_GNU_SOURCE",
+      formatted("-D__CUDA_ARCH__={0}", headers < catalog::Version{12, 8} ? 900 : 1000),
+      formatted("-D__CUDACC_VER_MAJOR__={0}", headers.major),
+      formatted("-D__CUDACC_VER_MINOR__={0}", headers.minor),
+  }};
+
+  llvm::copy_if(flags.macros, std::back_inserter(dialect.arguments), configures_library);
+  dialect.library_dirs = flags.system_include_dirs;
+  llvm::append_range(dialect.library_dirs, libraries.include_dirs);
+  for (const std::string& dir : dialect.library_dirs)
+    dialect.arguments.insert(dialect.arguments.end(), {"-isystem", dir});
+  return dialect;
+}
+
+std::vector<std::string> project_macros(const flags::CompileFlags& flags) {
+  std::vector<std::string> macros = flags.macros;
+  llvm::erase_if(macros, configures_library);
+  if (flags.relocatable) macros.emplace_back("-D__CUDACC_RDC__");
+  return macros;
+}
+
+}  // namespace kernfit::frontend

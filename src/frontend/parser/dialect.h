@@ -1,0 +1,31 @@
+// nvcc's dialect on top of Clang.
+//
+// Clang's own CUDA mode is another language: it overloads on __host__ and __device__, brings its own math
+// library, and resolves pow(float, int) to float where nvcc goes to double. So files are parsed the way nvcc
+// sees them: as C++ for the host, with nvcc's macros, the toolkit's real headers, and __device__ and its kin
+// reduced to marks (builtin/nvcc.h).
+//
+// Library headers always see one recent __CUDA_ARCH__, so that they declare everything and can be read once
+// for all targets. Only the project's files see the target of the pass.
+#pragma once
+
+#include "frontend/parser/libraries.h"
+
+namespace kernfit::frontend {
+
+// All that a parse needs, short of a file and the project's own flags. Files whose dialects are equal can
+// share their library headers.
+struct Dialect {
+  std::vector<std::string> arguments;
+  std::vector<std::string> library_dirs;
+
+  auto operator<=>(const Dialect&) const = default;
+};
+
+// `flags` have been through sort_include_dirs. `toolkit` is the version that the code is judged by.
+Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& libraries, catalog::Version toolkit);
+
+// The -D and -U arguments that are not part of the dialect.
+std::vector<std::string> project_macros(const flags::CompileFlags& flags);
+
+}  // namespace kernfit::frontend

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
+#include <vector>
+
+namespace kernfit::frontend {
+
+struct Include {
+  std::string name;
+  bool quoted = false;
+  bool leading = false;  // nothing comes before it but the file's guard and other includes
+};
+
+// What a file's directives say, whichever way its conditions go.
+struct Directives {
+  std::vector<Include> includes;
+  bool guarded = false;    // a second #include of it does nothing
+  std::string guard;       // the macro that sees to that, unless a pragma does
+  std::string conditions;  // the names that its other conditions test, each between spaces
+};
+
+// Takes one pass of Clang's lexer. A NUL must follow `text`.
+Directives read_directives(llvm::StringRef text);
+
+}  // namespace kernfit::frontend

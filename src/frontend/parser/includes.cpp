@@ -1,0 +1,167 @@
+#include "frontend/parser/includes.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "frontend/parser/file_system.h"
+
+namespace kernfit::frontend {
+namespace {
+
+using llvm::sys::path::filename;
+using llvm::sys::path::parent_path;
+
+// Where projects keep shared headers, tried in the folders above a file when the listing has no match.
+constexpr const char* kUsualDirs[] = {"", "/include", "/inc", "/common", "/Common", "/common/inc", "/src"};
+constexpr int kLevelsUp = 4;
+constexpr size_t kMaxDepth = 200;  // as in Clang and GCC
+constexpr size_t kMaxLeading = 256;
+constexpr size_t kLibraryHeaderBytes = 16 << 10;  // a guess, as the scan does not read them
+
+size_t shared_depth(llvm::StringRef a, llvm::StringRef b) {
+  return std::count(a.begin(), std::ranges::mismatch(a, b).in1, '/');
+}
+
+}  // namespace
+
+const IncludeScanner::File& IncludeScanner::read(const std::string& path) {
+  const auto [entry, is_new] = files_.try_emplace(path);
+  if (is_new) {
+    const std::string text = store_.read_or_empty(path);
+    entry->second = {read_directives(text), text.size()};
+  }
+  return entry->second;
+}
+
+const IncludeScanner::Found* IncludeScanner::find(llvm::ArrayRef<std::string> dirs, const std::string& name) {
+  for (const std::string& dir : dirs) {
+    const std::string path = llvm::sys::path::is_absolute(name) ? name : dir + "/" + name;
+    const auto [entry, is_new] = found_.try_emplace(path);
+    if (is_new && (is_builtin_header(path) || llvm::sys::fs::is_regular_file(path) || store_.overlay(path)))
+      entry->second = {base::real_path(path), llvm::sys::fs::is_symlink_file(path)};
+    if (!entry->second.path.empty()) return &entry->second;
+  }
+  return nullptr;
+}
+
+std::optional<std::string> IncludeScanner::guess_dir(const std::string& name, const std::string& includer) {
+  if (!files_by_name_) {
+    files_by_name_.emplace();
+    for (std::string& file : list_project_()) (*files_by_name_)[filename(file)].push_back(std::move(file));
+  }
+  // The match nearest to the includer, and of those the least deep.
+  std::optional<llvm::StringRef> best;
+  const auto rank = [&](llvm::StringRef file) {
+    return std::pair(shared_depth(file, includer), -ssize_t(file.count('/')));
+  };
+  for (const llvm::StringRef file : (*files_by_name_)[filename(name)])
+    if (file.ends_with("/" + name) && (!best || rank(file) > rank(*best))) best = file;
+  if (best) return best->drop_back(name.size() + 1).str();
+
+  llvm::StringRef above = parent_path(includer);
+  for (int level = 0; level <= kLevelsUp && above.count('/') > 1; ++level, above = parent_path(above))
+    for (const char* usual : kUsualDirs)
+      if (std::string dir = above.str() + usual; find(dir, name)) return dir;
+  return std::nullopt;
+}
+
+// Goes through the includes of one file in the order of the preprocessor.
+class IncludeScanner::Walk {
+ public:
+  Walk(IncludeScanner& scanner, const flags::CompileFlags& flags, llvm::ArrayRef<std::string> library_dirs)
+      : scanner_(scanner), flags_(flags), library_dirs_(library_dirs) {
+    for (const llvm::StringRef macro : flags.macros) guards_.insert(macro.drop_front(2).split('=').first);
+  }
+
+  // `leads` says that nothing but leading headers has come before the file.
+  void visit(const std::string& path, bool leads) {
+    const File& file = scanner_.read(path);
+    for (Open& outer : open_)
+      outer.matters |=
+          !outer.guard.empty() && llvm::StringRef(file.directives.conditions).contains(outer.guard);
+    unclaimed_bytes_ += file.bytes;
+    const size_t leading_before = result.leading.size();
+    const std::string& guard = file.directives.guard;
+    leads &= guard.empty() || guards_.insert(guard).second;
+    open_.push_back({path, leads && !guard.empty() ? " " + guard + " " : ""});
+    for (const Include& include : file.directives.includes)
+      leads = follow(include, path, leads && include.leading);
+    if (open_.back().matters) result.leading.resize(leading_before);
+    open_.pop_back();
+  }
+
+  Includes result;
+
+ private:
+  struct Open {
+    llvm::StringRef path;
+    std::string guard;
+    bool matters = false;  // what it includes can tell that it is open, and so cannot be read before it
+  };
+
+  // Returns whether the next include may lead too.
+  bool follow(const Include& include, const std::string& includer, bool leads) {
+    const std::string& name = include.name;
+    const Found* found = include.quoted ? scanner_.find(parent_path(includer).str(), name) : nullptr;
+    if (!found) found = scanner_.find(flags_.include_dirs, name);
+    if (!found && (scanner_.find(flags_.system_include_dirs, name) || scanner_.find(library_dirs_, name))) {
+      result.library_headers.insert(name);
+      if (leads) lead({name, /*of_library=*/true, kLibraryHeaderBytes});
+      return leads;
+    }
+    if (!found) found = guess(name, includer);
+    // A link's own includes are sought beside the link.
+    return found && enter(found->path, leads && !found->is_link);
+  }
+
+  const Found* guess(const std::string& name, const std::string& includer) {
+    if (const Found* found = scanner_.find(result.guessed_dirs, name)) return found;
+    const auto dir = scanner_.guess_dir(name, includer);
+    if (!dir) return nullptr;
+    result.guessed_dirs.push_back(*dir);
+    return scanner_.find(*dir, name);
+  }
+
+  bool enter(const std::string& path, bool leads) {
+    const bool is_new = result.project_files.insert(path).second;
+    if (const auto open = std::ranges::find(open_, path, &Open::path); open != open_.end()) {
+      open->matters = true;
+      return false;
+    }
+    if (open_.size() >= kMaxDepth) return false;
+    const size_t unclaimed_before = unclaimed_bytes_;
+    if (is_new) visit(path, leads);
+    if (!leads || !scanner_.read(path).directives.guarded) return false;
+    lead({path, /*of_library=*/false, unclaimed_bytes_ - unclaimed_before});
+    unclaimed_bytes_ = unclaimed_before;
+    return true;
+  }
+
+  void lead(LeadingHeader header) {
+    if (result.leading.size() < kMaxLeading &&
+        !llvm::is_contained(llvm::map_range(result.leading, std::mem_fn(&LeadingHeader::name)), header.name))
+      result.leading.push_back(std::move(header));
+  }
+
+  IncludeScanner& scanner_;
+  const flags::CompileFlags& flags_;
+  llvm::ArrayRef<std::string> library_dirs_;
+  std::vector<Open> open_;
+  llvm::StringSet<> guards_;  // a file whose guard is among these may be skipped whole
+  size_t unclaimed_bytes_ = 0;
+};
+
+Includes IncludeScanner::scan(const std::string& file, const flags::CompileFlags& flags,
+                              const std::vector<std::string>& library_dirs) {
+  Walk walk(*this, flags, library_dirs);
+  for (const std::string& forced : flags.forced_includes) walk.visit(forced, /*leads=*/false);
+  walk.visit(file, /*leads=*/true);
+  return std::move(walk.result);
+}
+
+}  // namespace kernfit::frontend

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/file_store.h"
+#include "flags/unit.h"
+#include "frontend/parser/directives.h"
+
+namespace kernfit::frontend {
+
+struct LeadingHeader {
+  std::string name;  // the real path of a project's header; a library's as the project spells it
+  bool of_library = false;
+  size_t bytes = 0;  // with those of the headers that are first read through it
+};
+
+// What a file may include, directly or not, whichever way its conditions go.
+struct Includes {
+  std::set<std::string> project_files;    // real paths
+  std::set<std::string> library_headers;  // as the project spells them
+  std::vector<std::string> guessed_dirs;  // to search last, for headers that the flags do not lead to
+  // To read any first few of these, and then the file, is the same as to read the file. A file that begins
+  // with "a.h", which begins with "common.h", has common.h and then a.h.
+  std::vector<LeadingHeader> leading;
+};
+
+// Follows #include lines without preprocessing. Reads each file, and looks at each path, once.
+class IncludeScanner {
+ public:
+  // `project_files` lists the files among which a missing header is sought. It is called when first needed.
+  IncludeScanner(base::FileStore store, std::function<std::vector<std::string>()> project_files)
+      : store_(std::move(store)), list_project_(std::move(project_files)) {}
+
+  Includes scan(const std::string& file, const flags::CompileFlags& flags,
+                const std::vector<std::string>& library_dirs);
+
+ private:
+  class Walk;
+  struct File {
+    Directives directives;
+    size_t bytes = 0;
+  };
+  struct Found {
+    std::string path;  // real; empty if there is no such file
+    bool is_link = false;
+  };
+
+  const File& read(const std::string& path);
+  // `name` in the first of `dirs` that has it; null if none does.
+  const Found* find(llvm::ArrayRef<std::string> dirs, const std::string& name);
+  std::optional<std::string> guess_dir(const std::string& name, const std::string& includer);
+
+  base::FileStore store_;
+  std::function<std::vector<std::string>()> list_project_;
+  std::optional<llvm::StringMap<std::vector<std::string>>> files_by_name_;
+  llvm::StringMap<File> files_;
+  llvm::StringMap<Found> found_;
+};
+
+}  // namespace kernfit::frontend

@@ -1,0 +1,289 @@
+// Each piece is entered as if it were the whole input, and parsed up to its end-of-file token. Only `finish`
+// lets Clang act on that token. All pieces count as included from one empty root file, which keeps their
+// locations in order.
+#include "frontend/parser/parser.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/Stack.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/HeaderSearch.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Parse/Parser.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Serialization/ASTWriter.h>
+
+#include "base/error.h"
+#include "frontend/parser/functions.h"
+#include "frontend/parser/problems.h"
+#include "frontend/parser/skipping.h"
+
+namespace kernfit::frontend {
+namespace {
+
+using clang::SrcMgr::C_System;
+using clang::SrcMgr::C_User;
+
+constexpr llvm::StringLiteral kPrecompiledPath = "/<kernfit>/prelude.pch";
+constexpr llvm::StringLiteral kEmptyDir = "/<kernfit>/empty";
+constexpr llvm::StringLiteral kRootPath = "/<kernfit>/empty/<root>";
+
+class BodySkipper : public clang::ASTConsumer {
+ public:
+  BodySkipper(const std::optional<clang::Parser>& parser, const LibraryBodies& bodies)
+      : parser_(parser), bodies_(bodies) {}
+
+  bool shouldSkipFunctionBody(clang::Decl* decl) override {
+    if (bodies_ == LibraryBodies::parse ||
+        !parser_->getPreprocessor().getSourceManager().isInSystemHeader(decl->getLocation()))
+      return false;
+    if (bodies_ == LibraryBodies::jump) jump_to_closing_brace();
+    return true;
+  }
+  void HandleInterestingDecl(clang::DeclGroupRef /*precompiled*/) override {}
+
+ private:
+  void jump_to_closing_brace() const {
+    const clang::Token& opening = parser_->getCurToken();
+    auto* lexer = static_cast<clang::Lexer*>(parser_->getPreprocessor().getCurrentLexer());
+    if (opening.isNot(clang::tok::l_brace) || !lexer || lexer->isPragmaLexer() ||
+        lexer->getSourceLocation() != opening.getEndLoc())
+      return;
+    const unsigned begin = lexer->getCurrentBufferOffset();
+    if (const auto length = end_of_block(lexer->getBuffer().substr(begin)))
+      lexer->seek(begin + *length, /*IsAtStartOfLine=*/false);
+  }
+
+  const std::optional<clang::Parser>& parser_;
+  const LibraryBodies& bodies_;
+};
+
+// The project's `functor<float>::operator()` may be called only from a library body that was skipped.
+void instantiate_functors(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations) {
+  for (const Function& function : functions_within(declarations)) {
+    auto* decl = const_cast<clang::FunctionDecl*>(function.decl);
+    if (function.device && decl->getOverloadedOperator() == clang::OO_Call && !decl->isDependentContext() &&
+        !decl->getPrimaryTemplate() && decl->isImplicitlyInstantiable() && !decl->isDefined())
+      sema.InstantiateFunctionDefinition(decl->getLocation(), decl, /*Recursive=*/true);
+  }
+}
+
+}  // namespace
+
+class Parser::Clang : public clang::ASTFrontendAction {
+ public:
+  explicit Clang(base::Inputs& inputs) : inputs(inputs) {}
+  ~Clang() override {
+    if (!parser_) return;
+    parser_.reset();
+    EndSourceFile();
+  }
+
+  bool start(llvm::ArrayRef<const char*> arguments, const FileView& files) {
+    clang::noteBottomOfStack();
+    clang::DiagnosticOptions options;
+    clang::DiagnosticsEngine argument_errors(clang::DiagnosticIDs::create(), options, &collector, false);
+    if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), arguments, argument_errors))
+      return false;
+    compiler.setVirtualFileSystem(make_file_system(files, inputs));
+    compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
+    if (!compiler.createTarget() || !BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
+      return false;
+    compiler.createSema(clang::TU_Complete, nullptr);
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    collector.watch_includes(preprocessor);
+    root_ = sources().getLocForStartOfFile(sources().getMainFileID());
+    parser_.emplace(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/true);
+    preprocessor.EnterMainSourceFile();
+    if (clang::ExternalASTSource* precompiled = compiler.getASTContext().getExternalSource())
+      precompiled->StartTranslationUnit(&compiler.getASTConsumer());
+    parser_->Initialize();
+    parse_to_end();
+    return true;
+  }
+
+  clang::SourceManager& sources() const { return compiler.getSourceManager(); }
+
+  llvm::Expected<clang::FileEntryRef> find(const std::string& path) const {
+    return compiler.getFileManager().getFileRef(path, /*OpenFile=*/true);
+  }
+  clang::FileID open(clang::FileEntryRef file) const { return sources().createFileID(file, root_, C_User); }
+  clang::FileID open(llvm::StringRef text, llvm::StringRef name,
+                     clang::SrcMgr::CharacteristicKind kind) const {
+    return sources().createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, name), kind, 0, 0, root_);
+  }
+
+  // Returns whether the piece ends at the top level, which a declaration behind it shows. That one also keeps
+  // Clang from looking ahead past the end, and from ignoring `#pragma once` as it does in the outermost file.
+  bool read(clang::FileID piece) {
+    const clang::FileID end = open("_Static_assert(1, \"\");", "<end>", C_System);
+    enter(end);
+    enter(piece);
+    parser_->ConsumeToken();
+    parse_to_end();
+    return sources().getFileID(last_->getLocation()) == end;
+  }
+
+  void read_last(clang::FileID main) {
+    sources().setMainFileID(main);
+    enter(main);
+    parser_->ConsumeToken();
+    parse_to_end();
+    parser_->ParseTopLevelDecl();
+    collect_declarations();
+  }
+
+  base::Inputs& inputs;
+  ProblemCollector collector;
+  clang::CompilerInstance compiler;
+  LibraryBodies library_bodies = LibraryBodies::skip;
+  std::vector<const clang::Decl*> declarations;  // as in Parsed
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<BodySkipper>(parser_, library_bodies);
+  }
+
+  void enter(clang::FileID file) const { compiler.getPreprocessor().EnterSourceFile(file, nullptr, root_); }
+
+  void parse_to_end() {
+    while (parser_->getCurToken().isNot(clang::tok::eof)) parser_->ParseTopLevelDecl();
+    // In CUDA mode the end of the unit would walk all these functions, for checks that do not apply.
+    compiler.getSema().DeclsToCheckForDeferredDiags.clear();
+    collect_declarations();
+  }
+
+  void collect_declarations() {
+    const clang::TranslationUnitDecl* unit = compiler.getASTContext().getTranslationUnitDecl();
+    for (const clang::Decl* decl = last_ ? last_->getNextDeclInContext() : *unit->noload_decls_begin(); decl;
+         decl = decl->getNextDeclInContext()) {
+      if (!decl->isFromASTFile() && is_in_project(decl->getLocation(), sources()))
+        declarations.push_back(decl);
+      last_ = decl;
+    }
+  }
+
+  std::optional<clang::Parser> parser_;
+  clang::SourceLocation root_;
+  const clang::Decl* last_ = nullptr;
+};
+
+Parser::Parser(std::unique_ptr<Clang> clang) : clang_(std::move(clang)) {}
+Parser::Parser(Parser&&) noexcept = default;
+Parser& Parser::operator=(Parser&&) noexcept = default;
+Parser::~Parser() = default;
+
+llvm::Expected<Parser> Parser::start(const std::vector<std::string>& arguments, FileView files,
+                                     base::Inputs& inputs, llvm::StringRef precompiled) {
+  std::vector<const char*> all = {"-Wno-everything", "-fno-spell-checking", kRootPath.begin()};
+  for (const std::string& argument : arguments) all.push_back(argument.c_str());
+  files.memory_files.push_back({kRootPath.str(), ""});
+  if (!precompiled.empty()) {
+    files.memory_files.push_back({kPrecompiledPath.str(), precompiled});
+    // The cache has checked the header's inputs already.
+    all.insert(all.end(), {"-include-pch", kPrecompiledPath.begin(), "-fno-validate-pch",
+                           "-fallow-pch-with-compiler-errors"});
+  }
+  auto clang = std::make_unique<Clang>(inputs);
+  if (clang->start(all, files)) return Parser(std::move(clang));
+  const std::vector<Problem>& problems = clang->collector.problems;
+  return failure("{0}", problems.empty() ? "the parser did not start" : problems.front().message);
+}
+
+void Parser::read_library_text(llvm::StringRef text, llvm::StringRef name) {
+  clang_->read(clang_->open(text, name, C_System));
+  // The project's code may yet define or specialise a template that it has used.
+  if (clang_->declarations.empty()) clang_->compiler.getSema().PerformPendingInstantiations();
+}
+
+void Parser::read_command_line(llvm::StringRef text) {
+  if (!text.empty()) clang_->read(clang_->open(text, "<command line>", C_User));
+}
+
+llvm::Error Parser::read_header(const std::string& path) {
+  auto file = clang_->find(path);
+  if (!file) return file.takeError();
+  clang::HeaderSearch& headers = preprocessor().getHeaderSearchInfo();
+  bool is_first = false;
+  const bool unread = headers.ShouldEnterIncludeFile(preprocessor(), *file, /*isImport=*/false,
+                                                     /*ModulesEnabled=*/false, nullptr, is_first);
+  if (unread && !clang_->read(clang_->open(*file))) return failure("it ends inside a declaration");
+  return headers.isFileMultipleIncludeGuarded(*file) ? llvm::Error::success() : failure("it has no guard");
+}
+
+// Clang remembers at which place in the list it found each header, and starts there the next time. So the
+// places that it knows are filled with an empty folder, and the real list comes after them.
+void Parser::search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::string> last) {
+  clang::HeaderSearch& headers = preprocessor().getHeaderSearchInfo();
+  std::vector<clang::DirectoryLookup> dirs;
+  const auto add = [&](llvm::StringRef name) {
+    if (const auto dir = headers.getFileMgr().getOptionalDirectoryRef(name))
+      dirs.emplace_back(*dir, C_User, /*isFramework=*/false);
+  };
+  for (size_t known = headers.search_dir_size(); known > 0; --known) add(kEmptyDir);
+  llvm::for_each(first, add);
+  const size_t libraries_begin = dirs.size();
+  llvm::append_range(dirs, headers.search_dir_range());
+  llvm::for_each(last, add);
+  headers.SetSearchPaths(std::move(dirs), /*angledDirIdx=*/0, libraries_begin,
+                         llvm::DenseMap<unsigned, unsigned>());
+}
+
+void Parser::treat_library_bodies(LibraryBodies how) { clang_->library_bodies = how; }
+
+clang::Preprocessor& Parser::preprocessor() { return clang_->compiler.getPreprocessor(); }
+
+const std::vector<Problem>& Parser::problems() const { return clang_->collector.problems; }
+
+std::string Parser::precompiled() {
+  clang::CompilerInstance& compiler = clang_->compiler;
+  const auto buffer = std::make_shared<clang::PCHBuffer>();
+  clang::PCHGenerator writer(compiler.getPreprocessor(), compiler.getModuleCache(), kPrecompiledPath,
+                             /*isysroot=*/"", buffer, compiler.getCodeGenOpts(), {},
+                             /*AllowASTWithErrors=*/true);
+  writer.InitializeSema(compiler.getSema());
+  writer.HandleTranslationUnit(compiler.getASTContext());
+  return {buffer->Data.data(), buffer->Data.size()};
+}
+
+llvm::Expected<Parsed> Parser::finish(const std::string& path, const Embedding* embedding) {
+  auto file = clang_->find(path);
+  if (!file) return file.takeError();
+  const clang::FileID main = clang_->open(*file);
+  if (!clang_->sources().getBufferOrNone(main)) return failure("{0}", problems().back().message);
+  preprocessor().markIncluded(*file);
+  clang_->read_last(main);
+
+  Parsed parsed{clang_->compiler.getASTContext(), preprocessor(), clang_->inputs, embedding,
+                clang_->declarations};
+  parsed.problems = problems();
+  for (Problem& problem : parsed.problems) problem.where = parsed.locate(problem.at);
+  // A functor may also be called from nowhere, so an error in it is no problem of the file's.
+  instantiate_functors(clang_->compiler.getSema(), parsed.declarations);
+  for (const Function& function : functions_within(parsed.declarations))
+    if (function.decl->doesThisDeclarationHaveABody() && function.decl->getBody())
+      parsed.functions.push_back(function);
+  return parsed;
+}
+
+std::string macro_directives(llvm::ArrayRef<std::string> arguments) {
+  std::string text;
+  for (llvm::StringRef argument : arguments) {
+    const bool defines = argument.starts_with("-D");
+    argument = argument.drop_front(2).take_until([](char c) { return c == '\n' || c == '\r'; });
+    const auto [name, value] = argument.split('=');
+    // The second line break survives a backslash at the end of the value.
+    text += defines ? formatted("#define {0} {1}\n\n", name, argument.contains('=') ? value : "1")
+                    : formatted("#undef {0}\n\n", name);
+  }
+  return text;
+}
+
+std::string include_directives(llvm::ArrayRef<std::string> files) {
+  std::string text;
+  for (const std::string& file : files) text += formatted("#include \"{0}\"\n", file);
+  return text;
+}
+
+}  // namespace kernfit::frontend

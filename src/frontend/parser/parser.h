@@ -1,0 +1,70 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/Support/Error.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "frontend/parser/file_system.h"
+#include "frontend/parser/parsed.h"
+
+namespace kernfit::frontend {
+
+// What becomes of the function bodies in library headers.
+enum class LibraryBodies {
+  jump,   // the quickest, but a macro that holds half a pair of braces leads to an error
+  skip,   // the default
+  parse,  // several times slower
+};
+
+// Clang, reading one translation unit piece by piece. Between two pieces it is at rest, so a process may fork
+// there and go on in several ways. Clang may crash on bad input, so use it in a forked job.
+class Parser {
+ public:
+  // `arguments` are as for `clang -cc1`, without a file. `precompiled` is empty, or comes from a parser with
+  // the same arguments. Every path that is looked up on disk is recorded in `inputs`.
+  static llvm::Expected<Parser> start(const std::vector<std::string>& arguments, FileView files,
+                                      base::Inputs& inputs, llvm::StringRef precompiled = "");
+  Parser(Parser&&) noexcept;
+  Parser& operator=(Parser&&) noexcept;
+  ~Parser();
+
+  // Reads text, and all that it includes, as a library's.
+  void read_library_text(llvm::StringRef text, llvm::StringRef name = "<libraries>");
+  // Reads text as if the project's flags had put it in front of the file.
+  void read_command_line(llvm::StringRef text);
+  // Reads a project header ahead of its #include. Fails unless it stands alone, and has a guard that makes
+  // that #include do nothing.
+  llvm::Error read_header(const std::string& path);
+
+  // Adds the project's folders, once: `first` in front of the libraries', and `last` behind them.
+  void search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::string> last);
+  void treat_library_bodies(LibraryBodies how);
+
+  clang::Preprocessor& preprocessor();
+  const std::vector<Problem>& problems() const;
+
+  // All that has been read, as a precompiled header. The parser is of no further use.
+  std::string precompiled();
+
+  // Reads the main file and ends the unit. Errors in the code are in Parsed::problems; this fails only if the
+  // file cannot be opened. The result lives as long as the parser.
+  llvm::Expected<Parsed> finish(const std::string& path, const Embedding* embedding = nullptr);
+
+ private:
+  class Clang;
+
+  explicit Parser(std::unique_ptr<Clang> clang);
+
+  std::unique_ptr<Clang> clang_;
+};
+
+// The text that does what these -D and -U arguments do.
+std::string macro_directives(llvm::ArrayRef<std::string> arguments);
+
+// The text that does what -include does with these files.
+std::string include_directives(llvm::ArrayRef<std::string> files);
+
+}  // namespace kernfit::frontend

@@ -1,0 +1,148 @@
+#include "frontend/parser/problems.h"
+
+#include <clang/Basic/DiagnosticAST.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Lex/Preprocessor.h>
+
+namespace kernfit::frontend {
+namespace {
+
+namespace diag = clang::diag;
+
+constexpr size_t kMaxProblems = 1000;
+
+// Clang recovers from each of these with the AST that nvcc would build.
+bool nvcc_accepts(unsigned id) {
+  switch (id) {
+    // Inline PTX is checked as if it were the host's assembly language.
+    case diag::err_asm_invalid_output_constraint:
+    case diag::err_asm_invalid_input_constraint:
+    case diag::err_asm_invalid_output_size:
+    case diag::err_asm_invalid_input_size:
+    case diag::err_asm_invalid_escape:
+    case diag::err_asm_unknown_register_name:
+    case diag::err_invalid_asm_value_for_constraint:
+    // nvcc's front end does without some `template` and `typename` keywords.
+    case diag::err_missing_dependent_template_keyword:
+    case diag::err_template_kw_missing:
+    case diag::err_typename_missing:
+    case diag::err_typename_missing_template:
+    // It only warns of a misplaced or meaningless `#pragma unroll`.
+    case diag::err_pragma_loop_precedes_nonloop:
+    case diag::err_pragma_loop_invalid_argument_type:
+    case diag::err_pragma_loop_compatibility:
+    case diag::err_requires_positive_value:
+    // And of these.
+    case diag::err_switch_into_protected_scope:
+    case diag::err_goto_into_protected_scope:
+    case diag::err_member_extra_qualification:
+    case diag::err_friend_decl_with_def_arg_must_be_def:
+    case diag::err_integer_literal_too_large:
+    case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
+    case diag::err_variable_object_no_init:
+      return true;
+    default:
+      return false;
+  }
+}
+
+// nvcc takes `asm("..." :: "r"(a) "l"(b))`. Clang drops that statement and nothing else.
+bool is_asm_operand_without_comma(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::err_expected) return false;
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedSpellingLoc(diagnostic.getLocation());
+  const llvm::StringRef text = sources.getBufferData(file);
+  const llvm::StringRef operand = text.substr(offset, 8);
+  return text.take_front(offset).rtrim().ends_with(")") && operand.starts_with("\"") &&
+         operand.contains("\"(");
+}
+
+// For `pair = {}` nvcc prefers __half2's move assignment. And __rdtsc is built into Clang, but not into GCC.
+bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef subject) {
+  if (id == diag::err_ovl_ambiguous_oper_binary) return subject == "=" && message.ends_with("and 'void')");
+  return subject == "__rdtsc" && (id == diag::err_static_non_static || id == diag::err_builtin_definition);
+}
+
+// Toolkit headers lean on nvcc: they redeclare <cmath> without constexpr, and call its undeclared intrinsics.
+bool is_toolkit_quirk(unsigned id, llvm::StringRef subject) {
+  return id == diag::err_constexpr_redecl_mismatch ||
+         (id == diag::err_undeclared_var_use && subject.starts_with("__"));
+}
+
+// `Sum` or `identity` means something to the catalog only with its namespace, which few messages give.
+std::string with_library_namespace(llvm::StringRef subject, const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getLocation().isInvalid() || subject.empty()) return subject.str();
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedSpellingLoc(diagnostic.getLocation());
+  const llvm::StringRef text = sources.getBufferData(file);
+  for (const llvm::StringRef space : {"thrust::", "cub::"})
+    if (text.take_front(offset).ends_with(space) && text.substr(offset).starts_with(subject))
+      return (space + subject).str();
+  return subject.str();
+}
+
+class MissingHeaders : public clang::PPCallbacks {
+ public:
+  MissingHeaders(clang::Preprocessor& preprocessor, std::vector<Problem>& problems)
+      : preprocessor_(preprocessor), problems_(problems) {}
+
+  bool FileNotFound(llvm::StringRef name) override {
+    problems_.push_back(
+        {diag::err_pp_file_not_found, "'" + name.str() + "' was not found", name.str(), at(name)});
+    return true;
+  }
+
+ private:
+  // The lexer stands just past the directive.
+  clang::SourceLocation at(llvm::StringRef name) const {
+    const clang::SourceManager& sources = preprocessor_.getSourceManager();
+    const clang::SourceLocation after =
+        static_cast<clang::Lexer*>(preprocessor_.getCurrentFileLexer())->getSourceLocation();
+    const auto [file, offset] = sources.getDecomposedLoc(after);
+    const llvm::StringRef before = sources.getBufferData(file).take_front(offset);
+    const size_t directive = before.rfind("include");
+    if (directive == llvm::StringRef::npos) return after;
+    const size_t spelt = before.find(name, directive);
+    return sources.getComposedLoc(file, spelt == llvm::StringRef::npos ? directive : spelt);
+  }
+
+  clang::Preprocessor& preprocessor_;
+  std::vector<Problem>& problems_;
+};
+
+}  // namespace
+
+bool is_missing_header(const Problem& problem) { return problem.id == diag::err_pp_file_not_found; }
+
+void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
+  preprocessor.addPPCallbacks(std::make_unique<MissingHeaders>(preprocessor, problems));
+}
+
+void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                                        const clang::Diagnostic& diagnostic) {
+  const clang::SourceLocation at = diagnostic.getLocation();
+  const bool in_library = at.isValid() && diagnostic.getSourceManager().isInSystemHeader(at);
+  if (level == clang::DiagnosticsEngine::Note) {
+    // An error inside a library's template belongs to the line of the project that instantiated it.
+    if (wants_project_location_ && at.isValid() && !in_library) {
+      problems.back().at = at;
+      wants_project_location_ = false;
+    }
+    return;
+  }
+  wants_project_location_ = false;
+  if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
+  if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic)) return;
+  llvm::SmallString<128> message;
+  diagnostic.FormatDiagnostic(message);
+  const llvm::StringRef subject = message.str().split('\'').second.split('\'').first;
+  if (is_clang_strictness(diagnostic.getID(), message, subject)) return;
+  if (in_library && is_toolkit_quirk(diagnostic.getID(), subject)) return;
+  problems.push_back(
+      {diagnostic.getID(), message.str().str(), with_library_namespace(subject, diagnostic), at});
+  wants_project_location_ = in_library;
+}
+
+}  // namespace kernfit::frontend

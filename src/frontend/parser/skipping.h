@@ -1,0 +1,19 @@
+// Parts of library headers that no rule reads, found without making tokens of them.
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+#include <string>
+
+namespace kernfit::frontend {
+
+// The offset of the brace that closes a block, in the text that follows its opening one. Nothing if that
+// takes a preprocessor to tell, as far as can be seen: a macro that holds half a pair of braces cannot.
+std::optional<size_t> end_of_block(llvm::StringRef text);
+
+// Blanks the numbers in long initialisers of arrays with a stated size, keeping every offset. cuRAND has
+// 150,000 of them. Returns nothing if there are none.
+std::optional<std::string> without_number_tables(llvm::StringRef text);
+
+}  // namespace kernfit::frontend

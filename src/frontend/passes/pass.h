@@ -1,0 +1,91 @@
+// One device pass of nvcc, and what its parse says about the passes that were not parsed.
+//
+// Library headers see one fixed target and their own toolkit's version. The project's files see those of the
+// pass: the macros change whenever the preprocessor crosses from one kind of file into the other.
+//
+// Each condition on the target that the project's files meet is evaluated for every target in the catalog.
+// Those that take the same side of all of them read the same tokens, so one parse stands for them all.
+#pragma once
+
+#include <clang/Basic/SourceLocation.h>
+
+#include <optional>
+#include <vector>
+
+#include "catalog/target_set.h"
+#include "catalog/version.h"
+#include "frontend/parser/parsed.h"
+
+namespace clang {
+class IdentifierInfo;
+}  // namespace clang
+
+namespace kernfit::frontend {
+
+struct Pass {
+  catalog::Target target;
+  catalog::TargetSet built;                 // what __CUDA_ARCH_LIST__ names, if `target` is among them
+  std::optional<catalog::Version> toolkit;  // what the version macros say; absent for the headers' own
+};
+
+struct MacroUse {
+  const clang::IdentifierInfo* name = nullptr;
+  clang::SourceLocation at;
+};
+
+// What the preprocessor met in the project's files. Ranges reach from an #if to its #endif.
+struct PassFacts {
+  catalog::TargetSet alike = catalog::TargetSet::all();  // the targets that this parse stands for
+  std::vector<catalog::TargetSet> conditions;            // where each condition on the target holds
+  size_t project_bytes = 0;
+  std::vector<clang::SourceRange> target_guards;
+  std::vector<clang::SourceRange> device_guards;  // those too that hold on every target, but not on the host
+  // Guards that nvcc may take the other way. Some ask a library, which answers for another target or toolkit
+  // than those of the pass. Some ask for a macro that a missing header may define, or that only the prelude
+  // has.
+  std::vector<clang::SourceRange> doubtful_guards;
+  std::vector<MacroUse> library_macros;
+  std::vector<MacroUse> library_headers;  // each named as "<cuda/barrier>"
+  bool uses_target_value = false;         // a target macro was expanded outside a directive
+
+  // Errors that are no gap in the analysis, taken out of Parsed::problems.
+  std::vector<Problem> refusals;                       // #error or static_assert on the target
+  std::vector<const clang::FunctionDecl*> own_copies;  // of functions that some toolkits or targets have
+
+  // Keeps in `alike` the targets on the same side of a condition as `pass`.
+  void split(catalog::TargetSet holds, catalog::Target pass);
+};
+
+// Shows the pass to the project's files.
+void show_pass_to_project(clang::Preprocessor& preprocessor, const Pass& pass);
+
+// Fills `facts` while the preprocessor runs.
+void watch_conditions(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts);
+
+// Narrows `facts.alike` by what C++ code does with the number of the target, as in `if constexpr`.
+void follow_target_values(const Parsed& parsed, catalog::Target pass, PassFacts& facts);
+
+// Moves from `parsed.problems` into `facts` the errors that are about the pass.
+void take_pass_problems(Parsed& parsed, PassFacts& facts);
+
+// Whether a name is spelt as the toolkit's are, and a project's are not: cudaMalloc, __shfl,
+// textureReference.
+bool has_toolkit_spelling(llvm::StringRef name);
+
+// Whether the error says that its subject is not declared, and no missing header may be what declares it.
+bool lacks_declaration(const Problem& problem, const Parsed& parsed);
+
+// Whether code stands between the #if and the #endif of one of the guards.
+bool is_inside(clang::SourceLocation at, llvm::ArrayRef<clang::SourceRange> guards, const Parsed& parsed);
+
+// Whether this is in a header that stands in for a missing one. Such a header is judged where it is
+// included, not at each of its names.
+bool is_stand_in(clang::SourceLocation at, const clang::SourceManager& sources);
+
+// The types of a function's parameters, as catalog::find_feature takes them.
+std::vector<std::string> parameter_types(const clang::FunctionDecl& function);
+
+// The target macro that a number was expanded from, or null.
+const clang::IdentifierInfo* target_macro_at(clang::SourceLocation number, clang::Preprocessor& preprocessor);
+
+}  // namespace kernfit::frontend

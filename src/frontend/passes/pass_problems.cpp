@@ -1,0 +1,110 @@
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "catalog/features.h"
+#include "frontend/parser/file_system.h"
+#include "frontend/passes/pass.h"
+
+namespace kernfit::frontend {
+namespace {
+
+namespace diag = clang::diag;
+
+bool refuses_target(const Problem& problem, const Parsed& parsed, const PassFacts& facts) {
+  const bool asserts = problem.id == diag::err_static_assert_failed ||
+                       problem.id == diag::err_static_assert_requirement_failed;
+  if (!asserts && problem.id != diag::err_pp_hash_error) return false;
+  return target_macro_at(problem.at, parsed.preprocessor) ||
+         is_inside(problem.at, facts.target_guards, parsed);
+}
+
+// nvcc's device pass reads a template's body only to instantiate it. Its host pass reads every body, but does
+// not see what stands under __CUDA_ARCH__.
+bool is_never_read(const Problem& problem, const Parsed& parsed, const PassFacts& facts) {
+  if (problem.id != diag::err_undeclared_var_use && problem.id != diag::err_no_member) return false;
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const clang::SourceLocation at = sources.getExpansionLoc(problem.at);
+  if (!is_inside(at, facts.device_guards, parsed)) return false;
+  bool found = false;
+  for (const Function& function : parsed.functions) {
+    const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
+    if (!sources.isPointWithin(at, body.getBegin(), body.getEnd())) continue;
+    if (!function.decl->isDependentContext()) return false;
+    found = true;
+  }
+  return found;
+}
+
+// The project's definition that collided with a library's, if that is one which nvcc may not have declared.
+const clang::FunctionDecl* own_copy(const Problem& problem, const Parsed& parsed) {
+  if (!llvm::is_contained<unsigned>(
+          {diag::err_redefinition, diag::err_ovl_diff_return_type, diag::err_static_non_static,
+           diag::err_param_default_argument_redefinition},
+          problem.id))
+    return nullptr;
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  for (const clang::Decl* decl : parsed.declarations) {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(decl);
+    if (!function || !sources.isPointWithin(problem.at, function->getBeginLoc(), function->getEndLoc()))
+      continue;
+    const std::string name = function->getNameAsString();
+    if (catalog::find_api(name) || catalog::find_feature(name, parameter_types(*function))) return function;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool has_toolkit_spelling(llvm::StringRef name) {
+  return name.starts_with_insensitive("cu") || name.starts_with("__") || name.ends_with("eReference");
+}
+
+bool lacks_declaration(const Problem& problem, const Parsed& parsed) {
+  if (llvm::is_contained<unsigned>({diag::err_no_member, diag::err_no_member_template,
+                                    diag::err_typename_nested_not_found, diag::err_unknown_template_name},
+                                   problem.id))
+    return llvm::StringRef(problem.subject).contains("::");
+  if (problem.id == diag::err_no_template) return true;
+  if (problem.id != diag::err_undeclared_var_use && problem.id != diag::err_unknown_typename) return false;
+  if (problem.subject == "texture" || problem.subject == "surface") return false;  // some variable
+  return has_toolkit_spelling(problem.subject) || llvm::none_of(parsed.problems, is_missing_header);
+}
+
+bool is_inside(clang::SourceLocation at, llvm::ArrayRef<clang::SourceRange> guards, const Parsed& parsed) {
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  return at.isValid() && llvm::any_of(guards, [&](clang::SourceRange guard) {
+           return sources.isPointWithin(sources.getExpansionLoc(at), guard.getBegin(), guard.getEnd());
+         });
+}
+
+bool is_stand_in(clang::SourceLocation at, const clang::SourceManager& sources) {
+  return sources.getFilename(sources.getExpansionLoc(at)).starts_with((kBuiltinRoot + "/fallback/").str());
+}
+
+std::vector<std::string> parameter_types(const clang::FunctionDecl& function) {
+  std::vector<std::string> types;
+  for (const clang::ParmVarDecl* parameter : function.parameters())
+    types.push_back(
+        parameter->getType().getCanonicalType().getAsString(function.getASTContext().getPrintingPolicy()));
+  return types;
+}
+
+void take_pass_problems(Parsed& parsed, PassFacts& facts) {
+  llvm::erase_if(parsed.problems, [&](const Problem& problem) {
+    if (refuses_target(problem, parsed, facts)) return facts.refusals.push_back(problem), true;
+    if (is_never_read(problem, parsed, facts)) return true;
+    // A copy with another return type stands beside the library's function, and every call finds both.
+    const auto is_subject = [&](const clang::FunctionDecl* own) {
+      return own->getNameAsString() == problem.subject;
+    };
+    if (problem.id == diag::err_ovl_ambiguous_call) return llvm::any_of(facts.own_copies, is_subject);
+    const clang::FunctionDecl* copy = own_copy(problem, parsed);
+    if (copy) facts.own_copies.push_back(copy);
+    return copy != nullptr;
+  });
+}
+
+}  // namespace kernfit::frontend

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "base/jobs/tree.h"
+#include "frontend/parser/includes.h"
+#include "frontend/parser/parser.h"
+#include "frontend/passes/pass.h"
+#include "frontend/sharing/parse_needs.h"
+#include "frontend/sharing/preludes.h"
+
+namespace kernfit::frontend {
+
+struct CudaFile {
+  std::string path;
+  flags::CompileFlags flags;
+  Includes includes;
+  const Dialect* dialect = nullptr;
+  const Prelude* prelude = nullptr;  // may hold more library headers than the file includes
+};
+
+// One try at reading a file as nvcc's device pass does.
+struct CudaParse {
+  const CudaFile& file;
+  Pass pass;
+  ParseNeeds needs;
+};
+
+// The one parse that a process is making. It is made in steps that files can share (base/jobs/tree.h): nvcc's
+// own header, the prelude, the flags and target, and each of the headers that the file begins with.
+class CudaParser {
+ public:
+  CudaParser(const Preludes& preludes, const base::FileStore& store) : preludes_(preludes), store_(store) {}
+
+  std::vector<base::Step> steps_of(const CudaParse& parse);
+  llvm::Error take_steps(const CudaParse& parse, size_t begin, size_t end);
+
+  // Reads the file after the first `taken` steps. The result lives as long as this object.
+  llvm::Expected<Parsed> finish(const CudaParse& parse, size_t taken);
+
+  // The same for storing a prelude in the cache. All its steps last, so it needs none of its own.
+  std::vector<base::Step> steps_of(const Prelude& prelude);
+  llvm::Error take_steps(const Prelude& prelude, size_t begin, size_t end);
+  void precompile(const Prelude& prelude);
+
+  PassFacts& facts() { return facts_; }
+  const base::Inputs& inputs() const { return inputs_; }
+  // Stands for the inputs of the prelude, which are not among `inputs`.
+  uint64_t prelude_inputs() const { return prelude_inputs_; }
+
+ private:
+  struct Stage;
+  using Plan = std::vector<Stage>;
+
+  Plan plan(const Prelude& prelude);
+  Plan plan(const CudaParse& parse);
+  llvm::Error start(const Prelude& prelude);
+  llvm::Error read_layer(const Headers& headers);
+  void set_inputs_aside();
+  void read_flags(const CudaParse& parse);
+
+  const Preludes& preludes_;
+  const base::FileStore& store_;
+  base::Inputs inputs_;
+  base::Inputs library_inputs_;
+  uint64_t prelude_inputs_ = 0;
+  PassFacts facts_;
+  std::optional<Parser> parser_;
+};
+
+}  // namespace kernfit::frontend

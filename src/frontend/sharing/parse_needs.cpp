@@ -1,0 +1,95 @@
+#include "frontend/sharing/parse_needs.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
+
+#include <array>
+
+#include "frontend/passes/pass.h"
+#include "resources/builtin_headers.h"
+
+namespace kernfit::frontend {
+namespace {
+
+// Asks for what builtin/legacy.h has against these errors. Returns whether any of that is new.
+bool ask_for_legacy(const Parsed& parsed, ParseNeeds& needs) {
+  const llvm::StringRef text = resources::builtin_headers().text("legacy.h");
+  const size_t before = needs.legacy.size();
+  for (const Problem& problem : parsed.problems) {
+    const std::string& name = problem.subject;
+    const auto is_declared = [&](const char* after) { return text.contains(" " + name + after); };
+    std::string macro = "KERNFIT_WANTS_" + name;
+    if (const size_t at = macro.find("::"); at != std::string::npos) macro.replace(at, 2, "_");
+    if (text.contains(macro + "\n")) {
+      if (lacks_declaration(problem, parsed)) needs.legacy.insert(macro);
+    } else if (has_toolkit_spelling(name) &&
+               llvm::any_of(std::array{"(", " {", ";", ",", " ="}, is_declared)) {
+      needs.legacy.insert("KERNFIT_LEGACY");
+    }
+  }
+  return needs.legacy.size() > before;
+}
+
+class DoubleFinder : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  bool VisitExpr(const clang::Expr* expr) override {
+    const auto* call = llvm::dyn_cast<clang::UnresolvedLookupExpr>(expr);
+    if (call && call->getName().isIdentifier() && call->getName().getAsIdentifierInfo()->isStr("pow"))
+      return false;
+    return expr->getType().isNull() || !expr->getType()->isDoubleType();
+  }
+};
+
+// A generic functor or lambda that only a library calls, such as thrust::transform, gets its types from a
+// body that the quick parse skips. That matters only if there is a double in it.
+bool awaits_library_instantiation(const Function& function) {
+  const clang::FunctionTemplateDecl* generic = function.decl->getDescribedFunctionTemplate();
+  if (!function.device || !generic || function.decl->getOverloadedOperator() != clang::OO_Call ||
+      function.decl->getParent()->isDependentContext())
+    return false;
+  const bool instantiated = llvm::any_of(generic->specializations(),
+                                         [](const clang::FunctionDecl* made) { return made->hasBody(); });
+  return !instantiated && !DoubleFinder().TraverseStmt(function.decl->getBody());
+}
+
+// The prelude's headers come earlier than the file asks for them, and some are not asked for at all. That
+// shows as an error. After a missing header, errors are to be expected either way.
+bool may_blame_prelude(const Parsed& parsed) {
+  return !parsed.problems.empty() && llvm::none_of(parsed.problems, is_missing_header);
+}
+
+// A library's header is read ahead without knowing whether it has a guard.
+bool may_blame_leading_headers(const Parsed& parsed) {
+  return llvm::any_of(parsed.problems,
+                      [](const Problem& problem) { return problem.message.starts_with("redefinition"); });
+}
+
+}  // namespace
+
+bool ParseNeeds::share_less() {
+  if (sharing == Sharing::nothing) return false;
+  sharing = has_prelude() ? Sharing::leading_headers : Sharing::nothing;
+  return true;
+}
+
+bool accept_parse(const Parsed& parsed, ParseNeeds& needs) {
+  if (ask_for_legacy(parsed, needs)) return false;
+  if (!needs.library_bodies && llvm::any_of(parsed.functions, awaits_library_instantiation)) {
+    needs.library_bodies = true;
+    return false;
+  }
+  if (needs.has_prelude() && !needs.has_blamed_prelude && may_blame_prelude(parsed)) {
+    needs.has_blamed_prelude = true;
+    needs.problems_with_prelude = parsed.problems.size();
+    return !needs.share_less();
+  }
+  if (!needs.has_prelude() && may_blame_leading_headers(parsed) && needs.share_less()) return false;
+  if (const size_t before = std::exchange(needs.problems_with_prelude, 0);
+      before && parsed.problems.size() >= before)
+    needs.sharing = Sharing::prelude;
+  return true;
+}
+
+}  // namespace kernfit::frontend

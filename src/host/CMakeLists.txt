@@ -1,1 +1,0 @@
-kernfit_library(host kernfit_io kernfit_report)

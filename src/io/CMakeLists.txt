@@ -1,1 +1,0 @@
-kernfit_library(io dep::llvm)

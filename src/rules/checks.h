@@ -1,0 +1,53 @@
+#pragma once
+
+// What the file of a rule gives to the registry: the functions to call, and when.
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include "base/jobs/serial.h"
+#include "rules/context.h"
+
+namespace kernfit::rules {
+
+// What a rule has learnt from one parse of a unit. `Facts` is plain data, as base/jobs/serial.h takes it.
+template <class Facts>
+struct Published {
+  const flags::Unit& unit;
+  Facts facts;
+};
+
+// What a rule that judges a whole run is given.
+struct Project {
+  const catalog::Platform& platform;
+  llvm::ArrayRef<flags::Unit> units;
+  const base::FileStore& store;  // the text that edits refer to
+};
+
+// Each may be null.
+struct Checks {
+  // Called in a worker for each parse. The findings are cached with the unit.
+  Findings (*cuda)(const Context&) = nullptr;
+  Findings (*opencl)(const Context&) = nullptr;
+  // Set by `across_files`.
+  std::optional<std::string> (*publish)(const Context&) = nullptr;
+  Findings (*judge)(const Project&, llvm::ArrayRef<Published<llvm::StringRef>>) = nullptr;
+};
+
+// The checks of a rule that needs more than one file. `gather` runs on each parse of a CUDA unit, and its
+// facts are cached with the unit. `judge` runs once on the facts of all units; its fixes may span files.
+template <class Facts, std::optional<Facts> (*gather)(const Context&),
+          Findings (*judge)(const Project&, llvm::ArrayRef<Published<Facts>>)>
+Checks across_files(Checks checks = {}) {
+  checks.publish = [](const Context& context) {
+    const std::optional<Facts> facts = gather(context);
+    return facts ? std::optional(base::to_bytes(*facts)) : std::nullopt;
+  };
+  checks.judge = [](const Project& project, llvm::ArrayRef<Published<llvm::StringRef>> all) {
+    std::vector<Published<Facts>> typed;
+    for (const auto& [unit, bytes] : all) typed.push_back({unit, base::from_bytes<Facts>(bytes)});
+    return judge(project, typed);
+  };
+  return checks;
+}
+
+}  // namespace kernfit::rules

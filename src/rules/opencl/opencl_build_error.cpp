@@ -1,0 +1,144 @@
+// A compiler error is the program's fault only if nothing out of sight could cure it. A .cl file may be one
+// piece of a program, and the host may add macros with -D. So an unknown name is an error only where the
+// program is known whole, or where the name does not look like a macro and the project defines it nowhere.
+// Once something is unknown, later errors may follow from it, and only those that stand by themselves count.
+
+#include <llvm/ADT/StringSet.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "embedded/lexer.h"
+#include "embedded/placeholders.h"
+#include "report/rule_ids.h"
+#include "rules/opencl/opencl.h"
+
+namespace kernfit::rules {
+namespace {
+
+using embedded::Extent;
+using frontend::OpenclError;
+using llvm::StringRef;
+using Kind = OpenclError::Kind;
+
+// A text with this many names from nowhere is a piece of some program, not a program with slips in it.
+constexpr size_t kNamesOfAPiece = 4;
+
+bool is_vendor_builtin(StringRef name) {
+  return llvm::any_of(std::initializer_list<StringRef>{"intel_", "amd_", "arm_", "qcom_", "img_",
+                                                       "__builtin_", "__nv", "CLK_"},
+                      [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+// What people bring along from CUDA and C.
+std::string habit_note(StringRef name) {
+  if (llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim"}, name))
+    return "that is CUDA; OpenCL has get_global_id, get_local_id and get_group_id";
+  if (name == "__syncthreads") return "that is CUDA; OpenCL has barrier(CLK_LOCAL_MEM_FENCE)";
+  if (!name.consume_back("f")) return "";
+  const bool is_math = llvm::is_contained(
+      {"sqrt", "rsqrt", "cbrt", "exp",  "exp2", "expm1", "log",   "log2",  "log10", "log1p", "pow",
+       "sin",  "cos",   "tan",  "asin", "acos", "atan",  "atan2", "sinh",  "cosh",  "tanh",  "erf",
+       "fabs", "fmin",  "fmax", "fmod", "fma",  "floor", "ceil",  "round", "trunc", "hypot", "sincos"},
+      name);
+  return is_math ? formatted("OpenCL has no f-suffixed functions: {0} takes float too", name) : "";
+}
+
+class Judge {
+ public:
+  Judge(llvm::ArrayRef<OpenclError> errors, const OpenclSetting& setting) : setting_(setting) {
+    llvm::StringSet<> names;
+    for (const OpenclError& error : errors) {
+      const bool plain_name = error.kind == Kind::unknown_name && !embedded::looks_like_macro(error.name);
+      if (plain_name && habit_note(error.name).empty()) names.insert(error.name);
+      is_piece_ |= error.kind == Kind::missing_header ||
+                   (setting.extent != Extent::whole &&
+                    (error.kind == Kind::unknown_type || names.size() >= kNamesOfAPiece));
+    }
+    is_piece_ |= setting.extent == Extent::fragment;
+  }
+
+  // Whether code or options out of sight may cure this error by themselves.
+  bool is_unknown(const OpenclError& error) {
+    const bool closed = setting_.extent == Extent::whole && setting_.options_complete && !is_piece_;
+    if (error.kind == Kind::missing_header || is_vendor_builtin(error.name)) return true;
+    if (closed || error.kind == Kind::mixed_precision) return false;
+    if (setting_.extent == Extent::fragment || error.kind == Kind::error_directive ||
+        error.kind == Kind::unknown_type)
+      return true;
+    if (error.name.empty()) return false;
+    if (is_piece_ || embedded::looks_like_macro(error.name)) return true;
+    const auto [entry, fresh] = elsewhere_.try_emplace(error.name, false);
+    if (fresh) entry->second = setting_.defined_elsewhere(error.name);
+    return entry->second;
+  }
+
+ private:
+  const OpenclSetting& setting_;
+  bool is_piece_ = false;
+  llvm::StringMap<bool> elsewhere_;
+};
+
+report::Finding build_error(const OpenclError& error) {
+  report::Finding finding{report::Rule::opencl_build_error, "the kernel does not compile: " + error.message,
+                          error.where};
+  if (error.kind == Kind::mixed_precision) {
+    finding.label = "float and double meet here";
+    finding.notes.push_back(
+        {"OpenCL C does not choose between them; only a device without double lets this pass"});
+  }
+  if (const std::string note = habit_note(error.name); !note.empty()) finding.notes.push_back({note});
+  finding.fix = error.fix;
+  return finding;
+}
+
+report::Finding incomplete(const OpenclError& error, const OpenclSetting& setting) {
+  report::Finding finding{report::Rule::incomplete_analysis, "", error.where};
+  std::string cure =
+      "pass the options that the host builds it with: kernfit check PATH -- -D NAME=VALUE -I DIR";
+  if (error.kind == Kind::missing_header && !error.name.empty() &&
+      !StringRef(error.name).contains(embedded::kUnknownName)) {
+    finding.message =
+        formatted("header '{0}' was not found, so code that needs it is not checked", error.name);
+  } else if (setting.extent == Extent::fragment) {
+    finding.message = "this is only part of an OpenCL program, so it is checked only as far as it is known";
+    cure = "to check all of it, save the text that the host builds as a .cl file";
+  } else if (!error.name.empty() && error.kind != Kind::error_directive) {
+    finding.message =
+        formatted("'{0}' is not defined here, so code that needs it is not checked", error.name);
+  } else {
+    finding.message = "part of the code could not be read: " + error.message;
+  }
+  finding.notes.push_back({cure});
+  return finding;
+}
+
+}  // namespace
+
+Findings opencl_build_error(llvm::ArrayRef<OpenclError> errors, const OpenclSetting& setting) {
+  Judge judge(errors, setting);
+  Findings findings;
+  const OpenclError* first_unknown = nullptr;
+  bool derailed = false;  // by an error that may have caused the ones after it
+  const OpenclError* last = nullptr;
+  llvm::StringSet<> names;
+  for (const OpenclError& error : errors) {
+    const bool stands_alone = error.kind == Kind::mixed_precision;
+    const bool repeats =
+        last != nullptr && last->where.line == error.where.line && last->where.file == error.where.file;
+    if (derailed && !stands_alone && error.kind != Kind::unknown_name) continue;
+    const bool seen = error.kind == Kind::unknown_name && !names.insert(error.name).second;
+    if (judge.is_unknown(error)) {
+      if (first_unknown == nullptr) first_unknown = &error;
+      // A value that is unknown leaves the code around it as it is.
+      derailed |= error.kind != Kind::unknown_name || !error.is_value;
+    } else if (stands_alone || (!repeats && !seen && !derailed)) {
+      findings.push_back(build_error(error));
+      derailed |= error.kind == Kind::syntax || error.kind == Kind::unknown_type;
+    }
+    last = &error;
+  }
+  if (first_unknown != nullptr) findings.push_back(incomplete(*first_unknown, setting));
+  return findings;
+}
+
+}  // namespace kernfit::rules

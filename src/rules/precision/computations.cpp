@@ -1,0 +1,110 @@
+#include "rules/precision/computations.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+
+#include "numerics/expression.h"
+
+namespace kernfit::rules {
+namespace {
+
+using namespace clang;
+using numerics::Op;
+
+constexpr int kMostConstantNodes = 96;
+
+std::optional<Op> operator_of(BinaryOperatorKind kind) {
+  if (BinaryOperator::isCompoundAssignmentOp(kind)) kind = BinaryOperator::getOpForCompoundAssignment(kind);
+  for (const numerics::Operation& row : numerics::all_operations())
+    if (row.arity == 2 && row.name == BinaryOperator::getOpcodeStr(kind)) return row.op;
+  return std::nullopt;
+}
+
+std::optional<double> fold(const Expr& expr, const Body& body, int& fuel) {
+  const Expr& core = core_of(expr);
+  if (--fuel < 0 || core.isValueDependent() || !core.getType()->isArithmeticType()) return std::nullopt;
+  std::optional<double> value;
+  Expr::EvalResult result;
+  // Clang folds no library function, and no local that lacks `const`. The GPU's compiler does.
+  if (const auto computation = computation_of(core, body.parsed());
+      computation && computation->type->isFloatingType() && !isa<CompoundAssignOperator>(core)) {
+    std::array<double, 3> operands{};
+    for (const auto [index, operand] : llvm::enumerate(computation->operands)) {
+      const auto known = fold(*operand, body, fuel);
+      if (!known) return std::nullopt;
+      operands[index] = *known;
+    }
+    value = numerics::operation(computation->op).value({operands[0], operands[1], operands[2]});
+  } else if (const VarDecl* variable = variable_of(core);
+             variable && is_double(core.getType()) && body.only_value(*variable)) {
+    value = fold(*body.only_value(*variable), body, fuel);
+  } else if (core.EvaluateAsRValue(result, body.ast()) && !result.HasSideEffects) {
+    if (result.Val.isInt()) value = result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
+    if (result.Val.isFloat() && (is_float(core.getType()) || is_double(core.getType())))
+      value = result.Val.getFloat().convertToDouble();
+  }
+  return value && is_float(core.getType()) ? numerics::to_float(*value) : value;
+}
+
+}  // namespace
+
+const Expr* wrapped(const Stmt& stmt) {
+  if (const auto* parens = dyn_cast<ParenExpr>(&stmt)) return parens->getSubExpr();
+  if (const auto* full = dyn_cast<FullExpr>(&stmt)) return full->getSubExpr();
+  if (const auto* temporary = dyn_cast<MaterializeTemporaryExpr>(&stmt)) return temporary->getSubExpr();
+  const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt);
+  if (!conversion) return nullptr;
+  const CastKind kind = conversion->getCastKind();
+  const bool keeps = kind == CK_LValueToRValue || kind == CK_NoOp || kind == CK_IntegralToFloating ||
+                     (kind == CK_FloatingCast && is_double(conversion->getType()));
+  return keeps ? conversion->getSubExpr() : nullptr;
+}
+
+const Expr& core_of(const Expr& expr) {
+  const Expr* core = &expr;
+  while (const Expr* inner = wrapped(*core)) core = inner;
+  return *core;
+}
+
+std::optional<Computation> computation_of(const Expr& core, const frontend::Parsed& parsed) {
+  if (const auto* binary = dyn_cast<BinaryOperator>(&core)) {
+    const auto op = operator_of(binary->getOpcode());
+    if (!op) return std::nullopt;
+    const auto* compound = dyn_cast<CompoundAssignOperator>(binary);
+    return Computation{*op,
+                       {binary->getLHS(), binary->getRHS()},
+                       compound ? compound->getComputationResultType()
+                                : (binary->isComparisonOp() ? binary->getLHS() : binary)->getType()};
+  }
+  if (const auto* unary = dyn_cast<UnaryOperator>(&core);
+      unary && (unary->getOpcode() == UO_Minus || unary->getOpcode() == UO_Plus))
+    return Computation{
+        unary->getOpcode() == UO_Minus ? Op::negate : Op::copy, {unary->getSubExpr()}, core.getType()};
+  if (const auto* choice = dyn_cast<ConditionalOperator>(&core))
+    return Computation{
+        Op::select, {choice->getCond(), choice->getTrueExpr(), choice->getFalseExpr()}, core.getType()};
+  const auto* call = dyn_cast<CallExpr>(&core);
+  const auto op = call ? numerics::find_function(library_callee(*call, parsed)) : std::nullopt;
+  if (!op || numerics::operation(*op).arity != call->getNumArgs()) return std::nullopt;
+  if (numerics::is_only_in_opencl(*op) && !parsed.ast.getLangOpts().OpenCL) return std::nullopt;
+  const auto* name = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
+  if (!name || name->hasExplicitTemplateArgs()) return std::nullopt;
+  return Computation{*op, llvm::SmallVector<const Expr*, 3>(call->arguments()), core.getType()};
+}
+
+bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {
+  const auto* test = dyn_cast<BinaryOperator>(choice.getCond()->IgnoreParenImpCasts());
+  if (!test || !test->isRelationalOp() || test->HasSideEffects(ast, /*IncludePossibleEffects=*/false))
+    return false;
+  const auto picks = [&](const Expr* first, const Expr* second) {
+    return alike(*first, *choice.getTrueExpr(), ast) && alike(*second, *choice.getFalseExpr(), ast);
+  };
+  return picks(test->getLHS(), test->getRHS()) || picks(test->getRHS(), test->getLHS());
+}
+
+std::optional<double> constant_value(const Expr& expr, const Body& body) {
+  int fuel = kMostConstantNodes;
+  return fold(expr, body, fuel);
+}
+
+}  // namespace kernfit::rules

@@ -1,0 +1,92 @@
+#include "rules/precision/constants.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "numerics/expression.h"
+#include "rules/precision/computations.h"
+
+namespace kernfit::rules {
+namespace {
+
+using namespace clang;
+
+class Suffixer {
+ public:
+  explicit Suffixer(const Body& body) : body_(body), parsed_(body.parsed()) {}
+
+  // The value of the expression once its literals are floats.
+  std::optional<double> visit(const Expr& expr) {
+    const Expr& core = core_of(expr);
+    if (const auto* literal = dyn_cast<FloatingLiteral>(&core); literal && is_double(core.getType()))
+      return suffix(*literal);
+    // A name may stand for another value in another build, for which float could fold differently.
+    if (isa<FloatingLiteral, IntegerLiteral>(core) && is_spelt_here(core))
+      return numerics::to_float(*constant_value(core, body_));
+    const auto computation = computation_of(core, parsed_);
+    if (!computation || !isa<UnaryOperator, BinaryOperator>(core) || !computation->type->isFloatingType())
+      return std::nullopt;
+    const auto left = visit(*computation->operands.front());
+    const auto right = computation->operands.size() == 2 ? visit(*computation->operands.back()) : left;
+    if (!left || !right) return std::nullopt;
+    return numerics::to_float(numerics::operation(computation->op).value({*left, *right}));
+  }
+
+  Splices splices;
+
+ private:
+  bool is_spelt_here(const Expr& literal) const {
+    const SourceManager& sources = body_.ast().getSourceManager();
+    return sources.getFileLoc(literal.getBeginLoc()) == sources.getSpellingLoc(literal.getBeginLoc());
+  }
+
+  std::optional<double> suffix(const FloatingLiteral& literal) {
+    auto extent = extent_of(literal.getSourceRange(), parsed_);
+    if (!extent && !in_named_constant(literal))
+      extent = extent_in_private_macro(literal.getSourceRange(), body_.unit());
+    if (!extent) return std::nullopt;
+    const llvm::StringRef text = text_of(*extent, parsed_);
+    if (has_float_twin(literal, text, parsed_)) {
+      splices.push_back({*extent, text.str() + "_F"});
+      return numerics::to_float(literal.getValueAsApproximateDouble());
+    }
+    std::string digits = text.str();
+    llvm::erase(digits, '\'');
+    llvm::APFloat value(llvm::APFloat::IEEEsingle());
+    if (!llvm::isDigit(text[0]) && text[0] != '.') return std::nullopt;
+    const auto status =
+        llvm::expectedToOptional(value.convertFromString(digits, llvm::RoundingMode::NearestTiesToEven));
+    if (!status || (*status & (llvm::APFloat::opOverflow | llvm::APFloat::opUnderflow))) return std::nullopt;
+    splices.push_back({*extent, text.str() + "f"});
+    return value.convertToDouble();
+  }
+
+  // A macro that is wholly a constant gets a cast where it is used, and keeps its definition.
+  bool in_named_constant(const Expr& literal) const {
+    for (const Stmt* outer = body_.parent(literal); isa_and_nonnull<Expr>(outer);
+         outer = body_.parent(*outer)) {
+      if (!constant_value(*cast<Expr>(outer), body_)) break;
+      if (extent_of(outer->getSourceRange(), parsed_)) return true;
+    }
+    return false;
+  }
+
+  const Body& body_;
+  const frontend::Parsed& parsed_;
+};
+
+}  // namespace
+
+bool has_float_twin(const Expr& constant, llvm::StringRef text, const frontend::Parsed& parsed) {
+  return parsed.ast.getLangOpts().OpenCL && isa<FloatingLiteral>(constant) && text.starts_with("M_") &&
+         !parsed.in_project(parsed.ast.getSourceManager().getSpellingLoc(constant.getBeginLoc()));
+}
+
+std::optional<Splices> float_spelling(const Expr& constant, double value, const Body& body) {
+  Suffixer suffixer(body);
+  const bool same = is_double(constant.getType()) && suffixer.visit(constant) == numerics::to_float(value);
+  return same ? std::optional(std::move(suffixer.splices)) : std::nullopt;
+}
+
+}  // namespace kernfit::rules

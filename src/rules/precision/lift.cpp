@@ -1,0 +1,236 @@
+#include "rules/precision/lift.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <map>
+#include <numbers>
+
+#include "analysis/splice.h"
+#include "rules/precision/inputs.h"
+#include "rules/uses_analysis.h"
+
+namespace kernfit::rules {
+namespace {
+
+using clang::dyn_cast, clang::isa;
+using numerics::Op;
+
+constexpr size_t kMostInlinedNodes = 4000;
+
+// What takes a value.
+enum class Role {
+  root,       // the region's sink, or the ?: of a minimum or maximum: it may be a comparison or an assignment
+  in_double,  // an operation in double
+  in_float,   // any other; a double computation below that is a site of its own, and only its value counts
+};
+
+class Lifter {
+ public:
+  Lifter(const Group& group, const Body& body, Uniforms uniforms)
+      : group_(group), body_(body), uniforms_(uniforms) {}
+
+  Lifted run() && {
+    for (const Region& region : group_.regions) lifted_.regions.push_back(lift(*region.root, Role::root));
+    add_guards(*group_.regions.front().root, sources_, lifted_.inputs, body_);
+    return std::move(lifted_);
+  }
+
+ private:
+  numerics::Expr lift(const clang::Expr& expr, Role role) {
+    const clang::Expr& core = core_of(expr);
+    const auto computation = computation_of(core, body_.parsed());
+    numerics::Expr node{.wide = role != Role::in_float && !is_float(core.getType())};
+    Piece piece{&core, {}, is_retyped(core)};
+    if (const auto value = reads_retyped(core) ? std::nullopt : constant_value(core, body_)) {
+      node.value = *value;
+      node.named = is_setting(core, *value);
+    } else if (const clang::Expr* argument =
+                   role == Role::in_double ? double_under_gate(computation) : nullptr) {
+      node = numerics::apply(computation->op, {lift(*argument, Role::in_double)});
+      piece.operands.push_back(*node[0].origin);
+    } else if (computation && is_transparent(*computation, core, role)) {
+      node.op = computation->op;
+      node.wide = is_double(computation->type);
+      for (const clang::Expr* operand : computation->operands) {
+        node.operands.push_back(lift(*operand, node.wide ? role_in_double(core, *operand) : Role::in_float));
+        piece.operands.push_back(*node.operands.back().origin);
+      }
+    } else {
+      node.op = Op::input;
+      node.input = input_for(core);
+    }
+    node.origin = lifted_.pieces.size();
+    lifted_.pieces.push_back(std::move(piece));
+    return node;
+  }
+
+  // In 1.0 + tanhf(0.8 * x), the argument is a double computation of its own. But the stable form of the sum
+  // rewrites it, so the two are taken together.
+  const clang::Expr* double_under_gate(const std::optional<Computation>& call) const {
+    if (!call || (call->op != Op::tanh && call->op != Op::erf)) return nullptr;
+    const auto* narrowing = dyn_cast<clang::ImplicitCastExpr>(&core_of(*call->operands.front()));
+    if (!narrowing || narrowing->getCastKind() != clang::CK_FloatingCast) return nullptr;
+    const Group group = group_around(*narrowing->getSubExpr(), body_);
+    return group.obstacle.empty() && group.variables.empty() ? narrowing->getSubExpr() : nullptr;
+  }
+
+  Role role_in_double(const clang::Expr& user, const clang::Expr& operand) const {
+    const auto* choice = dyn_cast<clang::ConditionalOperator>(&user);
+    if (!choice || choice->getCond() != &operand) return Role::in_double;
+    return is_extremum(*choice, body_.ast()) ? Role::root : Role::in_float;
+  }
+
+  bool is_transparent(const Computation& computation, const clang::Expr& core, Role role) const {
+    if (isa<clang::CompoundAssignOperator>(core)) return role == Role::root;
+    // As a number, a comparison is an integer.
+    if (numerics::is_comparison(computation.op) && role == Role::in_double) return false;
+    if (is_float(computation.type)) return true;
+    return is_double(computation.type) && role != Role::in_float &&
+           (uniforms_ == Uniforms::narrow || numerics::is_comparison(computation.op) || !is_uniform(core));
+  }
+
+  bool is_retyped(const clang::Expr& core) const { return group_.variables.contains(variable_of(core)); }
+
+  bool reads_retyped(const clang::Expr& core) const {
+    return !group_.variables.empty() && contains(&core, [&](const clang::Stmt& stmt) {
+      return isa<clang::DeclRefExpr>(stmt) && is_retyped(clang::cast<clang::Expr>(stmt));
+    });
+  }
+
+  bool is_uniform(const clang::Expr& expr) const {
+    const clang::Expr& core = core_of(expr);
+    if (reads_retyped(core)) return false;
+    if (const auto computation = computation_of(core, body_.parsed());
+        computation && is_double(computation->type))
+      return !isa<clang::CompoundAssignOperator>(core) &&
+             llvm::all_of(computation->operands, [&](const clang::Expr* part) { return is_uniform(*part); });
+    return is_double(core.getType()) || constant_value(core, body_);
+  }
+
+  // Such as `2 * M_PI` or TWO_PI, but not `M_PI * N`.
+  bool is_multiple_of_pi(const clang::Expr& core, double value) const {
+    const double steps = value / std::numbers::pi * 256;
+    if (value == 0 || std::abs(steps - std::round(steps)) > 1e-11) return false;
+    const std::string text = llvm::StringRef(brief_text(core, body_.parsed())).lower();
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString(text, words, "*/-() ");
+    return llvm::all_of(words,
+                        [](llvm::StringRef word) { return word.contains("pi") || llvm::isDigit(word[0]); });
+  }
+
+  // Whether the constant has a name behind which another build could put another value. Pi has but one.
+  bool is_setting(const clang::Expr& core, double value) const {
+    if (is_multiple_of_pi(core, value)) return false;
+    const clang::SourceManager& sources = body_.ast().getSourceManager();
+    return contains(&core, [&](const clang::Stmt& stmt) {
+      return !isa<clang::FloatingLiteral, clang::IntegerLiteral, clang::ParenExpr, clang::ImplicitCastExpr,
+                  clang::UnaryOperator, clang::BinaryOperator>(stmt) ||
+             sources.getFileLoc(stmt.getBeginLoc()) != sources.getSpellingLoc(stmt.getBeginLoc());
+    });
+  }
+
+  unsigned input_for(const clang::Expr& core) {
+    // float(i) is the integer i, rounded.
+    const auto* cast = dyn_cast<clang::ExplicitCastExpr>(&core);
+    const bool converted =
+        cast && is_float(cast->getType()) && cast->getSubExprAsWritten()->getType()->isIntegerType();
+    const clang::Expr& source = converted ? core_of(*cast->getSubExprAsWritten()) : core;
+    llvm::FoldingSetNodeID id;
+    source.Profile(id, body_.ast(), /*Canonical=*/true);
+    if (const auto known = known_.find(id); known != known_.end()) return known->second;
+    lifted_.inputs.push_back(describe_input(source, body_));
+    sources_.push_back(&source);
+    // Two reads of a variable that is assigned in between are two inputs.
+    const clang::VarDecl* variable = variable_of(source);
+    const bool varies =
+        group_.regions.size() > 1 && variable && !is_retyped(source) && body_.uses(*variable).changes();
+    if (lifted_.inputs.back().repeatable && !varies) known_[id] = sources_.size() - 1;
+    return sources_.size() - 1;
+  }
+
+  const Group& group_;
+  const Body& body_;
+  Uniforms uniforms_;
+  Lifted lifted_;
+  std::vector<const clang::Expr*> sources_;  // of each input
+  std::map<llvm::FoldingSetNodeID, unsigned> known_;
+};
+
+class Inliner {
+ public:
+  llvm::ArrayRef<numerics::Expr> regions;
+  const Lifted& lifted;
+  const Group& group;
+  const Body& body;
+  std::vector<numerics::Input>& inputs;
+  size_t nodes = 0;
+  bool carried = false;
+
+  numerics::Expr expand(numerics::Expr expr) {
+    if (++nodes > kMostInlinedNodes) return expr;
+    for (numerics::Expr& operand : expr.operands) operand = expand(std::move(operand));
+    if (expr.op != Op::input || !lifted.pieces[*expr.origin].retyped) return expr;
+    std::optional<numerics::Expr> value;
+    for (const size_t definition : definitions_reaching(*lifted.pieces[*expr.origin].core)) {
+      numerics::Expr defined = expand(regions[definition]);
+      value =
+          value ? numerics::apply(Op::select, {branch(), std::move(defined), std::move(*value)}) : defined;
+    }
+    return value ? numerics::apply(Op::copy, {std::move(*value)}) : expr;
+  }
+
+ private:
+  numerics::Expr branch() {
+    inputs.push_back({.name = "branch", .kind = numerics::Input::Kind::integer, .low = 0, .high = 1});
+    return numerics::input(inputs.size() - 1);
+  }
+
+  std::vector<size_t> definitions_reaching(const clang::Expr& read) {
+    const clang::VarDecl* variable = variable_of(read);
+    std::vector<size_t> found;
+    const clang::Stmt* certain = body.declaration(*variable);  // the last that is always passed on the way
+    for (const auto [index, region] : llvm::enumerate(group.regions)) {
+      if (region.variable != variable) continue;
+      if (!body.precedes(*region.root, read)) {
+        carried |= body.jumps_back() || share_a_loop(*region.definition, read, *certain);
+        continue;
+      }
+      const clang::Stmt* block = body.parent(*region.definition);
+      if (block && isa<clang::CompoundStmt>(block) && body.encloses(*block, read)) {
+        found.clear();
+        certain = region.definition;
+      }
+      found.push_back(index);
+    }
+    return found;
+  }
+
+  // Whether a loop holds both, but not the definition that would reset the variable on each turn.
+  bool share_a_loop(const clang::Stmt& definition, const clang::Stmt& read, const clang::Stmt& reset) const {
+    for (const clang::Stmt* outer = body.parent(read); outer; outer = body.parent(*outer)) {
+      const auto* loop = dyn_cast<clang::ForStmt>(outer);
+      if (is_loop(*outer) && body.encloses(*outer, definition))
+        return !body.encloses(*outer, reset) || (loop && loop->getInit() == &reset);
+    }
+    return false;
+  }
+};
+
+}  // namespace
+
+Lifted lift(const Group& group, const Body& body, Uniforms uniforms) {
+  return Lifter(group, body, uniforms).run();
+}
+
+std::optional<Inlined> inline_variables(size_t region, llvm::ArrayRef<numerics::Expr> regions,
+                                        const Lifted& lifted, const Group& group, const Body& body,
+                                        std::vector<numerics::Input>& inputs) {
+  Inliner inliner{regions, lifted, group, body, inputs};
+  numerics::Expr expr = inliner.expand(regions[region]);
+  if (inliner.nodes > kMostInlinedNodes) return std::nullopt;
+  return Inlined{std::move(expr), inliner.carried};
+}
+
+}  // namespace kernfit::rules

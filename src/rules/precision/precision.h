@@ -1,0 +1,45 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <optional>
+#include <string>
+
+#include "analysis/body.h"
+#include "rules/uses_analysis.h"
+
+namespace kernfit::rules {
+
+// What the code calls the type of its float data.
+struct Precision {
+  std::string name = "float";  // or "T", "real", "decltype(v.x)"
+  bool varies = false;         // another instantiation or build makes it double
+
+  bool plain() const { return name == "float"; }
+};
+
+// Finds the precision of float expressions in one function.
+class PrecisionFinder {
+ public:
+  explicit PrecisionFinder(const Body& body);
+
+  // The precision of `data`, or of the `stores` that its result goes to where those say more.
+  // Nothing if the type depends on a template's arguments, and has no name here.
+  std::optional<Precision> of(llvm::ArrayRef<const clang::Expr*> data,
+                              llvm::ArrayRef<const clang::Expr*> stores = {}) const;
+
+ private:
+  std::optional<Precision> named(const clang::Expr& expr) const;
+  Precision of_parameter(llvm::StringRef name) const;
+  std::optional<Precision> named_by_type(clang::QualType type) const;
+  std::optional<Precision> named_by_macro(const clang::Expr& expr) const;
+  std::optional<Precision> of_dependent(const clang::Expr& expr) const;
+  bool is_double_elsewhere(llvm::StringRef name, clang::SourceLocation definition) const;
+
+  const Body& body_;
+  // The expressions that have a dependent type in the template from which the function was made.
+  llvm::DenseSet<clang::SourceRange> dependent_;
+};
+
+}  // namespace kernfit::rules

@@ -1,0 +1,290 @@
+// A node that kept its origin keeps its text, and only its own token changes: a literal gains a suffix, a
+// function its float name, a comparison its "or equal". A node that a rewrite made is printed, with the text
+// of the kept nodes inside it, over the piece whose place it takes.
+
+#include "rules/precision/spell.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeLoc.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include "base/error.h"
+#include "rules/precision/constants.h"
+
+namespace kernfit::rules {
+namespace {
+
+using clang::dyn_cast, clang::isa;
+using numerics::Op;
+using Node = numerics::Expr;
+
+// How tightly code holds together, or must to stand in some place.
+enum class Binding { loose, sum, product, unary, primary };
+
+Binding tighter(Binding binding) { return static_cast<Binding>(static_cast<int>(binding) + 1); }
+
+Binding binding_of(const clang::Expr& expr) {
+  if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expr))
+    return binary->isMultiplicativeOp() ? Binding::product
+           : binary->isAdditiveOp()     ? Binding::sum
+                                        : Binding::loose;
+  if (isa<clang::AbstractConditionalOperator>(expr)) return Binding::loose;
+  if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&expr))
+    return call->isInfixBinaryOp() ? Binding::loose : Binding::unary;
+  return isa<clang::UnaryOperator, clang::CStyleCastExpr>(expr) ? Binding::unary : Binding::primary;
+}
+
+struct Code {
+  std::string text;
+  Binding binding = Binding::primary;
+
+  std::string within(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
+};
+
+size_t count_asides(llvm::StringRef code) { return code.count("/*") + code.count("//") + code.count('#'); }
+
+class Speller {
+ public:
+  Speller(const Lifted& lifted, const Body& body, const Precision& precision)
+      : lifted_(lifted),
+        body_(body),
+        parsed_(body.parsed()),
+        precision_(precision),
+        opencl_(body.ast().getLangOpts().OpenCL) {}
+
+  // `typed`: an integer in this place must be converted, or the wrong function or operator would be chosen.
+  void place(const Node& node, unsigned slot, bool typed, Splices& out) {
+    if (node.origin == slot) return adjust(node, typed, out);
+    const clang::Expr& outer = with_parentheses(*lifted_.pieces[slot].core);
+    const auto extent = extent_of(outer.getSourceRange(), parsed_);
+    const std::string text = print(node, typed).within(needed_by_user_of(outer));
+    if (!extent || isa<clang::CompoundAssignOperator>(outer) ||
+        count_asides(text) != count_asides(text_of(*extent, parsed_))) {
+      failed_ = true;
+      return;
+    }
+    overwrite(outer, text, out);
+  }
+
+  void retype(const clang::VarDecl& variable, Splices& out) {
+    const clang::TypeLoc type = variable.getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
+    if (!variable.getType()->getContainedAutoType()) replace(type.getSourceRange(), precision_.name, out);
+  }
+
+  bool failed() const { return failed_; }
+  // The declarations to add at the start of the function.
+  const Splices& entries() const { return entries_; }
+
+ private:
+  const clang::Expr& core(const Node& node) const { return *lifted_.pieces[*node.origin].core; }
+  bool is_integer(const Node& node) const {
+    return node.origin && node.operands.empty() && core(node).getType()->isIntegralOrEnumerationType();
+  }
+
+  const clang::Expr* user_of(const clang::Expr& expr) const {
+    const clang::Stmt* user = body_.parent(expr);
+    while (clang::isa_and_nonnull<clang::ImplicitCastExpr, clang::MaterializeTemporaryExpr>(user))
+      user = body_.parent(*user);
+    return clang::dyn_cast_or_null<clang::Expr>(user);
+  }
+
+  const clang::Expr& with_parentheses(const clang::Expr& expr) const {
+    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(user_of(expr));
+    const bool own = parens && parens->getLParen().isFileID();
+    return own || (parens && !extent_of(expr.getSourceRange(), parsed_)) ? with_parentheses(*parens) : expr;
+  }
+
+  Binding needed_by_user_of(const clang::Expr& expr) const {
+    const clang::Expr* user = user_of(expr);
+    if (!user) return Binding::loose;
+    if (const auto* binary = dyn_cast<clang::BinaryOperator>(user)) {
+      const Binding own = binding_of(*binary);
+      return binary->getRHS()->IgnoreImplicit() == &expr ? tighter(own) : own;
+    }
+    if (isa<clang::UnaryOperator>(user)) return Binding::primary;
+    if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(user); call && call->isAssignmentOp())
+      return Binding::loose;
+    return isa<clang::CStyleCastExpr, clang::CXXOperatorCallExpr>(user) ? Binding::unary : Binding::loose;
+  }
+
+  std::optional<Extent> editable(clang::SourceRange tokens) {
+    auto extent = extent_of(tokens, parsed_);
+    if (!extent) extent = extent_in_private_macro(tokens, body_.unit());
+    failed_ |= !extent;
+    return extent;
+  }
+
+  void replace(clang::SourceRange tokens, const std::string& text, Splices& out) {
+    if (const auto extent = editable(tokens)) out.push_back({*extent, text});
+  }
+
+  // `a-(b)` must not become `a--c`, nor `return(b)` become `returnc`.
+  void overwrite(const clang::Expr& expr, const std::string& text, Splices& out) {
+    const auto extent = editable(expr.getSourceRange());
+    if (!extent) return;
+    const char previous =
+        extent->begin ? text_of({extent->file, extent->begin - 1, extent->begin}, parsed_)[0] : ' ';
+    const bool glues =
+        (previous == '-' && text[0] == '-') || (llvm::isAlnum(previous) && llvm::isAlnum(text[0]));
+    out.push_back({*extent, (glues ? " " : "") + text});
+  }
+
+  Code converted(const Code& code) const {
+    if (precision_.plain() || opencl_)
+      return {"(" + precision_.name + ")" + code.within(Binding::unary), Binding::unary};
+    return {precision_.name + "(" + code.text + ")"};
+  }
+
+  Code number(double value) const {
+    const Code digits{numerics::float_text(value), std::signbit(value) ? Binding::unary : Binding::primary};
+    if (precision_.plain()) return {digits.text + "f", digits.binding};
+    llvm::StringRef text = digits.text;
+    text.consume_back(".0");
+    return converted({text.str(), digits.binding});
+  }
+
+  // Converts a constant or an input where it stands.
+  void convert(const clang::Expr& leaf, Splices& out) {
+    const auto* cast = clang::dyn_cast_or_null<clang::ExplicitCastExpr>(user_of(with_parentheses(leaf)));
+    if (cast && is_float(cast->getType())) return;
+    // A macro's own parentheses belong to its name; those of the code become the cast's.
+    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(user_of(leaf));
+    const auto inner = extent_of(leaf.getSourceRange(), parsed_);
+    const clang::Expr& outer =
+        !inner || (parens && parens->getLParen().isFileID()) ? with_parentheses(leaf) : leaf;
+    const auto extent = editable(outer.getSourceRange());
+    if (!extent) return;
+    const Code code = inner ? Code{text_of(*inner, parsed_).str(), binding_of(leaf)}
+                            : Code{text_of(*extent, parsed_).str(), binding_of(outer)};
+    overwrite(outer, converted(code).text, out);
+  }
+
+  void adjust_constant(const Node& node, Splices& out) {
+    if (precision_.plain())
+      if (const auto suffixes = float_spelling(core(node), node.value, body_))
+        return llvm::append_range(out, *suffixes);
+    // OpenCL warns of a double literal even under a cast, where the device has no double.
+    const bool literal = isa<clang::IntegerLiteral>(core(node)) || (opencl_ && precision_.plain());
+    if (!literal || node.named || !std::isnormal(static_cast<float>(node.value)))
+      return convert(core(node), out);
+    const clang::Expr& whole = node.value > 0 ? with_parentheses(core(node)) : core(node);
+    overwrite(whole, number(node.value).text, out);
+  }
+
+  void adjust_input(const Node& node, Splices& out) {
+    const auto* parameter = clang::dyn_cast_or_null<clang::ParmVarDecl>(variable_of(core(node)));
+    if (!parameter || !is_double(parameter->getType()) || !narrow_at_entry(*parameter, core(node)))
+      return convert(core(node), out);
+    replace(core(node).getSourceRange(), body_.fresh_name(parameter->getNameAsString() + "_f"), out);
+  }
+
+  // A parameter that is read several times is narrowed once, as its type must stay.
+  bool narrow_at_entry(const clang::ParmVarDecl& parameter, const clang::Expr& read) {
+    const auto* block = dyn_cast<clang::CompoundStmt>(body_.function().getBody());
+    const Uses& uses = body_.uses(parameter);
+    if (!block || !body_.owns(parameter) || uses.changes() || uses.reads.size() < 2 ||
+        !body_.encloses(*block, read) || !precision_.plain())
+      return false;
+    const std::string name = parameter.getNameAsString();
+    const auto entry = insert_at_start(
+        *block, formatted("const float {0} = (float){1};", body_.fresh_name(name + "_f"), name), parsed_);
+    if (entry) entries_.push_back(*entry);
+    return entry.has_value();
+  }
+
+  // Whether the call can take the name that ends in f, to which integers convert by themselves.
+  bool takes_suffix(const Node& call) const {
+    if (!precision_.plain() || opencl_) return false;
+    if (!call.origin) return true;
+    const auto* name = clang::cast<clang::DeclRefExpr>(
+        clang::cast<clang::CallExpr>(core(call)).getCallee()->IgnoreParenImpCasts());
+    return !name->hasQualifier() && name->getDecl()->getName() == numerics::operation(call.op).name &&
+           extent_of(name->getSourceRange(), parsed_) && name->getLocation().isFileID();
+  }
+
+  bool needs_type(const Node& node, size_t operand) const {
+    if (numerics::is_function(node.op)) return !takes_suffix(node);
+    if (node.op == Op::select || numerics::is_comparison(node.op)) return false;
+    return operand == 0 && llvm::all_of(node.operands, [&](const Node& part) { return is_integer(part); });
+  }
+
+  void adjust(const Node& node, bool typed, Splices& out) {
+    const Piece& piece = lifted_.pieces[*node.origin];
+    if (!node.wide || piece.retyped || (is_integer(node) && !typed)) return;
+    if (node.op == Op::constant) return adjust_constant(node, out);
+    if (node.op == Op::input) return adjust_input(node, out);
+    const llvm::StringRef name = numerics::operation(node.op).name;
+    if (const auto* test = dyn_cast<clang::BinaryOperator>(piece.core);
+        test && test->isComparisonOp() && test->getOpcodeStr() != name) {
+      failed_ |= !extent_of(test->getOperatorLoc(), parsed_);
+      replace(test->getOperatorLoc(), name.str(), out);
+    }
+    if (numerics::is_function(node.op) && takes_suffix(node))
+      replace(clang::cast<clang::CallExpr>(piece.core)->getCallee()->IgnoreParenImpCasts()->getSourceRange(),
+              name.str() + "f", out);
+    for (const auto [index, operand] : llvm::enumerate(node.operands))
+      place(operand, piece.operands[index], needs_type(node, index), out);
+  }
+
+  Code print_kept(const Node& node, bool typed) {
+    const clang::Expr* expr = &core(node);
+    if (!extent_of(expr->getSourceRange(), parsed_)) expr = &with_parentheses(*expr);
+    const auto extent = extent_of(expr->getSourceRange(), parsed_);
+    // Moved out of its place, a double computation would lose the conversion that made it a float.
+    failed_ |= !extent || (isa<clang::ImplicitCastExpr>(expr) && !variable_of(*expr));
+    if (!extent) return {};
+    Code code{text_of(*extent, parsed_).str(), binding_of(*expr)};
+    Splices inside;
+    adjust(node, typed, inside);
+    if (llvm::all_of(inside, [&](const Splice& splice) { return extent->holds(splice.extent); }))
+      return {spliced_text(*extent, inside, parsed_), code.binding};
+    // A conversion took in the parentheses around the leaf.
+    failed_ |= !node.operands.empty();
+    return converted(code);
+  }
+
+  Code print(const Node& node, bool typed) {
+    if (node.origin) return print_kept(node, typed);
+    if (node.op == Op::constant) return number(node.value);
+    std::vector<Code> parts;
+    for (const auto [index, operand] : llvm::enumerate(node.operands))
+      parts.push_back(print(operand, needs_type(node, index)));
+    const std::string name = numerics::operation(node.op).name.str();
+    if (numerics::is_function(node.op)) {
+      const auto texts = llvm::map_range(parts, [](const Code& part) { return part.text; });
+      return {formatted("{0}{1}({2})", name, takes_suffix(node) ? "f" : "", llvm::join(texts, ", "))};
+    }
+    if (node.op == Op::negate)
+      return {"-" + parts[0].within(parts[0].text.starts_with('-') ? Binding::primary : Binding::unary),
+              Binding::unary};
+    const Binding own = numerics::is_sum(node.op) ? Binding::sum : Binding::product;
+    return {parts[0].within(own) + " " + name + " " + parts[1].within(tighter(own)), own};
+  }
+
+  const Lifted& lifted_;
+  const Body& body_;
+  const frontend::Parsed& parsed_;
+  const Precision& precision_;
+  bool opencl_;
+  bool failed_ = false;
+  Splices entries_;
+};
+
+}  // namespace
+
+std::optional<Splices> spell(llvm::ArrayRef<numerics::Expr> regions, const Lifted& lifted, const Group& group,
+                             const Body& body, const Precision& precision) {
+  Speller speller(lifted, body, precision);
+  Splices splices;
+  for (const auto [region, node, written] : llvm::zip(group.regions, regions, lifted.regions)) {
+    // `auto` takes its type from the value, so even an integer must be converted.
+    const bool typed = region.variable && region.variable->getType()->getContainedAutoType();
+    speller.place(node, *written.origin, typed, splices);
+  }
+  for (const clang::VarDecl* variable : group.variables) speller.retype(*variable, splices);
+  llvm::append_range(splices, speller.entries());
+  return speller.failed() ? std::nullopt : std::optional(std::move(splices));
+}
+
+}  // namespace kernfit::rules

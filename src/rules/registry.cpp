@@ -1,0 +1,53 @@
+#include "rules/registry.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "report/rule_ids.h"
+
+namespace kernfit::rules {
+
+#define RULE(id, ...) Checks id();
+#define RULE_WITHOUT_CHECKS(...)
+#include "rules/rules.def"
+
+namespace {
+
+llvm::ArrayRef<std::pair<report::Rule, Checks>> all_checks() {
+  static const std::pair<report::Rule, Checks> checks[] = {
+#define RULE(id, ...) {report::Rule::id, id()},
+#define RULE_WITHOUT_CHECKS(...)
+#include "rules/rules.def"
+  };
+  return checks;
+}
+
+}  // namespace
+
+Findings check_source(const Context& context) {
+  Findings findings;
+  for (const auto& [rule, checks] : all_checks())
+    if (const auto check = context.unit.language == flags::Language::cuda ? checks.cuda : checks.opencl)
+      llvm::append_range(findings, check(context));
+  return findings;
+}
+
+void publish_facts(const Context& context, PublishedFacts& facts) {
+  for (const auto& [rule, checks] : all_checks())
+    if (auto bytes = checks.publish ? checks.publish(context) : std::nullopt)
+      facts.emplace(rule, std::move(*bytes));
+}
+
+Findings check_project(const Project& project, llvm::ArrayRef<const PublishedFacts*> facts) {
+  Findings findings;
+  for (const auto& [rule, checks] : all_checks()) {
+    if (!checks.judge) continue;
+    std::vector<Published<llvm::StringRef>> own;
+    for (const auto& [unit, published] : llvm::zip_equal(project.units, facts))
+      for (const auto& [publisher, bytes] : *published)
+        if (publisher == rule) own.push_back({unit, bytes});
+    llvm::append_range(findings, checks.judge(project, own));
+  }
+  return findings;
+}
+
+}  // namespace kernfit::rules

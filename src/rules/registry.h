@@ -1,0 +1,19 @@
+#pragma once
+
+// Runs the checks of the rules in rules.def.
+
+#include "rules/checks.h"
+#include "rules/published.h"
+
+namespace kernfit::rules {
+
+// Every rule that reads one parse of a unit in this language.
+Findings check_source(const Context& context);
+
+// Adds what the rules that work across files take from this parse.
+void publish_facts(const Context& context, PublishedFacts& facts);
+
+// Those rules' findings. `facts` has one entry for each of the project's units.
+Findings check_project(const Project& project, llvm::ArrayRef<const PublishedFacts*> facts);
+
+}  // namespace kernfit::rules

@@ -1,0 +1,100 @@
+#include "rules/targets/build.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "catalog/toolkits.h"
+
+namespace kernfit::rules {
+
+using catalog::Image;
+using catalog::Target;
+using flags::TargetEntry;
+
+bool Build::code_supports(Target target) const {
+  return !supports || supports->contains(target) || supports->contains(catalog::virtual_target(target));
+}
+
+std::vector<Image> Build::images() const {
+  return images_of(llvm::to_vector(llvm::make_pointer_range(targets.entries)));
+}
+
+std::vector<Image> Build::images_of(llvm::ArrayRef<const TargetEntry*> entries) const {
+  std::vector<Image> all;
+  for (const TargetEntry* entry : entries) llvm::append_range(all, entry->images);
+  for (Image& image : all) image.toolkit = platform.toolkit;
+  return all;
+}
+
+std::vector<catalog::Gpu> Build::cards() const {
+  std::vector<catalog::Gpu> cards;
+  for (catalog::Gpu gpu : platform.gpus) {
+    if (!gpu.capability) continue;
+    const auto own = catalog::native_target(*gpu.capability, platform.toolkit);
+    if (own) gpu.capability = own->capability;  // the number by which this toolkit knows the card
+    cards.push_back(std::move(gpu));
+  }
+  return cards;
+}
+
+catalog::Verdict Build::verdict_for(const catalog::Gpu& card) const {
+  std::optional<catalog::Version> driver = platform.driver;
+  const catalog::TargetInfo* info = catalog::find_target({*card.capability});
+  if (driver && info && info->first_driver) driver = std::max(*driver, catalog::Version{*info->first_driver});
+  return catalog::loads(images(), *card.capability, driver);
+}
+
+report::Finding Build::finding(report::Rule rule, std::string message, const report::Location& where) const {
+  report::Finding finding{rule, std::move(message), where.file.empty() ? targets.where : where};
+  if (finding.where.file.empty()) {
+    finding.where = {*files.begin(), 1, 1};
+    if (targets.origin == flags::TargetOrigin::flags) finding.label = "built with the flags given after --";
+  } else if (finding.where.length > 0) {
+    const std::string first = base::display_path(*files.begin());
+    finding.label = "for " + (files.size() == 1 ? first
+                                                : formatted("{0} and {1}", first,
+                                                            base::counted(files.size() - 1, "other file")));
+  }
+  return finding;
+}
+
+std::vector<Target> targets_named_by(const TargetEntry& entry) {
+  std::vector<Target> named(entry.images.size());
+  std::ranges::transform(entry.images, named.begin(), &Image::target);
+  llvm::append_range(named, entry.passes);
+  return named;
+}
+
+Refused refused_by_toolkit(const Build& build, catalog::Refusal::Kind kind) {
+  Refused refused;
+  for (const TargetEntry& entry : build.targets.entries) {
+    std::vector<Target> named = targets_named_by(entry);
+    llvm::erase_if(named, [&](Target target) {
+      const auto refusal = catalog::refusal(target, build.platform.toolkit);
+      return !refusal || refusal->kind != kind;
+    });
+    if (!named.empty()) refused.entries.push_back(&entry);
+    refused.targets.insert(named.begin(), named.end());
+  }
+  return refused;
+}
+
+report::Finding refusal_finding(const Build& build, const Refused& refused, report::Rule rule) {
+  const TargetEntry& entry = *refused.entries.front();
+  const std::vector<Target> named = targets_named_by(entry);
+  const Target first = *std::ranges::find_first_of(named, refused.targets);
+  const catalog::Refusal refusal = *catalog::refusal(first, build.platform.toolkit);
+  report::Finding finding = build.finding(rule, refusal.why, entry.where);
+  finding.targets.assign(refused.targets.begin(), refused.targets.end());
+  std::vector<std::string> others;
+  for (const Target target : refused.targets)
+    if (target != first)
+      others.push_back(formatted("{0} ({1})", to_string(target), catalog::toolkit_range(target)));
+  if (!others.empty()) finding.notes.push_back({"it also refuses " + base::join_words(others)});
+  finding.notes.push_back({refusal.cure});
+  return finding;
+}
+
+}  // namespace kernfit::rules

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "catalog/advice.h"
+#include "catalog/load.h"
+#include "catalog/platform.h"
+#include "flags/unit.h"
+#include "report/finding.h"
+
+namespace kernfit::rules {
+
+// One setting of targets, and the files that it applies to.
+struct Build {
+  const flags::BuildTargets& targets;
+  const catalog::Platform& platform;
+  std::set<std::string> files;
+  std::optional<std::set<catalog::Target>> supports;  // by every file of which that is known
+
+  bool links_by_hand = false;  // relocatable code, whose link line the user writes and kernfit does not read
+  bool is_choice_for_old_cards = false;  // the same build file has newer targets for these files elsewhere
+
+  bool code_supports(catalog::Target target) const;
+
+  // What these entries, or all of them, put into the binary.
+  std::vector<catalog::Image> images() const;
+  std::vector<catalog::Image> images_of(llvm::ArrayRef<const flags::TargetEntry*> entries) const;
+
+  // The named cards that run CUDA.
+  std::vector<catalog::Gpu> cards() const;
+
+  // The verdict for one of them, under the oldest driver that it can have.
+  catalog::Verdict verdict_for(const catalog::Gpu& card) const;
+
+  // A finding at `where`, or if that is in no file, at the setting, or else at the first source.
+  report::Finding finding(report::Rule rule, std::string message, const report::Location& where = {}) const;
+};
+
+// The virtual and real targets that an entry names.
+std::vector<catalog::Target> targets_named_by(const flags::TargetEntry& entry);
+
+// The entries that the toolkit refuses for one kind of reason.
+struct Refused {
+  std::vector<const flags::TargetEntry*> entries;
+  std::set<catalog::Target> targets;
+};
+Refused refused_by_toolkit(const Build& build, catalog::Refusal::Kind kind);
+
+// One finding for them all, which gives the reason for the first.
+report::Finding refusal_finding(const Build& build, const Refused& refused, report::Rule rule);
+
+// Each rule is defined in the file of its name.
+std::vector<report::Finding> target_malformed(const Build& build);
+std::optional<report::Finding> target_too_new(const Build& build);
+std::optional<report::Finding> target_removed(const Build& build);
+std::optional<report::Finding> target_unset(const Build& build);
+std::optional<report::Finding> gpu_not_covered(const Build& build);
+std::optional<report::Finding> ptx_too_new(const Build& build);
+std::optional<report::Finding> driver_too_old(const Build& build);
+
+// gpu-not-covered for a project that is all CUDA, where no named card runs CUDA.
+std::optional<report::Finding> no_cuda_card(const Build& build);
+
+}  // namespace kernfit::rules

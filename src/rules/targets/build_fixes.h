@@ -1,0 +1,21 @@
+#pragma once
+
+// Plans the edits to a build's targets. No plan leaves out a named card that the build served, or brings in
+// a target that the toolkit or the code cannot do.
+
+#include "rules/targets/build.h"
+
+namespace kernfit::rules {
+
+// Builds for each of these cards too. Where nvcc's default applied, it stays if the code works on it.
+std::optional<report::Fix> adding_fix(const Build& build, llvm::ArrayRef<catalog::Gpu> cards);
+
+// The advice that goes with it: the whole setting as it should read, and why a card cannot be in it.
+std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catalog::Gpu> cards);
+
+// Takes out entries that cannot be built. Where later cards relied on one, as they do on a lone sm_52 with
+// its PTX, it is changed to the nearest target that works. The fix is marked safe.
+std::optional<report::Fix> retargeting_fix(const Build& build,
+                                           llvm::ArrayRef<const flags::TargetEntry*> entries);
+
+}  // namespace kernfit::rules

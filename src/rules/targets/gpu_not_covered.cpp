@@ -1,0 +1,51 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "catalog/lists.h"
+#include "report/rule_ids.h"
+#include "rules/targets/build.h"
+#include "rules/targets/build_fixes.h"
+
+namespace kernfit::rules {
+
+std::optional<report::Finding> gpu_not_covered(const Build& build) {
+  const std::vector<catalog::Image> images = build.images();
+  const auto is_malformed = [](const flags::TargetEntry& entry) { return !entry.malformed.empty(); };
+  if (images.empty() || llvm::any_of(build.targets.entries, is_malformed)) return std::nullopt;
+
+  std::vector<catalog::Gpu> missed;
+  std::vector<catalog::Gpu> doubted;
+  std::vector<report::Note> doubts;
+  for (const catalog::Gpu& card : build.cards()) {
+    const catalog::Verdict verdict = catalog::loads(images, *card.capability);
+    if (verdict.result == catalog::Load::none) missed.push_back(card);
+    if (verdict.result != catalog::Load::unknown || verdict.image->kind != catalog::ImageKind::cubin)
+      continue;
+    doubted.push_back(card);
+    doubts.push_back({verdict.reason});
+  }
+  if (missed.empty() && doubted.empty()) return std::nullopt;
+
+  report::Finding finding =
+      build.finding(report::Rule::gpu_not_covered,
+                    missed.empty() ? "this build may not load on " + describe(doubted, "or")
+                                   : "nothing in this build loads on " + describe(missed, "or"));
+  if (missed.empty()) finding.severity = report::Severity::warning;
+  finding.notes.push_back({"it makes " + describe(images)});
+  llvm::append_range(finding.notes, doubts);
+  llvm::append_range(missed, doubted);
+  if (build.targets.origin == flags::TargetOrigin::nvcc_default)
+    missed = build.cards();  // as target-unset does
+  llvm::append_range(finding.notes, adding_advice(build, missed));
+  finding.fix = adding_fix(build, missed);
+  return finding;
+}
+
+std::optional<report::Finding> no_cuda_card(const Build& build) {
+  if (build.platform.gpus.empty() || !build.cards().empty()) return std::nullopt;
+  report::Finding finding = build.finding(report::Rule::gpu_not_covered,
+                                          "CUDA code does not run on " + describe(build.platform.gpus, "or"));
+  finding.notes.push_back({"no target helps: port the kernels to OpenCL, or use an NVIDIA card"});
+  return finding;
+}
+
+}  // namespace kernfit::rules

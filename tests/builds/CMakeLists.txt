@@ -1,0 +1,1 @@
+kernfit_test(builds kernfit_builds program)

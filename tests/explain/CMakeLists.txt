@@ -1,0 +1,1 @@
+kernfit_test(explain kernfit_explain program)

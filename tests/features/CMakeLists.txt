@@ -1,1 +1,0 @@
-kernfit_test(features kernfit_catalog program)

@@ -1,1 +1,0 @@
-kernfit_test(fixes program kernfit_io)

@@ -1,0 +1,1 @@
+kernfit_test(frontend kernfit_catalog program)

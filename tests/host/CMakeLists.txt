@@ -1,1 +1,0 @@
-kernfit_test(host kernfit_host)

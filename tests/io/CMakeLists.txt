@@ -1,1 +1,0 @@
-kernfit_test(io kernfit_io)

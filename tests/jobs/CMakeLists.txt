@@ -1,1 +1,0 @@
-kernfit_test(jobs kernfit_jobs)

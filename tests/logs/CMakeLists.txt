@@ -1,1 +1,0 @@
-kernfit_test(logs kernfit_logs program)

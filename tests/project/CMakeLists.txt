@@ -1,1 +1,0 @@
-kernfit_test(project kernfit_project program)

@@ -1,0 +1,115 @@
+// Each fixtures/NAME.EXT becomes fixtures/NAME.fixed.EXT under --fix, or stays as it is if there is none.
+// nvcc then says whether the result compiles, and whether its doubles are gone.
+#include <gmock/gmock.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "support/workspace.h"
+
+namespace kernfit::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string fixture(const std::string& name) {
+  return llvm::cantFail(base::read_file(source_path("tests/rules/precision/fixtures/" + name)));
+}
+
+std::string fixed_fixture(const std::string& name) {
+  const auto [stem, extension] = llvm::StringRef(name).rsplit('.');
+  const std::string fixed = formatted("{0}.fixed.{1}", stem, extension);
+  return fixture(std::filesystem::exists(source_path("tests/rules/precision/fixtures/" + fixed)) ? fixed
+                                                                                                 : name);
+}
+
+// The one product in double is how sinf and cosf reduce a huge angle.
+std::vector<std::string> kernels_with_doubles(const Workspace& folder, const std::string& file,
+                                              const char* flags) {
+  const Outcome outcome = folder.run(
+      formatted("nvcc {1} -ptx {0} -o out.ptx && awk '/\\.entry/ {{ name = $3 } /\\.f64/ && "
+                "!/\\.reg|\\.s64|3BF921FB54442D19|"
+                "cvt\\.rn\\.f32\\.f64/ {{ print name }' out.ptx | uniq | tr -d '(' | c++filt | cut -d'(' -f1",
+                file, flags));
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  llvm::SmallVector<llvm::StringRef> names;
+  llvm::SplitString(outcome.out, names, "\n");
+  return {names.begin(), names.end()};
+}
+
+class PrecisionFixture : public testing::TestWithParam<std::string> {};
+
+TEST_P(PrecisionFixture, IsFixedOnceAndLosesItsDoubles) {
+  const std::string& name = GetParam();
+  const bool cuda = name.ends_with(".cu");
+  if (cuda && !has_program("nvcc")) GTEST_SKIP() << "needs nvcc";
+  const Workspace folder;
+  folder.write(name, fixture(name));
+  const std::string command = "kernfit check --fix " + name + (cuda ? " -- -arch=sm_80" : "");
+  folder.run(command);
+  EXPECT_EQ(folder.read(name), fixed_fixture(name));
+  const Outcome second = folder.run(command);
+  EXPECT_THAT(second.out, HasSubstr("Fixed 0 findings"));
+  EXPECT_THAT(second.out, testing::Not(HasSubstr("incomplete-analysis")));
+  if (cuda)
+    EXPECT_THAT(kernels_with_doubles(folder, name, "-arch=sm_80"),
+                testing::Each(testing::StartsWith("kept_")));
+}
+
+INSTANTIATE_TEST_SUITE_P(Fixes, PrecisionFixture,
+                         testing::Values("spelling.cu", "stable.cu", "types.cu", "sincos.cu", "mixer.cu",
+                                         "opencl.cl"),
+                         [](const auto& each) { return each.param.substr(0, each.param.find('.')); });
+
+TEST(Withheld, FixesGiveAReasonAndAnInputAndWaitToBeAskedFor) {
+  const Workspace folder;
+  folder.write("a.cu", fixture("withheld.cu"));
+  const Outcome outcome = folder.run("kernfit check --fix a.cu --format json -- -arch=sm_80");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(folder.read("a.cu"), fixture("withheld.cu"));
+  const llvm::json::Object report = outcome.json();
+  ASSERT_EQ(report.getArray("findings")->size(), 10U);
+  for (const llvm::json::Value& finding : *report.getArray("findings")) {
+    const llvm::json::Object* fix = finding.getAsObject()->getObject("fix");
+    ASSERT_TRUE(fix);
+    EXPECT_EQ(fix->getString("safety"), "unsafe");
+    EXPECT_THAT(fix->getString("effect")->str(), testing::ContainsRegex(": at .* = .* becomes "));
+  }
+
+  if (!has_program("nvcc")) GTEST_SKIP() << "the rest needs nvcc";
+  EXPECT_EQ(kernels_with_doubles(folder, "a.cu", "-arch=sm_80").size(), 9U);
+  EXPECT_EQ(folder.run("kernfit check --fix --unsafe-fixes a.cu -- -arch=sm_80").status, 0);
+  EXPECT_THAT(kernels_with_doubles(folder, "a.cu", "-arch=sm_80"), testing::IsEmpty());
+}
+
+TEST(Mixer, KeepsItsPhaseInDoubleUnlessTheTargetDemotesIt) {
+  const Workspace folder;
+  folder.write("a.cu", fixture("mixer.cu"));
+  const Outcome modern = folder.run("kernfit check a.cu -- -arch=sm_80");
+  EXPECT_THAT(modern.out, HasSubstr("fix (unsafe, the phase grows with an index or time"));
+  EXPECT_THAT(modern.out, HasSubstr("kernfit/ff.h"));
+
+  EXPECT_EQ(folder.run("kernfit check --fix a.cu --toolkit 4.0 -- -arch=sm_10").status, 0);
+  EXPECT_THAT(folder.read("a.cu"),
+              HasSubstr("(float)(-2 * Pi) * frequency[block] * float(sample) / 5e6f + start[block]"));
+}
+
+// Compiles both forms for the host, whose arithmetic is IEEE's as the GPU's is, and compares their bits.
+TEST(SafeFixes, KeepEveryBit) {
+  if (!has_program("g++")) GTEST_SKIP() << "needs g++";
+  const Workspace folder;
+  folder.write("before.cu", fixture("exact.cu"));
+  folder.write("after.cu", fixture("exact.cu"));
+  folder.write("compare.cu", fixture("compare_exact.cu"));
+  const Outcome fix = folder.run("kernfit check --fix=safe after.cu -- -G -arch=sm_80");
+  EXPECT_EQ(fix.status, 0) << fix.out;
+  EXPECT_THAT(fix.out, HasSubstr("Fixed 24 findings"));
+  const Outcome outcome = folder.run(formatted("g++ -O1 -x c++ compare.cu -o compare && ./compare {0}",
+                                               std::getenv("KERNFIT_EXHAUSTIVE") ? 1 : 4099));
+  EXPECT_EQ(outcome.out, "24 functions, 0 differences\n") << outcome.err;
+}
+
+}  // namespace
+}  // namespace kernfit::test

@@ -13,6 +13,7 @@
 #include "embedded/recognise.h"
 #include "flags/command_line.h"
 #include "rules/opencl/opencl.h"
+#include "rules/registry.h"
 
 namespace kernfit::check {
 namespace {
@@ -89,8 +90,8 @@ class Linker {
     return "";
   }
 
-  // Which file goes to which call is not followed, so a fact is used only if it holds whichever way they
-  // pair.
+  // Which .cl file reaches which clBuildProgram call is not tracked, so options and kernel names are used
+  // only if they hold for every pairing.
   void link(const embedded::Source& source, bool checked) {
     std::set<std::string> files;
     for (const std::string& name : source.file().kernel_files) files.insert(resolve(source, name));
@@ -122,7 +123,7 @@ class Linker {
     for (const embedded::Program& program : source.file().programs) text += program.text.bytes().str() + "\n";
     const std::string name = files.size() == 1 ? filename(*files.begin()).str() : "the program";
     for (const embedded::Program& program : source.file().loaded)
-      llvm::append_range(sources_.findings, rules::opencl_unknown_kernel(source, program, text, name));
+      llvm::append_range(sources_.findings, rules::check_kernel_requests({source, program, text, name}));
   }
 
   Sources& sources_;

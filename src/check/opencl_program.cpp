@@ -56,7 +56,8 @@ class Analysis {
         unit_{job.program.path, flags::Language::opencl, job.program.flags},
         platform_(platform),
         surroundings_(surroundings),
-        inputs_(inputs) {}
+        inputs_(inputs),
+        build_{platform, job.extent, job.options_complete, job.program.flags.standard} {}
 
   llvm::Expected<rules::Findings> run() && {
     best_ = attempt({.version = frontend::opencl_version(unit_.flags.standard),
@@ -70,12 +71,13 @@ class Analysis {
     try_sizes();
     try_without_fp64();
 
-    for (const rules::ExtensionUse& use : best_.unenabled) report_extension(use);
+    for (const rules::ExtensionUse& use : best_.unenabled) note_extension(use);
     const auto defines = [&](StringRef name) { return surroundings_.defines(name); };
-    llvm::append_range(
-        findings_, rules::opencl_build_error(best_.errors, {job_.extent, job_.options_complete, defines}));
-    llvm::append_range(findings_, best_.findings);
-    return std::move(findings_);
+    build_.defined_elsewhere = defines;
+    build_.errors = std::move(best_.errors);
+    rules::Findings findings = rules::check_opencl_build(build_);
+    llvm::append_range(findings, best_.findings);
+    return findings;
   }
 
  private:
@@ -119,7 +121,7 @@ class Analysis {
     const rules::ExtensionUse use{"cl_khr_fp16", "computing with half", "", cured.front().where,
                                   best_.fp16_pragma};
     best_ = std::move(with);
-    report_extension(use);
+    note_extension(use);
   }
 
   void try_version(int version) {
@@ -138,10 +140,9 @@ class Analysis {
     const Errors cured = only_in(best_.errors, later.errors);
     if (cured.empty() || later.errors.size() >= best_.errors.size()) return;
     best_ = std::move(later);
-    const StringRef standard = unit_.flags.standard;
-    const bool known = job_.options_complete || !standard.empty();
-    if (known || (!is_piece() && !surroundings_.sets_version()))
-      findings_.push_back(rules::opencl_version_off(cured, version, standard));
+    const bool known = job_.options_complete || !unit_.flags.standard.empty();
+    if (known || (!is_fragment() && !surroundings_.sets_version()))
+      build_.versions_off.push_back({version, cured});
   }
 
   // An array whose size is an unknown macro is lost to the analysis, with every expression that uses it.
@@ -173,7 +174,7 @@ class Analysis {
     OpenclCompiler compiler = best_.compiler;
     compiler.fp64 = false;
     const Errors without = attempt(compiler).errors;
-    llvm::append_range(findings_, rules::opencl_fp64_unavailable(only_in(without, best_.errors), platform_));
+    build_.without_fp64 = only_in(without, best_.errors);
     if (rules::all_lack_fp64(platform_))
       llvm::erase_if(best_.errors, [&](const OpenclError& error) {
         return !error.is_size && !llvm::is_contained(without, error);
@@ -193,18 +194,18 @@ class Analysis {
       if (finding.fix && llvm::any_of(finding.fix->edits, near_size)) finding.fix.reset();
   }
 
-  // Whether text that could hold a pragma is evidently put before this one.
-  bool is_piece() const {
+  // Whether the host evidently prepends other text, which could hold the pragma.
+  bool is_fragment() const {
     return job_.extent == embedded::Extent::fragment ||
            llvm::any_of(best_.errors, [](const OpenclError& error) {
              return error.kind == Kind::missing_header || error.kind == Kind::unknown_type;
            });
   }
 
-  void report_extension(const rules::ExtensionUse& use) {
-    if (is_piece() || (job_.extent != embedded::Extent::whole && surroundings_.enables(use.extension)))
+  void note_extension(const rules::ExtensionUse& use) {
+    if (is_fragment() || (job_.extent != embedded::Extent::whole && surroundings_.enables(use.extension)))
       return;
-    findings_.push_back(rules::opencl_extension_off(use));
+    build_.extensions_off.push_back(use);
   }
 
   const OpenclJob& job_;
@@ -213,7 +214,7 @@ class Analysis {
   Surroundings& surroundings_;
   base::Inputs& inputs_;
   Attempt best_;
-  rules::Findings findings_;
+  rules::OpenclBuild build_;
   std::set<std::string> sizes_;
   std::string failure_;
 };

@@ -10,6 +10,7 @@
 #include "embedded/recognise.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
+#include "rules/registry.h"
 
 namespace kernfit::check {
 namespace {
@@ -20,8 +21,8 @@ using llvm::StringRef;
 // Stands for the file in edits to a program's text, until they are mapped to the host file.
 constexpr llvm::StringLiteral kProgramText = "<program>";
 
-// A fix is judged by the values in its expression, and a stand-in's value is made up.
-bool rests_on_stand_in(const embedded::Text& text, const report::Edit& edit) {
+// A fix is judged by the values in its expression, and a placeholder's value is made up.
+bool depends_on_placeholder(const embedded::Text& text, const report::Edit& edit) {
   const StringRef statement = embedded::statement_around(text.bytes(), edit.offset);
   const embedded::Span span{static_cast<size_t>(statement.data() - text.bytes().data()), statement.size()};
   return llvm::any_of(text.pieces_in(span), [](const embedded::Piece& piece) {
@@ -35,7 +36,7 @@ void map_fix(const embedded::Source& source, const embedded::Text& text, report:
     (edit.file == kProgramText ? in_text : edits).push_back(std::move(edit));
   const auto mapped = source.edit(text, in_text);
   if (mapped &&
-      llvm::none_of(in_text, [&](const report::Edit& edit) { return rests_on_stand_in(text, edit); })) {
+      llvm::none_of(in_text, [&](const report::Edit& edit) { return depends_on_placeholder(text, edit); })) {
     llvm::append_range(edits, *mapped);
     finding.fix->edits = std::move(edits);
     return;
@@ -44,7 +45,7 @@ void map_fix(const embedded::Source& source, const embedded::Text& text, report:
   finding.fix.reset();
 }
 
-// The pragmas and macros that the host file means a program to have, and keeps from it.
+// The directives that were meant for the kernels but that the host compiler consumes.
 std::string stray_preamble(const embedded::Source& source) {
   std::string preamble;
   for (const embedded::StrayDirective& stray : source.file().stray_directives)
@@ -85,15 +86,14 @@ llvm::Expected<rules::Findings> analyse_host(const frontend::OpenclProgram& file
   auto source = embedded::Source::read(file.path, text);
   if (!source) return source.takeError();
   surroundings.add_own_strings(source->file().strings);
-  rules::Findings findings = rules::opencl_pragma_in_host(*source, platform);
-  llvm::append_range(findings, rules::opencl_swallowed_code(*source));
+  rules::Findings findings = rules::check_host_file({*source, platform});
 
   OpenclJob job{.program = file, .preamble = stray_preamble(*source)};
   job.program.guessed_dirs.push_back(llvm::sys::path::parent_path(file.path).str());
   for (const embedded::Program& program : source->file().programs) {
     if (program.extent != Extent::fragment)
-      llvm::append_range(findings,
-                         rules::opencl_unknown_kernel(*source, program, program.text.bytes(), "the program"));
+      llvm::append_range(
+          findings, rules::check_kernel_requests({*source, program, program.text.bytes(), "the program"}));
     for (const embedded::Options& options : program.builds) {
       job.program.flags = flags_from_host(*source, options, file.flags, platform);
       job.options_complete = options.complete;

@@ -23,11 +23,21 @@ struct Project {
   const base::FileStore& store;  // the text that edits refer to
 };
 
+// Defined in rules/opencl/opencl.h.
+struct HostFile;
+struct KernelRequests;
+struct OpenclBuild;
+
 // Each may be null.
 struct Checks {
   // Called in a worker for each parse. The findings are cached with the unit.
   Findings (*cuda)(const Context&) = nullptr;
   Findings (*opencl)(const Context&) = nullptr;
+  // Called for each host file with kernels in its strings, for each program from which it creates kernels by
+  // name, and for each OpenCL program once its errors have been traced to their causes.
+  Findings (*host_file)(const HostFile&) = nullptr;
+  Findings (*kernel_requests)(const KernelRequests&) = nullptr;
+  Findings (*opencl_build)(const OpenclBuild&) = nullptr;
   // Set by `across_files`.
   std::optional<std::string> (*publish)(const Context&) = nullptr;
   Findings (*judge)(const Project&, llvm::ArrayRef<Published<llvm::StringRef>>) = nullptr;

@@ -21,15 +21,27 @@ llvm::ArrayRef<std::pair<report::Rule, Checks>> all_checks() {
   return checks;
 }
 
+template <class Input>
+Findings run_hook(Findings (*Checks::*hook)(const Input&), const Input& input) {
+  Findings findings;
+  for (const auto& [rule, checks] : all_checks())
+    if (checks.*hook) llvm::append_range(findings, (checks.*hook)(input));
+  return findings;
+}
+
 }  // namespace
 
 Findings check_source(const Context& context) {
-  Findings findings;
-  for (const auto& [rule, checks] : all_checks())
-    if (const auto check = context.unit.language == flags::Language::cuda ? checks.cuda : checks.opencl)
-      llvm::append_range(findings, check(context));
-  return findings;
+  return run_hook(context.unit.language == flags::Language::cuda ? &Checks::cuda : &Checks::opencl, context);
 }
+
+Findings check_host_file(const HostFile& host) { return run_hook(&Checks::host_file, host); }
+
+Findings check_kernel_requests(const KernelRequests& requests) {
+  return run_hook(&Checks::kernel_requests, requests);
+}
+
+Findings check_opencl_build(const OpenclBuild& build) { return run_hook(&Checks::opencl_build, build); }
 
 void publish_facts(const Context& context, PublishedFacts& facts) {
   for (const auto& [rule, checks] : all_checks())

@@ -10,6 +10,11 @@ namespace kernfit::rules {
 // Every rule that reads one parse of a unit in this language.
 Findings check_source(const Context& context);
 
+// Every rule that has the hook of that name.
+Findings check_host_file(const HostFile& host);
+Findings check_kernel_requests(const KernelRequests& requests);
+Findings check_opencl_build(const OpenclBuild& build);
+
 // Adds what the rules that work across files take from this parse.
 void publish_facts(const Context& context, PublishedFacts& facts);
 

@@ -1,31 +1,27 @@
 #pragma once
 
+// What the hooks of the OpenCL rules are given, and the helpers that gather it from a parse.
+
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "embedded/source.h"
 #include "frontend/opencl/opencl.h"
 #include "frontend/opencl/opencl_errors.h"
-#include "rules/context.h"
+#include "rules/checks.h"
 
-// The rules for OpenCL alone. Each is defined in the file of its name.
 namespace kernfit::rules {
 
-// These read the host file, and need no compiler.
+struct HostFile {
+  const embedded::Source& source;
+  const catalog::Platform& platform;
+};
 
-Findings opencl_pragma_in_host(const embedded::Source& source, const catalog::Platform& platform);
-Findings opencl_swallowed_code(const embedded::Source& source);
-// `text` is that of the program, which `program_name` describes.
-Findings opencl_unknown_kernel(const embedded::Source& source, const embedded::Program& program,
-                               llvm::StringRef text, llvm::StringRef program_name);
-
-// The rest compare what different compilers say about one program. Their edits are to the program's text.
-
-// What is known of a program beyond its text.
-struct OpenclSetting {
-  embedded::Extent extent = embedded::Extent::presumed;
-  bool options_complete = false;
-  // Whether another file or string of the project could define this name for the program.
-  llvm::function_ref<bool(llvm::StringRef)> defined_elsewhere;
+// A program, with the names that the host passes to clCreateKernel.
+struct KernelRequests {
+  const embedded::Source& source;
+  const embedded::Program& program;
+  llvm::StringRef text;         // of the program, which may have come from files
+  llvm::StringRef description;  // "blur.cl", or "the program"
 };
 
 // The first use of an extension that needs a pragma and has none.
@@ -37,28 +33,42 @@ struct ExtensionUse {
   std::optional<report::Edit> pragma;
 };
 
+// The errors that go away in a later version of OpenCL C.
+struct VersionNeed {
+  int version = 0;
+  std::vector<frontend::OpenclError> errors;
+};
+
+// The errors of one program, sorted by cause. Edits are to the program's text.
+struct OpenclBuild {
+  const catalog::Platform& platform;
+  embedded::Extent extent = embedded::Extent::presumed;
+  bool options_complete = false;
+  llvm::StringRef standard;  // as -cl-std gives it
+  // Whether another file or string of the project could define this name for the program.
+  llvm::function_ref<bool(llvm::StringRef)> defined_elsewhere;
+
+  std::vector<ExtensionUse> extensions_off;
+  std::vector<VersionNeed> versions_off;
+  std::vector<frontend::OpenclError> without_fp64;  // that only a compiler without double gives
+  std::vector<frontend::OpenclError> errors;        // the rest
+};
+
 // The uses that Clang lets pass and other compilers do not.
 std::vector<ExtensionUse> unenabled_extensions(const Context& context, int version,
                                                llvm::ArrayRef<frontend::ExtensionPragma> pragmas);
 // The edit that enables an extension at the top of the program.
 std::optional<report::Edit> enabling_edit(const frontend::Parsed& parsed, llvm::StringRef extension);
-report::Finding opencl_extension_off(const ExtensionUse& use);
-// For `errors` that OpenCL C `needed` does not have.
-report::Finding opencl_version_off(llvm::ArrayRef<frontend::OpenclError> errors, int needed,
-                                   llvm::StringRef standard);
-
-// For `errors` that only a compiler without double has.
-Findings opencl_fp64_unavailable(llvm::ArrayRef<frontend::OpenclError> errors,
-                                 const catalog::Platform& platform);
-// Whether some card is known to lack double, or all are.
-bool any_lacks_fp64(const catalog::Platform& platform);
-bool all_lack_fp64(const catalog::Platform& platform);
 
 // Marks the errors that come of mixing float and double, and gives them their fixes.
 void explain_mixed_precision(const frontend::Parsed& parsed,
                              llvm::MutableArrayRef<frontend::OpenclError> errors);
 
-// opencl-build-error for the errors that are certain, and incomplete-analysis if there are others.
-Findings opencl_build_error(llvm::ArrayRef<frontend::OpenclError> errors, const OpenclSetting& setting);
+// Whether some card is known to lack double, or all are.
+bool any_lacks_fp64(const catalog::Platform& platform);
+bool all_lack_fp64(const catalog::Platform& platform);
+
+// The OpenCL half of fp64-unavailable.
+Findings check_opencl_fp64(const OpenclBuild& build);
 
 }  // namespace kernfit::rules

@@ -20,8 +20,8 @@ using frontend::OpenclError;
 using llvm::StringRef;
 using Kind = OpenclError::Kind;
 
-// A text with this many names from nowhere is a piece of some program, not a program with slips in it.
-constexpr size_t kNamesOfAPiece = 4;
+// A text with this many undefined names is a fragment of some program, not a program with typos in it.
+constexpr size_t kUndefinedNamesOfFragment = 4;
 
 bool is_vendor_builtin(StringRef name) {
   return llvm::any_of(std::initializer_list<StringRef>{"intel_", "amd_", "arm_", "qcom_", "img_",
@@ -43,38 +43,38 @@ std::string habit_note(StringRef name) {
   return is_math ? formatted("OpenCL has no f-suffixed functions: {0} takes float too", name) : "";
 }
 
-class Judge {
+class Classifier {
  public:
-  Judge(llvm::ArrayRef<OpenclError> errors, const OpenclSetting& setting) : setting_(setting) {
+  explicit Classifier(const OpenclBuild& build) : build_(build) {
     llvm::StringSet<> names;
-    for (const OpenclError& error : errors) {
+    for (const OpenclError& error : build.errors) {
       const bool plain_name = error.kind == Kind::unknown_name && !embedded::looks_like_macro(error.name);
       if (plain_name && habit_note(error.name).empty()) names.insert(error.name);
-      is_piece_ |= error.kind == Kind::missing_header ||
-                   (setting.extent != Extent::whole &&
-                    (error.kind == Kind::unknown_type || names.size() >= kNamesOfAPiece));
+      is_fragment_ |= error.kind == Kind::missing_header ||
+                      (build.extent != Extent::whole &&
+                       (error.kind == Kind::unknown_type || names.size() >= kUndefinedNamesOfFragment));
     }
-    is_piece_ |= setting.extent == Extent::fragment;
+    is_fragment_ |= build.extent == Extent::fragment;
   }
 
   // Whether code or options out of sight may cure this error by themselves.
   bool is_unknown(const OpenclError& error) {
-    const bool closed = setting_.extent == Extent::whole && setting_.options_complete && !is_piece_;
+    const bool closed = build_.extent == Extent::whole && build_.options_complete && !is_fragment_;
     if (error.kind == Kind::missing_header || is_vendor_builtin(error.name)) return true;
     if (closed || error.kind == Kind::mixed_precision) return false;
-    if (setting_.extent == Extent::fragment || error.kind == Kind::error_directive ||
+    if (build_.extent == Extent::fragment || error.kind == Kind::error_directive ||
         error.kind == Kind::unknown_type)
       return true;
     if (error.name.empty()) return false;
-    if (is_piece_ || embedded::looks_like_macro(error.name)) return true;
+    if (is_fragment_ || embedded::looks_like_macro(error.name)) return true;
     const auto [entry, fresh] = elsewhere_.try_emplace(error.name, false);
-    if (fresh) entry->second = setting_.defined_elsewhere(error.name);
+    if (fresh) entry->second = build_.defined_elsewhere(error.name);
     return entry->second;
   }
 
  private:
-  const OpenclSetting& setting_;
-  bool is_piece_ = false;
+  const OpenclBuild& build_;
+  bool is_fragment_ = false;
   llvm::StringMap<bool> elsewhere_;
 };
 
@@ -91,7 +91,7 @@ report::Finding build_error(const OpenclError& error) {
   return finding;
 }
 
-report::Finding incomplete(const OpenclError& error, const OpenclSetting& setting) {
+report::Finding incomplete(const OpenclError& error, const OpenclBuild& build) {
   report::Finding finding{report::Rule::incomplete_analysis, "", error.where};
   std::string cure =
       "pass the options that the host builds it with: kernfit check PATH -- -D NAME=VALUE -I DIR";
@@ -99,7 +99,7 @@ report::Finding incomplete(const OpenclError& error, const OpenclSetting& settin
       !StringRef(error.name).contains(embedded::kUnknownName)) {
     finding.message =
         formatted("header '{0}' was not found, so code that needs it is not checked", error.name);
-  } else if (setting.extent == Extent::fragment) {
+  } else if (build.extent == Extent::fragment) {
     finding.message = "this is only part of an OpenCL program, so it is checked only as far as it is known";
     cure = "to check all of it, save the text that the host builds as a .cl file";
   } else if (!error.name.empty() && error.kind != Kind::error_directive) {
@@ -112,33 +112,35 @@ report::Finding incomplete(const OpenclError& error, const OpenclSetting& settin
   return finding;
 }
 
-}  // namespace
-
-Findings opencl_build_error(llvm::ArrayRef<OpenclError> errors, const OpenclSetting& setting) {
-  Judge judge(errors, setting);
+Findings check(const OpenclBuild& build) {
+  Classifier classifier(build);
   Findings findings;
   const OpenclError* first_unknown = nullptr;
-  bool derailed = false;  // by an error that may have caused the ones after it
+  bool after_fatal = false;  // an earlier error may have caused those that follow
   const OpenclError* last = nullptr;
   llvm::StringSet<> names;
-  for (const OpenclError& error : errors) {
+  for (const OpenclError& error : build.errors) {
     const bool stands_alone = error.kind == Kind::mixed_precision;
     const bool repeats =
         last != nullptr && last->where.line == error.where.line && last->where.file == error.where.file;
-    if (derailed && !stands_alone && error.kind != Kind::unknown_name) continue;
+    if (after_fatal && !stands_alone && error.kind != Kind::unknown_name) continue;
     const bool seen = error.kind == Kind::unknown_name && !names.insert(error.name).second;
-    if (judge.is_unknown(error)) {
+    if (classifier.is_unknown(error)) {
       if (first_unknown == nullptr) first_unknown = &error;
       // A value that is unknown leaves the code around it as it is.
-      derailed |= error.kind != Kind::unknown_name || !error.is_value;
-    } else if (stands_alone || (!repeats && !seen && !derailed)) {
+      after_fatal |= error.kind != Kind::unknown_name || !error.is_value;
+    } else if (stands_alone || (!repeats && !seen && !after_fatal)) {
       findings.push_back(build_error(error));
-      derailed |= error.kind == Kind::syntax || error.kind == Kind::unknown_type;
+      after_fatal |= error.kind == Kind::syntax || error.kind == Kind::unknown_type;
     }
     last = &error;
   }
-  if (first_unknown != nullptr) findings.push_back(incomplete(*first_unknown, setting));
+  if (first_unknown != nullptr) findings.push_back(incomplete(*first_unknown, build));
   return findings;
 }
+
+}  // namespace
+
+Checks opencl_build_error() { return {.opencl_build = check}; }
 
 }  // namespace kernfit::rules

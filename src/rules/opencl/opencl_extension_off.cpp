@@ -108,25 +108,7 @@ std::string pragma_for(StringRef extension) {
   return formatted("#pragma OPENCL EXTENSION {0} : enable", extension);
 }
 
-}  // namespace
-
-std::vector<ExtensionUse> unenabled_extensions(const Context& context, int version,
-                                               llvm::ArrayRef<frontend::ExtensionPragma> pragmas) {
-  UseFinder finder(context, version, pragmas);
-  for (const clang::Decl* decl : context.parsed.declarations) finder.TraverseDecl(decl);
-  return std::move(finder.uses);
-}
-
-std::optional<report::Edit> enabling_edit(const frontend::Parsed& parsed, StringRef extension) {
-  const clang::SourceManager& sources = parsed.ast.getSourceManager();
-  const StringRef text = sources.getBufferData(sources.getMainFileID());
-  const report::Edit edit =
-      embedded::prepend_directive(text, embedded::guarded(text, pragma_for(extension), extension));
-  const clang::SourceLocation at = sources.getComposedLoc(sources.getMainFileID(), edit.offset);
-  return parsed.edit(clang::CharSourceRange::getCharRange(at, at), edit.text);
-}
-
-report::Finding opencl_extension_off(const ExtensionUse& use) {
+report::Finding finding_for(const ExtensionUse& use) {
   report::Finding finding{report::Rule::opencl_extension_off,
                           formatted("{0} needs {1}, which is not enabled", use.what, use.extension),
                           use.where, "first needed here"};
@@ -139,8 +121,8 @@ report::Finding opencl_extension_off(const ExtensionUse& use) {
   return finding;
 }
 
-report::Finding opencl_version_off(llvm::ArrayRef<frontend::OpenclError> errors, int needed,
-                                   StringRef standard) {
+report::Finding finding_for(const VersionNeed& need, StringRef standard) {
+  const auto& [needed, errors] = need;
   const frontend::OpenclError& first = errors.front();
   const std::string version = formatted("{0}.{1}", needed / 100, needed / 10 % 10);
   const bool is_name = first.kind == frontend::OpenclError::Kind::unknown_name ||
@@ -159,5 +141,32 @@ report::Finding opencl_version_off(llvm::ArrayRef<frontend::OpenclError> errors,
                  needed >= 200 ? ", or -cl-std=CL3.0 if the device has the feature" : "")});
   return finding;
 }
+
+Findings check(const OpenclBuild& build) {
+  Findings findings;
+  for (const ExtensionUse& use : build.extensions_off) findings.push_back(finding_for(use));
+  for (const VersionNeed& need : build.versions_off) findings.push_back(finding_for(need, build.standard));
+  return findings;
+}
+
+}  // namespace
+
+std::vector<ExtensionUse> unenabled_extensions(const Context& context, int version,
+                                               llvm::ArrayRef<frontend::ExtensionPragma> pragmas) {
+  UseFinder finder(context, version, pragmas);
+  for (const clang::Decl* decl : context.parsed.declarations) finder.TraverseDecl(decl);
+  return std::move(finder.uses);
+}
+
+std::optional<report::Edit> enabling_edit(const frontend::Parsed& parsed, StringRef extension) {
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const StringRef text = sources.getBufferData(sources.getMainFileID());
+  const report::Edit edit =
+      embedded::prepend_directive(text, embedded::guarded(text, pragma_for(extension), extension));
+  const clang::SourceLocation at = sources.getComposedLoc(sources.getMainFileID(), edit.offset);
+  return parsed.edit(clang::CharSourceRange::getCharRange(at, at), edit.text);
+}
+
+Checks opencl_extension_off() { return {.opencl_build = check}; }
 
 }  // namespace kernfit::rules

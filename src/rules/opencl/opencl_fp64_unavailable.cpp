@@ -26,14 +26,14 @@ bool all_lack_fp64(const catalog::Platform& platform) {
   return !platform.gpus.empty() && llvm::all_of(platform.gpus, lacks_fp64);
 }
 
-Findings opencl_fp64_unavailable(llvm::ArrayRef<OpenclError> errors, const catalog::Platform& platform) {
+Findings check_opencl_fp64(const OpenclBuild& build) {
   std::vector<std::string> cards;
-  for (const catalog::Gpu& gpu : llvm::make_filter_range(platform.gpus, lacks_fp64))
+  for (const catalog::Gpu& gpu : llvm::make_filter_range(build.platform.gpus, lacks_fp64))
     cards.push_back(catalog::describe(gpu));
   const std::string who = base::join_words(cards) + (cards.size() == 1 ? " has" : " have");
 
   Findings findings;
-  for (const OpenclError& error : llvm::make_filter_range(errors, is_about_double)) {
+  for (const OpenclError& error : llvm::make_filter_range(build.without_fp64, is_about_double)) {
     if (!findings.empty() && findings.back().where.file == error.where.file &&
         findings.back().where.line == error.where.line)
       continue;

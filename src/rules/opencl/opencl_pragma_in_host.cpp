@@ -103,9 +103,8 @@ bool has_fixed_length(const embedded::Source& source, embedded::Span span) {
   });
 }
 
-}  // namespace
-
-Findings opencl_pragma_in_host(const embedded::Source& source, const catalog::Platform& platform) {
+Findings check(const HostFile& host) {
+  const auto& [source, platform] = host;
   Findings findings;
   const embedded::HostFile& file = source.file();
   for (const embedded::StrayDirective& stray : file.stray_directives) {
@@ -127,5 +126,9 @@ Findings opencl_pragma_in_host(const embedded::Source& source, const catalog::Pl
   }
   return findings;
 }
+
+}  // namespace
+
+Checks opencl_pragma_in_host() { return {.host_file = check}; }
 
 }  // namespace kernfit::rules

@@ -32,20 +32,22 @@ report::Finding finding_for(const embedded::Source& source, const embedded::Text
   return finding;
 }
 
-}  // namespace
-
-Findings opencl_swallowed_code(const embedded::Source& source) {
+Findings check(const HostFile& host) {
   Findings findings;
-  for (const embedded::Program& program : source.file().programs) {
+  for (const embedded::Program& program : host.source.file().programs) {
     for (llvm::ArrayRef rest = program.lost_newlines; !rest.empty();) {
       const auto places = rest.take_while([&](const embedded::LostNewline& place) {
         return place.culprit.offset == rest.front().culprit.offset;
       });
-      findings.push_back(finding_for(source, program.written, places));
+      findings.push_back(finding_for(host.source, program.written, places));
       rest = rest.drop_front(places.size());
     }
   }
   return findings;
 }
+
+}  // namespace
+
+Checks opencl_swallowed_code() { return {.host_file = check}; }
 
 }  // namespace kernfit::rules

@@ -17,10 +17,8 @@ std::string advice(llvm::ArrayRef<std::string> names, llvm::StringRef name) {
   return "the program has " + base::join_words(names);
 }
 
-}  // namespace
-
-Findings opencl_unknown_kernel(const embedded::Source& source, const embedded::Program& program,
-                               llvm::StringRef text, llvm::StringRef program_name) {
+Findings check(const KernelRequests& requests) {
+  const auto& [source, program, text, description] = requests;
   Findings findings;
   const embedded::KernelIndex kernels(text);
   for (const embedded::Request& request : program.requests) {
@@ -33,7 +31,7 @@ Findings opencl_unknown_kernel(const embedded::Source& source, const embedded::P
       continue;
     report::Finding& finding = findings.emplace_back(
         report::Finding{report::Rule::opencl_unknown_kernel,
-                        formatted("{0} has no kernel named '{1}'", program_name, request.name),
+                        formatted("{0} has no kernel named '{1}'", description, request.name),
                         source.locate(request.where), "fails with CL_INVALID_KERNEL_NAME"});
     finding.notes.push_back({found == embedded::KernelLookup::not_a_kernel
                                  ? "the function of that name is not marked __kernel"
@@ -41,5 +39,9 @@ Findings opencl_unknown_kernel(const embedded::Source& source, const embedded::P
   }
   return findings;
 }
+
+}  // namespace
+
+Checks opencl_unknown_kernel() { return {.kernel_requests = check}; }
 
 }  // namespace kernfit::rules

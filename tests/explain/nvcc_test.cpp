@@ -71,8 +71,9 @@ std::string without_failing_directives(StringRef source) {
 }
 
 TEST_P(Nvcc, OnAFixtureOfCheck) {
-  const std::string source = llvm::cantFail(
-      base::read_file(test::source_path(formatted("tests/rules/fixtures/{0}.cu", GetParam()))));
+  const std::string source = llvm::cantFail(base::read_file(test::source_path(
+      formatted("tests/rules/{0}/fixtures/{1}.cu",
+                StringRef(GetParam()).starts_with("removed") ? "porting" : "features", GetParam()))));
   StringRef flags = StringRef(source).split(" -- ").second.split('\n').first;
   test::Outcome outcome = compile(source, flags);
   if (StringRef(outcome.out).contains("nvcc fatal")) {

@@ -107,7 +107,7 @@ TEST(FrontEnd, AFileAsEditorsSaveItReadsTheSame) {
 TEST(FrontEnd, BuiltInHeadersGiveTheFindingsOfAToolkit) {
   const Workspace folder;
   for (const char* name : {"double_narrowing.cu", "double_sources.cu"})
-    folder.run("cp " + shell_word(source_path("tests/rules/fixtures/") + "/" + name) + " .");
+    folder.run("cp " + shell_word(source_path("tests/rules/precision/fixtures/") + "/" + name) + " .");
   folder.write("ordinary.cu", R"(#include <cuda_bf16.h>
 #include <cuda_runtime.h>
 #include <math_constants.h>
@@ -143,7 +143,7 @@ TEST(FrontEnd, FindingsAgreeWithNvccsPtx) {
     const Workspace folder;
     const Outcome outcome =
         folder.run(formatted("cp {0} . && python3 -B {1} . --kernfit kernfit -- -arch=sm_80 {2}",
-                             shell_word(source_path("tests/rules/fixtures") + "/" + name),
+                             shell_word(source_path("tests/rules/precision/fixtures") + "/" + name),
                              shell_word(source_path("bench/compare_fp64.py")), flags));
     EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out, testing::Not(HasSubstr("found: 0")));

@@ -1,2 +1,2 @@
-kernfit_test(rules kernfit_report program)
+kernfit_test(rules test_analysis program)
 add_dependencies(rules_test opencl_build)

@@ -25,7 +25,7 @@ std::string key_of(const flags::BuildTargets& build) {
 }
 
 // Headers, and kernels that a project includes from its main file, often do not stand alone.
-bool may_be_a_part(const Unit& unit) {
+bool may_be_fragment(const Unit& unit) {
   const std::string extension = llvm::sys::path::extension(unit.file).lower();
   return unit.place == flags::Place::file && (extension == ".cuh" || !unit.flags.complete);
 }
@@ -59,7 +59,7 @@ class Analyser::Run {
     const frontend::Libraries& libraries = analyser.libraries_;
     frontend::IncludeScanner scanner(store, project_files);
     llvm::StringSet<> parts;
-    for (const Unit& unit : llvm::make_filter_range(units, may_be_a_part)) parts.insert(unit.file);
+    for (const Unit& unit : llvm::make_filter_range(units, may_be_fragment)) parts.insert(unit.file);
     for (const Unit& unit : units) {
       frontend::CudaFile file{unit.file, frontend::sort_include_dirs(unit.flags, libraries, unit.file)};
       file.includes = scanner.scan(unit.file, file.flags, libraries.include_dirs);
@@ -76,7 +76,7 @@ class Analyser::Run {
     }
   }
 
-  // Goes in batches: a file that another may include waits for that one, and is skipped if it did.
+  // A file that another may include is put off to a later batch, and skipped if that one did include it.
   std::vector<Analysed> all() && {
     std::vector<size_t> waiting(units_.size());
     std::iota(waiting.begin(), waiting.end(), 0);
@@ -87,13 +87,14 @@ class Analyser::Run {
           if (file != units_[index].file) may_be_included.insert(file);
       std::vector<size_t> batch, later;
       for (const size_t index : waiting)
-        (may_be_a_part(units_[index]) && may_be_included.contains(units_[index].file) ? later : batch)
+        (may_be_fragment(units_[index]) && may_be_included.contains(units_[index].file) ? later : batch)
             .push_back(index);
       if (batch.empty()) std::swap(batch, later);  // they include each other
       analyse(batch);
       waiting = not_included_by(batch, later);
     }
-    // Trimming looks at every entry, which can cost more than checking a few files. Those add little.
+    // Trimming visits every cache entry, which costs more than checking a few files. So small runs seldom
+    // trim.
     constexpr size_t kFewFiles = 32;
     if (has_precompiled_ || stored_ > std::random_device()() % kFewFiles) options_.cache.trim();
     return std::move(results_);
@@ -141,7 +142,7 @@ class Analyser::Run {
     return true;
   }
 
-  // Returns those that the cache should get.
+  // Gives each file its prelude. Returns the preludes to precompile.
   std::vector<const frontend::Prelude*> provide_preludes(std::vector<size_t> indices) {
     llvm::erase_if(indices, [&](size_t index) { return !units_[index].is_cuda_file(); });
     std::vector<frontend::PreludeNeed> needs;

@@ -12,7 +12,7 @@ namespace {
 using base::Task;
 
 // What a CUDA file carries from one parse to the next.
-struct Carried {
+struct CudaJobState {
   CudaProgress progress;
   Record record;
 };
@@ -42,8 +42,8 @@ class Batch {
     catalog::find_feature("");
     catalog::find_api("");
     if (const frontend::Prelude* prelude = prelude_of(task)) return parser_.take_steps(*prelude, begin, end);
-    return parser_.take_steps(cuda_unit(task.job).next_parse(base::from_bytes<Carried>(task.state).progress),
-                              begin, end);
+    return parser_.take_steps(
+        cuda_unit(task.job).next_parse(base::from_bytes<CudaJobState>(task.state).progress), begin, end);
   }
 
   Task perform(const Task& task, size_t prepared) {
@@ -60,8 +60,8 @@ class Batch {
   Task recover(const Task& task, bool in_shared_step, llvm::StringRef cause) {
     if (prelude_of(task)) return {.job = task.job, .finished = true};
     if (in_shared_step)
-      if (auto carried = base::from_bytes<Carried>(task.state); carried.progress.needs.share_less())
-        return next_task(task.job, carried);
+      if (auto state = base::from_bytes<CudaJobState>(task.state); state.progress.needs.share_less())
+        return next_task(task.job, state);
     return fail(task.job, "the parser failed: " + cause.str());
   }
 
@@ -74,21 +74,21 @@ class Batch {
     return {jobs_[job]->unit, jobs_[job]->file, setting_.options.platform};
   }
 
-  Task next_task(size_t job, const Carried& carried) {
-    return {job, parser_.steps_of(cuda_unit(job).next_parse(carried.progress)), base::to_bytes(carried)};
+  Task next_task(size_t job, const CudaJobState& state) {
+    return {job, parser_.steps_of(cuda_unit(job).next_parse(state.progress)), base::to_bytes(state)};
   }
 
   Task parse_cuda(const Task& task, size_t prepared) {
-    auto carried = base::from_bytes<Carried>(task.state);
+    auto state = base::from_bytes<CudaJobState>(task.state);
     const CudaUnit unit = cuda_unit(task.job);
-    auto parsed = parser_.finish(unit.next_parse(carried.progress), prepared);
+    auto parsed = parser_.finish(unit.next_parse(state.progress), prepared);
     if (!parsed) return fail(task.job, toString(parsed.takeError()));
-    unit.add(*parsed, parser_.facts(), carried.progress);
-    base::merge(carried.record.inputs, parser_.inputs());
-    carried.record.prelude_inputs.insert(parser_.prelude_inputs());
-    if (carried.progress.target) return next_task(task.job, carried);
-    carried.record.analysed.outcome = std::move(carried.progress.outcome);
-    return finish(task.job, std::move(carried.record));
+    unit.add(*parsed, parser_.facts(), state.progress);
+    base::merge(state.record.inputs, parser_.inputs());
+    state.record.prelude_inputs.insert(parser_.prelude_inputs());
+    if (state.progress.target) return next_task(task.job, state);
+    state.record.analysed.outcome = std::move(state.progress.outcome);
+    return finish(task.job, std::move(state.record));
   }
 
   Task parse_opencl(size_t job) const {

@@ -7,12 +7,13 @@
 
 namespace kernfit::check {
 
-// Chooses the passes of one file. Every demanded target is parsed, or stood for. Others only complete
-// `supports`, so their passes share a budget. It passes through base/jobs/serial.h.
+// Chooses the targets for which a file is parsed. One parse covers all targets that preprocess alike. Every
+// demanded target is covered. The others only complete `supports`, so their parses share a budget.
+// Serialised between processes by base/jobs/serial.h.
 struct Schedule {
   catalog::TargetSet demanded;
   catalog::TargetSet accepted;                          // by the toolkit
-  catalog::TargetSet open = catalog::TargetSet::all();  // no pass has stood for these
+  catalog::TargetSet open = catalog::TargetSet::all();  // not covered yet
   std::vector<catalog::TargetSet> conditions;
   size_t project_bytes = 0;
   size_t optional_passes = 0;

@@ -1,4 +1,7 @@
 // Files that begin with the same headers share their parse. No finding may depend on that.
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "check/check.h"
 
@@ -32,6 +35,31 @@ std::vector<std::string> check_twins(const Workspace& folder, const std::string&
   EXPECT_EQ(twins, std::ranges::count_if(
                        alone, [](const std::string& finding) { return finding.starts_with("a.cu"); }));
   return alone;
+}
+
+// How often `kernfit check ARGUMENTS` opens a file.
+size_t times_opened(const Workspace& folder, const std::string& file, const std::string& arguments) {
+  const int events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  // Equal events in a row are merged, so the closing ones are needed to keep them apart.
+  inotify_add_watch(events, folder.path(file).c_str(), IN_OPEN | IN_CLOSE);
+  folder.run("kernfit check --no-cache -j1 " + arguments);
+  size_t count = 0;
+  for (inotify_event event{}; read(events, &event, sizeof event) > 0;) count += (event.mask & IN_OPEN) != 0;
+  close(events);
+  return count;
+}
+
+TEST(Sharing, HeadersAreParsedOnceForAllFiles) {
+  const Workspace folder;
+  write_header(folder, "common.h", "#pragma once\n#include <boost/scale.h>\n");
+  folder.write("lib/boost/scale.h", "#pragma once\n#define SCALE 0.1\n");
+  for (const char* file : {"a.cu", "b.cu", "c.cu"})
+    folder.write(file, std::string("#include \"common.h\"\n") + kScaled);
+  for (const char* header : {"common.h", "lib/boost/scale.h"}) {
+    const size_t for_one = times_opened(folder, header, "a.cu -- -isystem lib");
+    EXPECT_GT(for_one, 0U);
+    EXPECT_EQ(times_opened(folder, header, "a.cu b.cu c.cu -- -isystem lib"), for_one) << header;
+  }
 }
 
 TEST(Sharing, AHeadersFindingsAndConditionsCountForEachFile) {

@@ -24,7 +24,7 @@ struct Input {
 
 using Inputs = std::map<std::string, Input>;
 
-// Adds `more`. Of two looks at one path, the closer one is kept.
+// Adds `more`. Where both have a path, the more exact kind of record is kept.
 void merge(Inputs& inputs, const Inputs& more);
 
 uint64_t stamp_hash(uint64_t size, llvm::sys::TimePoint<> modified);

@@ -15,7 +15,7 @@ using Steps = llvm::ArrayRef<Step>;
 // What one more process costs, in the unit of Step::cost.
 constexpr size_t kForkCost = 16 << 10;
 // Bounds the memory that jobs hold between their tasks.
-constexpr size_t kMaxTurnsARound = 512;
+constexpr size_t kMaxTasksPerRound = 512;
 
 // Tasks that go to one process: one task to perform, or several to prepare for up to the step `end`.
 struct Branch {
@@ -48,11 +48,11 @@ size_t saving(llvm::ArrayRef<Task> tasks, size_t depth) {
 // Takes one round's branches off the front of sorted tasks.
 std::vector<Branch> take_branches(llvm::ArrayRef<Task>& tasks, size_t depth) {
   std::vector<Branch> branches;
-  for (size_t room = kMaxTurnsARound; room > 0 && !tasks.empty();) {
+  for (size_t room = kMaxTasksPerRound; room > 0 && !tasks.empty();) {
     const Steps steps = tasks.front().steps;
     const auto shares_next = [&](const Task& task) { return common_steps(steps, task.steps) > depth; };
     llvm::ArrayRef<Task> alike = steps.size() > depth ? tasks.take_while(shares_next) : tasks.take_front();
-    if (steps.size() > depth && steps[depth].lasting) {
+    if (steps.size() > depth && steps[depth].checkpoint) {
       branches.push_back({alike, depth + 1});
     } else {
       alike = alike.take_front(room);
@@ -70,12 +70,12 @@ std::vector<Branch> take_branches(llvm::ArrayRef<Task>& tasks, size_t depth) {
   return branches;
 }
 
-// One process of the tree, which has taken the steps of `path`.
+// One process of the tree, which has run the steps of `path`.
 class Node {
  public:
   Node(Steps path, const Workers& workers, const Work& work) : path_(path), workers_(workers), work_(work) {}
 
-  // Returns the tasks that have finished, and those that go on by another path.
+  // Returns the tasks that have finished, and those whose steps do not begin with `path`.
   std::vector<Task> run(std::vector<Task> tasks) && {
     std::ranges::stable_sort(tasks, has_earlier_steps);
     for (llvm::ArrayRef<Task> fresh = tasks; !fresh.empty() || !returned_.empty();) {

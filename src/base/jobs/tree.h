@@ -8,8 +8,8 @@
 //                       │                                 └─ b.cu
 //                       └─ flags for sm_90 ── common.cuh ─── ...
 //
-// A job may have several tasks, each with steps of its own. After a task it goes back up only as far as the
-// last step that it still shares, and waits there for the others.
+// A job is a sequence of tasks, such as one parse for each target, and each task has its own list of steps.
+// The next task of a job is forked from the deepest process whose steps it still begins with.
 #pragma once
 
 #include <optional>
@@ -21,9 +21,11 @@
 namespace kernfit::base {
 
 struct Step {
-  uint64_t id = 0;       // equal for equal steps
-  size_t cost = 0;       // in bytes of source that would take as long to parse
-  bool lasting = false;  // has a process of its own even for one job, for later tasks. These come first.
+  uint64_t id = 0;  // equal for equal steps
+  size_t cost = 0;  // in bytes of source that would take as long to parse
+  // Keep a process after this step even if only one job has it, for that job's later tasks to fork from.
+  // Such steps come first in a list.
+  bool checkpoint = false;
 };
 
 struct Task {
@@ -34,16 +36,16 @@ struct Task {
 };
 
 struct Work {
-  // Takes the steps from `begin` up to `end` in this process.
+  // Runs the steps from `begin` up to `end` in this process.
   llvm::function_ref<llvm::Error(const Task&, size_t begin, size_t end)> prepare;
-  // Takes the task in a process of its own, where the first `prepared` steps have been taken.
+  // Runs the task in a process of its own, in which the first `prepared` steps have run. Returns the next
+  // task.
   llvm::function_ref<Task(const Task&, size_t prepared)> perform;
-  // What follows a task that was lost, either in steps that it shared or in `perform`. It must lead to an
-  // end.
+  // The task to run after a process died, in a shared step or in `perform`. It must not retry for ever.
   llvm::function_ref<Task(const Task&, bool in_shared_step, llvm::StringRef cause)> recover;
 };
 
-// Takes tasks until every job has finished, and returns their last, in any order.
+// Runs tasks until every job has finished. Returns the last task of each job, in any order.
 std::vector<Task> run_tree(std::vector<Task> tasks, const Workers& workers, const Work& work);
 
 }  // namespace kernfit::base

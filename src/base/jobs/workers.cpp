@@ -48,12 +48,12 @@ void prepare_heap() {
   madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
-// The jobs of a job inherit all this.
+// Sets limits and redirections, which nested jobs inherit.
 void become_worker() {
   lower_limit(RLIMIT_CPU, kMaxJobSeconds);
   lower_limit(RLIMIT_DATA, kMaxJobBytes);
   lower_limit(RLIMIT_CORE, 0);
-  // Clang's `#pragma clang __debug` and its last words before a crash must not reach the report.
+  // Clang's `#pragma clang __debug` and its crash messages must not reach the report.
   const int nowhere = open("/dev/null", O_WRONLY);
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
@@ -72,7 +72,7 @@ llvm::Expected<std::string> result_of(Running ended) {
   return std::move(ended.result);
 }
 
-// Zero if the counter is.
+// Reads an eventfd without blocking: zero if there is nothing to take.
 eventfd_t take(int counter) {
   eventfd_t value = 0;
   return eventfd_read(counter, &value) == 0 ? value : 0;
@@ -80,10 +80,10 @@ eventfd_t take(int counter) {
 
 }  // namespace
 
-// One call of `run`. It holds a spare slot for each running job but one.
-class Workers::Batch {
+// The child processes of one call of `run`. All but the first take a slot from the shared semaphore.
+class Workers::Pool {
  public:
-  explicit Batch(const Workers& workers) : workers_(workers), is_owner_(getpid() == workers.owner_) {}
+  explicit Pool(const Workers& workers) : workers_(workers), is_owner_(getpid() == workers.owner_) {}
 
   bool is_idle() const { return running_.empty(); }
   bool take_slot() const { return is_idle() || take(workers_.spare_slots_) > 0; }
@@ -104,7 +104,7 @@ class Workers::Batch {
     return error;
   }
 
-  // Returns when a job has had something to say, or a slot may be free.
+  // Blocks until a job writes or ends, or a slot may be free.
   void wait(bool for_slot, llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) {
     std::vector<pollfd> watched{{for_slot ? workers_.spare_slots_ : -1, POLLIN},
                                 {is_owner_ ? workers_.progress_ : -1, POLLIN}};
@@ -168,16 +168,16 @@ void Workers::report_progress() const {
 
 void Workers::run(size_t count, llvm::function_ref<std::string(size_t)> work,
                   llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) const {
-  Batch batch(*this);
-  for (size_t next = 0; next < count || !batch.is_idle();) {
-    if (next == count || !batch.take_slot())
-      batch.wait(/*for_slot=*/next < count, done);
-    else if (const std::error_code error = batch.start(next, work); !error)
+  Pool pool(*this);
+  for (size_t next = 0; next < count || !pool.is_idle();) {
+    if (next == count || !pool.take_slot())
+      pool.wait(/*for_slot=*/next < count, done);
+    else if (const std::error_code error = pool.start(next, work); !error)
       ++next;
-    else if (batch.is_idle())
+    else if (pool.is_idle())
       done(next++, failure("no process could be started for it ({0})", error.message()));
     else
-      batch.wait(/*for_slot=*/false, done);
+      pool.wait(/*for_slot=*/false, done);
   }
 }
 

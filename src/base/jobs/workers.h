@@ -14,7 +14,7 @@ inline constexpr uint64_t kMaxJobBytes = uint64_t{4} << 30;
 
 // Runs jobs in forked processes. A job sees all that its caller had in memory, and can change none of it. So
 // a crash, or passing the limits above, loses one job only, and memory does not grow with their number.
-// A job may run jobs of its own: `width` bounds the processes that are at work in the whole family.
+// A job may run jobs of its own: `width` bounds the processes that are at work among all descendants.
 class Workers {
  public:
   // `on_progress` runs in this process, and is told how many times `report_progress` has been called since.
@@ -28,11 +28,11 @@ class Workers {
   void run(size_t count, llvm::function_ref<std::string(size_t)> work,
            llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) const;
 
-  // May be called in any process of the family.
+  // May be called in any descendant process.
   void report_progress() const;
 
  private:
-  class Batch;
+  class Pool;
 
   int spare_slots_;  // a semaphore; each process passes its own slot on to its first job
   int progress_;     // a counter

@@ -1,8 +1,9 @@
 // What later toolkits removed, so that code from CUDA 2 on can be read with any toolkit's headers. It is
 // included only after an error has named something in it. A name that is an everyday word in other code,
 // such as `texture`, waits for an error of its own, which defines KERNFIT_WANTS_texture.
+// parser/legacy_names.cpp lists the names.
 //
-// A mark of "form:x" says that a declaration is what the catalog calls "name(x)".
+// An annotation "form:x" says that a declaration is what the catalog calls "name(x)".
 #pragma once
 #pragma clang system_header
 

@@ -26,7 +26,7 @@
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
-// __device__, __global__, __shared__ and the rest become marks that rules can read and Clang ignores.
+// __device__, __global__, __shared__ and the rest become annotations that rules can read and Clang ignores.
 #define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
 #include <crt/host_defines.h>
 #undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__

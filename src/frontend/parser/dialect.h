@@ -3,7 +3,7 @@
 // Clang's own CUDA mode is another language: it overloads on __host__ and __device__, brings its own math
 // library, and resolves pow(float, int) to float where nvcc goes to double. So files are parsed the way nvcc
 // sees them: as C++ for the host, with nvcc's macros, the toolkit's real headers, and __device__ and its kin
-// reduced to marks (builtin/nvcc.h).
+// reduced to annotations (builtin/nvcc.h).
 //
 // Library headers always see one recent __CUDA_ARCH__, so that they declare everything and can be read once
 // for all targets. Only the project's files see the target of the pass.

@@ -46,8 +46,8 @@ class Reader {
       if (name == "include") leading_ = add_include(operand, was_leading) && was_leading;
       if (name.starts_with("if") || name.starts_with("el")) add_condition(words);
       if (name == "endif" && depth_ > 0) --depth_;
-      // It would start its search from elsewhere if the file were read out of turn.
-      searches_on_ |= name == "include_next";
+      // It would start its search from elsewhere if the file were read ahead of its #include.
+      has_include_next_ |= name == "include_next";
     }
   }
 
@@ -57,7 +57,7 @@ class Reader {
       result_.guard.clear();
       for (Include& include : result_.includes) include.leading = false;
     }
-    result_.guarded = (once_ || !result_.guard.empty()) && !searches_on_;
+    result_.guarded = (once_ || !result_.guard.empty()) && !has_include_next_;
     return std::move(result_);
   }
 
@@ -85,7 +85,7 @@ class Reader {
   bool leading_ = true;
   bool once_ = false;
   bool outside_guard_ = false;
-  bool searches_on_ = false;
+  bool has_include_next_ = false;
 };
 
 }  // namespace

@@ -82,7 +82,7 @@ class IncludeScanner::Walk {
   void visit(const std::string& path, bool leads) {
     const File& file = scanner_.read(path);
     for (Open& outer : open_)
-      outer.matters |=
+      outer.is_observed |=
           !outer.guard.empty() && llvm::StringRef(file.directives.conditions).contains(outer.guard);
     unclaimed_bytes_ += file.bytes;
     const size_t leading_before = result.leading.size();
@@ -91,7 +91,7 @@ class IncludeScanner::Walk {
     open_.push_back({path, leads && !guard.empty() ? " " + guard + " " : ""});
     for (const Include& include : file.directives.includes)
       leads = follow(include, path, leads && include.leading);
-    if (open_.back().matters) result.leading.resize(leading_before);
+    if (open_.back().is_observed) result.leading.resize(leading_before);
     open_.pop_back();
   }
 
@@ -101,7 +101,7 @@ class IncludeScanner::Walk {
   struct Open {
     llvm::StringRef path;
     std::string guard;
-    bool matters = false;  // what it includes can tell that it is open, and so cannot be read before it
+    bool is_observed = false;  // what it includes tests its guard, and so cannot be read before it
   };
 
   // Returns whether the next include may lead too.
@@ -130,7 +130,7 @@ class IncludeScanner::Walk {
   bool enter(const std::string& path, bool leads) {
     const bool is_new = result.project_files.insert(path).second;
     if (const auto open = std::ranges::find(open_, path, &Open::path); open != open_.end()) {
-      open->matters = true;
+      open->is_observed = true;
       return false;
     }
     if (open_.size() >= kMaxDepth) return false;

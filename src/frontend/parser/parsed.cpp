@@ -5,24 +5,23 @@
 #include <clang/Lex/Lexer.h>
 
 #include "base/files.h"
+#include "base/span.h"
 #include "base/text.h"
 #include "frontend/parser/file_system.h"
 
 namespace kernfit::frontend {
 namespace {
 
-struct Span {
+struct FileSpan : base::Span {
   clang::FileID file;
-  unsigned offset;
-  unsigned length;
 };
 
-std::optional<Span> span_of(const clang::ASTContext& ast, clang::CharSourceRange range) {
+std::optional<FileSpan> span_of(const clang::ASTContext& ast, clang::CharSourceRange range) {
   const clang::SourceManager& sources = ast.getSourceManager();
   range = clang::Lexer::makeFileCharRange(range, sources, ast.getLangOpts());
   if (range.isInvalid()) return std::nullopt;
   const auto [file, offset] = sources.getDecomposedLoc(range.getBegin());
-  return Span{file, offset, sources.getFileOffset(range.getEnd()) - offset};
+  return FileSpan{base::Span::between(offset, sources.getFileOffset(range.getEnd())), file};
 }
 
 // Empty for text that is in no file on disk, such as macros from the command line.
@@ -54,7 +53,7 @@ report::Location Parsed::locate(clang::SourceRange tokens) const {
   unsigned column = sources.getColumnNumber(span->file, span->offset);
   if (line == 1 && sources.getBufferData(span->file).starts_with(base::kUtf8Bom))
     column -= base::kUtf8Bom.size();
-  return {base::real_path(path), line, column, span->length};
+  return {base::real_path(path), line, column, static_cast<unsigned>(span->length)};
 }
 
 llvm::StringRef Parsed::text(clang::CharSourceRange range) const {

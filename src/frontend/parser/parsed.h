@@ -29,7 +29,7 @@ struct Function {
   bool host = false;    // may run on the CPU
 };
 
-// Whether a declaration is marked __device__ ("device"), __shared__ ("shared"), and so on.
+// Whether a declaration has the CUDA specifier __device__ ("device"), __shared__ ("shared"), and so on.
 bool has_mark(const clang::Decl& decl, llvm::StringRef mark);
 
 // A launch is a plain CallExpr of such a function; its <<<configuration>>> is not in the AST.

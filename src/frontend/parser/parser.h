@@ -19,8 +19,9 @@ enum class LibraryBodies {
   parse,  // several times slower
 };
 
-// Clang, reading one translation unit piece by piece. Between two pieces it is at rest, so a process may fork
-// there and go on in several ways. Clang may crash on bad input, so use it in a forked job.
+// Clang, reading one translation unit piece by piece. Between two pieces it is at the top level, so a
+// process may fork there and continue with different files. Clang may crash on bad input, so use it in a
+// forked job.
 class Parser {
  public:
   // `arguments` are as for `clang -cc1`, without a file. `precompiled` is empty, or comes from a parser with

@@ -11,7 +11,7 @@ constexpr size_t kLongTable = 4096;
 
 // The offset of the last character of the literal that opens at `at`.
 size_t end_of_literal(StringRef text, size_t at) {
-  // After a letter or digit, a quote may part digits or open a raw string.
+  // After a letter or digit, a quote may separate digits or open a raw string.
   if (at > 0 && llvm::isAlnum(text[at - 1])) return StringRef::npos;
   for (size_t end = at + 1; end < text.size() && text[end] != '\n'; end += text[end] == '\\' ? 2 : 1)
     if (text[end] == text[at]) return end;

@@ -115,7 +115,7 @@ void PassFacts::split(catalog::TargetSet holds, catalog::Target pass) {
   alike = holds.contains(pass) ? alike & holds : alike - holds;
 }
 
-void show_pass_to_project(clang::Preprocessor& preprocessor, const Pass& pass) {
+void define_pass_macros(clang::Preprocessor& preprocessor, const Pass& pass) {
   preprocessor.addPPCallbacks(std::make_unique<MacroSwitch>(preprocessor, pass));
 }
 

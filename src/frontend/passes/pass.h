@@ -4,7 +4,7 @@
 // pass: the macros change whenever the preprocessor crosses from one kind of file into the other.
 //
 // Each condition on the target that the project's files meet is evaluated for every target in the catalog.
-// Those that take the same side of all of them read the same tokens, so one parse stands for them all.
+// Those that take the same side of all of them read the same tokens, so one parse covers them all.
 #pragma once
 
 #include <clang/Basic/SourceLocation.h>
@@ -35,7 +35,7 @@ struct MacroUse {
 
 // What the preprocessor met in the project's files. Ranges reach from an #if to its #endif.
 struct PassFacts {
-  catalog::TargetSet alike = catalog::TargetSet::all();  // the targets that this parse stands for
+  catalog::TargetSet alike = catalog::TargetSet::all();  // the targets that this parse covers
   std::vector<catalog::TargetSet> conditions;            // where each condition on the target holds
   size_t project_bytes = 0;
   std::vector<clang::SourceRange> target_guards;
@@ -56,8 +56,8 @@ struct PassFacts {
   void split(catalog::TargetSet holds, catalog::Target pass);
 };
 
-// Shows the pass to the project's files.
-void show_pass_to_project(clang::Preprocessor& preprocessor, const Pass& pass);
+// Makes the target and version macros have the values of `pass` in the project's files.
+void define_pass_macros(clang::Preprocessor& preprocessor, const Pass& pass);
 
 // Fills `facts` while the preprocessor runs.
 void watch_conditions(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts);

@@ -1,6 +1,6 @@
 // C++ code can hold the number of the target in a constant, return it from a function, compare it and print
-// it. A comparison with a constant parts the targets in two, and printing parts none. After any other use,
-// such as in a template argument, the parse stands for its own capability alone.
+// it. A comparison with a constant splits the targets in two, and printing does not split them. After any
+// other use, such as in a template argument, the parse covers only its own capability.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>

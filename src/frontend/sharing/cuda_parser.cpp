@@ -45,10 +45,11 @@ llvm::Error take(const auto& plan, size_t begin, size_t end) {
 }  // namespace
 
 CudaParser::Plan CudaParser::plan(const Prelude& prelude) {
-  Plan stages{{{.id = step_id(*prelude.dialect, prelude.inputs_id), .lasting = true},
+  Plan stages{{{.id = step_id(*prelude.dialect, prelude.inputs_id), .checkpoint = true},
                [this, prelude] { return start(prelude); }}};
   for (const Headers& layer : prelude.layers)
-    stages.push_back({{.id = step_id(layer), .lasting = true}, [this, &layer] { return read_layer(layer); }});
+    stages.push_back(
+        {{.id = step_id(layer), .checkpoint = true}, [this, &layer] { return read_layer(layer); }});
   return stages;
 }
 
@@ -125,7 +126,7 @@ void CudaParser::read_flags(const CudaParse& parse) {
     parser_->read_library_text(include_directives((kBuiltinRoot + "/legacy.h").str()));
   parser_->treat_library_bodies(needs.library_bodies ? LibraryBodies::parse : LibraryBodies::skip);
   parser_->search_also(file.flags.include_dirs, file.includes.guessed_dirs);
-  show_pass_to_project(parser_->preprocessor(), pass);
+  define_pass_macros(parser_->preprocessor(), pass);
   watch_conditions(parser_->preprocessor(), pass.target, facts_);
   parser_->read_command_line(include_directives(file.flags.forced_includes));
 }

@@ -17,7 +17,7 @@ struct CudaFile {
   const Prelude* prelude = nullptr;  // may hold more library headers than the file includes
 };
 
-// One try at reading a file as nvcc's device pass does.
+// One attempt to read a file as nvcc's device pass does.
 struct CudaParse {
   const CudaFile& file;
   Pass pass;
@@ -36,7 +36,7 @@ class CudaParser {
   // Reads the file after the first `taken` steps. The result lives as long as this object.
   llvm::Expected<Parsed> finish(const CudaParse& parse, size_t taken);
 
-  // The same for storing a prelude in the cache. All its steps last, so it needs none of its own.
+  // The same for writing a prelude to the cache as a precompiled header.
   std::vector<base::Step> steps_of(const Prelude& prelude);
   llvm::Error take_steps(const Prelude& prelude, size_t begin, size_t end);
   void precompile(const Prelude& prelude);

@@ -5,30 +5,16 @@
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 
-#include <array>
-
-#include "frontend/passes/pass.h"
-#include "resources/builtin_headers.h"
+#include "frontend/parser/legacy_names.h"
 
 namespace kernfit::frontend {
 namespace {
 
-// Asks for what builtin/legacy.h has against these errors. Returns whether any of that is new.
+// Requests the declarations of builtin/legacy.h that these errors lack. Returns whether any request is new.
 bool ask_for_legacy(const Parsed& parsed, ParseNeeds& needs) {
-  const llvm::StringRef text = resources::builtin_headers().text("legacy.h");
   const size_t before = needs.legacy.size();
-  for (const Problem& problem : parsed.problems) {
-    const std::string& name = problem.subject;
-    const auto is_declared = [&](const char* after) { return text.contains(" " + name + after); };
-    std::string macro = "KERNFIT_WANTS_" + name;
-    if (const size_t at = macro.find("::"); at != std::string::npos) macro.replace(at, 2, "_");
-    if (text.contains(macro + "\n")) {
-      if (lacks_declaration(problem, parsed)) needs.legacy.insert(macro);
-    } else if (has_toolkit_spelling(name) &&
-               llvm::any_of(std::array{"(", " {", ";", ",", " ="}, is_declared)) {
-      needs.legacy.insert("KERNFIT_LEGACY");
-    }
-  }
+  for (const Problem& problem : parsed.problems)
+    if (const auto macro = legacy_macro_for(problem, parsed)) needs.legacy.insert(*macro);
   return needs.legacy.size() > before;
 }
 

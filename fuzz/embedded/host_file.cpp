@@ -5,7 +5,7 @@
 
 #include "embedded/edits.h"
 #include "embedded/kernels.h"
-#include "embedded/recognise.h"
+#include "embedded/opencl.h"
 
 namespace {
 
@@ -37,18 +37,19 @@ void try_program(llvm::StringRef source, const embedded::HostFile& file, const e
   for (const embedded::LostNewline& lost : program.lost_newlines)
     try_edit(source, file, program.written, {.offset = lost.offset, .text = "\n"});
   try_edit(source, file, program.text, embedded::prepend_directive(bytes, "#pragma x"));
-  embedded::KernelIndex(bytes).look_up("k");
+  embedded::opencl::KernelIndex(bytes).look_up("k");
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const llvm::StringRef source(reinterpret_cast<const char*>(data), size);
-  embedded::may_hold_opencl(source);
-  embedded::is_quoted_program(source);
+  embedded::opencl::may_hold_program(source);
+  embedded::opencl::is_quoted_program(source);
   embedded::may_define(source, "n");
   for (const embedded::Language language : {embedded::Language::c, embedded::Language::python}) {
-    const auto file = llvm::expectedToOptional(embedded::read_host_file(source, language));
+    const auto file =
+        llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::opencl::language()));
     if (!file) continue;
     for (const embedded::Program& program : file->programs) try_program(source, *file, program);
     for (const embedded::StrayDirective& stray : file->stray_directives) require(stray.span.end() <= size);

@@ -4,7 +4,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
-#include "embedded/recognise.h"
+#include "embedded/opencl.h"
 
 namespace kernfit::analysis {
 namespace {
@@ -53,7 +53,7 @@ llvm::ArrayRef<UnitIndex::Call> UnitIndex::calls_of(const FunctionDecl& function
 bool UnitIndex::is_private_macro(llvm::StringRef name) const {
   const SourceManager& sources = parsed_.ast.getSourceManager();
   const llvm::StringRef file = sources.getBufferOrFake(sources.getMainFileID()).getBufferIdentifier();
-  if (!parsed_.embedding && !file.ends_with_insensitive(".cu") && !embedded::is_kernel_file(file))
+  if (!parsed_.embedding && !file.ends_with_insensitive(".cu") && !embedded::opencl::is_kernel_file(file))
     return false;
   if (!outside_device_code_) outside_device_code_ = count_names_outside_device_code(parsed_);
   return outside_device_code_->lookup(name) == 1;  // its definition

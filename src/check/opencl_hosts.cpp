@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "check/surroundings.h"
 #include "embedded/kernels.h"
-#include "embedded/recognise.h"
+#include "embedded/opencl.h"
 #include "flags/command_line.h"
 #include "rules/opencl/opencl.h"
 #include "rules/registry.h"
@@ -28,7 +28,7 @@ using llvm::sys::path::parent_path;
 bool is_other_language(const flags::Unit& unit, const base::FileStore& store) {
   if (unit.language != Language::opencl) return false;
   const std::string text = store.read_or_empty(unit.file);
-  if (StringRef(unit.file).ends_with_insensitive(".ocl")) return embedded::find_kernels(text).empty();
+  if (StringRef(unit.file).ends_with_insensitive(".ocl")) return embedded::opencl::find_kernels(text).empty();
   const StringRef code = StringRef(text).ltrim();
   return code.starts_with(";;") || code.starts_with("(") || code.starts_with("#|");
 }
@@ -63,9 +63,10 @@ class Linker {
   void read(const std::string& file, bool checked) {
     if (!embedded::host_language(file)) return;
     const auto text = llvm::expectedToOptional(store_.read(file));
-    if (!text || !embedded::may_hold_opencl(*text)) return;
+    if (!text || !embedded::opencl::may_hold_program(*text)) return;
     // A file that cannot be read gets a unit, whose analysis says why.
-    const auto source = llvm::expectedToOptional(embedded::Source::read(file, *text));
+    const auto source =
+        llvm::expectedToOptional(embedded::Source::read(file, *text, embedded::opencl::language()));
     // A pragma in a .cu file without a program is left over from a port, and does no harm.
     const bool has_strays =
         source && !source->file().stray_directives.empty() && !StringRef(file).ends_with_insensitive(".cu");

@@ -6,8 +6,8 @@
 #include "check/opencl_hosts.h"
 #include "check/opencl_program.h"
 #include "embedded/kernels.h"
+#include "embedded/opencl.h"
 #include "embedded/placeholders.h"
-#include "embedded/recognise.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
 #include "rules/registry.h"
@@ -83,7 +83,7 @@ void keep_first_incomplete(rules::Findings& findings) {
 llvm::Expected<rules::Findings> analyse_host(const frontend::OpenclProgram& file, StringRef text,
                                              const catalog::Platform& platform, Surroundings& surroundings,
                                              base::Inputs& inputs) {
-  auto source = embedded::Source::read(file.path, text);
+  auto source = embedded::Source::read(file.path, text, embedded::opencl::language());
   if (!source) return source.takeError();
   surroundings.add_own_strings(source->file().strings);
   rules::Findings findings = rules::check_host_file({*source, platform});
@@ -121,7 +121,7 @@ Outcome analyse_opencl(const frontend::OpenclProgram& file, const catalog::Platf
   inputs[file.path] = {base::Input::Kind::content, base::content_hash(*text)};
 
   Surroundings surroundings(file.path, file.store, project_files, inputs);
-  auto findings = embedded::host_language(file.path) || embedded::is_quoted_program(*text)
+  auto findings = embedded::host_language(file.path) || embedded::opencl::is_quoted_program(*text)
                       ? analyse_host(file, *text, platform, surroundings, inputs)
                       : analyse_opencl_program({file, extent_of_file(*text)}, platform, surroundings, inputs);
   if (!findings) return failed_outcome(file.path, toString(findings.takeError()));

@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "embedded/kernels.h"
+#include "embedded/opencl.h"
 #include "embedded/programs.h"
-#include "embedded/recognise.h"
 
 namespace kernfit::check {
 namespace {
@@ -14,7 +14,9 @@ namespace {
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
-bool is_source(StringRef path) { return embedded::host_language(path) || embedded::is_kernel_file(path); }
+bool is_source(StringRef path) {
+  return embedded::host_language(path) || embedded::opencl::is_kernel_file(path);
+}
 
 }  // namespace
 
@@ -61,7 +63,8 @@ bool Surroundings::sets_version() {
 // The pragma of a file with kernels serves those kernels. One in a file without any is a preamble's.
 bool Surroundings::enables(StringRef extension) {
   return any([&](StringRef text, bool /*is_host*/) {
-    return embedded::enables_extension(text, extension) && embedded::find_kernels(text).empty();
+    return embedded::opencl::enables_extension(text, extension) &&
+           embedded::opencl::find_kernels(text).empty();
   });
 }
 

@@ -6,7 +6,7 @@
 namespace kernfit::embedded {
 
 // Follows, during one walk through a file, the calls that create a program, build it and take kernels from
-// it: in the C API, the C++ bindings, Boost.Compute and PyOpenCL.
+// it. Each kernel language has a subclass that knows the names of its API.
 class ApiCalls {
  public:
   struct Creation {
@@ -16,38 +16,46 @@ class ApiCalls {
     std::vector<Request> requests;
   };
 
-  ApiCalls(const Syntax& syntax, Evaluator& evaluator, const Statements& statements)
-      : syntax_(syntax), evaluator_(evaluator), statements_(statements) {}
+  explicit ApiCalls(Statements& statements)
+      : syntax_(statements.evaluator().syntax()),
+        evaluator_(statements.evaluator()),
+        statements_(statements) {}
+  virtual ~ApiCalls() = default;
 
   // Call for each token in order, after `Statements::visit`.
   void visit(size_t index);
+  // Adds to `file` what only this language has. `macros` are the stringifying calls that hold kernels.
+  virtual void finish(HostFile& /*file*/, llvm::ArrayRef<Stringified> /*macros*/) {}
 
   const std::vector<Creation>& creations() const { return creations_; }
   // Lengths passed along with a string. The number is `Syntax::kNone` where it comes from another file.
-  const std::vector<Statements::Measure>& measures() const { return measures_; }
-  bool any() const { return any_; }
+  const std::vector<Statements::StringLength>& lengths() const { return lengths_; }
 
- private:
-  void visit_call(llvm::StringRef function, size_t parenthesis);
-  void visit_method(size_t index);
-  void visit_length(size_t index);
-  void create_from_strings(llvm::ArrayRef<Range> arguments, size_t parenthesis);
-  void create_from_argument(llvm::ArrayRef<Range> arguments, size_t parenthesis);
+ protected:
+  virtual void visit_call(llvm::StringRef function, size_t parenthesis) = 0;
+  virtual void visit_method(size_t index) = 0;
+  virtual void visit_literal(const Token& /*token*/) {}
+  virtual bool names_kernel_file(llvm::StringRef /*text*/) const { return false; }
+
+  // Records that the call with this `(` makes a program of `source`.
   void create(const Value& source, size_t parenthesis);
-  void request(Creation* creation, Range name);
-  Creation* creation_of(Range expression);
-  Creation* creation_by_wrapper(Variable& variable);
-  Options options_of(Range expression);
+  // Records that the host asks a program for the kernel that the expression `name` names.
+  void request(Creation* creation, TokenRange name);
+  // The program that an expression gives, or that the method at `index` is called on. Null if unknown.
+  Creation* creation_of(TokenRange expression);
+  Creation* receiver_of(size_t index);
+  Options options_of(TokenRange expression);
+  bool is_null(TokenRange range) const;
 
   const Syntax& syntax_;
   Evaluator& evaluator_;
   const Statements& statements_;
   std::vector<Creation> creations_;
-  std::vector<Statements::Measure> measures_;
-  bool any_ = false;
-};
+  std::vector<Statements::StringLength> lengths_;
 
-// Whether a string is the name of an OpenCL source file.
-bool names_kernel_file(llvm::StringRef text);
+ private:
+  void visit_length(size_t index);
+  Creation* creation_by_wrapper(Variable& variable);
+};
 
 }  // namespace kernfit::embedded

@@ -179,11 +179,6 @@ std::optional<std::vector<Edit>> host_edits(StringRef source, const HostFile& fi
   return std::move(mapper).finish(file);
 }
 
-std::string guarded(StringRef text, StringRef pragma, StringRef extension) {
-  if (extension.empty() || !text.contains("#if")) return pragma.str();
-  return ("#ifdef " + extension + "\n" + pragma + "\n#endif").str();
-}
-
 Edit prepend_directive(StringRef text, StringRef directive) {
   const size_t start = base::bom_length(text);
   size_t line = start;

@@ -16,10 +16,6 @@ namespace kernfit::embedded {
 std::optional<std::vector<report::Edit>> host_edits(llvm::StringRef source, const HostFile& file,
                                                     const Text& text, llvm::ArrayRef<report::Edit> edits);
 
-// A pragma that enables `extension`, within an #ifdef if the program's `text` has conditions, as it may then
-// do without the extension.
-std::string guarded(llvm::StringRef text, llvm::StringRef pragma, llvm::StringRef extension);
-
 // The edit of a program's `text` that makes `directive`, of one line or several, its first code.
 report::Edit prepend_directive(llvm::StringRef text, llvm::StringRef directive);
 

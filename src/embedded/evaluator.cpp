@@ -1,6 +1,5 @@
 #include "embedded/evaluator.h"
 
-#include "embedded/kernels.h"
 #include "embedded/literals.h"
 #include "embedded/placeholders.h"
 
@@ -31,7 +30,7 @@ bool passes_through(StringRef name) {
 
 }  // namespace
 
-Value Evaluator::unknown(Range range, Piece::Kind kind) const {
+Value Evaluator::unknown(TokenRange range, Piece::Kind kind) const {
   Value value;
   const size_t start = syntax_[range.begin].offset;
   value.text.add_hole({start, range.empty() ? 0 : std::max(start, syntax_[range.end - 1].end()) - start},
@@ -52,8 +51,8 @@ Name Evaluator::name_at(size_t index) const {
 }
 
 void Evaluator::define_macro(size_t index) {
-  const Range parameters = syntax_.inside(index + 3);
-  const Range body{parameters.end + 1, syntax_.inside(index).end};
+  const TokenRange parameters = syntax_.inside(index + 3);
+  const TokenRange body{parameters.end + 1, syntax_.inside(index).end};
   Macro macro{.variadic = syntax_[parameters.end - 1].is("...")};
   for (size_t i = body.begin; i < body.end; ++i) {
     const auto inner = macros_.find(syntax_[i].text);
@@ -80,8 +79,9 @@ std::optional<Stringified> Evaluator::stringified_at(size_t index) const {
   Stringified call{syntax_.inside(index + 1), macro.variadic, macro.plain, macro.expands};
   bool evident = macro.plain || name.contains("STRINGIF") || name.contains("STRINGIZ");
   for (size_t i = call.arguments.begin; i < call.arguments.end && !evident; i = syntax_.next(i))
-    evident = syntax_[i].is_any({"__kernel", "kernel", "n__kernel", "void"}) &&
-              kernel_at(syntax_.text(), syntax_[i].offset + static_cast<size_t>(syntax_[i - 1].is("\\")));
+    evident =
+        syntax_[i].kind == TokenKind::word &&
+        language_.kernel_at(syntax_.text(), syntax_[i].offset + static_cast<size_t>(syntax_[i - 1].is("\\")));
   if (!evident) return std::nullopt;
   // As in DEFINE_PROGRAM(name, code).
   if (!macro.plain && syntax_[call.arguments.begin + 1].is(",")) call.arguments.begin += 2;
@@ -89,7 +89,7 @@ std::optional<Stringified> Evaluator::stringified_at(size_t index) const {
   return call;
 }
 
-Value Evaluator::evaluate(Range range) {
+Value Evaluator::evaluate(TokenRange range) {
   if (range.empty() || depth_ >= kMaxDepth || exhausted()) return unknown(range);
   ++depth_;
   Value value = sum(range);
@@ -97,12 +97,12 @@ Value Evaluator::evaluate(Range range) {
   return value;
 }
 
-Value Evaluator::sum(Range range) {
+Value Evaluator::sum(TokenRange range) {
   for (size_t i = range.begin; i < range.end; i = syntax_.next(i))
     if (syntax_[i].is_any({"?", "if", "for", "or", "and"})) return unknown(range);
   const auto terms = syntax_.split(range, "+");
   Value total = term(terms.front());
-  for (const Range next : llvm::ArrayRef(terms).drop_front()) {
+  for (const TokenRange next : llvm::ArrayRef(terms).drop_front()) {
     Value more = term(next);
     if (total.kind == Kind::list && more.kind == Kind::list)
       llvm::append_range(total.items, more.items);
@@ -116,8 +116,8 @@ Value Evaluator::sum(Range range) {
   return total;
 }
 
-Value Evaluator::term(Range range) {
-  const Range all = range;
+Value Evaluator::term(TokenRange range) {
+  const TokenRange all = range;
   const auto is_cast = [&](size_t i) {
     const size_t after = syntax_.next(i);
     return !syntax_.python() && syntax_[i].is("(") && after < range.end &&
@@ -143,7 +143,7 @@ Value Evaluator::term(Range range) {
   return value.kind == Kind::unknown && value.text.pieces().empty() ? unknown(all) : value;
 }
 
-Value Evaluator::primary(Range& range) {
+Value Evaluator::primary(TokenRange& range) {
   const size_t index = range.begin;
   const Token& token = syntax_[index];
   if (token.kind == TokenKind::word) return named(range);
@@ -151,7 +151,7 @@ Value Evaluator::primary(Range& range) {
   if (token.kind == TokenKind::string || token.kind == TokenKind::character) {
     if (syntax_[index + 1].is_any({"s", "sv"}) && syntax_[index + 1].offset == token.end()) ++range.begin;
     memory_ += token.text.size();
-    return text_value(decode_literal(token, syntax_.python() ? Language::python : Language::c));
+    return text_value(decode_literal(token, syntax_.language()));
   }
   if (token.kind == TokenKind::number) {
     Value number = unknown({index, index + 1}, Piece::Kind::number);
@@ -163,14 +163,14 @@ Value Evaluator::primary(Range& range) {
     if (syntax_.endif_of(index) == Syntax::kNone) return text_value({});
     range.begin = syntax_.next(syntax_.endif_of(index));
   }
-  const Range inside = syntax_.inside(index);
+  const TokenRange inside = syntax_.inside(index);
   const bool is_tuple =
       token.is("(") && syntax_.python() && syntax_.expression_at(inside.begin).end < inside.end;
   if (is_tuple || token.is(syntax_.python() ? "[" : "{")) return list(inside);
   return token.is("(") ? evaluate(inside) : unknown({index, range.begin});
 }
 
-Value Evaluator::named(Range& range) {
+Value Evaluator::named(TokenRange& range) {
   const size_t index = range.begin;
   if (const auto macro = stringified_at(index)) {
     range.begin = syntax_.next(index + 1);
@@ -203,7 +203,7 @@ Value Evaluator::named(Range& range) {
 Value Evaluator::call(StringRef function, size_t parenthesis) {
   if (const auto program = programs_.find(parenthesis); program != programs_.end())
     return {.kind = Kind::program, .index = program->second};
-  const Range first = syntax_.expression_at(parenthesis + 1);
+  const TokenRange first = syntax_.expression_at(parenthesis + 1);
   if (function == "to_string")
     return unknown({parenthesis - 1, syntax_.next(parenthesis)}, Piece::Kind::number);
   if (function == "format") return formatted(evaluate(first), Format::braces);
@@ -211,11 +211,11 @@ Value Evaluator::call(StringRef function, size_t parenthesis) {
   return passes_through(function) ? evaluate(first) : Value{};
 }
 
-Value Evaluator::method(Value value, Range& range) {
+Value Evaluator::method(Value value, TokenRange& range) {
   const StringRef name = syntax_[range.begin + 1].text;
   const size_t parenthesis = range.begin + 2;
   range.begin = syntax_.next(parenthesis);
-  const Range first = syntax_.expression_at(parenthesis + 1);
+  const TokenRange first = syntax_.expression_at(parenthesis + 1);
   memory_ += value.memory();
   if (value.kind == Kind::unknown)
     return programs_.contains(parenthesis) || name == "dedent" ? call(name, parenthesis) : Value{};
@@ -229,9 +229,9 @@ Value Evaluator::method(Value value, Range& range) {
   return items.kind == Kind::list && !exhausted() ? joined(items, value) : Value{};
 }
 
-Value Evaluator::list(Range range) {
+Value Evaluator::list(TokenRange range) {
   Value result{.kind = Kind::list};
-  for (const Range part : syntax_.split(range)) {
+  for (const TokenRange part : syntax_.split(range)) {
     Value item = evaluate(part);
     // An inner list is a pair of a string and its length, or a row of some table.
     if (item.kind == Kind::list)
@@ -244,7 +244,7 @@ Value Evaluator::list(Range range) {
   return result;
 }
 
-Value Evaluator::replaced(const Value& value, Range pattern) {
+Value Evaluator::replaced(const Value& value, TokenRange pattern) {
   const Value old = evaluate(pattern);
   const StringRef needle = old.text.bytes();
   if (old.kind != Kind::text || needle.empty()) return text_value(value.text, Extent::fragment);

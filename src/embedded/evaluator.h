@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "embedded/kernels.h"
 #include "embedded/values.h"
 
 namespace kernfit::embedded {
@@ -17,7 +18,7 @@ struct Name {
 
 // A call of a macro that turns its arguments into a string.
 struct Stringified {
-  Range arguments;
+  TokenRange arguments;
   bool takes_commas = false;
   bool plain = false;    // known to be just `#x`
   bool expands = false;  // may expand the host's macros first
@@ -32,9 +33,12 @@ class Evaluator {
   // Deeper expressions are unknown.
   static constexpr int kMaxDepth = 64;
 
-  explicit Evaluator(const Syntax& syntax) : syntax_(syntax) {}
+  Evaluator(const Syntax& syntax, const KernelLanguage& language) : syntax_(syntax), language_(language) {}
 
-  Value evaluate(Range range);
+  const Syntax& syntax() const { return syntax_; }
+  const KernelLanguage& kernel_language() const { return language_; }
+
+  Value evaluate(TokenRange range);
   Name name_at(size_t index) const;
   std::optional<Stringified> stringified_at(size_t index) const;
 
@@ -54,18 +58,19 @@ class Evaluator {
     bool expands = false;
   };
 
-  Value unknown(Range range, Piece::Kind kind = Piece::Kind::unknown) const;
-  Value sum(Range range);
-  Value term(Range range);
+  Value unknown(TokenRange range, Piece::Kind kind = Piece::Kind::unknown) const;
+  Value sum(TokenRange range);
+  Value term(TokenRange range);
   // Each of these moves `range.begin` past what it has read.
-  Value primary(Range& range);
-  Value named(Range& range);
-  Value method(Value value, Range& range);
-  Value list(Range range);
+  Value primary(TokenRange& range);
+  Value named(TokenRange& range);
+  Value method(Value value, TokenRange& range);
+  Value list(TokenRange range);
   Value call(llvm::StringRef function, size_t parenthesis);
-  Value replaced(const Value& value, Range pattern);
+  Value replaced(const Value& value, TokenRange pattern);
 
   const Syntax& syntax_;
+  const KernelLanguage& language_;
   Variables variables_;
   llvm::StringMap<Macro> macros_;
   llvm::DenseMap<size_t, size_t> programs_;

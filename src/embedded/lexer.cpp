@@ -1,6 +1,9 @@
 #include "embedded/lexer.h"
 
+#include <llvm/Support/Path.h>
+
 #include <algorithm>
+#include <cstring>
 
 namespace kernfit::embedded {
 namespace {
@@ -65,11 +68,13 @@ size_t number_length(StringRef text, Language language) {
   return i;
 }
 
-size_t symbol_length(StringRef text) {
+size_t symbol_length(StringRef text, Language language) {
+  const bool python = language == Language::python;
   if (text.starts_with("...")) return 3;
   if (text.size() < 2) return 1;
-  if (text[1] == '=') return StringRef("=!<>+-*/%&|^").contains(text[0]) ? 2 : 1;
-  if (text[1] == text[0]) return StringRef(":<+-&|#").contains(text[0]) ? 2 : 1;
+  if (text[1] == '=')
+    return StringRef("=!<>+-*/%&|^").contains(text[0]) || (python && text[0] == ':') ? 2 : 1;
+  if (text[1] == text[0]) return StringRef(python ? "*/<>" : ":<+-&|#").contains(text[0]) ? 2 : 1;
   return text.starts_with("->") ? 2 : 1;
 }
 
@@ -85,7 +90,8 @@ std::pair<TokenKind, size_t> classify(StringRef text, Language language) {
   if (const size_t length = comment_length(text, language)) return {TokenKind::comment, length};
   if (llvm::isDigit(text[0]) || (text[0] == '.' && text.size() > 1 && llvm::isDigit(text[1])))
     return {TokenKind::number, number_length(text, language)};
-  const StringRef word = text.take_while(is_word_byte);
+  const StringRef word = text.take_while(
+      [&](char c) { return is_word_byte(c) || (language == Language::python && !llvm::isASCII(c)); });
   const StringRef rest = text.substr(word.size());
   if ((rest.starts_with("\"") || rest.starts_with("'")) && is_string_prefix(word, language)) {
     const bool character = language == Language::c && rest[0] == '\'';
@@ -93,10 +99,25 @@ std::pair<TokenKind, size_t> classify(StringRef text, Language language) {
             word.size() + literal_length(word, rest, language)};
   }
   if (!word.empty()) return {TokenKind::word, word.size()};
-  return {TokenKind::symbol, symbol_length(text)};
+  return {TokenKind::symbol, symbol_length(text, language)};
 }
 
 }  // namespace
+
+std::optional<Language> host_language(StringRef path) {
+  const std::string extension = llvm::sys::path::extension(path).lower();
+  if (extension == ".py") return Language::python;
+  if (llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp",
+                          ".m", ".mm", ".cu"},
+                         extension))
+    return Language::c;
+  return std::nullopt;
+}
+
+size_t find_fast(StringRef text, StringRef needle, size_t from) {
+  const void* found = memmem(text.data() + from, text.size() - from, needle.data(), needle.size());
+  return found == nullptr ? StringRef::npos : static_cast<const char*>(found) - text.data();
+}
 
 bool looks_like_macro(StringRef name) {
   return llvm::any_of(name, llvm::isUpper) && llvm::none_of(name, llvm::isLower);

@@ -3,14 +3,18 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <optional>
 #include <vector>
 
 #include "base/text.h"
 
 namespace kernfit::embedded {
 
-// OpenCL C and C++ are read as C.
+// C++ and the kernel languages are read as C.
 enum class Language { c, python };
+
+// The language of a host file, by its name.
+std::optional<Language> host_language(llvm::StringRef path);
 
 enum class TokenKind {
   word,
@@ -37,6 +41,9 @@ struct Token {
 };
 
 using base::is_word_byte;
+
+// Several times faster than StringRef::find on a long text.
+size_t find_fast(llvm::StringRef text, llvm::StringRef needle, size_t from = 0);
 
 // Whether a name is written as macros usually are: BLOCK_SIZE, N, T2.
 bool looks_like_macro(llvm::StringRef name);

@@ -87,7 +87,7 @@ Text decode_literal(const Token& token, Language language) {
   return StringRef(prefix).contains('f') ? with_holes(text, Format::braces) : text;
 }
 
-Text stringify(const Syntax& syntax, Range arguments, bool takes_commas) {
+Text stringify(const Syntax& syntax, TokenRange arguments, bool takes_commas) {
   const size_t start = syntax[arguments.begin - 1].end();
   const Quoting quoting{.literal = {start, std::max(start, syntax[arguments.end].offset) - start},
                         .style = Style::stringified,

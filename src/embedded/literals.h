@@ -10,6 +10,6 @@ Text decode_literal(const Token& token, Language language);
 
 // The string that `#` makes of a macro's arguments. Directives among them are left out, as the host's
 // preprocessor takes those, and a `\n` between tokens is a line end.
-Text stringify(const Syntax& syntax, Range arguments, bool takes_commas);
+Text stringify(const Syntax& syntax, TokenRange arguments, bool takes_commas);
 
 }  // namespace kernfit::embedded

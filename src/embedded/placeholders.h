@@ -13,10 +13,10 @@ enum class Format {
 // `text` with a hole for each placeholder.
 Text with_holes(const Text& text, Format format);
 
-// The same for a text whose use is out of sight: only placeholders that OpenCL C could not mean count.
+// The same for a text that is not seen to be formatted: only what cannot be C counts as a placeholder.
 Text with_evident_holes(const Text& text);
 
-// Whether a .cl file has such placeholders, or is otherwise input to some generator.
+// Whether a kernel file has such placeholders, or is otherwise input to some generator.
 bool is_template(llvm::StringRef text);
 
 // `text` with a stand-in at each hole that lets a compiler read on: a number, an undeclared name, or nothing

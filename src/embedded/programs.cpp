@@ -1,4 +1,4 @@
-// One walk through the file's tokens follows its strings (statements.h) and its OpenCL calls (api_calls.h).
+// One walk through the file's tokens follows its strings (statements.h) and its API calls (api_calls.h).
 // That gives many texts with a kernel in them: a literal, the constant that holds it, that constant after a
 // preamble, the argument of clCreateProgramWithSource. Each kernel is reported in the fullest one.
 
@@ -13,8 +13,6 @@
 #include "embedded/kernels.h"
 #include "embedded/literals.h"
 #include "embedded/placeholders.h"
-#include "embedded/recognise.h"
-#include "embedded/stray_directives.h"
 
 namespace kernfit::embedded {
 namespace {
@@ -25,7 +23,7 @@ using Kind = Value::Kind;
 // A buffer with this much room to spare takes any fix.
 constexpr size_t kAmpleRoom = 1024;
 
-// A text whose way to the OpenCL compiler is out of sight.
+// A text with a kernel that is not seen to be passed to the kernel compiler.
 struct Candidate {
   Value value;
   size_t end = 0;  // the token at which it was complete
@@ -40,7 +38,7 @@ bool prints(StringRef function) {
 
 // The items of a list may be one program, its lines, or a program each.
 Value list_as_text(const Variable& variable, bool python) {
-  if (variable.value.kind != Kind::list || (!variable.walked && !python)) return joined(variable.value);
+  if (variable.value.kind != Kind::list || (!variable.iterated && !python)) return joined(variable.value);
   Value newline{.kind = Kind::text, .extent = Extent::fragment};
   newline.text.add("\n", {}, Piece::Kind::supplied);
   return joined(variable.value, newline);
@@ -53,32 +51,23 @@ bool is_cut_off(StringRef text) {
          std::ranges::count(tokens, StringRef("}"), &Token::text);
 }
 
-Program program_of(const Text& text, Extent extent) {
+Program program_of(const Text& text, Extent extent, const KernelLanguage& language) {
   Program program{.written = with_stand_ins(text), .extent = text.has_holes() ? Extent::fragment : extent};
-  program.lost_newlines = find_lost_newlines(program.written);
+  program.lost_newlines = find_lost_newlines(program.written, language);
   program.text = with_newlines(program.written, program.lost_newlines);
   if (program.extent == Extent::presumed && is_cut_off(program.text.bytes()))
     program.extent = Extent::fragment;
   return program;
 }
 
-// Whether the file has what OpenCL C cannot have, and so is no header of a kernel.
-bool shows_host_code(const Syntax& syntax) {
-  for (size_t i = 0; i < syntax.size(); ++i)
-    if ((syntax[i].is("main") && syntax[i + 1].is("(")) ||
-        (syntax[i].is_any({"std", "cl"}) && syntax[i + 1].is("::")))
-      return true;
-  return false;
-}
-
 class Reader {
  public:
-  Reader(StringRef text, Language language)
-      : syntax_(text, language),
+  Reader(StringRef text, Language host, const KernelLanguage& language)
+      : syntax_(text, host),
         language_(language),
-        evaluator_(syntax_),
-        statements_(syntax_, evaluator_),
-        calls_(syntax_, evaluator_, statements_) {}
+        evaluator_(syntax_, language),
+        statements_(evaluator_),
+        calls_(language.api_calls(statements_)) {}
 
   llvm::Expected<HostFile> run() {
     for (size_t i = 0; i <= syntax_.size(); ++i) i = visit(i);
@@ -90,9 +79,7 @@ class Reader {
                       [](const Program& program) { return program.text.source_of({}).offset; });
     if (!file_.programs.empty()) add_lengths();
     add_other_strings();
-    if (!file_.programs.empty() || calls_.any() || !file_.loaded.empty() || shows_host_code(syntax_))
-      file_.stray_directives = host_pragmas(syntax_, macros_);
-    llvm::append_range(file_.stray_directives, stringified_directives(syntax_, macros_));
+    calls_->finish(file_, macros_);
     return std::move(file_);
   }
 
@@ -100,35 +87,31 @@ class Reader {
   // Returns the last token that it has dealt with.
   size_t visit(size_t index) {
     statements_.visit(index);
-    calls_.visit(index);
+    calls_->visit(index);
     const Token& token = syntax_[index];
     if (const auto macro = evaluator_.stringified_at(index)) {
       const size_t end = syntax_.next(index + 1);
       const StringRef code = syntax_.text().slice(token.offset, syntax_[end - 1].end());
-      if (!find_kernels(code).empty()) {
+      if (!language_.find_kernels(code).empty()) {
         macros_.push_back(*macro);
-        // This serves only if the sum as a whole is not understood.
+        // One term of a sum is a fragment. It is used only if the whole sum cannot be evaluated.
         if (add_candidate({index, end}) && (syntax_[index - 1].is("+") || syntax_[end].is("+")))
           candidates_.back().value.extent = Extent::fragment;
       }
       return end - 1;
     }
     if (token.kind != TokenKind::string) return index;
-    if (llvm::any_of(std::array{"kernel ", "__kernel", "kernel\\n", "kernel\n", "kernel\r"},
-                     [&](StringRef mark) { return token.text.contains(mark); }))
+    if (language_.may_hold_kernel(token.text))
       visit_kernel_literal(index);
     else
       literals_.push_back(index);
-    if (is_kernel_file(token.text.drop_back()))
-      if (const Text name = decode_literal(token, language_); names_kernel_file(name.bytes()))
-        file_.kernel_files.push_back(name.bytes().str());
     return index;
   }
 
   void visit_kernel_literal(size_t index) {
     const size_t bracket = syntax_.parent(index);
     if (index < read_until_.lookup(bracket + 1)) return;
-    Range expression = syntax_.expression_around(index);
+    TokenRange expression = syntax_.expression_around(index);
     read_until_[bracket + 1] = expression.end;
     const Token& before = syntax_[expression.begin - 1];
     const bool is_docstring =
@@ -138,7 +121,7 @@ class Reader {
     if (add_candidate(expression)) return;
     // What is done to the literals is not understood, as in `"..." if x else "..."`.
     for (size_t i = index; i < expression.end; i = syntax_.next(i)) {
-      Range literals{i, i};
+      TokenRange literals{i, i};
       while (syntax_[literals.end].kind == TokenKind::string) ++literals.end;
       if (literals.empty()) continue;
       add_candidate(literals);
@@ -146,7 +129,7 @@ class Reader {
     }
   }
 
-  bool add_candidate(Range expression) {
+  bool add_candidate(TokenRange expression) {
     Value value = evaluator_.evaluate(expression);
     if (value.kind != Kind::text) return false;
     candidates_.push_back({std::move(value), expression.end});
@@ -156,21 +139,22 @@ class Reader {
   // Whether the program has a kernel that none before it had.
   bool claim_kernels(const Text& text) {
     bool fresh = false;
-    for (const Kernel& kernel : find_kernels(text.bytes()))
+    for (const Kernel& kernel : language_.find_kernels(text.bytes()))
       fresh |= claimed_.insert(text.source_of({kernel.offset, 1}).offset).second;
     return fresh;
   }
 
   void add_created_programs() {
-    for (const ApiCalls::Creation& creation : calls_.creations()) {
-      Program program = program_of(creation.source.text, creation.source.extent);
+    for (const ApiCalls::Creation& creation : calls_->creations()) {
+      Program program = program_of(creation.source.text, creation.source.extent, language_);
       for (const Options& options : creation.builds)
         if (!llvm::is_contained(program.builds, options)) program.builds.push_back(options);
       if (program.builds.empty()) program.builds.emplace_back();
       program.requests = creation.requests;
       claim_kernels(program.written);
-      const bool known = creation.source.kind == Kind::text && !creation.source.text.bytes().empty() &&
-                         (program.extent == Extent::whole || !find_kernels(program.written.bytes()).empty());
+      const bool known =
+          creation.source.kind == Kind::text && !creation.source.text.bytes().empty() &&
+          (program.extent == Extent::whole || !language_.find_kernels(program.written.bytes()).empty());
       if (!known) program.written = program.text = {};
       (known ? file_.programs : file_.loaded).push_back(std::move(program));
     }
@@ -178,7 +162,8 @@ class Reader {
 
   void add_other_programs() {
     for (const Variable& variable : evaluator_.variables().history())
-      if (Value value = list_as_text(variable, syntax_.python()); value.text.bytes().contains("kernel"))
+      if (Value value = list_as_text(variable, syntax_.python());
+          language_.may_hold_kernel(value.text.bytes()))
         candidates_.push_back({std::move(value), variable.expression.end});
     std::ranges::sort(candidates_, std::greater(), [](const Candidate& candidate) {
       return std::pair(candidate.end, candidate.value.text.memory());
@@ -186,7 +171,7 @@ class Reader {
     for (const auto& [value, end] : candidates_) {
       const Text text = with_evident_holes(value.text);
       if (!claim_kernels(with_stand_ins(text)) || is_prose(text.bytes())) continue;
-      Program program = program_of(text, std::max(value.extent, Extent::presumed));
+      Program program = program_of(text, std::max(value.extent, Extent::presumed), language_);
       program.builds.emplace_back();
       file_.programs.push_back(std::move(program));
     }
@@ -208,7 +193,7 @@ class Reader {
 
   void add_lengths() {
     for (const auto& [number, text] :
-         llvm::concat<const Statements::Measure>(calls_.measures(), statements_.measures()))
+         llvm::concat<const Statements::StringLength>(calls_->lengths(), statements_.lengths()))
       add_length(number, text, false);
     for (const Variable& variable : evaluator_.variables().history())
       if (variable.capacity != Syntax::kNone) add_length(variable.capacity, variable.value.text, true);
@@ -220,14 +205,14 @@ class Reader {
       for (const Piece& piece : program.text.pieces()) in_programs.insert(piece.quoting.literal.offset);
     for (const size_t index : literals_)
       if (!in_programs.contains(syntax_[index].offset))
-        file_.strings += '"' + decode_literal(syntax_[index], language_).bytes().str() + "\"\n";
+        file_.strings += '"' + decode_literal(syntax_[index], syntax_.language()).bytes().str() + "\"\n";
   }
 
   Syntax syntax_;
-  Language language_;
+  const KernelLanguage& language_;
   Evaluator evaluator_;
   Statements statements_;
-  ApiCalls calls_;
+  std::unique_ptr<ApiCalls> calls_;
   HostFile file_;
   std::vector<Stringified> macros_;
   std::vector<Candidate> candidates_;
@@ -238,8 +223,8 @@ class Reader {
 
 }  // namespace
 
-llvm::Expected<HostFile> read_host_file(StringRef text, Language language) {
-  return Reader(text, language).run();
+llvm::Expected<HostFile> read_host_file(StringRef text, Language host, const KernelLanguage& language) {
+  return Reader(text, host, language).run();
 }
 
 }  // namespace kernfit::embedded

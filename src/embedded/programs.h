@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "embedded/swallowed.h"
+#include "embedded/lost_newlines.h"
 #include "embedded/text.h"
 #include "embedded/values.h"
 
-// Finds the OpenCL programs in a C, C++ or Python file, and what the file does with them.
+// Finds the programs of a kernel language in a C, C++ or Python file, and what the file does with them.
 namespace kernfit::embedded {
 
 // A kernel that the host asks for by name.
@@ -18,7 +18,7 @@ struct Request {
   Span where;
 };
 
-// What the host passes to clBuildProgram.
+// What the host passes to the kernel compiler.
 struct Options {
   std::string known;      // the options that are constant
   bool complete = false;  // there are no others
@@ -27,7 +27,7 @@ struct Options {
 };
 
 struct Program {
-  Text written;  // as the OpenCL compiler gets it, with stand-ins at its holes
+  Text written;  // as the kernel compiler gets it, with stand-ins at its holes
   std::vector<LostNewline> lost_newlines;
   Text text;  // as it was meant: the same with those newlines
   Extent extent = Extent::presumed;
@@ -56,12 +56,12 @@ struct HostFile {
   std::vector<StrayDirective> stray_directives;
 
   // For programs that are read from files at run time.
-  std::vector<std::string> kernel_files;  // the names of .cl files, as written
+  std::vector<std::string> kernel_files;  // the names of kernel files, as written
   std::vector<Program> loaded;            // with no text
   std::string strings;                    // the literals that are in no program, each decoded and in quotes
 };
 
 // Fails only where the strings that the file builds are too large.
-llvm::Expected<HostFile> read_host_file(llvm::StringRef text, Language language);
+llvm::Expected<HostFile> read_host_file(llvm::StringRef text, Language host, const KernelLanguage& language);
 
 }  // namespace kernfit::embedded

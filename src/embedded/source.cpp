@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "embedded/edits.h"
-#include "embedded/recognise.h"
 
 namespace kernfit::embedded {
 
@@ -13,8 +12,8 @@ Source::Source(std::string path, llvm::StringRef text, HostFile file)
       lines_(text),
       file_(std::move(file)) {}
 
-llvm::Expected<Source> Source::read(std::string path, llvm::StringRef text) {
-  auto file = read_host_file(text, host_language(path).value_or(Language::c));
+llvm::Expected<Source> Source::read(std::string path, llvm::StringRef text, const KernelLanguage& language) {
+  auto file = read_host_file(text, host_language(path).value_or(Language::c), language);
   if (!file) return file.takeError();
   return Source(std::move(path), text, std::move(*file));
 }

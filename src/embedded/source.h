@@ -12,7 +12,7 @@ namespace kernfit::embedded {
 // A host file and what was found in it, for making findings and fixes. The text must outlive it.
 class Source {
  public:
-  static llvm::Expected<Source> read(std::string path, llvm::StringRef text);
+  static llvm::Expected<Source> read(std::string path, llvm::StringRef text, const KernelLanguage& language);
 
   const std::string& path() const { return path_; }
   llvm::StringRef text() const { return text_; }

@@ -42,7 +42,7 @@ void Statements::visit(size_t index) {
     const Token& name = syntax_[index + 2];
     if (syntax_[index + 3].is("(") && syntax_[index + 3].offset == name.end())
       evaluator_.define_macro(index);
-    else if (const Range body{index + 3, syntax_.inside(index).end}; !body.empty())
+    else if (const TokenRange body{index + 3, syntax_.inside(index).end}; !body.empty())
       assign(name.text.str(),
              {.origin = Origin::assigned, .scope_end = syntax_.block_end(index), .expression = body});
   }
@@ -99,7 +99,7 @@ void Statements::visit_name(size_t index) {
   if (syntax_.python()) return visit_python_name(index, name);
   if (!syntax_[name.end].is("=")) return visit_use(index, name);
   const bool conditional = syntax_[syntax_.parent(index)].is("(");
-  const Range value = syntax_.expression_at(name.end + 1);
+  const TokenRange value = syntax_.expression_at(name.end + 1);
   assign(name.key, {.origin = Origin::assigned,
                     .scope_end = conditional ? syntax_.block_end(index) : scope_of(index),
                     .expression = value,
@@ -122,9 +122,10 @@ void Statements::visit_python_name(size_t index, const Name& name) {
                          (starts_statement && syntax_[equals].is(","));
   if (bracket != Syntax::kNone || !is_target) return visit_use(index, name);
   const bool plain = starts_statement && syntax_[equals].is("=");
-  assign(name.key, {.origin = Origin::assigned,
-                    .scope_end = syntax_.block_end(index),
-                    .expression = plain ? syntax_.expression_at(equals + 1) : Range{name.end, name.end}});
+  assign(name.key,
+         {.origin = Origin::assigned,
+          .scope_end = syntax_.block_end(index),
+          .expression = plain ? syntax_.expression_at(equals + 1) : TokenRange{name.end, name.end}});
 }
 
 void Statements::visit_declaration(size_t index, const Name& name) {
@@ -169,7 +170,7 @@ void Statements::visit_use(size_t index, const Name& name) {
   const size_t bracket = syntax_.parent(index);
   const Token& after = syntax_[name.end];
   const bool measured = syntax_[bracket - 1].is_any({"sizeof", "strlen"});
-  variable->walked |= !measured && (after.is("[") || syntax_[index - 1].is_any({":", "in"}));
+  variable->iterated |= !measured && (after.is("[") || syntax_[index - 1].is_any({":", "in"}));
   if (!variable->may_change || variable->value.kind == Kind::unknown || variable->value.kind == Kind::program)
     return;
   const bool passed = syntax_[bracket].is("(") && after.is_any({",", ")", "+"}) &&
@@ -184,14 +185,14 @@ void Statements::visit_use(size_t index, const Name& name) {
 bool Statements::visit_append(size_t index, const Name& name) {
   const Token& after = syntax_[name.end];
   if (after.is("+=")) {
-    const Range expression = syntax_.expression_at(name.end + 1);
+    const TokenRange expression = syntax_.expression_at(name.end + 1);
     extend(index, name.key, evaluator_.evaluate(expression), expression);
     return true;
   }
   const bool starts_statement = !syntax_[syntax_.parent(index)].is("(") &&
                                 (syntax_[index - 1].is_any({";", "{", "}"}) || is_controlled(index));
   if (after.is("<<") && starts_statement && !llvm::is_contained({"cout", "cerr", "clog"}, name.key)) {
-    for (const Range part : syntax_.split(syntax_.expression_at(name.end + 1), "<<"))
+    for (const TokenRange part : syntax_.split(syntax_.expression_at(name.end + 1), "<<"))
       extend(index, name.key, evaluator_.evaluate(part), part);
     return true;
   }
@@ -199,7 +200,7 @@ bool Statements::visit_append(size_t index, const Name& name) {
   for (; syntax_[dot].is(".") && syntax_[dot + 1].is_any({"append", "push_back", "emplace_back", "write"}) &&
          syntax_[dot + 2].is("(");
        dot = syntax_.next(dot + 2)) {
-    const Range first = syntax_.expression_at(dot + 3);
+    const TokenRange first = syntax_.expression_at(dot + 3);
     const Value more = evaluator_.evaluate(first);
     // `append(1, c)` repeats a character, and `push_back({text, length})` adds one text.
     extend(index, name.key,
@@ -225,7 +226,7 @@ bool Statements::visit_c_function(size_t index, const Name& name) {
   if (formats && value.kind == Kind::text) value.text = with_holes(value.text, Format::percent);
   if (source == 2)
     if (const Value size = evaluator_.evaluate(arguments[1]); size.kind == Kind::number)
-      measures_.push_back({size.index, value.text});
+      lengths_.push_back({size.index, value.text});
 
   const Variable* old = evaluator_.variables().find(target.key, index);
   if (appends || target.end != arguments[0].end)
@@ -255,13 +256,13 @@ void Statements::finish(Assignment assignment) {
   if (variable.value.kind == Kind::number)
     if (const Variable* measured = evaluator_.variables().find(measured_name(assignment.name), at))
       if (const Text& text = measured->value.text; is_length_of(syntax_[variable.value.index], text))
-        measures_.push_back({variable.value.index, text});
-  // Lets go of a value whose block has ended.
+        lengths_.push_back({variable.value.index, text});
+  // Looking the name up drops any earlier value whose block has ended.
   evaluator_.variables().find(assignment.name, at);
   evaluator_.variables().set(assignment.name, std::move(variable));
 }
 
-void Statements::extend(size_t index, const std::string& name, const Value& more, Range expression) {
+void Statements::extend(size_t index, const std::string& name, const Value& more, TokenRange expression) {
   Variable* variable = evaluator_.variables().find(name, index);
   const size_t scope = syntax_[syntax_.parent(index)].is("(") ? syntax_.block_end(index) : scope_of(index);
   if (variable == nullptr || variable->scope_end > scope) {

@@ -8,13 +8,15 @@ namespace kernfit::embedded {
 // #define, and the ways to append to a string.
 class Statements {
  public:
-  // A number that limits or measures a text.
-  struct Measure {
+  // A number in the host code that is a text's length, or the size of its buffer.
+  struct StringLength {
     size_t number;  // its token
     Text text;
   };
 
-  Statements(const Syntax& syntax, Evaluator& evaluator) : syntax_(syntax), evaluator_(evaluator) {}
+  explicit Statements(Evaluator& evaluator) : syntax_(evaluator.syntax()), evaluator_(evaluator) {}
+
+  Evaluator& evaluator() { return evaluator_; }
 
   // Call for each token in order, and last for the end of the file.
   void visit(size_t index);
@@ -24,8 +26,8 @@ class Statements {
   // The last word of that type: "vector" for `std::vector<int>& name`.
   llvm::StringRef type_before(size_t index) const;
 
-  // Constants such as `source_len = 213`, which say by their name what they measure.
-  const std::vector<Measure>& measures() const { return measures_; }
+  // Constants such as `source_len = 213`, whose name tells which string they are the length of.
+  const std::vector<StringLength>& lengths() const { return lengths_; }
 
  private:
   struct Assignment {
@@ -41,14 +43,14 @@ class Statements {
   bool visit_c_function(size_t index, const Name& name);
   void assign(const std::string& name, Variable variable);
   void finish(Assignment assignment);
-  void extend(size_t index, const std::string& name, const Value& more, Range expression);
+  void extend(size_t index, const std::string& name, const Value& more, TokenRange expression);
   bool is_controlled(size_t index) const;
   size_t scope_of(size_t index) const;
 
   const Syntax& syntax_;
   Evaluator& evaluator_;
   llvm::SmallVector<Assignment, 0> pending_;  // until the walk has passed their expressions
-  std::vector<Measure> measures_;
+  std::vector<StringLength> lengths_;
 };
 
 }  // namespace kernfit::embedded

@@ -163,10 +163,12 @@ size_t Syntax::next(size_t index) const {
 
 size_t Syntax::previous(size_t index) const { return std::min(index - 1, node(index - 1).partner); }
 
-Range Syntax::inside(size_t bracket) const { return {bracket + 1, std::max(bracket + 1, next(bracket) - 1)}; }
+TokenRange Syntax::inside(size_t bracket) const {
+  return {bracket + 1, std::max(bracket + 1, next(bracket) - 1)};
+}
 
-llvm::SmallVector<Range> Syntax::split(Range range, llvm::StringRef separator) const {
-  llvm::SmallVector<Range> parts;
+llvm::SmallVector<TokenRange> Syntax::split(TokenRange range, llvm::StringRef separator) const {
+  llvm::SmallVector<TokenRange> parts;
   size_t begin = range.begin;
   for (size_t i = begin; i < range.end; i = next(i)) {
     if (!(*this)[i].is(separator)) continue;
@@ -183,13 +185,13 @@ bool Syntax::ends_expression(size_t index) const {
          token.is_any({",", ";", "=", "+=", "return"});
 }
 
-Range Syntax::expression_at(size_t index) const {
+TokenRange Syntax::expression_at(size_t index) const {
   size_t end = index;
   while (!ends_expression(end) && bracket_step((*this)[end]) >= 0) end = next(end);
   return {index, end};
 }
 
-Range Syntax::expression_around(size_t index) const {
+TokenRange Syntax::expression_around(size_t index) const {
   const auto in_expression = [&](size_t i) {
     return i != parent(index) && !ends_expression(i) && !(*this)[i].is_any({"{", "?", ":", "<<"});
   };

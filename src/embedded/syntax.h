@@ -9,7 +9,7 @@
 namespace kernfit::embedded {
 
 // Token indices, from `begin` up to but not including `end`.
-struct Range {
+struct TokenRange {
   size_t begin = 0;
   size_t end = 0;
 
@@ -27,6 +27,7 @@ class Syntax {
   Syntax(llvm::StringRef text, Language language);
 
   llvm::StringRef text() const { return text_; }
+  Language language() const { return language_; }
   bool python() const { return language_ == Language::python; }
   size_t size() const { return nodes_.size(); }
 
@@ -39,15 +40,16 @@ class Syntax {
   size_t previous(size_t index) const;
   // The bracket that a token stands in, and what a bracket holds.
   size_t parent(size_t index) const { return node(index).parent; }
-  Range inside(size_t bracket) const;
+  TokenRange inside(size_t bracket) const;
   // The parts of `range` between the separators that stand outside brackets.
-  llvm::SmallVector<Range> split(Range range, llvm::StringRef separator = ",") const;
+  llvm::SmallVector<TokenRange> split(TokenRange range, llvm::StringRef separator = ",") const;
   // The expression that goes on from `index`, up to a comma, an `=` or the end of its statement or group.
-  Range expression_at(size_t index) const;
+  TokenRange expression_at(size_t index) const;
   // The same, taken from its beginning.
-  Range expression_around(size_t index) const;
+  TokenRange expression_around(size_t index) const;
 
-  // The end of the block or #if branch that holds a token: whatever lies between the two runs only after it.
+  // The end of the block or #if branch that holds a token: the code up to there runs only if the token has
+  // run.
   size_t block_end(size_t index) const { return node(index).block_end; }
 
   // "define" for the directive at `index`; empty if there is none.

@@ -25,7 +25,7 @@ Value joined(const Value& value, const Value& separator) {
   Value result{.kind = Value::Kind::text, .extent = value.extent};
   for (const Value& item : value.items) {
     if (&item != value.items.data()) append(result, separator);
-    // `char text[64] = {0}` is no number that is printed.
+    // A number in a list is a byte, as in `char text[64] = {0}`, not digits in the text.
     append(result, item.kind == Value::Kind::number ? Value{} : item);
   }
   return result;

@@ -12,8 +12,8 @@ namespace kernfit::embedded {
 
 // How much of a program some text is. Joining two texts gives the later of their extents.
 enum class Extent {
-  whole,     // exactly what the OpenCL compiler gets
-  presumed,  // looks complete, but more may be put around it out of sight
+  whole,     // exactly what the kernel compiler gets
+  presumed,  // looks complete, but other code may add to it
   fragment,  // parts of it are known to be missing or mixed up
 };
 
@@ -44,10 +44,10 @@ struct Variable {
   Value value;
   Origin origin = Origin::declared;
   size_t scope_end = 0;             // the token up to which this value holds
-  Range expression;                 // that it was last given or extended by
+  TokenRange expression;            // that it was last given or extended by
   size_t capacity = Syntax::kNone;  // the number in `char name[256]`
   bool may_change = false;          // in a call that it is passed to
-  bool walked = false;              // a list that is subscripted or looped over
+  bool iterated = false;            // a list that is subscripted or looped over
 };
 
 // The values of names at one point of a walk through the file. A value that was set in a block which has

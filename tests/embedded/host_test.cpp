@@ -4,11 +4,12 @@
 
 #include "embedded/edits.h"
 #include "embedded/kernels.h"
-#include "embedded/recognise.h"
+#include "embedded/opencl.h"
 
 namespace kernfit::embedded {
 namespace {
 
+using namespace opencl;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -17,14 +18,14 @@ constexpr Language kC = Language::c;
 constexpr Language kPython = Language::python;
 
 HostFile read(llvm::StringRef source, Language language = kC) {
-  return llvm::cantFail(read_host_file(source, language));
+  return llvm::cantFail(read_host_file(source, language, opencl::language()));
 }
 
 std::vector<std::string> texts(llvm::StringRef source, Language language = kC) {
   std::vector<std::string> found;
   for (const Program& program : read(source, language).programs)
     found.push_back(program.written.bytes().str());
-  if (!found.empty()) EXPECT_TRUE(may_hold_opencl(source));
+  if (!found.empty()) EXPECT_TRUE(may_hold_program(source));
   return found;
 }
 
@@ -91,7 +92,7 @@ TEST(Finding, PassesOverProseAndOtherLanguages) {
         R"(auto s = "kernel void k(device float* a [[buffer(0)]]) {}";)"})
     EXPECT_THAT(texts(source), IsEmpty()) << source;
   EXPECT_THAT(texts("def f():\n  '''__kernel void k() {}'''\n", kPython), IsEmpty());
-  EXPECT_FALSE(may_hold_opencl("__kernel_size_t n; // the kernel is launched\nmy_kernel<<<1, 1>>>();"));
+  EXPECT_FALSE(may_hold_program("__kernel_size_t n; // the kernel is launched\nmy_kernel<<<1, 1>>>();"));
 }
 
 TEST(Finding, LeavesHolesForWhatIsBuiltAtRunTime) {
@@ -289,7 +290,8 @@ TEST(Kernels, AreAbsentOnlyWhereNoMacroCouldMakeThem) {
 TEST(Limits, RefuseAStringThatDoublesWithoutEnd) {
   std::string source = "a = '__kernel void k() {}'\n";
   for (int i = 0; i < 60; ++i) source += "a = a + a\n";
-  EXPECT_THAT(llvm::toString(read_host_file(source, kPython).takeError()), HasSubstr("MiB"));
+  EXPECT_THAT(llvm::toString(read_host_file(source, kPython, opencl::language()).takeError()),
+              HasSubstr("MiB"));
   EXPECT_THAT(texts("s = " + std::string(50000, '(') + "\"kernel void k() {}\"" + std::string(50000, ')')),
               ElementsAre("kernel void k() {}"));
 }

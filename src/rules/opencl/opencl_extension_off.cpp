@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "embedded/edits.h"
+#include "embedded/opencl.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
 
@@ -162,7 +163,7 @@ std::optional<report::Edit> enabling_edit(const frontend::Parsed& parsed, String
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
   const StringRef text = sources.getBufferData(sources.getMainFileID());
   const report::Edit edit =
-      embedded::prepend_directive(text, embedded::guarded(text, pragma_for(extension), extension));
+      embedded::prepend_directive(text, embedded::opencl::guarded(text, pragma_for(extension), extension));
   const clang::SourceLocation at = sources.getComposedLoc(sources.getMainFileID(), edit.offset);
   return parsed.edit(clang::CharSourceRange::getCharRange(at, at), edit.text);
 }

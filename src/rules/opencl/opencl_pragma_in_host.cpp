@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "embedded/edits.h"
 #include "embedded/kernels.h"
+#include "embedded/opencl.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
 
@@ -27,7 +28,8 @@ std::string one_line(StringRef directive) {
 // "cl_khr_fp64" for a pragma that enables it; empty for any other directive.
 StringRef enabled_extension(StringRef directive) {
   const std::vector<embedded::Token> tokens = embedded::code_tokens(directive);
-  return tokens.size() > 4 && embedded::enables_extension(directive, tokens[4].text) ? tokens[4].text : "";
+  return tokens.size() > 4 && embedded::opencl::enables_extension(directive, tokens[4].text) ? tokens[4].text
+                                                                                             : "";
 }
 
 // Whether a program may need an extension, going by its words.
@@ -66,10 +68,11 @@ std::optional<report::Fix> move_into_kernels(const embedded::Source& source,
                   {removal(source, stray.span)}};
   for (const embedded::Program& program : source.file().programs) {
     const StringRef text = program.text.bytes();
-    if (!extension.empty() && (embedded::enables_extension(text, extension) || !may_need(program, extension)))
+    if (!extension.empty() &&
+        (embedded::opencl::enables_extension(text, extension) || !may_need(program, extension)))
       continue;
     const auto edits = source.edit(
-        program.text, embedded::prepend_directive(text, embedded::guarded(text, pragma, extension)));
+        program.text, embedded::prepend_directive(text, embedded::opencl::guarded(text, pragma, extension)));
     if (!edits) return std::nullopt;
     llvm::append_range(fix.edits, *edits);
   }

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "embedded/kernels.h"
+#include "embedded/opencl.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
 
@@ -20,10 +21,11 @@ std::string advice(llvm::ArrayRef<std::string> names, llvm::StringRef name) {
 Findings check(const KernelRequests& requests) {
   const auto& [source, program, text, description] = requests;
   Findings findings;
-  const embedded::KernelIndex kernels(text);
+  const embedded::opencl::KernelIndex kernels(text);
   for (const embedded::Request& request : program.requests) {
-    const embedded::KernelLookup found = kernels.look_up(request.name);
-    if (found == embedded::KernelLookup::present || found == embedded::KernelLookup::unknown) continue;
+    const embedded::opencl::KernelLookup found = kernels.look_up(request.name);
+    if (found == embedded::opencl::KernelLookup::present || found == embedded::opencl::KernelLookup::unknown)
+      continue;
     // An option may rename a kernel.
     if (llvm::any_of(program.builds, [&](const embedded::Options& options) {
           return embedded::mentions(options.known, request.name);
@@ -33,7 +35,7 @@ Findings check(const KernelRequests& requests) {
         report::Finding{report::Rule::opencl_unknown_kernel,
                         formatted("{0} has no kernel named '{1}'", description, request.name),
                         source.locate(request.where), "fails with CL_INVALID_KERNEL_NAME"});
-    finding.notes.push_back({found == embedded::KernelLookup::not_a_kernel
+    finding.notes.push_back({found == embedded::opencl::KernelLookup::not_a_kernel
                                  ? "the function of that name is not marked __kernel"
                                  : advice(kernels.names(), request.name)});
   }

@@ -8,13 +8,10 @@
 // not. A directive or comment has swallowed code if it is complete at a seam and what follows is code that
 // cannot belong to it.
 
-#include "embedded/swallowed.h"
+#include "embedded/lost_newlines.h"
 
 #include <algorithm>
 #include <optional>
-
-#include "embedded/kernels.h"
-#include "embedded/lexer.h"
 
 namespace kernfit::embedded {
 namespace {
@@ -37,7 +34,7 @@ bool ends_operand(const Token& token) {
 
 class Finder {
  public:
-  explicit Finder(const Text& text) : bytes_(text.bytes()) {
+  Finder(const Text& text, const KernelLanguage& language) : bytes_(text.bytes()), language_(language) {
     const ArrayRef<Piece> pieces = text.pieces();
     for (size_t i = 1; i < pieces.size(); ++i) {
       const Piece& before = pieces[i - 1];
@@ -115,7 +112,8 @@ class Finder {
     const StringRef code = part.substr(0, std::min(part.find("//"), part.find("/*"))).trim();
     if (code.empty()) return false;
     const size_t start = code.data() - bytes_.data();
-    if (starts_directive(start) || kernel_at(bytes_, start) || StringRef(";{}").contains(code.back()))
+    if (starts_directive(start) || language_.kernel_at(bytes_, start) ||
+        StringRef(";{}").contains(code.back()))
       return true;
     const Token first = token_at(start);
     const bool controls = first.is_any({"if", "for", "while", "switch"}) && token_at(first.end()).is("(");
@@ -144,7 +142,7 @@ class Finder {
     }
     // A program on one line has no seams to go by.
     if (line.size() != bytes_.trim().size() || !line.contains(';')) return std::nullopt;
-    const std::vector<Kernel> kernels = find_kernels(line);
+    const std::vector<Kernel> kernels = language_.find_kernels(line);
     if (kernels.empty() || line.take_front(kernels[0].offset).trim("/ ").empty()) return std::nullopt;
     return lost_at(start + kernels[0].offset);
   }
@@ -245,19 +243,19 @@ class Finder {
     if (candidates.empty()) return 0;
     // A macro that is used in its own body, or by nothing after it, was not meant to be this long.
     const StringRef after = bytes_.substr(tokens.back().end());
-    const bool suspect =
-        llvm::is_contained(
-            llvm::map_range(tokens.drop_front(body), [](const Token& token) { return token.text; }),
-            name.text) ||
-        (unknowns_.empty() && !find_kernels(bytes_.slice(name.offset, tokens.back().end())).empty() &&
-         !mentions(after, name.text));
+    const bool suspect = llvm::is_contained(llvm::map_range(tokens.drop_front(body),
+                                                            [](const Token& token) { return token.text; }),
+                                            name.text) ||
+                         (unknowns_.empty() &&
+                          !language_.find_kernels(bytes_.slice(name.offset, tokens.back().end())).empty() &&
+                          !mentions(after, name.text));
     for (const size_t i : candidates) {
       const size_t offset = tokens[i].offset;
       if (starts_directive(offset)) return i;
       if (i == body && !parameters.empty()) continue;
       if (tokens[i - 1].kind == TokenKind::number && looks_like_code(offset)) return i;
       if (!suspect || tokens[i].is_any({"else", "while"})) continue;
-      if (kernel_at(bytes_, offset) ||
+      if (language_.kernel_at(bytes_, offset) ||
           (i > body && !continues_body(tokens.drop_front(i), parameters, tokens[i - 1])))
         return i;
     }
@@ -276,13 +274,16 @@ class Finder {
   }
 
   StringRef bytes_;
+  const KernelLanguage& language_;
   std::vector<size_t> seams_;
   std::vector<size_t> unknowns_;
 };
 
 }  // namespace
 
-std::vector<LostNewline> find_lost_newlines(const Text& text) { return Finder(text).run(); }
+std::vector<LostNewline> find_lost_newlines(const Text& text, const KernelLanguage& language) {
+  return Finder(text, language).run();
+}
 
 Text with_newlines(const Text& text, ArrayRef<LostNewline> lost) {
   Text result;

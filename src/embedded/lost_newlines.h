@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "embedded/kernels.h"
 #include "embedded/text.h"
 
 namespace kernfit::embedded {
@@ -22,7 +23,7 @@ struct LostNewline {
 };
 
 // In text order, each as if the ones before it were repaired. Takes linear time.
-std::vector<LostNewline> find_lost_newlines(const Text& text);
+std::vector<LostNewline> find_lost_newlines(const Text& text, const KernelLanguage& language);
 
 // `text` as it was meant.
 Text with_newlines(const Text& text, llvm::ArrayRef<LostNewline> lost);

@@ -1,10 +1,10 @@
-#include "embedded/stray_directives.h"
+#include "embedded/opencl/stray_directives.h"
 
 #include <llvm/ADT/StringSet.h>
 
-#include "embedded/kernels.h"
+#include "embedded/opencl.h"
 
-namespace kernfit::embedded {
+namespace kernfit::embedded::opencl {
 namespace {
 
 using llvm::ArrayRef;
@@ -97,4 +97,4 @@ std::vector<StrayDirective> stringified_directives(const Syntax& syntax, ArrayRe
   return found;
 }
 
-}  // namespace kernfit::embedded
+}  // namespace kernfit::embedded::opencl

@@ -1,41 +1,19 @@
-#include "embedded/recognise.h"
-
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Path.h>
 
 #include <array>
-#include <cstring>
 
 #include "embedded/evaluator.h"
+#include "embedded/opencl.h"
 
-namespace kernfit::embedded {
-namespace {
+namespace kernfit::embedded::opencl {
 
 using llvm::StringRef;
-
-// Several times faster than StringRef::find on a long text.
-size_t find_fast(StringRef text, StringRef needle, size_t from = 0) {
-  const void* found = memmem(text.data() + from, text.size() - from, needle.data(), needle.size());
-  return found == nullptr ? StringRef::npos : static_cast<const char*>(found) - text.data();
-}
-
-}  // namespace
-
-std::optional<Language> host_language(StringRef path) {
-  const std::string extension = llvm::sys::path::extension(path).lower();
-  if (extension == ".py") return Language::python;
-  if (llvm::is_contained({".c", ".cc", ".cpp", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx", ".inl", ".ipp",
-                          ".m", ".mm", ".cu"},
-                         extension))
-    return Language::c;
-  return std::nullopt;
-}
 
 bool is_kernel_file(StringRef path) {
   return path.ends_with_insensitive(".cl") || path.ends_with_insensitive(".ocl");
 }
 
-bool may_hold_opencl(StringRef text) {
+bool may_hold_program(StringRef text) {
   for (size_t at = 0; (at = find_fast(text, "kernel", at)) != StringRef::npos; ++at) {
     const StringRef after = text.substr(at + 6);
     if (!after.empty() && is_word_byte(after[0])) continue;
@@ -55,7 +33,7 @@ bool is_quoted_program(StringRef text) {
   size_t first = 0;
   while (syntax[first].kind == TokenKind::directive) first = syntax.next(first);
   if (syntax[first].kind == TokenKind::string) return true;
-  const Evaluator evaluator(syntax);
+  const Evaluator evaluator(syntax, language());
   for (size_t i = first; i < syntax.size(); i = syntax.next(i)) {
     if (syntax[i].is_any({"__kernel", "kernel", "{"})) return false;
     const bool is_constant =
@@ -65,4 +43,4 @@ bool is_quoted_program(StringRef text) {
   return false;
 }
 
-}  // namespace kernfit::embedded
+}  // namespace kernfit::embedded::opencl

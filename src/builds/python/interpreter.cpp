@@ -1,273 +1,338 @@
+// Where a condition cannot be decided, each side runs on its own copy of the state, and the two are merged.
+
 #include "builds/python/interpreter.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <set>
+
 namespace kernfit::builds::python {
 namespace {
 
+using Kind = Node::Kind;
+using Body = llvm::function_ref<void()>;
+
 bool always_fails(const Node& block) {
-  return block.kind == Node::Kind::failure || (block.kind == Node::Kind::block && !block.children.empty() &&
-                                               block.children.back().kind == Node::Kind::failure);
+  return block.kind == Kind::failure || (block.kind == Kind::block && !block.children.empty() &&
+                                         block.children.back().kind == Kind::failure);
 }
+
+// The module, or one call of a function.
+struct Frame {
+  Members variables;
+  std::set<llvm::StringRef> globals;  // the names in its `global` statements
+  std::optional<Value> returned;
+};
+
+struct State {
+  Heap heap;
+  std::vector<Frame> frames;
+  // Each `break`, `continue` or `return` that has not reached the end of its loop or function yet.
+  std::set<llvm::StringRef> jumps;
+  Range jump_doubt;  // set if only one side of an undecided condition has jumped
+
+  bool has_jumped() const { return !jumps.empty() && !jump_doubt; }
+  void land(llvm::StringRef keyword) {
+    jumps.erase(keyword);
+    if (jumps.empty()) jump_doubt = {};
+  }
+
+  void merge(const State& other, Range cause, Budget& budget) {
+    heap.merge(other.heap, cause);
+    for (auto [ours, theirs] : llvm::zip(frames, other.frames)) {
+      // A name that only one side sets can only be used after that side.
+      for (const auto& [name, value] : theirs.variables)
+        if (const auto [known, is_new] = ours.variables.try_emplace(name, value);
+            budget.spend(size_of(value)) && !is_new)
+          known->second = either(known->second, value, cause);
+      ours.globals.insert(theirs.globals.begin(), theirs.globals.end());
+      if (theirs.returned)
+        ours.returned = ours.returned ? either(*ours.returned, *theirs.returned, cause) : theirs.returned;
+    }
+    if (!jump_doubt) jump_doubt = jumps != other.jumps ? cause : other.jump_doubt;
+    jumps.insert(other.jumps.begin(), other.jumps.end());
+  }
+};
+
+class Interpreter {
+ public:
+  Interpreter(const Document& script, Reading& reading, bool unknown_switches)
+      : reading_(reading), library_(script, reading, heap_, budget_, unknown_switches) {
+    state_.frames.push_back({library_.predefined()});
+  }
+
+  Evaluation run(const Node& module, const Traced& arch_list) {
+    if (!arch_list.empty()) heap_.members(Heap::kEnvironment)[kTorchList.str()] = String{arch_list};
+    execute(module);
+    return {std::move(library_.extensions), heap_.environment(kTorchList), budget_};
+  }
+
+ private:
+  void run_either(Range cause, Body first, Body second) {
+    const llvm::SaveAndRestore outer(doubt_, cause);
+    State other = state_;
+    first();
+    std::swap(state_, other);
+    second();
+    std::swap(state_, other);
+    state_.merge(other, cause, budget_);
+  }
+
+  void execute_block(llvm::ArrayRef<Node> statements) {
+    const Nested nested(depth_);
+    while (!statements.empty() && state_.jumps.empty()) execute(statements.consume_front());
+    if (statements.empty() || state_.has_jumped() || nested.too_deep()) return;
+    const auto run_rest = [&] {
+      state_.jumps.clear();
+      state_.jump_doubt = {};
+      execute_block(statements);
+    };
+    run_either(state_.jump_doubt, run_rest, [] {});
+  }
+
+  void execute_choice(const Node& choice) {
+    const Node& taken = choice.children[1];
+    const Node& otherwise = choice.children[2];
+    Truth truth = heap_.truth_of(evaluate(choice.children[0]));
+    if (!truth && (always_fails(taken) || always_fails(otherwise))) truth = always_fails(otherwise);
+    if (truth) return execute(*truth ? taken : otherwise);
+    run_either(choice.text, [&] { execute(taken); }, [&] { execute(otherwise); });
+  }
+
+  void execute_assignment(const Node& assignment) {
+    const std::vector<Node>& parts = assignment.children;
+    const llvm::StringRef operation = assignment.text.text().rtrim('=');
+    Value value = evaluate(parts[1]);
+    if (!operation.empty()) {
+      const Value old = evaluate(parts[0]);
+      if (old.as<List>() && operation == "+") return heap_.extend(old, heap_.items_of(value));
+      value = heap_.combine(old, operation, value, assignment.text);
+    }
+    assign(parts[0], value);
+    for (const Node& target : llvm::drop_begin(parts, 2)) assign(target, value);
+  }
+
+  void execute(const Node& statement) {
+    const Nested nested(depth_);
+    if (nested.too_deep() || !budget_.spend(0)) return;
+    const std::vector<Node>& parts = statement.children;
+    switch (statement.kind) {
+      case Kind::block:
+        return execute_block(parts);
+      case Kind::choice:
+        return execute_choice(statement);
+      case Kind::assignment:
+        return execute_assignment(statement);
+      case Kind::function:
+        return set_variable(statement.text.text(), Function{&statement});
+      case Kind::global:
+        for (const Node& name : parts[0].kind == Kind::list ? parts[0].children : parts)
+          state_.frames.back().globals.insert(name.text.text());
+        return;
+      case Kind::loop:
+        for_each(parts[0], parts[1], [&](Range) {
+          execute_block(parts[2]);
+          state_.land("continue");
+        });
+        return state_.land("break");
+      case Kind::result: {
+        const Value value = evaluate(parts[0]);
+        std::optional<Value>& returned = state_.frames.back().returned;
+        returned = returned ? either(*returned, value, statement.text) : value;
+        [[fallthrough]];
+      }
+      case Kind::jump:
+        state_.jumps = {statement.text.text()};
+        return;
+      default:
+        evaluate(statement);
+    }
+  }
+
+  void for_each(const Node& variable, const Node& iterable, llvm::function_ref<void(Range doubt)> body) {
+    const Value list = evaluate(iterable);
+    for (Item& item : heap_.items_of(list)) {
+      if (!budget_.spend(0) || state_.has_jumped()) return;
+      if (item.value.text()) item.value.text()->mark_listed();
+      // Something unknown in place of the list may as well be empty.
+      if (list.as<Unknown>()) item.doubt = iterable.text;
+      const auto iterate = [&] {
+        assign(variable, item.value);
+        body(item.doubt);
+      };
+      if (item.doubt)
+        run_either(item.doubt, iterate, [] {});
+      else
+        iterate();
+    }
+  }
+
+  void set_variable(llvm::StringRef name, Value value) {
+    Frame& frame = state_.frames.back().globals.contains(name) ? state_.frames.front() : state_.frames.back();
+    frame.variables[name.str()] = std::move(value);
+  }
+
+  void assign(const Node& target, const Value& value) {
+    if (target.kind == Kind::name) return set_variable(target.text.text(), value);
+    if (target.kind == Kind::list) {
+      reading_.single_uses.note(heap_.texts_of(value));
+      for (const auto& [index, part] : llvm::enumerate(target.children))
+        assign(part, heap_.element(value, Number{Traced(std::to_string(index))}, target.text));
+    }
+    if (target.kind != Kind::subscript) return;
+    const Value container = evaluate(target.children[0]);
+    heap_.set_element(container, evaluate(target.children[1]), value, target.text);
+  }
+
+  Value evaluate_name(Range name) const {
+    for (const Frame* frame : {&state_.frames.back(), &state_.frames.front()})
+      if (const auto found = frame->variables.find(std::string_view(name.text()));
+          found != frame->variables.end())
+        return found->second;
+    return Imported{Traced(name)};
+  }
+
+  Value evaluate_dictionary(const Node& node) {
+    const std::vector<Node>& parts = node.children;
+    if (llvm::any_of(parts, [](const Node& part) { return part.kind == Kind::starred; }))
+      return unknown(node.text);
+    Members members;
+    for (size_t i = 0; i + 1 < parts.size(); i += 2)
+      members[text_of(evaluate(parts[i])).str().str()] = evaluate(parts[i + 1]);
+    return heap_.make_dictionary(std::move(members));
+  }
+
+  Value evaluate_list(const Node& node) {
+    Items items;
+    for (const Node& part : node.children)
+      llvm::append_range(items, part.kind == Kind::starred ? heap_.items_of(evaluate(part.children[0]))
+                                                           : Items{{evaluate(part)}});
+    return heap_.make_list(std::move(items));
+  }
+
+  Value evaluate_comprehension(const Node& node) {
+    const std::vector<Node>& parts = node.children;
+    Items items;
+    for_each(parts[1], parts[2], [&](Range doubt) {
+      const Truth wanted = parts.size() > 3 ? heap_.truth_of(evaluate(parts[3])) : true;
+      if (wanted != false) items.push_back({evaluate(parts[0]), doubt || wanted ? doubt : node.text});
+    });
+    return heap_.make_list(std::move(items));
+  }
+
+  Value evaluate_operation(const Node& node) {
+    const llvm::StringRef sign = node.text.text();
+    Value left = evaluate(node.children[0]);
+    const Truth truth = heap_.truth_of(left);
+    if (node.children.size() == 1) return boolean(negated(truth), node.text);
+    if (sign != "and" && sign != "or")
+      return heap_.combine(left, sign, evaluate(node.children[1]), node.text);
+    if (truth == (sign == "or")) return left;
+    Value right = evaluate(node.children[1]);
+    const bool decides = right.as<Boolean>() && heap_.truth_of(right) == (sign == "or");
+    return truth || decides ? right : either(left, right, node.text);
+  }
+
+  Value evaluate(const Node& node) {
+    const Nested nested(depth_);
+    if (nested.too_deep() || budget_.spent()) return unknown(node.text);
+    Value value = evaluate_by_kind(node);
+    budget_.spend(100 + (value.text() ? 4 * value.text()->size() : 0));
+    return value;
+  }
+
+  Value evaluate_by_kind(const Node& node) {
+    const std::vector<Node>& parts = node.children;
+    switch (node.kind) {
+      case Kind::name:
+        return evaluate_name(node.text);
+      case Kind::number:
+        return Number{Traced(node.text)};
+      case Kind::list:
+        return evaluate_list(node);
+      case Kind::dictionary:
+        return evaluate_dictionary(node);
+      case Kind::comprehension:
+        return evaluate_comprehension(node);
+      case Kind::attribute:
+        return library_.attribute(evaluate(parts[0]), node.text);
+      case Kind::operation:
+        return evaluate_operation(node);
+      case Kind::call:
+        return evaluate_call(node).value_or(unknown(parts[0].text));
+      case Kind::subscript: {
+        const Value container = evaluate(parts[0]);
+        return heap_.element(container, evaluate(parts[1]), node.text);
+      }
+      case Kind::string: {
+        Traced text;
+        for (const Node& part : parts)
+          text += part.kind == Kind::literal ? Traced(part.text) : text_of(evaluate(part));
+        return String{std::move(text)};
+      }
+      case Kind::choice: {
+        const Truth truth = heap_.truth_of(evaluate(parts[0]));
+        return truth ? evaluate(parts[*truth ? 1 : 2])
+                     : either(evaluate(parts[1]), evaluate(parts[2]), node.text);
+      }
+      default:
+        return unknown(node.text);
+    }
+  }
+
+  Value call_defined(const Node& function, const Call& call) {
+    state_.frames.emplace_back();
+    for (const auto& [position, parameter] : llvm::enumerate(function.children[0].children)) {
+      const Value* given = call.find(position, parameter.text.text());
+      set_variable(parameter.text.text(), given                             ? *given
+                                          : parameter.kind == Kind::keyword ? evaluate(parameter.children[0])
+                                                                            : unknown(parameter.text));
+    }
+    execute(function.children[1]);
+    state_.land("return");
+    Value result = state_.frames.back().returned.value_or(None());
+    state_.frames.pop_back();
+    return result;
+  }
+
+  std::optional<Value> evaluate_call(const Node& node) {
+    const Node& callee = node.children.front();
+    const bool is_method = callee.kind == Kind::attribute;
+    const Value subject = evaluate(is_method ? callee.children[0] : callee);
+    Call call{node, doubt_};
+    for (const Node& argument : llvm::drop_begin(node.children)) {
+      if (argument.kind == Kind::keyword)
+        call.keywords[argument.text.text().str()] = evaluate(argument.children[0]);
+      else
+        call.arguments.push_back(evaluate(argument));
+    }
+    const llvm::StringRef name = callee.text.text();
+    if (const Imported* owner = subject.as<Imported>(); owner && is_method)
+      return library_.call_function((owner->name.str() + "." + name).str(), call);
+    // This helper, which many projects copy from one another, asks nvcc for its version.
+    if (subject.as<Imported>() || name == "get_cuda_bare_metal_version")
+      return library_.call_function(name, call);
+    if (is_method) return library_.call_method(subject, name, call);
+    if (subject.as<Function>()) return call_defined(*subject.as<Function>()->definition, call);
+    return std::nullopt;
+  }
+
+  Reading& reading_;
+  Budget budget_;
+  size_t addresses_ = 0;
+  State state_{Heap(budget_, addresses_)};
+  Heap& heap_ = state_.heap;
+  Library library_;
+  Range doubt_;  // the innermost undecided condition
+  int depth_ = 0;
+};
 
 }  // namespace
 
-Interpreter::Interpreter(const Document& script, Reading& reading, const llvm::StringMap<Traced>& environment)
-    : script_(script), reading_(reading) {
-  for (const auto& [name, value] : environment) variables_.set("env " + name.str(), value);
-  for (const auto& [name, text] : {std::pair("__file__", script.path().c_str()),
-                                   {"__name__", "__main__"},
-                                   {"CUDA_HOME", "/usr/local/cuda"}})
-    variables_.set(name, make_text(Traced(text)));
-  for (const char* name : {"None", "ROCM_HOME", "HIP_HOME"}) variables_.set(name, make(Kind::none));
-  for (const char* name : {"False", "IS_HIP_EXTENSION", "IS_WINDOWS"})
-    variables_.set(name, make_truth(false, {}));
-  variables_.set("True", make_truth(true, {}));
-}
-
-void Interpreter::run_either(Range cause, Variables::Body first, Variables::Body second) {
-  const llvm::SaveAndRestore outer(doubt_, cause);
-  const auto merge = [&](const Traced* one, const Traced* other) {
-    if (one && other) return either(*one, *other, cause, " ");
-    // What only one side has made is only reached through that side.
-    const Traced& only = one ? *one : *other;
-    return only.str().trim("0123456789 \3").empty() && !only.str().contains('.') ? only
-                                                                                 : doubtful(only, cause);
-  };
-  variables_.run_either(first, second, merge, budget);
-}
-
-void Interpreter::execute_block(llvm::ArrayRef<Node> statements) {
-  const Nested nested(depth_);
-  while (!statements.empty() && jumps::goes_on(variables_) == true) execute(statements.consume_front());
-  if (statements.empty() || jumps::goes_on(variables_) == false || nested.too_deep()) return;
-  const auto run_rest = [&] {
-    jumps::assume_none(variables_);
-    execute_block(statements);
-  };
-  run_either(jumps::doubt(variables_), run_rest, [] {});
-}
-
-void Interpreter::execute_choice(const Node& choice) {
-  const Node& taken = choice.children[1];
-  const Node& otherwise = choice.children[2];
-  Truth truth = truth_of(evaluate(choice.children[0]));
-  if (!truth && (always_fails(taken) || always_fails(otherwise))) truth = always_fails(otherwise);
-  if (truth) return execute(*truth ? taken : otherwise);
-  run_either(choice.text, [&] { execute(taken); }, [&] { execute(otherwise); });
-}
-
-void Interpreter::execute_assignment(const Node& assignment) {
-  const std::vector<Node>& parts = assignment.children;
-  const llvm::StringRef operation = assignment.text.text().rtrim('=');
-  const Handle value = evaluate(parts[1]);
-  const Handle old = operation.empty() ? Handle() : evaluate(parts[0]);
-  if (value_of(old).kind == Kind::list && operation == "+") return extend(old, items_of(value));
-  assign(parts[0], old.empty() ? value : combine(old, operation, value, assignment.text));
-  for (const Node& target : llvm::drop_begin(parts, 2)) assign(target, value);
-}
-
-void Interpreter::execute(const Node& statement) {
-  const Nested nested(depth_);
-  if (nested.too_deep() || !budget.spend(0)) return;
-  const std::vector<Node>& parts = statement.children;
-  switch (statement.kind) {
-    case Node::Kind::block:
-      return execute_block(parts);
-    case Node::Kind::choice:
-      return execute_choice(statement);
-    case Node::Kind::assignment:
-      return execute_assignment(statement);
-    case Node::Kind::function:
-      return variables_.set(variable_named(statement), make(Kind::function, {}, &statement));
-    case Node::Kind::jump:
-      return jumps::take(variables_, statement.text.text());
-    case Node::Kind::global:
-      for (const Node& name : parts[0].kind == Node::Kind::list ? parts[0].children : parts)
-        variables_.set(frame_ + "global " + name.text.text().str(), Traced());
-      return;
-    case Node::Kind::loop:
-      for_each(parts[0], evaluate(parts[1]), [&](Range) {
-        execute_block(parts[2]);
-        jumps::land(variables_, "continue");
-      });
-      return jumps::land(variables_, "break");
-    case Node::Kind::result: {
-      const Handle value = evaluate(parts[0]);
-      returned_ = returned_.empty() ? value : either(returned_, value, statement.text, " ");
-      return jumps::take(variables_, "return");
-    }
-    default:
-      evaluate(statement);
-  }
-}
-
-void Interpreter::for_each(const Node& variable, const Handle& list, llvm::function_ref<void(Range)> body) {
-  for (const Handle& item : items_of(list).split(" ")) {
-    if (!budget.spend(0) || jumps::goes_on(variables_) == false) return;
-    Value value = value_of(item.assumed());
-    value.text.mark_listed();
-    const auto turn = [&] {
-      const bool is_text = value.kind == Kind::text || value.kind == Kind::number;
-      assign(variable, is_text ? make(value.kind, value.text) : item.assumed());
-      body(item.doubt());
-    };
-    // Something unknown in place of the list may as well be empty.
-    const Range doubt =
-        value.kind == Kind::unknown && item.str() == list.str() ? value.text.doubt() : item.doubt();
-    if (item.certain() && !doubt)
-      turn();
-    else
-      run_either(doubt, turn, [] {});
-  }
-}
-
-std::string Interpreter::variable_named(const Node& name) const {
-  const std::string text = name.text.text().str();
-  return variables_.find(frame_ + "global " + text) ? text : frame_ + text;
-}
-
-void Interpreter::assign(const Node& target, const Handle& value) {
-  if (target.kind == Node::Kind::name) return variables_.set(variable_named(target), value);
-  if (target.kind == Node::Kind::list) {
-    reading_.single_uses.note(texts_of(value));
-    for (const auto& [index, part] : llvm::enumerate(target.children))
-      assign(part, element(value, make(Kind::number, Traced(std::to_string(index))), target.text));
-  }
-  if (target.kind != Node::Kind::subscript) return;
-  const Handle container = evaluate(target.children[0]);
-  const std::string key = text_of(evaluate(target.children[1])).str().str();
-  if (is_environment(container)) return variables_.set("env " + key, text_of(value));
-  if (value_of(container).kind == Kind::list) return extend(container, make_unknown(target.text));
-  for (const Handle& candidate : container.assumed().split(" ")) set_member(candidate, key, value);
-}
-
-Handle Interpreter::evaluate_name(const Node& node) {
-  for (const std::string& name : {frame_ + node.text.text().str(), node.text.text().str()})
-    if (const Handle* found = variables_.find(name)) return *found;
-  return make(Kind::module, Traced(node.text));
-}
-
-Handle Interpreter::evaluate_collection(const Node& node) {
-  const std::vector<Node>& parts = node.children;
-  if (node.kind == Node::Kind::dictionary) {
-    if (llvm::any_of(parts, [](const Node& part) { return part.kind == Node::Kind::starred; }))
-      return make_unknown(node.text);
-    Handle dictionary = make(Kind::dictionary);
-    for (size_t i = 0; i + 1 < parts.size(); i += 2) {
-      const std::string key = text_of(evaluate(parts[i])).str().str();
-      set_member(dictionary, key, evaluate(parts[i + 1]));
-    }
-    return dictionary;
-  }
-  Handle items;
-  if (node.kind == Node::Kind::list) {
-    for (const Node& part : parts)
-      (items += " ") +=
-          part.kind == Node::Kind::starred ? items_of(evaluate(part.children[0])) : evaluate(part);
-    return make_list(items);
-  }
-  for_each(parts[1], evaluate(parts[2]), [&](Range doubt) {
-    const Truth wanted = parts.size() > 3 ? truth_of(evaluate(parts[3])) : true;
-    if (wanted != false)
-      (items += " ") +=
-          wanted && !doubt ? evaluate(parts[0]) : doubtful(evaluate(parts[0]), doubt ? doubt : node.text);
-  });
-  return make_list(items);
-}
-
-Handle Interpreter::evaluate_operation(const Node& node) {
-  const llvm::StringRef sign = node.text.text();
-  Handle left = evaluate(node.children[0]);
-  if (node.children.size() == 1) return make_truth(negated(truth_of(left)), node.text);
-  if (sign != "and" && sign != "or") return combine(left, sign, evaluate(node.children[1]), node.text);
-  const Truth truth = truth_of(left);
-  if (truth == (sign == "or")) return left;
-  Handle right = evaluate(node.children[1]);
-  if (truth) return right;
-  return value_of(right).kind == Kind::boolean && truth_of(right) == (sign == "or")
-             ? right
-             : either(left, right, node.text, " ");
-}
-
-Handle Interpreter::evaluate(const Node& node) {
-  const Nested nested(depth_);
-  if (nested.too_deep() || !budget.spend(100)) return {};
-  const std::vector<Node>& parts = node.children;
-  switch (node.kind) {
-    case Node::Kind::name:
-      return evaluate_name(node);
-    case Node::Kind::number:
-      return make(Kind::number, Traced(node.text));
-    case Node::Kind::list:
-    case Node::Kind::dictionary:
-    case Node::Kind::comprehension:
-      return evaluate_collection(node);
-    case Node::Kind::attribute:
-      return attribute(evaluate(parts[0]), node);
-    case Node::Kind::operation:
-      return evaluate_operation(node);
-    case Node::Kind::call:
-      return evaluate_call(node);
-    case Node::Kind::subscript: {
-      const Handle container = evaluate(parts[0]);
-      return element(container, evaluate(parts[1]), node.text);
-    }
-    case Node::Kind::string: {
-      Traced text;
-      for (const Node& part : parts)
-        text += part.kind == Node::Kind::literal ? Traced(part.text) : text_of(evaluate(part));
-      return make_text(std::move(text));
-    }
-    case Node::Kind::choice: {
-      const Truth truth = truth_of(evaluate(parts[0]));
-      return truth ? evaluate(parts[*truth ? 1 : 2])
-                   : either(evaluate(parts[1]), evaluate(parts[2]), node.text, " ");
-    }
-    default:
-      return make_unknown(node.text);
-  }
-}
-
-Handle Interpreter::call_defined(const Node& function, const Call& call) {
-  const llvm::SaveAndRestore outer_result(returned_, Handle());
-  const llvm::SaveAndRestore outer_frame(frame_, std::to_string(++frames_) + " ");
-  for (const auto& [position, parameter] : llvm::enumerate(function.children[0].children)) {
-    const llvm::StringRef name = parameter.text.text();
-    const Handle given = call.argument(position, name);
-    variables_.set(frame_ + name.str(), !given.empty() ? given
-                                        : parameter.kind == Node::Kind::keyword
-                                            ? evaluate(parameter.children[0])
-                                            : make_unknown(parameter.text));
-  }
-  execute(function.children[1]);
-  jumps::land(variables_, "return");
-  return returned_.empty() ? make(Kind::none) : returned_;
-}
-
-Handle Interpreter::evaluate_call(const Node& node) {
-  const Node& callee = node.children.front();
-  const bool is_method = callee.kind == Node::Kind::attribute;
-  const Handle subject = evaluate(is_method ? callee.children[0] : callee);
-  Call call{node};
-  for (const Node& argument : llvm::drop_begin(node.children)) {
-    if (argument.kind == Node::Kind::keyword)
-      call.keywords[argument.text.text()] = evaluate(argument.children[0]);
-    else
-      call.arguments.push_back(evaluate(argument));
-  }
-  const Value value = value_of(subject);
-  const llvm::StringRef name = callee.text.text();
-  std::optional<Handle> result;
-  // This helper, which many projects copy from one another, asks nvcc for its version.
-  if (value.kind == Kind::module || name == "get_cuda_bare_metal_version")
-    result = call_library(is_method ? (value.text.str() + "." + name).str() : name.str(), call);
-  else if (is_method)
-    result = call_method(subject, name, call);
-  else if (value.kind == Kind::function)
-    result = call_defined(*value.definition, call);
-  return result ? *result : make_unknown(callee.text);
+Evaluation evaluate(const Node& module, const Document& script, Reading& reading, const Traced& arch_list,
+                    bool unknown_switches) {
+  return Interpreter(script, reading, unknown_switches).run(module, arch_list);
 }
 
 }  // namespace kernfit::builds::python

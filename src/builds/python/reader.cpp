@@ -47,19 +47,10 @@ Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRe
 
 void read_with(const Node& module, const Document& script, const Traced& given_list, Reading& reading,
                Build& build) {
-  llvm::StringMap<Traced> environment;
-  if (!given_list.empty()) environment[kTorchList] = given_list;
-  const auto evaluate = [&](bool doubts_switches) {
-    auto run = std::make_unique<Interpreter>(script, reading, environment);
-    run->doubts_switches = doubts_switches;
-    run->run(module);
-    return run;
-  };
-  std::unique_ptr<Interpreter> outcome = evaluate(false);
-  if (outcome->extensions.empty()) outcome = evaluate(true);
-  const Interpreter& python = *outcome;
+  Evaluation python = evaluate(module, script, reading, given_list, false);
+  if (python.extensions.empty()) python = evaluate(module, script, reading, given_list, true);
   if (python.budget.spent()) return reading.report_if_spent(python.budget, script);
-  const Traced list = python.environment(kTorchList);
+  const Traced& list = python.arch_list;
   std::vector<Unit> units;
   std::vector<Range> doubts;
   bool list_is_used = false;
@@ -92,12 +83,12 @@ void read_with(const Node& module, const Document& script, const Traced& given_l
 Build read_setup(const Document& script, Reading& reading) {
   Build build{script.path()};
   if (!script.text().contains("CUDAExtension")) return build;
-  const Tokens tokens = tokenize(whole(script));
-  if (tokens.error) {
-    reading.report(tokens.error.where, tokens.error.cause);
+  SyntaxError error;
+  const Node module = parse(whole(script), error);
+  if (error) {
+    reading.report(error.where, error.cause);
     return build;
   }
-  const Node module = parse(tokens.tokens);
   std::vector<Traced> lists;
   for (const TorchInstall& install : reading.torch_installs)
     if (install.directory == script.directory()) lists.push_back(install.arch_list);

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "embedded/lexer.h"
 #include "flags/limits.h"
 
 namespace kernfit::builds::python {
@@ -13,6 +14,62 @@ using Kind = Node::Kind;
 constexpr llvm::StringLiteral kOperators[] = {" or ", " and ", " == != < > <= >= in is not ",
                                               " | & ^ << >> + - ", " * / // % ** "};
 constexpr size_t kComparisons = 2;
+
+// A token of the lexer, or one for the layout of lines.
+struct Token {
+  enum class Kind { name, number, string, symbol, newline, indent, dedent, end };
+
+  Kind kind = Kind::end;
+  Range text;              // of a string, what stands between the quotes
+  bool formatted = false;  // an f-string
+};
+
+Token string_token(Range literal, SyntaxError& error) {
+  const llvm::StringRef prefix = literal.text().take_while(base::is_word_byte);
+  llvm::StringRef body = literal.text().substr(prefix.size());
+  const llvm::StringRef quotes = body.take_front(body.starts_with(std::string(3, body[0])) ? 3 : 1);
+  if (!body.consume_front(quotes) || !body.consume_back(quotes) ||
+      (body.size() - body.rtrim('\\').size()) % 2 == 1)
+    error.keep_first(literal.slice(literal.text().take_front()), "this string is never closed");
+  return {Token::Kind::string, literal.slice(body), prefix.contains_insensitive("f")};
+}
+
+// The last token is `end`.
+std::vector<Token> tokenize(Range source, SyntaxError& error) {
+  using Lexed = embedded::TokenKind;
+  const llvm::StringRef text = source.text();
+  std::vector<Token> tokens;
+  std::vector<size_t> indents{0};
+  std::vector<Range> brackets;
+  for (embedded::Token token{.kind = Lexed::line_end}; token.kind != Lexed::end;) {
+    const size_t previous_end = token.end();
+    token = embedded::next_token(text, previous_end, embedded::Language::python);
+    const Range place = source.slice(text.substr(token.offset, token.text.size()));
+    const bool starts_line = tokens.empty() || tokens.back().kind == Token::Kind::newline;
+    if (token.kind == Lexed::line_end && brackets.empty() && !starts_line)
+      tokens.push_back({Token::Kind::newline, place.front()});
+    if (token.kind == Lexed::line_end || token.kind == Lexed::comment || token.kind == Lexed::end) continue;
+    if (const size_t width = token.offset - previous_end; starts_line) {
+      if (width > indents.back()) {
+        indents.push_back(width);
+        tokens.push_back({Token::Kind::indent, place.front()});
+      }
+      for (; width < indents.back(); indents.pop_back())
+        tokens.push_back({Token::Kind::dedent, place.front()});
+    }
+    if (token.is_any({"(", "[", "{"})) brackets.push_back(place);
+    if (token.is_any({")", "]", "}"}) && !brackets.empty()) brackets.pop_back();
+    tokens.push_back(token.kind == Lexed::string   ? string_token(place, error)
+                     : token.kind == Lexed::word   ? Token{Token::Kind::name, place}
+                     : token.kind == Lexed::number ? Token{Token::Kind::number, place}
+                                                   : Token{Token::Kind::symbol, place});
+  }
+  if (!brackets.empty()) error.keep_first(brackets.back(), "this bracket is never closed");
+  tokens.push_back({Token::Kind::newline, source.back()});
+  tokens.insert(tokens.end(), indents.size() - 1, {Token::Kind::dedent, source.back()});
+  tokens.push_back({Token::Kind::end, source.back()});
+  return tokens;
+}
 
 template <class... Children>
 Node make(Kind kind, Range text, Children... children) {
@@ -140,8 +197,8 @@ class Parser {
       const size_t open = token.formatted ? std::min(rest.size(), rest.find('{')) : rest.size();
       string.children.push_back({Kind::literal, token.text.slice(rest.take_front(open))});
       const llvm::StringRef field = rest.substr(open + 1).take_until([](char c) { return c == '}'; });
-      if (open < rest.size())
-        string.children.push_back(Parser(tokenize(token.text.slice(field)).tokens, depth_).expression());
+      if (SyntaxError ignored; open < rest.size())
+        string.children.push_back(Parser(tokenize(token.text.slice(field), ignored), depth_).expression());
       rest = rest.substr(open + field.size() + 2);
     }
   }
@@ -179,7 +236,7 @@ class Parser {
     return list;
   }
 
-  // Skips what remains of a heading, and reads the statements under it.
+  // Skips to the colon of a compound statement, and reads its block.
   Node body() {
     while (!at_line_end() && !take(":")) expression();
     if (!take(Token::Kind::newline)) {
@@ -208,7 +265,7 @@ class Parser {
     if (take("try") || take("with") || take("finally") || take("else")) return body();
     const Node unknown{Kind::unknown, where};
     if (take("except")) return make(Kind::choice, where, unknown, body(), Node{Kind::block});
-    // One turn that may or may not happen.
+    // A `while` is read as one iteration that may or may not happen.
     if (take("while"))
       return make(Kind::loop, where, unknown, unknown,
                   make(Kind::choice, where, unknown, body(), Node{Kind::block}));
@@ -270,9 +327,9 @@ class Parser {
 
 }  // namespace
 
-Node parse(llvm::ArrayRef<Token> tokens) {
+Node parse(Range source, SyntaxError& error) {
   int depth = 0;
-  return Parser(tokens, depth).statements();
+  return Parser(tokenize(source, error), depth).statements();
 }
 
 }  // namespace kernfit::builds::python

@@ -9,22 +9,6 @@
 
 namespace kernfit::builds::python {
 
-struct Token {
-  enum class Kind { name, number, string, symbol, newline, indent, dedent, end };
-
-  Kind kind = Kind::end;
-  Range text;              // of a string, what stands between the quotes
-  bool formatted = false;  // an f-string
-};
-
-struct Tokens {
-  std::vector<Token> tokens;  // the last is `end`
-  SyntaxError error;
-};
-
-// Fails only for a string or a bracket that is never closed.
-Tokens tokenize(Range source);
-
 struct Node {
   enum class Kind {
     unknown,
@@ -57,6 +41,7 @@ struct Node {
   std::vector<Node> children;
 };
 
-Node parse(llvm::ArrayRef<Token> tokens);
+// Sets `error` only for a string or a bracket that is never closed.
+Node parse(Range source, SyntaxError& error);
 
 }  // namespace kernfit::builds::python

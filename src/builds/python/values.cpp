@@ -1,18 +1,60 @@
+#include "builds/python/values.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "builds/python/interpreter.h"
 #include "catalog/version.h"
 
 namespace kernfit::builds::python {
 namespace {
 
-std::string contents_of(const Handle& object) { return "@" + object.assumed().str().str(); }
+// More candidates than this make a value unknown.
+constexpr size_t kMaxCandidates = 64;
+
+// Equal texts from different places differ, since an edit of one would leave the other.
+bool same(const Value& a, const Value& b) {
+  if (a.index() != b.index()) return false;
+  if (a.text()) return a.text()->str() == b.text()->str() && a.text()->place() == b.text()->place();
+  if (a.as<Boolean>()) return a.as<Boolean>()->value == b.as<Boolean>()->value;
+  if (a.as<List>()) return a.as<List>()->address == b.as<List>()->address;
+  if (a.as<Dictionary>()) return a.as<Dictionary>()->address == b.as<Dictionary>()->address;
+  if (a.as<Function>()) return a.as<Function>()->definition == b.as<Function>()->definition;
+  if (a.as<Imported>()) return a.as<Imported>()->name.str() == b.as<Imported>()->name.str();
+  return a.as<None>() || llvm::equal(a.candidates(), b.candidates(), same);
+}
+
+size_t total_size(const Items& items) {
+  size_t bytes = 0;
+  for (const Item& item : items) bytes += size_of(item.value);
+  return bytes;
+}
+
+// The items that both lists start and end with stay as they are; the others become doubtful.
+Items merged(llvm::ArrayRef<Item> first, llvm::ArrayRef<Item> second, Range cause) {
+  const auto equal = [](const Item& a, const Item& b) {
+    return a.doubt == b.doubt && same(a.value, b.value);
+  };
+  Items items;
+  for (; !first.empty() && !second.empty() && equal(first.front(), second.front()); second.consume_front())
+    items.push_back(first.consume_front());
+  size_t tail = 0;
+  while (tail < std::min(first.size(), second.size()) && equal(first.rbegin()[tail], second.rbegin()[tail]))
+    ++tail;
+  for (const llvm::ArrayRef<Item> side : {first, second})
+    for (const Item& item : side.drop_back(tail))
+      items.push_back({item.value, item.doubt ? item.doubt : cause});
+  llvm::append_range(items, first.take_back(tail));
+  return items;
+}
 
 bool holds(llvm::StringRef sign, std::partial_ordering order) {
   if (sign == "!=" || sign.ends_with("not")) return order != 0;
   return (sign.starts_with("<") && order < 0) || (sign.starts_with(">") && order > 0) ||
          ((sign.ends_with("=") || sign == "is") && order == 0);
+}
+
+bool is_known(const Value& value) {
+  return value.text() ? value.text()->certain() : !value.as<Imported>() && !value.as<OneOf>();
 }
 
 // Fills each "%s" or "%d" in turn.
@@ -30,154 +72,207 @@ Traced interpolated(const Traced& pattern, llvm::ArrayRef<Traced> values) {
 
 }  // namespace
 
-Handle Interpreter::make(Kind kind, Traced text, const Node* definition) {
-  if (!budget.spend(100 + 4 * text.size())) return {};
-  values_.push_back({kind, std::move(text), definition});
-  return Handle(std::to_string(values_.size() - 1));
+const Traced* Value::text() const {
+  if (as<Unknown>()) return &as<Unknown>()->mark;
+  if (as<Number>()) return &as<Number>()->text;
+  if (as<Version>()) return &as<Version>()->text;
+  return as<String>() ? &as<String>()->text : nullptr;
 }
 
-Handle Interpreter::make_truth(Truth truth, Range where) {
-  return truth ? make(Kind::boolean, Traced(*truth ? "1" : "")) : make_unknown(where, Traced::kBenign);
+llvm::ArrayRef<Value> Value::candidates() const {
+  return as<OneOf>() ? llvm::ArrayRef(as<OneOf>()->candidates) : llvm::ArrayRef(*this);
 }
 
-Handle Interpreter::make_list(const Handle& items) {
-  Handle list = make(Kind::list);
-  if (budget.spend(4 * items.size())) variables_.set(contents_of(list), items);
-  return list;
+size_t size_of(const Value& value) {
+  size_t bytes = 0;
+  for (const Value& candidate : value.candidates())
+    bytes += 20 + (candidate.text() ? candidate.text()->size() : 0);
+  return bytes;
 }
 
-Handle Interpreter::make_list_of_texts(llvm::ArrayRef<Traced> texts) {
-  Handle items;
-  for (const Traced& text : texts) (items += " ") += make_text(text);
-  return make_list(items);
+Value unknown(Range where, Traced::Mark mark) { return Unknown{{mark, where}}; }
+
+Value boolean(Truth truth, Range where) { return truth ? Boolean{*truth} : unknown(where, Traced::kBenign); }
+
+Value either(const Value& first, const Value& second, Range cause) {
+  if (same(first, second)) return first;
+  OneOf result{first.candidates(), first.as<OneOf>() ? first.as<OneOf>()->cause : cause};
+  for (const Value& candidate : second.candidates())
+    if (llvm::none_of(first.candidates(), [&](const Value& known) { return same(known, candidate); }))
+      result.candidates.push_back(candidate);
+  return result.candidates.size() > kMaxCandidates ? unknown(cause) : std::move(result);
 }
 
-bool Interpreter::is_environment(const Handle& handle) const {
-  const Value value = value_of(handle);
-  return value.kind == Kind::module && value.text.str().ends_with("environ");
+Traced text_of(const Value& value) {
+  if (value.text()) return *value.text();
+  const OneOf* choice = value.as<OneOf>();
+  if (!choice)
+    return {Traced::kUnknown, value.as<Imported>() ? value.as<Imported>()->name.origin_at(0) : Range()};
+  if (choice->candidates.size() == 1)
+    return Traced(Traced::kMaybe, choice->cause) + text_of(choice->candidates[0]);
+  Traced all(Traced::kBenign, choice->cause);
+  for (const Value& candidate : choice->candidates) (all += " ") += text_of(candidate);
+  return all.blurred();
 }
 
-Value Interpreter::value_of(const Handle& handle) const {
-  size_t index = 0;
-  if (llvm::to_integer(handle.str(), index, 10) && index < values_.size()) return values_[index];
-  return {Kind::unknown, {Traced::kUnknown, handle.doubt()}};
+Value Heap::make_list(Items items) {
+  lists_[++*addresses_] =
+      std::make_shared<Items>(budget_->spend(total_size(items)) ? std::move(items) : Items());
+  return List{*addresses_};
 }
 
-Traced Interpreter::text_of(const Handle& handle) const {
-  const std::vector<Handle> candidates = handle.assumed().split(" ");
-  std::vector<Traced> texts;
-  for (const Handle& candidate : candidates) {
-    const Value value = value_of(candidate);
-    const bool is_text =
-        llvm::is_contained({Kind::text, Kind::number, Kind::version, Kind::unknown}, value.kind);
-    texts.push_back(is_text ? value.text : Traced(Traced::kUnknown, value.text.origin_at(0)));
+Value Heap::make_strings(llvm::ArrayRef<Traced> texts) {
+  Items items;
+  for (const Traced& text : texts) items.push_back({String{text}});
+  return make_list(std::move(items));
+}
+
+Value Heap::make_dictionary(Members members) {
+  dictionaries_[++*addresses_] = std::move(members);
+  return Dictionary{*addresses_};
+}
+
+const Value* Heap::member(Dictionary dictionary, llvm::StringRef key) const {
+  const Members& members = dictionaries_.at(dictionary.address);
+  const auto found = members.find(std::string_view(key));
+  return found == members.end() ? nullptr : &found->second;
+}
+
+Traced Heap::environment(llvm::StringRef name) const {
+  const Value* value = member(kEnvironment, name);
+  return value ? text_of(*value) : Traced();
+}
+
+Items Heap::items_of(const Value& list) const {
+  const Range doubt = list.as<OneOf>() ? list.as<OneOf>()->cause : Range();
+  Items items;
+  for (const Value& candidate : list.candidates()) {
+    if (const List* reference = candidate.as<List>())
+      for (const Item& item : *lists_.at(reference->address))
+        items.push_back({item.value, item.doubt ? item.doubt : doubt});
+    else if (!candidate.as<None>())
+      items.push_back({candidate, doubt});
   }
-  if (texts.size() == 1)
-    return handle.certain() ? texts[0] : Traced(Traced::kMaybe, handle.doubt()) + texts[0];
-  return (Traced(Traced::kBenign, handle.doubt()) + join(texts, " ")).blurred();
+  return budget_->spend(total_size(items)) ? items : Items();
 }
 
-Truth Interpreter::truth_of(const Handle& handle) const {
-  const Value value = value_of(handle);
-  if (value.kind == Kind::none) return false;
-  if (value.kind == Kind::number) return value.text.str() != "0";
-  if (value.kind == Kind::module || value.kind == Kind::dictionary) return std::nullopt;
-  const Traced text = value.kind == Kind::list ? items_of(handle).trim() : value.text;
-  return text.certain() ? Truth(!text.empty() || value.kind == Kind::function) : std::nullopt;
-}
-
-Handle Interpreter::items_of(const Handle& list) const {
-  Handle items;
-  for (const Handle& candidate : list.assumed().split(" ")) {
-    // What is not a list stands for its own items, which are then unknown.
-    const Kind kind = value_of(candidate).kind;
-    const Handle own = kind == Kind::list   ? variables_.get(contents_of(candidate))
-                       : kind == Kind::none ? Handle()
-                                            : candidate;
-    (items += " ") += list.certain() ? own : doubtful(own, list.doubt());
-  }
-  return items;
-}
-
-std::vector<Traced> Interpreter::texts_of(const Handle& list) const {
+std::vector<Traced> Heap::texts_of(const Value& list) const {
   std::vector<Traced> texts;
-  for (const Handle& item : items_of(list).split(" ")) texts.push_back(text_of(item));
+  for (const auto& [value, doubt] : items_of(list)) {
+    const Range cause = !doubt && value.as<OneOf>() ? value.as<OneOf>()->cause : doubt;
+    for (const Value& candidate : value.candidates())
+      texts.push_back(cause ? Traced(Traced::kMaybe, cause) + text_of(candidate) : text_of(candidate));
+  }
   return texts;
 }
 
-void Interpreter::extend(const Handle& list, const Handle& items) {
-  for (const Handle& candidate : list.assumed().split(" "))
-    if (budget.spend(4 * items.size())) variables_.append(contents_of(candidate), items, " ");
+Truth Heap::truth_of(const Value& value) const {
+  if (value.as<None>() || value.as<Function>()) return !value.as<None>();
+  if (value.as<Boolean>()) return value.as<Boolean>()->value;
+  if (const List* list = value.as<List>()) {
+    const Items& items = *lists_.at(list->address);
+    if (items.empty()) return false;
+    return llvm::all_of(items, [](const Item& item) { return bool(item.doubt); }) ? Truth() : true;
+  }
+  if (!value.text() || !value.text()->certain()) return std::nullopt;
+  return value.as<Number>() ? value.text()->str() != "0" : !value.text()->empty();
 }
 
-void Interpreter::set_member(const Handle& dictionary, llvm::StringRef key, const Handle& value) {
-  variables_.set(contents_of(dictionary) + " " + key.str(), value);
-}
-
-Handle Interpreter::element(const Handle& container, const Handle& key, Range where) {
-  const Value owner = value_of(container);
+Value Heap::element(const Value& container, const Value& key, Range where) const {
   const Traced name = text_of(key);
-  if (is_environment(container) && !environment(name.str()).empty())
-    return make_text(environment(name.str()));
-  if (int index = 0;
-      llvm::to_integer(name.str(), index, 10) && (owner.kind == Kind::list || owner.kind == Kind::text)) {
-    const Handle all = owner.kind == Kind::list ? items_of(container) : owner.text;
-    const std::vector<Handle> items = all.split(" ");
-    const size_t size = owner.kind == Kind::list ? items.size() : all.size();
-    const size_t position = index < 0 ? size + index : index;
-    if (!budget.spend(4 * all.size()) || !all.certain() || position >= size) return make_unknown(where);
-    return owner.kind == Kind::list ? items[position] : make_text(all.substr(position, 1));
+  if (int index = 0; llvm::to_integer(name.str(), index, 10) && !container.may_be<Dictionary>()) {
+    const auto position = [&](size_t size) { return index < 0 ? size + index : index; };
+    if (const String* string = container.as<String>(); string && string->text.certain())
+      if (const Traced letter = string->text.substr(position(string->text.size()), 1); !letter.empty())
+        return String{letter};
+    const Items items = container.as<List>() ? items_of(container) : Items();
+    const bool certain = llvm::none_of(items, [](const Item& item) { return bool(item.doubt); });
+    return certain && position(items.size()) < items.size() ? items[position(items.size())].value
+                                                            : unknown(where);
   }
-  Handle found;
-  for (const Handle& candidate : container.assumed().split(" "))
-    if (const Handle* value = variables_.find(contents_of(candidate) + " " + name.str().str()))
-      found = found.empty() ? *value : either(found, *value, container.doubt(), " ");
-  return found.empty() ? make_unknown(where) : found;
+  std::optional<Value> found;
+  for (const Value& candidate : container.candidates())
+    if (const Value* value =
+            candidate.as<Dictionary>() ? member(*candidate.as<Dictionary>(), name.str()) : nullptr)
+      found = found ? either(*found, *value, container.as<OneOf>()->cause) : *value;
+  return found ? *found : unknown(where);
 }
 
-Truth Interpreter::compare(const Handle& left, llvm::StringRef sign, const Handle& right) const {
-  const Value a = value_of(left);
-  const Value b = value_of(right);
-  const auto is_known = [](const Value& value) { return value.kind != Kind::module && value.text.certain(); };
-  if (!is_known(a) || !is_known(b)) return std::nullopt;
-  if (sign.ends_with("in")) {
-    const std::vector<Traced> items = texts_of(right);
-    if (!all_certain(items)) return std::nullopt;
-    const bool found =
-        b.kind == Kind::text
-            ? b.text.str().contains(a.text.str())
-            : llvm::any_of(items, [&](const Traced& item) { return item.str() == a.text.str(); });
-    return found == (sign == "in");
+Truth Heap::contains(const Value& container, const Value& item) const {
+  if (!item.text() || !is_known(item) || !is_known(container)) return std::nullopt;
+  const llvm::StringRef sought = item.text()->str();
+  if (container.as<String>()) return container.text()->str().contains(sought);
+  if (const Dictionary* dictionary = container.as<Dictionary>()) {
+    const Value* value = member(*dictionary, sought);
+    if (value) return value->as<OneOf>() ? Truth() : true;
+    return dictionary->address == kEnvironment.address ? false : Truth();
   }
-  if (a.kind != b.kind)
-    return a.kind == Kind::none || b.kind == Kind::none ? Truth(holds(sign, std::partial_ordering::unordered))
-                                                        : std::nullopt;
-  if (a.kind == Kind::text || a.kind == Kind::boolean || a.kind == Kind::none)
-    return holds(sign, a.text.str().compare(b.text.str()) <=> 0);
-  const auto version = [&](const Handle& handle) {
-    return catalog::parse_version(join(texts_of(handle), ".").str());
-  };
-  if (!version(left) || !version(right) || (a.kind == Kind::number && (a.text + b.text).str().contains('.')))
-    return std::nullopt;
-  return holds(sign, *version(left) <=> *version(right));
+  const std::vector<Traced> texts = texts_of(container);
+  if (!all_certain(texts)) return std::nullopt;
+  return llvm::any_of(texts, [&](const Traced& text) { return text.str() == sought; });
 }
 
-Handle Interpreter::combine(const Handle& left, llvm::StringRef sign, const Handle& right, Range where) {
-  if (!budget.spend(items_of(left).size() + items_of(right).size())) return {};
-  if (llvm::isAlpha(sign.front()) || llvm::is_contained({"==", "!=", "<", ">", "<=", ">="}, sign)) {
-    if (is_environment(right))
-      return make_truth(environment(text_of(left).str()).empty() != (sign == "in"), where);
-    return make_truth(compare(left, sign, right), where);
-  }
-  const auto may_be = [&](const Handle& handle, Kind kind) {
-    return llvm::any_of(handle.assumed().split(" "),
-                        [&](const Handle& candidate) { return value_of(candidate).kind == kind; });
+Truth Heap::compare(const Value& left, llvm::StringRef sign, const Value& right) const {
+  if (sign.ends_with("in")) return sign == "in" ? contains(right, left) : negated(contains(right, left));
+  if (!is_known(left) || !is_known(right)) return std::nullopt;
+  if (left.as<None>() || right.as<None>())
+    return holds(sign,
+                 same(left, right) ? std::partial_ordering::equivalent : std::partial_ordering::unordered);
+  if (left.index() != right.index()) return std::nullopt;
+  if (left.as<Boolean>()) return holds(sign, left.as<Boolean>()->value <=> right.as<Boolean>()->value);
+  if (left.as<String>()) return holds(sign, left.text()->str().compare(right.text()->str()) <=> 0);
+  // Integers, versions and tuples such as (11, 8) all order as versions do.
+  const auto version = [&](const Value& value) {
+    const Traced text = join(texts_of(value), ".");
+    return value.as<Number>() && text.str().contains('.') ? std::nullopt : catalog::parse_version(text.str());
   };
-  if (sign == "+" && (may_be(left, Kind::list) || may_be(right, Kind::list)))
-    return make_list(items_of(left) + items_of(right));
-  if (!may_be(left, Kind::text) && !may_be(right, Kind::text)) return make_unknown(where);
-  if (sign == "+" || sign == "/") return make_text(text_of(left) + (sign == "/" ? "/" : "") + text_of(right));
-  return sign == "%" ? make_text(interpolated(text_of(left), texts_of(right))) : make_unknown(where);
+  return version(left) && version(right) ? holds(sign, *version(left) <=> *version(right)) : Truth();
+}
+
+Value Heap::combine(const Value& left, llvm::StringRef sign, const Value& right, Range where) {
+  if (llvm::isAlpha(sign.front()) || llvm::is_contained({"==", "!=", "<", ">", "<=", ">="}, sign))
+    return boolean(compare(left, sign, right), where);
+  if (sign == "+" && (left.may_be<List>() || right.may_be<List>())) {
+    Items items = items_of(left);
+    llvm::append_range(items, items_of(right));
+    return make_list(std::move(items));
+  }
+  if (!left.may_be<String>() && !right.may_be<String>()) return unknown(where);
+  if (sign == "+" || sign == "/") return String{text_of(left) + (sign == "/" ? "/" : "") + text_of(right)};
+  return sign == "%" ? String{interpolated(text_of(left), texts_of(right))} : unknown(where);
+}
+
+void Heap::extend(const Value& list, const Items& items) {
+  for (const Value& candidate : list.candidates()) {
+    if (!candidate.as<List>() || !budget_->spend(total_size(items))) continue;
+    std::shared_ptr<Items>& contents = lists_.at(candidate.as<List>()->address);
+    if (contents.use_count() > 1) contents = std::make_shared<Items>(*contents);
+    llvm::append_range(*contents, items);
+  }
+}
+
+void Heap::set_element(const Value& container, const Value& key, const Value& value, Range where) {
+  extend(container, {{unknown(where)}});
+  for (const Value& candidate : container.candidates())
+    if (candidate.as<Dictionary>()) members(*candidate.as<Dictionary>())[text_of(key).str().str()] = value;
+}
+
+void Heap::merge(const Heap& other, Range cause) {
+  budget_->spend(20 * (lists_.size() + dictionaries_.size()));
+  for (const auto& [address, theirs] : other.lists_)
+    if (const auto [ours, is_new] = lists_.try_emplace(address, theirs);
+        ours->second != theirs && budget_->spend(total_size(*ours->second) + total_size(*theirs)))
+      ours->second = std::make_shared<Items>(merged(*ours->second, *theirs, cause));
+  const auto perhaps = [&](const Value& value) { return value.as<OneOf>() ? value : OneOf{{value}, cause}; };
+  for (const auto& [address, theirs] : other.dictionaries_) {
+    const auto [ours, is_new] = dictionaries_.try_emplace(address, theirs);
+    if (is_new) continue;
+    for (auto& [key, value] : ours->second) {
+      budget_->spend(size_of(value));
+      value = theirs.contains(key) ? either(value, theirs.at(key), cause) : perhaps(value);
+    }
+    for (const auto& [key, value] : theirs) ours->second.try_emplace(key, perhaps(value));
+  }
 }
 
 }  // namespace kernfit::builds::python

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "builds/eval/reading.h"
+#include "builds/python/values.h"
+
+namespace kernfit::builds::python {
+
+struct Call {
+  const Node& node;
+  Range doubt;  // the undecided condition that it is made under
+  std::vector<Value> arguments;
+  Members keywords;
+
+  // Null if it is not given.
+  const Value* find(size_t position, llvm::StringRef name) const;
+  // None if it is not given.
+  Value argument(size_t position, llvm::StringRef name = "") const;
+  Value keyword(llvm::StringRef name) const { return argument(SIZE_MAX, name); }
+};
+
+// A call of CUDAExtension.
+struct Extension {
+  Range where;
+  Range doubt;  // the undecided condition that it is made under
+  std::string name;
+  std::vector<Traced> sources;
+  std::vector<Traced> flags;  // for nvcc, with its macros and include folders
+};
+
+// The parts of Python's library and of PyTorch that setup scripts use. A call gives nothing if it is not
+// known.
+class Library {
+ public:
+  // With `unknown_switches`, a variable such as USE_CUDA that the environment lacks is unknown, not unset.
+  Library(const Document& script, Reading& reading, Heap& heap, Budget& budget, bool unknown_switches)
+      : script_(script),
+        reading_(reading),
+        heap_(heap),
+        budget_(budget),
+        unknown_switches_(unknown_switches) {}
+
+  // The names that a script may use without defining them.
+  Members predefined() const;
+  Value attribute(const Value& owner, Range name) const;
+  std::optional<Value> call_method(const Value& owner, llvm::StringRef name, const Call& call);
+  std::optional<Value> call_function(llvm::StringRef dotted, const Call& call);
+
+  std::vector<Extension> extensions;
+
+ private:
+  std::optional<Value> call_string_method(const Traced& text, llvm::StringRef name, const Call& call);
+  std::optional<Value> call_path_function(llvm::StringRef name, const Call& call);
+  Value read_environment(llvm::StringRef function, const Call& call);
+  Value toolkit_version(const Call& call);
+  Value glob(const Traced& pattern);
+  void add_extension(const Call& call);
+
+  const Document& script_;
+  Reading& reading_;
+  Heap& heap_;
+  Budget& budget_;
+  bool unknown_switches_;
+};
+
+}  // namespace kernfit::builds::python

@@ -22,12 +22,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   const llvm::StringRef bytes(reinterpret_cast<const char*>(data), size);
   Input file = Input::of_bytes(bytes);
-  scan_input(file, "file", request, Allowance(4 * kMiB), visit);
+  scan_input(file, "file", request, UnpackBudget(4 * kMiB), visit);
   Input member = Input::stream([&](uint64_t offset, llvm::MutableArrayRef<char> buffer) {
     const llvm::StringRef part = bytes.substr(offset, buffer.size());
     llvm::copy(part, buffer.begin());
     return part.size();
   });
-  scan_input(member, "member", request, Allowance(4 * kMiB), visit);
+  scan_input(member, "member", request, UnpackBudget(4 * kMiB), visit);
   return 0;
 }

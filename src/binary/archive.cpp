@@ -45,7 +45,7 @@ struct Feed {
 
 class ArchiveReader {
  public:
-  ArchiveReader(Input& input, Allowance& allowance) : feed_{input}, allowance_(allowance) {
+  ArchiveReader(Input& input, UnpackBudget& budget) : feed_{input}, budget_(budget) {
     for (auto* enable :
          {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
           archive_read_support_filter_zstd, archive_read_support_filter_lz4, archive_read_support_format_tar,
@@ -66,7 +66,7 @@ class ArchiveReader {
       const int status = archive_read_next_header(handle(), &entry);
       if (status == ARCHIVE_EOF) return llvm::Error::success();
       if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return last_error();
-      if (llvm::Error error = allowance_.spend(kHeaderBytes)) return error;
+      if (llvm::Error error = budget_.spend(kHeaderBytes)) return error;
       const bool is_plain = archive_format(handle()) == ARCHIVE_FORMAT_RAW;
       if (is_plain && archive_filter_count(handle()) == 1) return failure("corrupt archive header");
       if (llvm::Error error = read_member(entry, is_plain, visit)) return error;
@@ -104,7 +104,7 @@ class ArchiveReader {
     if (llvm::Error error = pass_to(position, offset)) return error;
     const la_ssize_t count = archive_read_data(handle(), buffer.data(), buffer.size());
     if (count < 0) return last_error();
-    if (llvm::Error error = allowance_.spend(count)) return error;
+    if (llvm::Error error = budget_.spend(count)) return error;
     position += count;
     return count;
   }
@@ -120,15 +120,15 @@ class ArchiveReader {
   }
 
   Feed feed_;
-  Allowance& allowance_;
+  UnpackBudget& budget_;
   std::vector<char> passed_ = std::vector<char>(kReadBytes);
   std::unique_ptr<archive, decltype(&archive_read_free)> handle_{archive_read_new(), archive_read_free};
 };
 
 }  // namespace
 
-llvm::Error read_archive(Input& input, Allowance& allowance, MemberVisitor visit) {
-  return ArchiveReader(input, allowance).read(visit);
+llvm::Error read_archive(Input& input, UnpackBudget& budget, MemberVisitor visit) {
+  return ArchiveReader(input, budget).read(visit);
 }
 
 }  // namespace kernfit::binary

@@ -16,6 +16,6 @@ llvm::Error read_ar(Input& input, MemberVisitor visit);
 
 // A zip or tar archive or a compressed file, through libarchive. Members are streams. The error is for damage
 // that hides the members after it.
-llvm::Error read_archive(Input& input, Allowance& allowance, MemberVisitor visit);
+llvm::Error read_archive(Input& input, UnpackBudget& budget, MemberVisitor visit);
 
 }  // namespace kernfit::binary

@@ -99,14 +99,14 @@ class Lz4Decoder {
 };
 
 template <class Decoder>
-Input::Reader restarting_reader(llvm::StringRef packed, Allowance& allowance) {
-  return [packed, &allowance, decoder = std::shared_ptr<Decoder>(), position = uint64_t{0}](
+Input::Reader restarting_reader(llvm::StringRef packed, UnpackBudget& budget) {
+  return [packed, &budget, decoder = std::shared_ptr<Decoder>(), position = uint64_t{0}](
              uint64_t offset, Buffer buffer) mutable -> llvm::Expected<size_t> {
     if (!decoder || offset < position) {
       decoder = std::make_shared<Decoder>(packed);
       position = 0;
     }
-    if (llvm::Error error = allowance.spend(offset - position + buffer.size())) return error;
+    if (llvm::Error error = budget.spend(offset - position + buffer.size())) return error;
     for (std::string skipped; position < offset; position += skipped.size()) {
       skipped.resize(std::min(offset - position, kMiB));
       if (llvm::Error error = decoder->next({skipped.data(), skipped.size()})) return error;
@@ -128,14 +128,14 @@ llvm::Error unpack_whole(Codec codec, llvm::StringRef packed, Buffer buffer) {
 
 }  // namespace
 
-Input unpack(Codec codec, llvm::StringRef packed, uint64_t size, Allowance& allowance) {
+Input unpack(Codec codec, llvm::StringRef packed, uint64_t size, UnpackBudget& budget) {
   if (codec == Codec::none) return Input::of_bytes(packed);
   if (size > kMaxBytesUnpackedAtOnce)
-    return Input::seekable(codec == Codec::zstd ? restarting_reader<ZstdDecoder>(packed, allowance)
-                                                : restarting_reader<Lz4Decoder>(packed, allowance),
+    return Input::seekable(codec == Codec::zstd ? restarting_reader<ZstdDecoder>(packed, budget)
+                                                : restarting_reader<Lz4Decoder>(packed, budget),
                            size);
   const auto read_whole = [&](uint64_t, Buffer buffer) -> llvm::Expected<size_t> {
-    if (llvm::Error error = allowance.spend(size)) return error;
+    if (llvm::Error error = budget.spend(size)) return error;
     if (llvm::Error error = unpack_whole(codec, packed, buffer)) return error;
     return size;
   };

@@ -9,8 +9,8 @@ enum class Codec { none, lz4, zstd };
 
 // The `size` bytes that `packed` unpacks to. A small image is unpacked at once. A large one (NCCL has cubins
 // of 130 MB) is unpacked as it is read, and again from its start for each step back, so read it in order.
-// `packed` and `allowance` must outlive the result. Corrupt data shows in its error().
-Input unpack(Codec codec, llvm::StringRef packed, uint64_t size, Allowance& allowance);
+// `packed` and `budget` must outlive the result. Corrupt data shows in its error().
+Input unpack(Codec codec, llvm::StringRef packed, uint64_t size, UnpackBudget& budget);
 
 // The most bytes that unpack_first_block reads or returns.
 inline constexpr size_t kZstdBlockBytes = (128 << 10) + 32;

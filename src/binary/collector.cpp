@@ -109,7 +109,7 @@ llvm::Error Collector::read_image(Payload& payload, Detail detail) {
         formatted("larger than the limit of {0} MiB for a compressed image or one inside an archive",
                   kMaxStoredImageBytes / kMiB));
   Input image = is_packed
-                    ? unpack(entry.codec, payload.stored.at(0, entry.stored_size), entry.size, allowance_)
+                    ? unpack(entry.codec, payload.stored.at(0, entry.stored_size), entry.size, budget_)
                     : payload.stored.slice(0, entry.stored_size);
   const auto visit = [&](const Function& function) { keep(function, entry.image, detail); };
   if (uint64_t start = 0; entry.image.kind == ImageKind::ptx) return read_ptx(image, start, detail, visit);
@@ -134,7 +134,7 @@ void Collector::read_or_report(Payload& payload, Detail detail) {
   const std::string cause = toString(std::move(error));
   if (detail == Detail::fp64) leave_uncounted(image, cause);
   if (is_damage) container_.damage = binary_.storage->save(to_string(image) + ": " + cause);
-  has_code_ = true;  // for all we know
+  has_code_ = true;  // an image that cannot be read is assumed to hold code
 }
 
 void Collector::leave_uncounted(const Image& image, llvm::StringRef reason) {

@@ -7,16 +7,16 @@ namespace kernfit::binary {
 
 // Builds a Binary from the images that a scan meets, and decides which of them are worth unpacking.
 //
-// Containers with the same images share a fate on every card. Of each such set it unpacks the smallest cubin
+// Containers with the same images load or fail together on every card. Of each such set it unpacks the smallest cubin
 // of one container, or of as many as it takes to find a kernel: that tells the toolkit, and that the set is
 // not empty. It unpacks more to name the kernels that fail, and to count FP64.
 class Collector {
  public:
-  Collector(Binary& binary, const Request& request, Allowance& allowance)
-      : binary_(binary), request_(request), allowance_(allowance) {}
+  Collector(Binary& binary, const Request& request, UnpackBudget& budget)
+      : binary_(binary), request_(request), budget_(budget) {}
 
   Binary& binary() { return binary_; }
-  Allowance& allowance() { return allowance_; }
+  UnpackBudget& budget() { return budget_; }
   // Whether a limit was reached, and so reading on is of no use.
   bool is_full() const { return is_full_; }
 
@@ -57,7 +57,7 @@ class Collector {
 
   Binary& binary_;
   const Request& request_;
-  Allowance& allowance_;
+  UnpackBudget& budget_;
   llvm::StringRef member_;
   std::map<std::vector<catalog::Image>, Seen> seen_;
   uint64_t bytes_unpacked_for_names_ = 0;

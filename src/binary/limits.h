@@ -24,17 +24,17 @@ inline constexpr size_t kMaxImagesPerBinary = 100'000;
 inline constexpr uint64_t kMaxKernelBytes = 48 * kMiB;
 inline constexpr size_t kMaxNameBytes = 16 << 10;
 
-// The failure to read an image that is sound for all we know. The image still counts for a verdict.
+// The failure to read an image that is too large, and may well be valid. The image still counts for a verdict.
 struct OverLimit : llvm::ErrorInfo<OverLimit, llvm::StringError> {
   explicit OverLimit(const std::string& message) : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
   static inline char ID = 0;
 };
 
 // How many more bytes one file on disk may be unpacked to, over all of its archives and images.
-class Allowance {
+class UnpackBudget {
  public:
-  explicit Allowance(uint64_t bytes) : limit_(bytes), left_(bytes) {}
-  static Allowance for_file(uint64_t size) { return Allowance(1024 * kMiB + 200 * size); }
+  explicit UnpackBudget(uint64_t bytes) : limit_(bytes), left_(bytes) {}
+  static UnpackBudget for_file(uint64_t size) { return UnpackBudget(1024 * kMiB + 200 * size); }
 
   // Spends nothing if there is too little left.
   llvm::Error spend(uint64_t bytes) {

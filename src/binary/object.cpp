@@ -13,22 +13,24 @@ namespace {
 
 namespace COFF = llvm::COFF;
 namespace ELF = llvm::ELF;
+using base::Span;
 
-constexpr Range kEverything{0, UINT64_MAX};
+constexpr Span kEverything{0, UINT64_MAX};
 
 // A stretch of the file that is meant for device code.
 struct Region {
-  Range range;
+  Span range;
   Place place = Place::registered;
   bool is_packed_full = false;  // of containers, with nothing between them
 };
 using Regions = std::vector<Region>;
 
-Range range_of(uint64_t offset, uint64_t size) { return {offset, llvm::SaturatingAdd(offset, size)}; }
+// Cut short where the end would overflow.
+Span range_of(uint64_t offset, uint64_t size = UINT64_MAX) { return {offset, std::min(size, UINT64_MAX - offset)}; }
 
 // Code, symbols and debugging information are most of a large library, and hold no device code.
-std::vector<Range> ranges_to_search(Input& input, const SectionTable& table) {
-  std::vector<Range> ranges{range_of(table.names.sh_offset, table.names.sh_size)};
+std::vector<Span> ranges_to_search(Input& input, const SectionTable& table) {
+  std::vector<Span> ranges{range_of(table.names.sh_offset, table.names.sh_size)};
   for (const ElfSection& section : table.sections) {
     if (section.sh_type != ELF::SHT_PROGBITS || (section.sh_flags & ELF::SHF_EXECINSTR)) continue;
     if (!(section.sh_flags & ELF::SHF_ALLOC) &&
@@ -36,7 +38,7 @@ std::vector<Range> ranges_to_search(Input& input, const SectionTable& table) {
       continue;
     ranges.push_back(range_of(section.sh_offset, section.sh_size));
   }
-  std::ranges::sort(ranges, {}, &Range::begin);
+  std::ranges::sort(ranges, {}, &Span::offset);
   return ranges;
 }
 
@@ -46,9 +48,9 @@ llvm::Expected<Regions> search_elf(Input& input, Search& search) {
   if (!input.is_seekable()) search.run({0, header->e_shoff});
   auto table = read_section_table(input, *header);
   if (table && !table->sections.empty() && input.is_seekable())
-    for (const Range range : ranges_to_search(input, *table)) search.run(range);
+    for (const Span range : ranges_to_search(input, *table)) search.run(range);
   else if (table && !table->sections.empty())
-    search.run({header->e_shoff + table->sections.size() * sizeof(ElfSection), kEverything.end});
+    search.run(range_of(header->e_shoff + table->sections.size() * sizeof(ElfSection)));
   else
     search.run(kEverything);
   if (!table) return table.takeError();
@@ -82,13 +84,13 @@ llvm::Expected<Regions> search_pe(Input& input, Search& search) {
     const auto section = input.record<COFF::section>(at);
     if (!section) return input.cut_short("the section table");
     const llvm::StringRef name(section->Name, COFF::NameSize);
-    const Range range = range_of(section->PointerToRawData, section->SizeOfRawData);
+    const Span range = range_of(section->PointerToRawData, section->SizeOfRawData);
     if (kLoadableSection.starts_with(name)) regions.push_back({range, Place::registered});
     if (kRelocatableSection.starts_with(name)) regions.push_back({range, Place::leftover});
   }
-  search.run({at, kEverything.end});
+  search.run(range_of(at));
   for (const Region& region : regions)
-    if (input.is_seekable() && !input.reaches(region.range.end)) return input.cut_short("the device code");
+    if (input.is_seekable() && !input.reaches(region.range.end())) return input.cut_short("the device code");
   return regions;
 }
 
@@ -101,18 +103,18 @@ llvm::Expected<Regions> search_object(Input& input, Format format, Search& searc
 }
 
 llvm::Error check(const Region& region, const Search& search) {
-  const auto broken = search.broken().lower_bound(region.range.begin);
+  const auto broken = search.broken().lower_bound(region.range.offset);
   if (broken != search.broken().end() && region.range.contains(broken->first))
     return failure("{0}, at byte {1}", broken->second, broken->first);
-  if (region.is_packed_full && search.bytes_explained(region.range) < region.range.end - region.range.begin)
+  if (region.is_packed_full && search.bytes_explained(region.range) < region.range.length)
     return failure("corrupt: some of the device code from byte {0} on is not in a container",
-                   region.range.begin);
+                   region.range.offset);
   return llvm::Error::success();
 }
 
 Place place_at(const Regions& sorted, uint64_t offset) {
   const auto after =
-      std::ranges::upper_bound(sorted, offset, {}, [](const Region& region) { return region.range.begin; });
+      std::ranges::upper_bound(sorted, offset, {}, [](const Region& region) { return region.range.offset; });
   return after != sorted.begin() && after[-1].range.contains(offset) ? after[-1].place : Place::embedded;
 }
 
@@ -127,7 +129,7 @@ void read_object(Input& input, Format format, Collector& collector) {
   if (!regions) return collector.report(regions.takeError());
   if (!input.error().empty()) return collector.report(input.cut_short(""));
 
-  std::ranges::sort(*regions, {}, [](const Region& region) { return region.range.begin; });
+  std::ranges::sort(*regions, {}, [](const Region& region) { return region.range.offset; });
   const bool is_linked =
       !search.met_empty_container() &&
       llvm::is_contained(llvm::map_range(*regions, std::mem_fn(&Region::place)), Place::registered);

@@ -42,8 +42,8 @@ void visit_problem(const Source& source, llvm::Error error, BinaryVisitor visit)
 
 class Scanner {
  public:
-  Scanner(const Request& request, Allowance allowance, BinaryVisitor visit)
-      : request_(request), allowance_(allowance), visit_(visit) {}
+  Scanner(const Request& request, UnpackBudget budget, BinaryVisitor visit)
+      : request_(request), budget_(budget), visit_(visit) {}
 
   void scan(Input& input, const Source& source) {
     const Format format = identify(input);
@@ -59,7 +59,7 @@ class Scanner {
     if (format == Format::unknown && !source.is_named && !may_wrap_device_code(source.name)) return;
 
     Binary binary{source.name, source.is_named};
-    Collector collector(binary, request_, allowance_);
+    Collector collector(binary, request_, budget_);
     const size_t visits_before = visits_;
     if (format == Format::ar)
       scan_ar(input, source, collector);
@@ -81,7 +81,7 @@ class Scanner {
   }
 
   void scan_archive(Input& input, const Source& source) {
-    llvm::Error error = read_archive(input, allowance_, [&](llvm::StringRef name, Input& member) {
+    llvm::Error error = read_archive(input, budget_, [&](llvm::StringRef name, Input& member) {
       scan(member, member_of(source, name));
     });
     if (error && (source.is_named || is_package_or_binary(source.name)))
@@ -104,7 +104,7 @@ class Scanner {
   }
 
   const Request& request_;
-  Allowance allowance_;
+  UnpackBudget budget_;
   BinaryVisitor visit_;
   size_t visits_ = 0;
 };
@@ -112,7 +112,7 @@ class Scanner {
 void scan_file(const Source& source, const Request& request, BinaryVisitor visit) {
   auto input = Input::of_file(source.name);
   if (!input) return visit_problem(source, input.takeError(), visit);
-  Scanner(request, Allowance::for_file(*input->size()), visit).scan(*input, source);
+  Scanner(request, UnpackBudget::for_file(*input->size()), visit).scan(*input, source);
 }
 
 struct Listing {
@@ -151,9 +151,9 @@ void scan_path(llvm::StringRef path, const Request& request, BinaryVisitor visit
   }
 }
 
-void scan_input(Input& input, llvm::StringRef name, const Request& request, Allowance allowance,
+void scan_input(Input& input, llvm::StringRef name, const Request& request, UnpackBudget budget,
                 BinaryVisitor visit) {
-  Scanner(request, allowance, visit).scan(input, {name.str(), true});
+  Scanner(request, budget, visit).scan(input, {name.str(), true});
 }
 
 }  // namespace kernfit::binary

@@ -16,7 +16,7 @@ using BinaryVisitor = llvm::function_ref<void(const Binary&)>;
 // file with several names is read once.
 void scan_path(llvm::StringRef path, const Request& request, BinaryVisitor visit);
 
-void scan_input(Input& input, llvm::StringRef name, const Request& request, Allowance allowance,
+void scan_input(Input& input, llvm::StringRef name, const Request& request, UnpackBudget budget,
                 BinaryVisitor visit);
 
 }  // namespace kernfit::binary

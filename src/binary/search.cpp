@@ -56,11 +56,11 @@ size_t find_mark(llvm::StringRef bytes) {
 
 }  // namespace
 
-void Search::run(Range range) {
-  position_ = std::max(position_, range.begin);
+void Search::run(base::Span range) {
+  position_ = std::max(position_, range.offset);
   // Containers mostly follow each other, so the steps after one start short.
-  for (size_t step = kFirstStep; position_ < range.end && !collector_.is_full();) {
-    const llvm::StringRef bytes = input_.at(position_, std::min<uint64_t>(step, range.end - position_));
+  for (size_t step = kFirstStep; position_ < range.end() && !collector_.is_full();) {
+    const llvm::StringRef bytes = input_.at(position_, std::min<uint64_t>(step, range.end() - position_));
     if (bytes.size() < kMarkBytes) return;
     const size_t mark = find_mark(bytes);
     if (mark < bytes.size()) {
@@ -98,10 +98,10 @@ uint64_t Search::take_container(uint64_t offset) {
   }
   collector_.close();
   met_empty_container_ |= end == offset + kContainerHeaderBytes;
-  if (!containers_.empty() && containers_.back().end == offset)
-    containers_.back().end = end;
+  if (!containers_.empty() && containers_.back().end() == offset)
+    containers_.back().length += end - offset;
   else if (containers_.size() < kMaxImagesPerBinary)
-    containers_.push_back({offset, end});
+    containers_.push_back(base::Span::between(offset, end));
   return end;
 }
 
@@ -124,7 +124,7 @@ uint64_t Search::take_cubin(uint64_t offset) {
 uint64_t Search::take_packed_cubin(uint64_t offset) {
   const auto size = zstd_content_size(input_.at(offset, 32));
   if (!size || *size < sizeof(ElfHeader)) return offset + 1;
-  if (llvm::Error error = collector_.allowance().spend(kZstdBlockBytes)) return give_up(std::move(error));
+  if (llvm::Error error = collector_.budget().spend(kZstdBlockBytes)) return give_up(std::move(error));
   const std::string start = unpack_first_block(input_.at(offset, kZstdBlockBytes));
   Input start_input = Input::of_bytes(start);
   const auto header = read_elf_header(start_input);
@@ -133,7 +133,7 @@ uint64_t Search::take_packed_cubin(uint64_t offset) {
   apply_toolkit_note(start, *image);
 
   for (uint64_t window = kZstdBlockBytes; window <= kMaxStoredImageBytes; window *= 2) {
-    if (llvm::Error error = collector_.allowance().spend(window)) return give_up(std::move(error));
+    if (llvm::Error error = collector_.budget().spend(window)) return give_up(std::move(error));
     const auto stored_size = zstd_frame_size(input_.at(offset, window));
     if (!stored_size) continue;
     collector_.open(offset);
@@ -171,12 +171,12 @@ llvm::StringRef Search::section_name_at(uint64_t offset) const {
   return found == section_names_.end() ? "" : found->second;
 }
 
-uint64_t Search::bytes_explained(Range range) const {
+uint64_t Search::bytes_explained(base::Span range) const {
   constexpr uint64_t kPadding = 64;
   uint64_t bytes = 0;
-  for (auto run = std::ranges::upper_bound(containers_, range.begin, {}, &Range::end);
-       run != containers_.end() && run->begin < range.end; ++run)
-    bytes += run->end - run->begin + kPadding;
+  for (auto run = std::ranges::upper_bound(containers_, range.offset, {}, &base::Span::end);
+       run != containers_.end() && run->offset < range.end(); ++run)
+    bytes += run->length + kPadding;
   return bytes;
 }
 

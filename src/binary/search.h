@@ -4,15 +4,9 @@
 #include <string>
 
 #include "binary/collector.h"
+#include "base/span.h"
 
 namespace kernfit::binary {
-
-struct Range {
-  uint64_t begin = 0;
-  uint64_t end = 0;
-
-  bool contains(uint64_t offset) const { return begin <= offset && offset < end; }
-};
 
 inline constexpr llvm::StringLiteral kLoadableSection = ".nv_fatbin";
 inline constexpr llvm::StringLiteral kRelocatableSection = "__nv_relfatbin";
@@ -27,7 +21,7 @@ class Search {
       : input_(input), collector_(collector), keeps_any_ptx_(keeps_any_ptx) {}
 
   // Ranges must come in order.
-  void run(Range range);
+  void run(base::Span range);
 
   // A stream's section names pass by before the table that points to them, so their places are remembered.
   llvm::StringRef section_name_at(uint64_t offset) const;
@@ -36,7 +30,7 @@ class Search {
   // The device linker leaves one when it is given only PTX.
   bool met_empty_container() const { return met_empty_container_; }
   // The bytes that whole containers took up within `range`, with allowance for padding.
-  uint64_t bytes_explained(Range range) const;
+  uint64_t bytes_explained(base::Span range) const;
 
  private:
   // Each returns the offset at which the search goes on.
@@ -55,7 +49,7 @@ class Search {
   uint64_t position_ = 0;
   std::map<uint64_t, llvm::StringRef> section_names_;
   std::map<uint64_t, std::string> broken_;
-  std::vector<Range> containers_;
+  std::vector<base::Span> containers_;
 };
 
 }  // namespace kernfit::binary

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "machine/devices.h"
 #include "run/outcome.h"
-#include "run/session.h"
+#include "run/directory.h"
 
 namespace kernfit::cli {
 namespace {
@@ -18,7 +18,7 @@ llvm::Expected<std::unique_ptr<llvm::raw_fd_ostream>> open_report(const std::str
   return file;
 }
 
-llvm::Expected<run::Ending> watch(llvm::ArrayRef<std::string> command, const Arguments& arguments) {
+llvm::Expected<run::ExitStatus> watch(llvm::ArrayRef<std::string> command, const Arguments& arguments) {
   auto platform = platform_of(arguments);
   if (!platform) return platform.takeError();
   const run::Settings settings{!arguments.has("--no-fill"), arguments.value("--cupti")};
@@ -26,13 +26,13 @@ llvm::Expected<run::Ending> watch(llvm::ArrayRef<std::string> command, const Arg
     return failure("--cupti: {0} is not a file", settings.cupti);
   auto out = open_report(arguments.value("--output"));
   if (!out) return out.takeError();
-  run::Session session;
-  auto environment = session.prepare(settings);
+  run::Directory directory;
+  auto environment = directory.prepare(settings);
   if (!environment) return environment.takeError();
   auto ending = run::run_program(command, *environment);
   if (!ending) return ending.takeError();
 
-  const run::Observations seen = session.collect();
+  const run::Observations seen = directory.collect();
   const std::string no_gpu = seen.launches == 0 ? machine::query_nvidia_driver().problem : "";
   const run::Outcome outcome = judge_run(seen, *ending, no_gpu, platform->toolkit);
   llvm::raw_fd_ostream& stream = **out;

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "binary/contents.h"
-#include "run/places.h"
+#include "run/symbolize.h"
 
 namespace kernfit::run {
 

@@ -17,7 +17,7 @@ std::string text_of(const char (&field)[kSize]) {
   return {field, strnlen(field, kSize)};
 }
 
-CodePlace place_of(Address address, const Journal& journal) {
+ModuleOffset place_of(Address address, const Journal& journal) {
   if (address.module == 0 || address.module > kMostModules) return {};
   return {text_of(journal.modules[address.module - 1]), address.offset};
 }

@@ -12,7 +12,7 @@
 
 namespace kernfit::run {
 
-struct CodePlace {
+struct ModuleOffset {
   std::string module;  // empty if unknown
   uint64_t offset = 0;
 };
@@ -26,8 +26,8 @@ struct FailedCall {
   std::string function;
   std::string error_text;
   std::string kernel;
-  CodePlace stub;
-  std::vector<CodePlace> frames;
+  ModuleOffset stub;
+  std::vector<ModuleOffset> frames;
   std::optional<Shape> shape;
   std::string image;
   catalog::Gpu gpu;

@@ -85,11 +85,11 @@ std::vector<std::string> gaps_of(const Observations& seen, llvm::StringRef no_gp
   if (!no_gpu.empty()) return {"nothing was checked: this machine shows no GPU, as " + no_gpu.str()};
   if (seen.processes > 0) return {"nothing was checked: the program found no card, or launched no kernel"};
   return {
-      "nothing was checked: the program never started CUDA, or a profiler took the guard's place. If it "
+      "nothing was checked: the program never started CUDA, or a profiler was attached instead. If it "
       "should have, `kernfit inspect PROGRAM --gpu native` tells whether the driver is too old for it"};
 }
 
-std::string summary_of(const Observations& seen, const Outcome& outcome, Ending ending, uint64_t failed) {
+std::string summary_of(const Observations& seen, const Outcome& outcome, ExitStatus ending, uint64_t failed) {
   std::string text =
       formatted("kernfit run: {0} launch{1} watched, ", seen.launches, seen.launches == 1 ? "" : "es");
   if (failed > 0)
@@ -104,7 +104,7 @@ std::string summary_of(const Observations& seen, const Outcome& outcome, Ending 
 
 }  // namespace
 
-Outcome judge_run(const Observations& seen, Ending ending, llvm::StringRef no_gpu,
+Outcome judge_run(const Observations& seen, ExitStatus ending, llvm::StringRef no_gpu,
                   std::optional<catalog::Version> toolkit) {
   Outcome outcome;
   report::Report& report = outcome.report;

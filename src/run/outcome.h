@@ -14,7 +14,7 @@ struct Outcome {
 
 // A failure is a finding if nothing shows that the program noticed it, or if the program failed too. The rest
 // are probes, and are only listed. `no_gpu` says why this machine has no card, if that is known.
-Outcome judge_run(const Observations& seen, Ending ending, llvm::StringRef no_gpu,
+Outcome judge_run(const Observations& seen, ExitStatus ending, llvm::StringRef no_gpu,
                   std::optional<catalog::Version> toolkit);
 
 }  // namespace kernfit::run

@@ -17,19 +17,19 @@ constexpr int kSignalStatusBase = 128;
 
 // While it lives, signals wait to be collected and have no effect of their own. Those that stop a job are
 // left alone: the terminal sends them to both processes.
-class HeldSignals {
+class BlockedSignals {
  public:
-  HeldSignals() {
+  BlockedSignals() {
     sigfillset(&held_);
     for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&held_, signal);
     sigprocmask(SIG_BLOCK, &held_, &mask_before_);
     child_action_before_ = std::signal(SIGCHLD, SIG_DFL);
   }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
 
   // The signal that ended the program must not end us before we have reported.
-  ~HeldSignals() {
+  ~BlockedSignals() {
     constexpr timespec kNoWait{};
     while (sigtimedwait(&held_, nullptr, &kNoWait) > 0) continue;
     release();
@@ -52,7 +52,7 @@ class HeldSignals {
   sighandler_t child_action_before_ = SIG_DFL;
 };
 
-[[noreturn]] void become(llvm::ArrayRef<std::string> command,
+[[noreturn]] void exec_in_child(llvm::ArrayRef<std::string> command,
                          const std::map<std::string, std::string>& environment, int error_pipe) {
   for (const auto& [name, value] : environment)
     value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), /*replace=*/1);
@@ -64,7 +64,7 @@ class HeldSignals {
   _exit(write(error_pipe, &error, sizeof error) < 0);
 }
 
-Ending wait_for(pid_t child, const HeldSignals& signals) {
+ExitStatus wait_for(pid_t child, const BlockedSignals& signals) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     const siginfo_t info = signals.next();
@@ -78,25 +78,25 @@ Ending wait_for(pid_t child, const HeldSignals& signals) {
 
 }  // namespace
 
-llvm::Expected<Ending> run_program(llvm::ArrayRef<std::string> command,
+llvm::Expected<ExitStatus> run_program(llvm::ArrayRef<std::string> command,
                                    const std::map<std::string, std::string>& environment) {
   const auto cannot_run = [&](int error) {
     return failure("{0}: cannot run: {1}", command.front(), std::generic_category().message(error));
   };
   int error_pipe[2];
   if (pipe2(error_pipe, O_CLOEXEC) != 0) return cannot_run(errno);
-  const HeldSignals signals;
+  const BlockedSignals signals;
   const pid_t child = fork();
   int error = child < 0 ? errno : 0;
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals.release();
-    become(command, environment, error_pipe[1]);
+    exec_in_child(command, environment, error_pipe[1]);
   }
   close(error_pipe[1]);
   const bool started = child > 0 && read(error_pipe[0], &error, sizeof error) == 0;
   close(error_pipe[0]);
-  const Ending ending = child > 0 ? wait_for(child, signals) : Ending();
+  const ExitStatus ending = child > 0 ? wait_for(child, signals) : ExitStatus();
   if (!started) return cannot_run(error);
   return ending;
 }

@@ -8,7 +8,7 @@
 
 namespace kernfit::run {
 
-struct Ending {
+struct ExitStatus {
   int status = 0;  // as a shell gives it: 128 and up for a signal
   int signal = 0;
 };
@@ -16,7 +16,7 @@ struct Ending {
 // Runs a program from the PATH with our streams and signal dispositions and with `environment` added (or, for
 // an empty value, removed), and waits. Signals that are sent to this process go on to it, and it dies with
 // this one.
-llvm::Expected<Ending> run_program(llvm::ArrayRef<std::string> command,
+llvm::Expected<ExitStatus> run_program(llvm::ArrayRef<std::string> command,
                                    const std::map<std::string, std::string>& environment);
 
 // Ends this process as that signal ended the program, though without a core dump of its own.

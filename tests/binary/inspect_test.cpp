@@ -176,7 +176,7 @@ TEST_F(Inspect, StopsAnArchiveThatExpandsHugely) {
   const std::string bytes = read("bomb.tgz");
   Input input = Input::of_bytes(bytes);
   std::vector<std::string> problems;
-  scan_input(input, "bomb.tgz", {}, Allowance(kMiB), [&](const Binary& one) { problems = one.problems; });
+  scan_input(input, "bomb.tgz", {}, UnpackBudget(kMiB), [&](const Binary& one) { problems = one.problems; });
   EXPECT_THAT(problems, ElementsAre("expands past the limit of 1 MiB for this file"));
 }
 

@@ -158,8 +158,8 @@ TEST(Codec, ReadsAnImageTooLargeToHoldInAnyOrder) {
   while (plain.size() < 17 * kMiB) plain += plain.substr(random() % plain.size(), random() % 3000);
   for (const Codec codec : {Codec::lz4, Codec::zstd}) {
     const std::string packed = pack(codec, plain);
-    Allowance allowance(40 * kMiB);
-    Input input = unpack(codec, packed, plain.size(), allowance);
+    UnpackBudget budget(40 * kMiB);
+    Input input = unpack(codec, packed, plain.size(), budget);
     for (const size_t offset : {plain.size() - 500, size_t{0}, size_t{70'000}, 9 * kMiB})
       EXPECT_TRUE(input.at(offset, 100'000) == llvm::StringRef(plain).substr(offset, 100'000)) << offset;
     input.at(0, 1);

@@ -33,7 +33,7 @@ inline std::vector<std::vector<std::string>> fixture_table(llvm::StringRef name)
 inline void scan_bytes(llvm::StringRef bytes, const Request& request, BinaryVisitor visit) {
   Input input = Input::of_bytes(bytes);
   int visits = 0;
-  scan_input(input, "sample", request, Allowance::for_file(bytes.size()), [&](const Binary& binary) {
+  scan_input(input, "sample", request, UnpackBudget::for_file(bytes.size()), [&](const Binary& binary) {
     ++visits;
     visit(binary);
   });

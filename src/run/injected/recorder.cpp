@@ -36,7 +36,7 @@ const link_map* module_at(const void* address) {
 
 bool is_plumbing(const link_map& module) {
   const std::string_view path = module.l_name;
-  return std::ranges::any_of(std::array{"/kernfit-guard.so", "/libcupti", "/libcuda.so"},
+  return std::ranges::any_of(std::array{"/kernfit-injection.so", "/libcupti", "/libcuda.so"},
                              [&](const char* name) { return path.find(name) != path.npos; });
 }
 

@@ -40,7 +40,7 @@ Stage stage_of(const abi::Hook& hook) {
   return hook.domain == abi::kDriver && launches ? Stage::driver_in_use : Stage::start;
 }
 
-// Above 0 while this thread is inside a hooked launch, or inside the guard. The calls made then are not the
+// Above 0 while this thread is inside a hooked launch, or inside the injection library. The calls made then are not the
 // program's own.
 thread_local int depth = 0;
 

@@ -1,4 +1,4 @@
-#include "run/session.h"
+#include "run/directory.h"
 
 #include <fcntl.h>
 #include <llvm/ADT/StringExtras.h>
@@ -12,14 +12,14 @@
 #include "base/files.h"
 #include "base/walk.h"
 #include "machine/toolkits.h"
-#include "resources/guard.h"
+#include "resources/injection.h"
 
 namespace kernfit::run {
 namespace {
 
 namespace fs = llvm::sys::fs;
 
-constexpr llvm::StringLiteral kLibraryName = "kernfit-guard.so";
+constexpr llvm::StringLiteral kLibraryName = "kernfit-injection.so";
 
 // A library cannot be loaded from a file system that is mounted noexec.
 llvm::Expected<std::string> make_folder() {
@@ -56,11 +56,11 @@ bool is_still_written(const std::string& journal) {
 
 }  // namespace
 
-Session::~Session() {
+Directory::~Directory() {
   if (!folder_.empty()) static_cast<void>(fs::remove_directories(folder_));
 }
 
-llvm::Expected<std::map<std::string, std::string>> Session::prepare(const Settings& settings) {
+llvm::Expected<std::map<std::string, std::string>> Directory::prepare(const Settings& settings) {
   const llvm::StringRef injected = std::getenv(kInjectionVariable);
   if (!injected.empty() && !injected.ends_with(kLibraryName)) {
     other_tool_ = injected;
@@ -68,7 +68,7 @@ llvm::Expected<std::map<std::string, std::string>> Session::prepare(const Settin
   }
   if (llvm::Error error = make_folder().moveInto(folder_)) return error;
   const std::string library = folder_ + "/" + kLibraryName.str();
-  if (llvm::Error error = base::write_file(library, resources::guard().text(kLibraryName))) return error;
+  if (llvm::Error error = base::write_file(library, resources::injection().text(kLibraryName))) return error;
   return std::map<std::string, std::string>{
       {kInjectionVariable, library},
       {kFolderVariable, folder_},
@@ -77,7 +77,7 @@ llvm::Expected<std::map<std::string, std::string>> Session::prepare(const Settin
       {kOtherCuptiVariable, installed_cuptis()}};
 }
 
-Observations Session::collect() const {
+Observations Directory::collect() const {
   Observations seen;
   if (!other_tool_.empty()) {
     seen.gaps.push_back(formatted("nothing was watched: another tool is attached, through {0}={1}",

@@ -2,7 +2,7 @@
 // the kernel's name, a stub that has the name too, and the runtime. Any of them may be inlined, and a static
 // runtime is part of the program. The caller is the first function on the stack that is none of these.
 
-#include "run/places.h"
+#include "run/symbolize.h"
 
 #include <llvm/DebugInfo/Symbolize/Symbolize.h>
 #include <llvm/Support/Path.h>
@@ -19,7 +19,7 @@ using llvm::symbolize::LLVMSymbolizer;
 constexpr llvm::StringLiteral kStubPrefix = "__device_stub_";
 
 // The functions at an address, the innermost inlined one first. One without a name stands for an unknown.
-std::vector<llvm::DILineInfo> functions_at(LLVMSymbolizer& symbolizer, const CodePlace& place) {
+std::vector<llvm::DILineInfo> functions_at(LLVMSymbolizer& symbolizer, const ModuleOffset& place) {
   std::vector<llvm::DILineInfo> functions;
   const auto inlined =
       llvm::expectedToOptional(symbolizer.symbolizeInlinedCode(place.module, {place.offset}));
@@ -52,7 +52,7 @@ LocatedCall locate_one(LLVMSymbolizer& symbolizer, const FailedCall& call) {
       call.stub.module.empty() ? "" : functions_at(symbolizer, call.stub).back().FunctionName;
   // Clang names the stub "__device_stub__kernel", and nvcc as the kernel itself.
   if (!stub.empty() && (kernel.empty() || !llvm::StringRef(stub).contains(kStubPrefix))) kernel = stub;
-  for (const CodePlace& frame : call.frames) {
+  for (const ModuleOffset& frame : call.frames) {
     if (llvm::sys::path::filename(frame.module).starts_with("libcudart")) continue;
     for (const llvm::DILineInfo& function : functions_at(symbolizer, frame)) {
       const std::string name = binary::demangled(function.FunctionName);

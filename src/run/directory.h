@@ -15,17 +15,17 @@ struct Settings {
 };
 
 // The private folder of one run, with the injected library and the journals. It is removed with the object.
-class Session {
+class Directory {
  public:
-  Session() = default;
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
-  ~Session();
+  Directory() = default;
+  Directory(const Directory&) = delete;
+  Directory& operator=(const Directory&) = delete;
+  ~Directory();
 
   // Returns what to add to the program's environment. Another tool that is injected already is left in place.
   llvm::Expected<std::map<std::string, std::string>> prepare(const Settings& settings);
 
-  // What the journals say. The paths of saved images in it last as long as the session.
+  // What the journals say. The paths of saved images in it last as long as the directory.
   Observations collect() const;
 
  private:

@@ -108,9 +108,8 @@ llvm::Error Collector::read_image(Payload& payload, Detail detail) {
     return llvm::make_error<OverLimit>(
         formatted("larger than the limit of {0} MiB for a compressed image or one inside an archive",
                   kMaxStoredImageBytes / kMiB));
-  Input image = is_packed
-                    ? unpack(entry.codec, payload.stored.at(0, entry.stored_size), entry.size, budget_)
-                    : payload.stored.slice(0, entry.stored_size);
+  Input image = is_packed ? unpack(entry.codec, payload.stored.at(0, entry.stored_size), entry.size, budget_)
+                          : payload.stored.slice(0, entry.stored_size);
   const auto visit = [&](const Function& function) { keep(function, entry.image, detail); };
   if (uint64_t start = 0; entry.image.kind == ImageKind::ptx) return read_ptx(image, start, detail, visit);
   auto described = read_cubin(image, detail, visit);

@@ -7,9 +7,9 @@ namespace kernfit::binary {
 
 // Builds a Binary from the images that a scan meets, and decides which of them are worth unpacking.
 //
-// Containers with the same images load or fail together on every card. Of each such set it unpacks the smallest cubin
-// of one container, or of as many as it takes to find a kernel: that tells the toolkit, and that the set is
-// not empty. It unpacks more to name the kernels that fail, and to count FP64.
+// Containers with the same images load or fail together on every card. Of each such set it unpacks the
+// smallest cubin of one container, or of as many as it takes to find a kernel: that tells the toolkit, and
+// that the set is not empty. It unpacks more to name the kernels that fail, and to count FP64.
 class Collector {
  public:
   Collector(Binary& binary, const Request& request, UnpackBudget& budget)

@@ -24,7 +24,8 @@ inline constexpr size_t kMaxImagesPerBinary = 100'000;
 inline constexpr uint64_t kMaxKernelBytes = 48 * kMiB;
 inline constexpr size_t kMaxNameBytes = 16 << 10;
 
-// The failure to read an image that is too large, and may well be valid. The image still counts for a verdict.
+// The failure to read an image that is too large, and may well be valid. The image still counts for a
+// verdict.
 struct OverLimit : llvm::ErrorInfo<OverLimit, llvm::StringError> {
   explicit OverLimit(const std::string& message) : ErrorInfo(message, llvm::inconvertibleErrorCode()) {}
   static inline char ID = 0;

@@ -17,8 +17,8 @@ struct CodeAddress {
 };
 
 // A cubin's .debug_line, which is DWARF 2 or 3. Each function's code starts at address 0 of its own section,
-// so only the relocations tell which function a line belongs to. LLVM's reader is not used because it cannot stop
-// at a number of rows: a 12 MiB section can make it take 500 MiB.
+// so only the relocations tell which function a line belongs to. LLVM's reader is not used because it cannot
+// stop at a number of rows: a 12 MiB section can make it take 500 MiB.
 class LineTable {
  public:
   struct Line {

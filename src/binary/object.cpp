@@ -26,7 +26,9 @@ struct Region {
 using Regions = std::vector<Region>;
 
 // Cut short where the end would overflow.
-Span range_of(uint64_t offset, uint64_t size = UINT64_MAX) { return {offset, std::min(size, UINT64_MAX - offset)}; }
+Span range_of(uint64_t offset, uint64_t size = UINT64_MAX) {
+  return {offset, std::min(size, UINT64_MAX - offset)};
+}
 
 // Code, symbols and debugging information are most of a large library, and hold no device code.
 std::vector<Span> ranges_to_search(Input& input, const SectionTable& table) {

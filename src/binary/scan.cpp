@@ -81,9 +81,8 @@ class Scanner {
   }
 
   void scan_archive(Input& input, const Source& source) {
-    llvm::Error error = read_archive(input, budget_, [&](llvm::StringRef name, Input& member) {
-      scan(member, member_of(source, name));
-    });
+    llvm::Error error = read_archive(
+        input, budget_, [&](llvm::StringRef name, Input& member) { scan(member, member_of(source, name)); });
     if (error && (source.is_named || is_package_or_binary(source.name)))
       visit_problem(source, std::move(error), visit_);
     else

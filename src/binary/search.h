@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "binary/collector.h"
 #include "base/span.h"
+#include "binary/collector.h"
 
 namespace kernfit::binary {
 

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "machine/devices.h"
-#include "run/outcome.h"
 #include "run/directory.h"
+#include "run/outcome.h"
 
 namespace kernfit::cli {
 namespace {

@@ -26,14 +26,14 @@ int rank_of(Rule rule) {
   return report::info(rule).severity == report::Severity::error ? 1 : 2;
 }
 
-Diagnoses causes_in(const Case& log) {
+Diagnoses causes_in(const Log& log) {
   Diagnoses all;
   for (auto* diagnose : {diagnose_targets, diagnose_features, diagnose_loading, diagnose_driver,
                          diagnose_demands, diagnose_toolchain, diagnose_opencl, diagnose_precision,
                          diagnose_from_answers, diagnose_by_versions, diagnose_failed_kernel})
     diagnose(log, all);
   // ROCm builds of CUDA programs keep their wordings.
-  if (log.fact({"amd"}) && !log.fact({"gpu"}))
+  if (log.fact({Fact::amd}) && !log.fact({Fact::gpu}))
     std::erase_if(all, [](const Diagnosis& one) {
       return llvm::is_contained({Rule::gpu_not_covered, Rule::feature_unavailable, Rule::driver_too_old},
                                 one.rule);
@@ -48,7 +48,7 @@ Diagnoses causes_in(const Case& log) {
 
 // Exact messages outrank what a program says in its own words, which is often its guess at the same cause.
 Diagnoses causes_in(const Evidence& evidence, const catalog::Platform& given) {
-  Case log(evidence, given);
+  Log log(evidence, given);
   Diagnoses causes = causes_in(log);
   const auto is_vague = [](const Diagnosis& cause) { return cause.rule == Rule::opencl_build_error; };
   if (!llvm::all_of(causes, is_vague)) return causes;
@@ -71,7 +71,7 @@ std::string summary_of(const report::Report& report, const Evidence& evidence) {
                             ? "Nothing was recognised: the log shows no problem of target, toolkit, driver "
                               "or precision that kernfit knows.\n"
                             : formatted("Found {0}.\n", base::counted(report.findings.size(), "cause"));
-  if (evidence.flooded)
+  if (evidence.over_budget)
     summary +=
         "Some messages came in too many variations to examine them all; mend the first errors and try "
         "again.\n";
@@ -89,12 +89,12 @@ report::Report explain(const Evidence& evidence, const catalog::Platform& given,
                               .where = place(cause.quote, log_name, report.quoted),
                               .needs = cause.needs,
                               .targets = cause.targets};
-      for (const Diagnosis::Remark& remark : cause.remarks)
+      for (const Diagnosis::Note& note : cause.notes)
         finding.notes.push_back(
-            {remark.text, remark.quote ? place(*remark.quote, log_name, report.quoted) : report::Location{}});
+            {note.text, note.quote ? place(*note.quote, log_name, report.quoted) : report::Location{}});
       report.findings.push_back(std::move(finding));
     }
-  report.fields["complete"] = !evidence.flooded;
+  report.fields["complete"] = !evidence.over_budget;
   report.summary = summary_of(report, evidence);
   return report;
 }

@@ -53,7 +53,7 @@ class BlockedSignals {
 };
 
 [[noreturn]] void exec_in_child(llvm::ArrayRef<std::string> command,
-                         const std::map<std::string, std::string>& environment, int error_pipe) {
+                                const std::map<std::string, std::string>& environment, int error_pipe) {
   for (const auto& [name, value] : environment)
     value.empty() ? unsetenv(name.c_str()) : setenv(name.c_str(), value.c_str(), /*replace=*/1);
   std::vector<char*> words;
@@ -79,7 +79,7 @@ ExitStatus wait_for(pid_t child, const BlockedSignals& signals) {
 }  // namespace
 
 llvm::Expected<ExitStatus> run_program(llvm::ArrayRef<std::string> command,
-                                   const std::map<std::string, std::string>& environment) {
+                                       const std::map<std::string, std::string>& environment) {
   const auto cannot_run = [&](int error) {
     return failure("{0}: cannot run: {1}", command.front(), std::generic_category().message(error));
   };

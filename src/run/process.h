@@ -17,7 +17,7 @@ struct ExitStatus {
 // an empty value, removed), and waits. Signals that are sent to this process go on to it, and it dies with
 // this one.
 llvm::Expected<ExitStatus> run_program(llvm::ArrayRef<std::string> command,
-                                   const std::map<std::string, std::string>& environment);
+                                       const std::map<std::string, std::string>& environment);
 
 // Ends this process as that signal ended the program, though without a core dump of its own.
 [[noreturn]] void die_by(int signal);

@@ -13,8 +13,8 @@ struct LocatedCall {
   report::Location where;  // the caller's line, where the module has debugging information
 };
 
-// Reads symbol tables and DWARF. Failures of one kernel at one place exec_in_child one, whatever the process, the
-// thread or the callers further up.
+// Reads symbol tables and DWARF. Failures of one kernel at one place exec_in_child one, whatever the process,
+// the thread or the callers further up.
 std::vector<LocatedCall> locate(llvm::ArrayRef<FailedCall> calls);
 
 }  // namespace kernfit::run

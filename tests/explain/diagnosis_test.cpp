@@ -3,7 +3,7 @@
 
 #include "catalog/table.h"
 #include "explain/scan/clean.h"
-#include "explain/scan/pattern.h"
+#include "explain/scan/evidence.h"
 #include "samples.h"
 
 namespace kernfit::explain {
@@ -16,6 +16,7 @@ void expect_right(const Sample& sample) {
   SCOPED_TRACE(sample.name);
   const report::Report report = explained(sample.log, sample.given);
   EXPECT_TRUE(llvm::is_contained(llvm::split(sample.rules, '|'), rules_of(report))) << advice_of(report);
+  EXPECT_TRUE(report.findings.empty() || !sample.says.empty()) << "the case must quote part of the advice";
   EXPECT_THAT(advice_of(report), HasSubstr(sample.says));
   if (sample.needs.empty() || report.findings.empty()) return;
   const std::optional<int> needs = report.findings.front().needs;
@@ -55,6 +56,18 @@ TEST(Patterns, AllCompile) {
   });
 }
 
+TEST(Kinds, EachMessageThatCodeAsksForHasAPattern) {
+  std::set<Message::Kind> matched;
+  for (const char* table : {"log_messages.tsv", "log_statements.tsv"})
+    catalog::for_each_row(table,
+                          [&](const catalog::Row& row) { matched.insert(Message::kind_named(row["kind"])); });
+  for (int kind = 0; kind < Message::first_answer; ++kind)
+    EXPECT_TRUE(matched.contains(static_cast<Message::Kind>(kind))) << "entry " << kind << " of kinds.def";
+  catalog::for_each_row("log_answers.tsv", [&](const catalog::Row& row) {
+    EXPECT_TRUE(matched.contains(Message::kind_named(row["kind"]))) << row["kind"].str();
+  });
+}
+
 TEST(Patterns, EachHasASample) {
   std::vector<std::string> logs;
   for (const auto& samples : {whole_logs(), short_logs()})
@@ -70,10 +83,12 @@ TEST(Patterns, EachHasASample) {
     });
 }
 
-TEST(Patterns, AreSiftedByTheLettersThatEveryMatchHas) {
-  const auto sieve = sieve_for(R"(\bToo (?P<how>old|lo+w)(?: for{few}me)?|{driver}s?\x20gone)");
-  for (const char* text : {"too old", "toolooow", "drivers gone"}) EXPECT_TRUE(sieve->passes(text)) << text;
-  for (const char* text : {"too new for me", "old", "cards gone"}) EXPECT_FALSE(sieve->passes(text)) << text;
+TEST(Patterns, ArePrefilteredByTheLettersThatEveryMatchHas) {
+  const auto prefilter = prefilter_for(R"(\bToo (?P<how>old|lo+w)(?: for{few}me)?|{driver}s?\x20gone)");
+  for (const char* text : {"too old", "toolooow", "drivers gone"})
+    EXPECT_TRUE(prefilter->passes(text)) << text;
+  for (const char* text : {"too new for me", "old", "cards gone"})
+    EXPECT_FALSE(prefilter->passes(text)) << text;
 }
 
 TEST(Patterns, AreAnchoredOnTheirLongestPlainText) {

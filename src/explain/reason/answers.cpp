@@ -7,12 +7,12 @@ namespace {
 
 // "{name}" becomes what the group of that name caught. ptxas's hexadecimal sizes become decimal, and its
 // symbols readable.
-std::string filled(llvm::StringRef text, const Clue& clue) {
+std::string filled(llvm::StringRef text, const Message& message) {
   std::string result;
   while (!text.empty()) {
     const auto [plain, rest] = text.split('{');
     const auto [group, after] = rest.split('}');
-    const llvm::StringRef value = clue[group];
+    const llvm::StringRef value = message[group];
     uint64_t number = 0;
     result += plain;
     result += value.starts_with("0x") && !value.getAsInteger(0, number) ? std::to_string(number)
@@ -25,13 +25,14 @@ std::string filled(llvm::StringRef text, const Clue& clue) {
 
 }  // namespace
 
-void diagnose_from_answers(const Case& log, Diagnoses& found) {
+void diagnose_from_answers(const Log& log, Diagnoses& found) {
   catalog::for_each_row("log_answers.tsv", [&](const catalog::Row& row) {
-    const Clue* clue = log.message({row["kind"]});
-    if (!clue || (!row["given"].empty() && !log.fact({row["given"]}))) return;
-    Diagnosis diagnosis{report::find_rule(row["rule"]).value(), filled(row["message"], *clue), clue->quote};
+    const Message* message = log.message({Message::kind_named(row["kind"])});
+    if (!message || (!row["given"].empty() && !log.fact({Fact::kind_named(row["given"])}))) return;
+    Diagnosis diagnosis{report::find_rule(row["rule"]).value(), filled(row["message"], *message),
+                        message->quote};
     for (const char* column : {"cure", "caution"})
-      if (!row[column].empty()) diagnosis.say(filled(row[column], *clue));
+      if (!row[column].empty()) diagnosis.say(filled(row[column], *message));
     for (const llvm::StringRef rule : row.list("yields_to"))
       diagnosis.yields_to.push_back(report::find_rule(rule).value());
     // Of two answers that would each yield to the other's rule, the earlier row stands.

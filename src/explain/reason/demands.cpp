@@ -18,17 +18,17 @@ using report::Rule;
 constexpr int kRecentCard = 86;
 constexpr Version kRecentToolkit{12};
 
-bool all_cards_reach(int capability, const Case& log) {
+bool all_cards_reach(int capability, const Log& log) {
   const auto& gpus = log.platform.gpus;
   return !gpus.empty() &&
          llvm::all_of(gpus, [&](const catalog::Gpu& gpu) { return gpu.capability >= capability; });
 }
 
-std::optional<Diagnosis> of_card_demand(const Clue& message, const Case& log) {
+std::optional<Diagnosis> of_card_demand(const Message& message, const Log& log) {
   const std::optional<catalog::Target> needs = stated_need(message);
   const bool is_met = needs && all_cards_reach(needs->capability, log);
   if ((is_met && !message.fails) || (!needs && !message["needs"].empty())) return std::nullopt;
-  const bool is_floor = !message.own_words || !message["onward"].empty();
+  const bool is_floor = !message.is_free_text || !message["onward"].empty();
   Diagnosis diagnosis{Rule::feature_unavailable,
                       formatted("{0} needs a card of {1}",
                                 message["what"].empty() ? "this part of the program" : message["what"],
@@ -57,7 +57,7 @@ std::optional<Diagnosis> of_card_demand(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-std::optional<Diagnosis> of_refused_card(const Clue& message, const Case& log) {
+std::optional<Diagnosis> of_refused_card(const Message& message, const Log& log) {
   const std::optional<int> card = log.card(message);
   Diagnosis diagnosis{
       Rule::gpu_not_covered,
@@ -82,7 +82,7 @@ std::optional<Diagnosis> of_refused_card(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-std::optional<Diagnosis> of_toolkit_demand(const Clue& message, const Case& log) {
+std::optional<Diagnosis> of_toolkit_demand(const Message& message, const Log& log) {
   std::optional<Version> needs = version_in(message["toolkit"]);
   if (needs && !catalog::find_toolkit(*needs) && !catalog::is_newer_than_catalog(*needs)) return std::nullopt;
   const std::optional<Version> stated = version_in(message["found"]);
@@ -90,7 +90,7 @@ std::optional<Diagnosis> of_toolkit_demand(const Clue& message, const Case& log)
   // An error despite a toolkit that is new enough means that the build finds another, unless it names this
   // one.
   if (needs && in_use >= needs &&
-      (stated || !message.fails || (message.own_words && message["onward"].empty())))
+      (stated || !message.fails || (message.is_free_text && message["onward"].empty())))
     return std::nullopt;
   Diagnosis diagnosis{
       Rule::toolkit_too_old,
@@ -107,14 +107,14 @@ std::optional<Diagnosis> of_toolkit_demand(const Clue& message, const Case& log)
   return diagnosis;
 }
 
-std::optional<Diagnosis> of_refused_toolkit(const Clue& message, const Case& /*log*/) {
+std::optional<Diagnosis> of_refused_toolkit(const Message& message, const Log& /*log*/) {
   const std::optional<Version> refused = version_in(message["found"]);
   if (!refused || !catalog::find_toolkit(*refused) || *refused >= kRecentToolkit) return std::nullopt;
   return Diagnosis{
       .rule = Rule::toolkit_too_old,
       .message = formatted("the project refuses CUDA {0}, probably as too old", to_string(*refused)),
       .quote = message.quote,
-      .remarks =
+      .notes =
           {{"use a toolkit that the project lists; `which -a nvcc` shows whether an old one hides a new one"},
            {"a project older than that toolkit says the same; then update the project"}},
       .yields_to = {Rule::toolkit_too_old, Rule::mixed_toolkits}};
@@ -122,16 +122,16 @@ std::optional<Diagnosis> of_refused_toolkit(const Clue& message, const Case& /*l
 
 }  // namespace
 
-void diagnose_demands(const Case& log, Diagnoses& found) {
-  const auto add = [&](llvm::StringRef kind, llvm::StringRef group, auto reason) {
-    const Clue* message = log.fullest(kind, group);
+void diagnose_demands(const Log& log, Diagnoses& found) {
+  const auto add = [&](Message::Kind kind, llvm::StringRef group, auto reason) {
+    const Message* message = log.fullest(kind, group);
     if (const std::optional<Diagnosis> diagnosis = message ? reason(*message, log) : std::nullopt)
       found.push_back(*diagnosis);
   };
-  add("card-lacks", "needs", of_card_demand);
-  add("card-refused", "capability", of_refused_card);
-  add("old-toolkit", "toolkit", of_toolkit_demand);
-  add("refused-toolkit", "found", of_refused_toolkit);
+  add(Message::card_lacks, "needs", of_card_demand);
+  add(Message::card_refused, "capability", of_refused_card);
+  add(Message::old_toolkit, "toolkit", of_toolkit_demand);
+  add(Message::refused_toolkit, "found", of_refused_toolkit);
 }
 
 }  // namespace kernfit::explain

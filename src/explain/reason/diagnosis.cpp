@@ -6,17 +6,17 @@
 
 namespace kernfit::explain {
 
-void Diagnosis::show(std::string text, const Clue* line) {
-  const auto is_same = [&](const Remark& old) { return old.quote && old.quote->line == line->quote.line; };
-  if (!line || line->quote.line == quote.line || llvm::any_of(remarks, is_same)) return;
-  remarks.push_back({std::move(text), line->quote});
+void Diagnosis::show(std::string text, const MatchedLine* line) {
+  const auto is_same = [&](const Note& old) { return old.quote && old.quote->line == line->quote.line; };
+  if (!line || line->quote.line == quote.line || llvm::any_of(notes, is_same)) return;
+  notes.push_back({std::move(text), line->quote});
 }
 
-void Diagnosis::show_toolkit(const Case& log) {
+void Diagnosis::show_toolkit(const Log& log) {
   if (log.toolkit_shown) show("the toolkit is CUDA " + to_string(*log.platform.toolkit), log.toolkit_shown);
 }
 
-void Diagnosis::show_gpu(const Case& log) { show("the card is shown here", log.gpu_shown); }
+void Diagnosis::show_gpu(const Log& log) { show("the card is shown here", log.gpu_shown); }
 
 void Diagnosis::show_targets(const Compilation& compilation, std::optional<catalog::Target> target) {
   if (!compilation.shown || compilation.shown->line == quote.line) return;
@@ -31,12 +31,12 @@ void Diagnosis::show_targets(const Compilation& compilation, std::optional<catal
   llvm::SmallVector<std::string> names;
   for (const catalog::Target pass : compilation.passes) names.push_back(to_string(pass));
   if (compilation.by_default)
-    remarks.push_back({"this command names no target", std::move(command)});
+    notes.push_back({"this command names no target", std::move(command)});
   else if (!names.empty())
-    remarks.push_back({"the build is for " + base::join_words(names), std::move(command)});
+    notes.push_back({"the build is for " + base::join_words(names), std::move(command)});
 }
 
-std::string setting_for(llvm::ArrayRef<catalog::Target> targets, const Case& log) {
+std::string setting_for(llvm::ArrayRef<catalog::Target> targets, const Log& log) {
   return formatted("{0} ({1})", catalog::target_setting(targets, log.system),
                    catalog::setting_place(log.system));
 }

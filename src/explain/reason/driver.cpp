@@ -25,7 +25,7 @@ std::string update_driver_for_ptx(const catalog::Toolkit* wrote) {
 }
 
 // The driver's own assembler calls its input "application ptx input"; a standalone one names a file.
-Diagnosis of_ptx_versions(const Clue& message, const Case& log) {
+Diagnosis of_ptx_versions(const Message& message, const Log& log) {
   const auto toolkit_of = [&](StringRef group) {
     return catalog::toolkit_for_ptx(catalog::parse_version(message[group]).value_or(Version{}));
   };
@@ -43,8 +43,9 @@ Diagnosis of_ptx_versions(const Clue& message, const Case& log) {
   const catalog::Toolkit* reads = toolkit_of("reads");
   if (standalone)
     diagnosis.say(formatted("an older ptxas is found first: see `which -a ptxas`, and {0}",
-                            log.fact({"triton"}) ? "name the newer one in TRITON_PTXAS_PATH"
-                                                 : "put the newer toolkit's bin folder first on the PATH"));
+                            log.fact({Fact::triton})
+                                ? "name the newer one in TRITON_PTXAS_PATH"
+                                : "put the newer toolkit's bin folder first on the PATH"));
   else
     diagnosis.say(formatted("{0}, or generate the code with {1}", update_driver_for_ptx(toolkit_of("isa")),
                             reads ? "CUDA " + to_string(reads->version) + " or older" : "an older toolkit"));
@@ -52,27 +53,26 @@ Diagnosis of_ptx_versions(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-void show_driver(Diagnosis& diagnosis, const Case& log) {
+void show_driver(Diagnosis& diagnosis, const Log& log) {
   const catalog::Toolkit* newest =
       log.platform.driver ? catalog::toolkit_for_driver(*log.platform.driver) : nullptr;
   if (!newest) return;
   const std::string text =
       formatted("driver {0} came with CUDA {1}", log.platform.driver->major, to_string(newest->version));
-  diagnosis.remarks.push_back(
-      {text, log.driver_shown ? std::optional(log.driver_shown->quote) : std::nullopt});
+  diagnosis.notes.push_back({text, log.driver_shown ? std::optional(log.driver_shown->quote) : std::nullopt});
 }
 
 // The toolkit that built a program that is running.
-const catalog::Toolkit* runtime_of(const Clue& message, const Case& log) {
+const catalog::Toolkit* runtime_of(const Message& message, const Log& log) {
   std::optional<Version> version = catalog::parse_version(message["runtime"]);
-  if (!version) version = log.version("runtime");
-  if (const auto tag = log.version("runtime-tag"); tag && !version)
+  if (!version) version = log.version(Fact::runtime);
+  if (const auto tag = log.version(Fact::runtime_tag); tag && !version)
     version = Version{tag->major / 10, tag->major % 10};
   if (!version) version = log.platform.toolkit;
   return version ? catalog::find_toolkit(*version) : nullptr;
 }
 
-Diagnosis of_unsupported_ptx(const Clue& message, const Case& log) {
+Diagnosis of_unsupported_ptx(const Message& message, const Log& log) {
   Diagnosis diagnosis{
       Rule::ptx_too_new,
       "the program has no cubin for the card, and its PTX is newer than the driver can compile",
@@ -92,12 +92,12 @@ Diagnosis of_unsupported_ptx(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis of_old_driver(const Clue& message, const Case& log) {
+Diagnosis of_old_driver(const Message& message, const Log& log) {
   Diagnosis diagnosis{Rule::driver_too_old,
                       "the driver is older than the program's CUDA runtime, or there is none", message.quote};
   const catalog::Toolkit* runtime = runtime_of(message, log);
   std::optional<Version> takes = version_in(message["found"]);
-  if (!takes) takes = log.version("driver-cuda");
+  if (!takes) takes = log.version(Fact::driver_cuda);
   if (const auto* newest = log.platform.driver ? catalog::toolkit_for_driver(*log.platform.driver) : nullptr;
       newest && !takes)
     takes = newest->version;
@@ -131,14 +131,15 @@ Diagnosis of_old_driver(const Clue& message, const Case& log) {
 }
 
 // CUDA that does not start has many causes, and only a driver below the runtime's floor shows in the log.
-bool driver_is_below_runtime(const Clue& message, const Case& log) {
-  const catalog::Toolkit* runtime = log.fact({"runtime", "runtime-tag"}) ? runtime_of(message, log) : nullptr;
+bool driver_is_below_runtime(const Message& message, const Log& log) {
+  const catalog::Toolkit* runtime =
+      log.fact({Fact::runtime, Fact::runtime_tag}) ? runtime_of(message, log) : nullptr;
   return runtime && log.platform.driver && log.platform.driver->major < runtime->min_driver;
 }
 
 // A function that the loader misses is in a newer or older library than the one that it found. One that every
 // version has was never linked.
-std::optional<Diagnosis> of_missing_symbol(const Clue& message) {
+std::optional<Diagnosis> of_missing_symbol(const Message& message) {
   const StringRef name = message["name"];
   std::optional<catalog::Api> api = find_name(name);
   if (!api) api = find_name(name.rsplit("_v").first);
@@ -163,7 +164,7 @@ std::optional<Diagnosis> of_missing_symbol(const Clue& message) {
 }
 
 // A library that is not found may only be off the search path, unless the log shows a toolkit that lacks it.
-std::optional<Diagnosis> of_missing_runtime(const Clue& message, const Case& log) {
+std::optional<Diagnosis> of_missing_runtime(const Message& message, const Log& log) {
   const std::optional<Version> wanted = version_in(message["runtime"]);
   const std::optional<Version> toolkit = log.platform.toolkit;
   if (!wanted || !toolkit || wanted->major == toolkit->major) return std::nullopt;
@@ -177,23 +178,24 @@ std::optional<Diagnosis> of_missing_runtime(const Clue& message, const Case& log
   return diagnosis;
 }
 
-std::optional<Diagnosis> of_missing_code(const Case& log) {
-  for (const Clue* message : log.messages({"missing-symbol", "stray-runtime"}))
-    if (auto diagnosis = message->kind == "missing-symbol" ? of_missing_symbol(*message)
-                                                           : of_missing_runtime(*message, log))
+std::optional<Diagnosis> of_missing_code(const Log& log) {
+  for (const Message* message : log.messages({Message::missing_symbol, Message::stray_runtime}))
+    if (auto diagnosis = message->kind == Message::missing_symbol ? of_missing_symbol(*message)
+                                                                  : of_missing_runtime(*message, log))
       return diagnosis;
   return std::nullopt;
 }
 
 }  // namespace
 
-void diagnose_driver(const Case& log, Diagnoses& found) {
-  if (const Clue* message = log.fullest("ptx-too-new", "isa"))
+void diagnose_driver(const Log& log, Diagnoses& found) {
+  if (const Message* message = log.fullest(Message::ptx_too_new, "isa"))
     found.push_back((*message)["isa"].empty() ? of_unsupported_ptx(*message, log)
                                               : of_ptx_versions(*message, log));
-  const Clue* old = log.fullest("old-driver", "least");
-  if (!old || (*old)["least"].empty()) old = log.fullest("old-driver", "found");
-  if (const Clue* vague = log.message({"no-start"}); !old && vague && driver_is_below_runtime(*vague, log))
+  const Message* old = log.fullest(Message::old_driver, "least");
+  if (!old || (*old)["least"].empty()) old = log.fullest(Message::old_driver, "found");
+  if (const Message* vague = log.message({Message::no_start});
+      !old && vague && driver_is_below_runtime(*vague, log))
     old = vague;
   // An unmarked demand that the driver meets is only a notice.
   const auto least = old && !old->fails ? version_in((*old)["least"]) : std::nullopt;

@@ -1,8 +1,8 @@
 // "identifier "x" is undefined" has five causes: a target too low for x, one too high, a toolkit that does
-// not have x yet, one that no longer has it, and a slip in the code. The catalog says which targets and
+// not have x yet, one that no longer has it, and a typo in the code. The catalog says which targets and
 // toolkits have x; the log says, fully or in part, which were in use. A cause is reported only if some
 // toolkit and target that fit the log would print the message, and a name that the catalog does not know is a
-// slip.
+// typo.
 
 #include <map>
 
@@ -11,7 +11,6 @@
 #include "catalog/feature_advice.h"
 #include "catalog/toolkits.h"
 #include "explain/reason/diagnosis.h"
-#include "explain/reason/instructions.h"
 #include "explain/reason/names.h"
 #include "report/rule_ids.h"
 
@@ -30,9 +29,9 @@ constexpr Version kOldestInUse{9};
 constexpr size_t kNamesShown = 6;
 
 // Features that the same change of target brings. The first message is that of the most demanding.
-struct Lack {
+struct MissingFeature {
   Feature feature;
-  const Clue* message;
+  const Message* message;
   Compilation compilation;
   bool guessed = false;
   std::vector<std::string> others;
@@ -46,13 +45,13 @@ struct Lack {
 };
 
 // Names that the toolkit lacks, by the version that added or removed them.
-using MissingNames = std::map<Version, std::vector<std::pair<Api, const Clue*>>>;
+using MissingNames = std::map<Version, std::vector<std::pair<Api, const Message*>>>;
 
 struct Causes {
-  std::vector<Lack> lacks;
+  std::vector<MissingFeature> lacks;
   MissingNames too_new;
   MissingNames removed;
-  std::vector<const Clue*> uncatalogued;
+  std::vector<const Message*> uncatalogued;
 };
 
 std::string listed(std::vector<std::string> names) {
@@ -64,8 +63,8 @@ std::string listed(std::vector<std::string> names) {
   return base::join_words(names);
 }
 
-void add(std::vector<Lack>& lacks, Lack lack) {
-  const auto joined = llvm::find_if(lacks, [&](const Lack& old) {
+void add(std::vector<MissingFeature>& lacks, MissingFeature lack) {
+  const auto joined = llvm::find_if(lacks, [&](const MissingFeature& old) {
     return old.too_low() == lack.too_low() && !(old.feature.targets & lack.feature.targets).empty();
   });
   if (joined == lacks.end()) return lacks.push_back(std::move(lack));
@@ -77,14 +76,14 @@ void add(std::vector<Lack>& lacks, Lack lack) {
       joined->others.push_back(name);
 }
 
-void add(MissingNames& names, Version version, const Api& api, const Clue& message) {
+void add(MissingNames& names, Version version, const Api& api, const Message& message) {
   auto& group = names[version];
   if (llvm::none_of(group, [&](const auto& old) { return old.first.name == api.name; }))
     group.emplace_back(api, &message);
 }
 
 // Whether a toolkit that fits the log and declares the name has a target without the feature.
-bool some_target_could_fail(const Subject& subject, const Compilation& compilation, const Case& log) {
+bool some_target_could_fail(const Subject& subject, const Compilation& compilation, const Log& log) {
   const Version oldest = oldest_possible_toolkit(compilation, log);
   return llvm::any_of(catalog::all_toolkits(), [&](const catalog::Toolkit& toolkit) {
     const bool fits =
@@ -95,22 +94,22 @@ bool some_target_could_fail(const Subject& subject, const Compilation& compilati
 }
 
 // Messages that much ordinary C++ gives too count only where the log shows a target that explains them.
-bool is_plausible_guess(const Lack& lack, const Case& log) {
-  const Clue& message = *lack.message;
-  if (message.kind == "half-operator") {
+bool is_plausible_guess(const MissingFeature& lack, const Log& log) {
+  const Message& message = *lack.message;
+  if (message.kind == Message::half_operator) {
     // PyTorch hides the operators by macros.
     const std::optional<Quote>& command = lack.compilation.shown;
-    return command ? !StringRef(command->text).contains("-D__CUDA_NO_") : !log.fact({"pytorch"});
+    return command ? !StringRef(command->text).contains("-D__CUDA_NO_") : !log.fact({Fact::pytorch});
   }
-  return message.kind == "overload" || !lack.failing().empty() || message["name"].contains("frag") ||
+  return message.kind == Message::overload || !lack.failing().empty() || message["name"].contains("frag") ||
          StringRef(source_file_of(message.quote)).contains_insensitive("mma");
 }
 
-bool blame_target(const Subject& subject, const Clue& message, Compilation compilation, const Case& log,
+bool blame_target(const Subject& subject, const Message& message, Compilation compilation, const Log& log,
                   Causes& causes) {
   if (!subject.feature) return false;
-  const bool stated = stated_need(message) || message.kind == "double-demoted";
-  Lack lack{*subject.feature, &message, std::move(compilation), subject.guessed};
+  const bool stated = stated_need(message) || message.kind == Message::double_demoted;
+  MissingFeature lack{*subject.feature, &message, std::move(compilation), subject.guessed};
   if (lack.failing().empty()) {
     const bool all_pass =
         lack.compilation.failing || (lack.compilation.certain && !lack.compilation.passes.empty());
@@ -122,7 +121,7 @@ bool blame_target(const Subject& subject, const Clue& message, Compilation compi
   return true;
 }
 
-void blame_name(const Clue& message, const Case& log, Causes& causes) {
+void blame_name(const Message& message, const Log& log, Causes& causes) {
   const Subject subject = subject_of(message, log.platform.toolkit);
   const Compilation compilation = compilation_of(message, log);
   const std::optional<Version> toolkit = log.platform.toolkit;
@@ -137,7 +136,7 @@ void blame_name(const Clue& message, const Case& log, Causes& causes) {
 
 // For sm_1x every toolkit writes PTX 1.4, so a later ISA may be a matter of the target and not of the
 // toolkit.
-void blame_isa(const Clue& message, const Case& log, Causes& causes) {
+void blame_isa(const Message& message, const Log& log, Causes& causes) {
   constexpr int kFermi = 20;
   const auto isa = catalog::parse_version(message["isa"]);
   const catalog::Toolkit* first = isa ? catalog::toolkit_for_ptx(*isa) : nullptr;
@@ -147,15 +146,63 @@ void blame_isa(const Clue& message, const Case& log, Causes& causes) {
   if (toolkit_is_older || first->default_target.capability >= kFermi)
     return add(causes.too_new, first->version, Api{message["what"].str(), first->version}, message);
   const Feature from_fermi{message["what"].str(), TargetSet::parse("20+").value()};
-  Lack lack{subject_of(message).feature.value_or(from_fermi), &message, std::move(compilation)};
+  MissingFeature lack{subject_of(message).feature.value_or(from_fermi), &message, std::move(compilation)};
   if (lack.failing().empty()) lack.compilation = {};
   add(causes.lacks, std::move(lack));
 }
 
-void blame_instruction(const Clue& message, const Case& log, Causes& causes) {
+// An old PTX ISA asks for a higher target, and a second message says that a later ISA has it on this target.
+bool is_matter_of_isa(const Message& message, const Log& log) {
+  return llvm::any_of(log.messages({Message::needs_isa}), [&](const Message* other) {
+    return (*other)["what"].starts_with(message["what"].str() + " on sm_");
+  });
+}
+
+// Whether ptxas was run by a program that compiles for the card that it finds, so that no flag sets the
+// target.
+bool is_from_jit(const Message& message, const Log& log) {
+  return message.kind == Message::needs_target && !message.is_free_text &&
+         log.fact({Fact::triton, Fact::xla, Fact::jit}) &&
+         !llvm::StringRef(message.quote.text).contains("tmpxft_");
+}
+
+Diagnosis for_jit(Diagnosis diagnosis, const Log& log) {
+  diagnosis.say(
+      "the program compiles for the card that it finds, so no flag helps: choose another data type in its "
+      "options, such as float16 for bfloat16 or fp8, or use a newer card");
+  diagnosis.show_gpu(log);
+  return diagnosis;
+}
+
+// For an instruction that the catalog does not know.
+Diagnosis of_uncatalogued(const Message& message, const Log& log) {
+  const std::string what = message["what"].empty() ? "an instruction" : message["what"].str();
+  if (message.kind == Message::needs_isa)
+    return {Rule::toolkit_too_old,
+            formatted("{0} needs PTX ISA {1}, which the toolkit does not write", what, message["isa"]),
+            message.quote,
+            {{"use a newer toolkit"}}};
+  const auto target = compilation_of(message, log).failing;
+  Diagnosis diagnosis{
+      Rule::feature_unavailable,
+      formatted("{0} does not exist on {1}", what, target ? to_string(*target) : "the target that was built"),
+      message.quote};
+  if (target) diagnosis.targets = {*target};
+  const catalog::Target variant{target ? target->capability : 0, catalog::Suffix::arch};
+  if (catalog::find_target(variant) && target != variant)
+    diagnosis.say(formatted("many instructions need the variant {0}, with no plain pass: {1}",
+                            to_string(variant), setting_for(variant, log)));
+  else
+    diagnosis.say("build for a target that has it; such instructions often need an a suffix, as in sm_90a");
+  diagnosis.say("the \"Target ISA Notes\" of the instruction in NVIDIA's PTX manual list its targets");
+  diagnosis.yields_to = {Rule::feature_unavailable, Rule::toolkit_too_old};
+  return diagnosis;
+}
+
+void blame_instruction(const Message& message, const Log& log, Causes& causes) {
   const Subject subject = subject_of(message);
-  if ((message.own_words && !subject.feature) || is_matter_of_isa(message, log)) return;
-  if (message.kind != "unknown-instruction") {
+  if ((message.is_free_text && !subject.feature) || is_matter_of_isa(message, log)) return;
+  if (message.kind != Message::unknown_instruction) {
     if (!blame_target(subject, message, compilation_of(message, log), log, causes))
       causes.uncatalogued.push_back(&message);
     return;
@@ -165,7 +212,7 @@ void blame_instruction(const Clue& message, const Case& log, Causes& causes) {
     add(causes.too_new, *first, Api{message["what"].str(), first}, message);
 }
 
-std::string headline(const Lack& lack) {
+std::string headline(const MissingFeature& lack) {
   const std::string where = to_string(lack.feature.targets);
   if (lack.guessed) return formatted("probably {0}, which needs {1}", lack.feature.name, where);
   std::vector<std::string> failing;
@@ -176,10 +223,10 @@ std::string headline(const Lack& lack) {
                    lack.too_low() ? "a lower" : "another");
 }
 
-Diagnosis of_lack(const Lack& lack, const Case& log) {
+Diagnosis of_lack(const MissingFeature& lack, const Log& log) {
   Diagnosis diagnosis{lack.feature.fp64 ? Rule::fp64_unavailable : Rule::feature_unavailable, headline(lack),
                       lack.message->quote};
-  if (lack.too_low() && (!lack.guessed || lack.message->kind == "half-operator"))
+  if (lack.too_low() && (!lack.guessed || lack.message->kind == Message::half_operator))
     diagnosis.needs = lack.feature.needs();
   diagnosis.targets = lack.failing().list();
   if (lack.too_low() && !lack.compilation.shown && is_from_jit(*lack.message, log))
@@ -191,9 +238,9 @@ Diagnosis of_lack(const Lack& lack, const Case& log) {
                                    log.system};
   for (std::string& note : catalog::feature_advice(lack.feature, build, log.platform).notes)
     diagnosis.say(std::move(note));
-  if (lack.message->kind == "half-operator" && !lack.compilation.shown)
+  if (lack.message->kind == Message::half_operator && !lack.compilation.shown)
     diagnosis.say("if the command has -D__CUDA_NO_HALF_OPERATORS__ or its like, that is the cause instead");
-  if (lack.message->kind == "double-demoted")
+  if (lack.message->kind == Message::double_demoted)
     diagnosis.say(
         "if the code was meant to be all float, a constant such as 2.0 or M_PI is the double: `kernfit check "
         "--fix` retypes it");
@@ -207,8 +254,8 @@ Diagnosis of_lack(const Lack& lack, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<Api, const Clue*>> group,
-                           const Case& log) {
+Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<Api, const Message*>> group,
+                           const Log& log) {
   const bool removed = rule == Rule::removed_api;
   std::vector<std::string> names;
   for (const auto& [api, message] : group) names.push_back(api.name);
@@ -228,30 +275,33 @@ Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<
     cures.push_back(cure);
   }
   if (removed) diagnosis.say("no target or flag brings it back; `kernfit check` lists every use");
-  if (group.front().second->kind == "needs-isa")
+  if (group.front().second->kind == Message::needs_isa)
     diagnosis.say("`which -a nvcc` shows whether an old toolkit, which wrote this PTX, hides a new one");
   else if (!log.platform.toolkit)
     diagnosis.say(
         formatted("`nvcc --version` confirms it; with {0} the cause is a missing #include, -I or -l",
                   removed ? "an older toolkit" : "CUDA " + to_string(version) + " or newer"));
   diagnosis.show_toolkit(log);
-  if (log.message({"mixed-headers"})) diagnosis.yields_to = {Rule::mixed_toolkits};
+  if (log.message({Message::mixed_headers})) diagnosis.yields_to = {Rule::mixed_toolkits};
   return diagnosis;
 }
 
 }  // namespace
 
-void diagnose_features(const Case& log, Diagnoses& found) {
+void diagnose_features(const Log& log, Diagnoses& found) {
   Causes causes;
-  const auto names = log.messages({"device-name", "host-name", "linker-name", "host-only", "overload",
-                                   "header", "hidden-name", "hidden-type", "half-operator"});
-  const bool is_cuda = llvm::none_of(names, [](const Clue* message) { return misses_cuda_itself(*message); });
+  const auto names = log.messages({Message::device_name, Message::host_name, Message::linker_name,
+                                   Message::host_only, Message::overload, Message::header,
+                                   Message::hidden_name, Message::hidden_type, Message::half_operator});
+  const bool is_cuda =
+      llvm::none_of(names, [](const Message* message) { return misses_cuda_itself(*message); });
   if (is_cuda)
-    for (const Clue* message : names) blame_name(*message, log, causes);
-  for (const Clue* message : log.messages(
-           {"needs-target", "wrong-target", "suffix-at-run-time", "double-demoted", "unknown-instruction"}))
+    for (const Message* message : names) blame_name(*message, log, causes);
+  for (const Message* message :
+       log.messages({Message::needs_target, Message::wrong_target, Message::suffix_at_run_time,
+                     Message::double_demoted, Message::unknown_instruction}))
     blame_instruction(*message, log, causes);
-  for (const Clue* message : log.messages({"needs-isa"})) blame_isa(*message, log, causes);
+  for (const Message* message : log.messages({Message::needs_isa})) blame_isa(*message, log, causes);
 
   // The newest toolkit that is asked for brings the names of the others too.
   if (!causes.too_new.empty())
@@ -259,7 +309,7 @@ void diagnose_features(const Case& log, Diagnoses& found) {
                                      causes.too_new.rbegin()->second, log));
   for (const auto& [version, group] : causes.removed)
     found.push_back(of_missing_names(Rule::removed_api, version, group, log));
-  for (const Lack& lack : causes.lacks) found.push_back(of_lack(lack, log));
+  for (const MissingFeature& lack : causes.lacks) found.push_back(of_lack(lack, log));
   if (!causes.uncatalogued.empty()) found.push_back(of_uncatalogued(*causes.uncatalogued.front(), log));
 }
 

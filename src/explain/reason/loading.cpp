@@ -20,7 +20,7 @@ using report::Rule;
 constexpr unsigned kAbsurdGib = 10'000;
 
 // "sm_80 compute_90" as PyTorch lists them, or "520,610" as __CUDA_ARCH_LIST__ does.
-std::vector<Image> listed_images(const Clue* list) {
+std::vector<Image> listed_images(const Fact* list) {
   llvm::SmallVector<StringRef> words;
   if (list) llvm::SplitString((*list)["value"], words, " ,");
   std::vector<Image> images;
@@ -41,15 +41,15 @@ std::string cure_for_pytorch(int card, bool is_older) {
   return formatted("install a PyTorch built with {0}", range.empty() ? "the newest CUDA" : range);
 }
 
-Diagnosis of_no_image(const Clue& message, const Case& log) {
+Diagnosis of_no_image(const Message& message, const Log& log) {
   const std::optional<int> card = log.card(message);
-  const Clue* list = log.fact({"program-targets"});
+  const Fact* list = log.fact({Fact::program_targets});
   const std::vector<Image> images = listed_images(list);
   const bool listed = card && !images.empty();
   const bool covered = listed && message["capability"].empty() &&
                        catalog::loads(images, *card).result < catalog::Load::unknown;
   const bool blames_pytorch =
-      card && !covered && StringRef((list ? list : &message)->quote.text).contains("PyTorch");
+      card && !covered && StringRef((list ? list->quote : message.quote).text).contains("PyTorch");
   Diagnosis diagnosis{
       Rule::gpu_not_covered,
       formatted("{0} has no code for {1}", blames_pytorch ? "this build of PyTorch" : "the program",
@@ -70,7 +70,7 @@ Diagnosis of_no_image(const Clue& message, const Case& log) {
         "the log does not name the card: on that machine `kernfit inspect PROGRAM --gpu native` compares it "
         "with the targets of the program or of a folder of libraries, and gives the flags to rebuild with");
   }
-  if (log.fact({"wheel", "python"}) || blames_pytorch)
+  if (log.fact({Fact::wheel, Fact::python}) || blames_pytorch)
     diagnosis.say("a wheel brings its own code, so a newer driver or system toolkit does not help it");
   if (listed)
     diagnosis.show(covered ? "these targets cover the card, so another library is at fault"
@@ -82,7 +82,7 @@ Diagnosis of_no_image(const Clue& message, const Case& log) {
 }
 
 // PyTorch warns of any card above its highest target, though that target's cubin may load on it.
-bool is_outside_range(const Clue& message, const Case& log) {
+bool is_outside_range(const Message& message, const Log& log) {
   const auto card = log.card(message);
   const auto low = catalog::parse_target(message["low"]);
   const auto high = catalog::parse_target(message["high"]);
@@ -92,7 +92,7 @@ bool is_outside_range(const Clue& message, const Case& log) {
          (*card > high->capability && catalog::loads(highest, *card).result == catalog::Load::none);
 }
 
-Diagnosis of_range(const Clue& message, const Case& log) {
+Diagnosis of_range(const Message& message, const Log& log) {
   const int card = *log.card(message);
   return {Rule::gpu_not_covered,
           formatted("this build of PyTorch has no code for a card of capability {0}",
@@ -101,7 +101,7 @@ Diagnosis of_range(const Clue& message, const Case& log) {
           {{cure_for_pytorch(card, card < catalog::parse_target(message["low"])->capability)}}};
 }
 
-Diagnosis of_empty_kernel(const Clue& message, const Case& log) {
+Diagnosis of_empty_kernel(const Message& message, const Log& log) {
   const auto built = catalog::parse_target(message["built"]);
   const std::string kernel = message["name"].empty() ? "a kernel" : "kernel " + message["name"].str();
   Diagnosis diagnosis{
@@ -120,12 +120,12 @@ Diagnosis of_empty_kernel(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-bool is_absurd(const Clue* message) {
+bool is_absurd(const Message* message) {
   uint64_t gib = 0;
   return (*message)["gib"].getAsInteger(10, gib) || gib >= kAbsurdGib;
 }
 
-Diagnosis of_absurd_allocation(const Clue& message) {
+Diagnosis of_absurd_allocation(const Message& message) {
   Diagnosis diagnosis{
       Rule::unchecked_launch,
       "a request this far beyond any card's memory suggests a size that a failed kernel never wrote",
@@ -142,15 +142,16 @@ Diagnosis of_absurd_allocation(const Clue& message) {
 
 }  // namespace
 
-void diagnose_loading(const Case& log, Diagnoses& found) {
-  const Clue* range = log.message({"torch-range"});
-  if (const Clue* message = log.fullest("no-image", "capability");
-      range && is_outside_range(*range, log) && !log.fact({"program-targets"}))
+void diagnose_loading(const Log& log, Diagnoses& found) {
+  const Message* range = log.message({Message::torch_range});
+  if (const Message* message = log.fullest(Message::no_image, "capability");
+      range && is_outside_range(*range, log) && !log.fact({Fact::program_targets}))
     found.push_back(of_range(*range, log));
   else if (message)
     found.push_back(of_no_image(*message, log));
-  if (const Clue* message = log.message({"empty-kernel"})) found.push_back(of_empty_kernel(*message, log));
-  const auto allocations = log.messages({"huge-allocation"});
+  if (const Message* message = log.message({Message::empty_kernel}))
+    found.push_back(of_empty_kernel(*message, log));
+  const auto allocations = log.messages({Message::huge_allocation});
   if (const auto absurd = llvm::find_if(allocations, is_absurd); absurd != allocations.end())
     found.push_back(of_absurd_allocation(**absurd));
 }

@@ -15,7 +15,7 @@ using llvm::StringRef;
 
 constexpr llvm::StringLiteral kTensorCores = "nvcuda::wmma";
 
-std::string qualified_name(const Clue& message) {
+std::string qualified_name(const Message& message) {
   const StringRef name = message["name"];
   const StringRef scope = message["scope"].split("::__v").first;
   if (name == "nvcuda" || name == "wmma" || (scope == kTensorCores && name == "fragment"))
@@ -24,7 +24,7 @@ std::string qualified_name(const Clue& message) {
 }
 
 // Programs have their own `texture` and `any`, and an undefined `half` is a missing #include.
-bool is_everyday_word(const Clue& message) {
+bool is_everyday_word(const Message& message) {
   const StringRef name = message["name"];
   if (name == "texture" || name == "surface") return !StringRef(message.quote.text).contains("template");
   return llvm::is_contained({"any", "all", "ballot", "half", "half2"}, name);
@@ -46,7 +46,7 @@ bool names_real_type(StringRef type) {
                             name);
 }
 
-Subject of_overload(const Clue& message, std::optional<catalog::Version> toolkit) {
+Subject of_overload(const Message& message, std::optional<catalog::Version> toolkit) {
   const StringRef name = message["name"];
   const StringRef types = message["types"];
   if (types.starts_with("<error-type>"))
@@ -62,13 +62,13 @@ Subject of_overload(const Clue& message, std::optional<catalog::Version> toolkit
 }
 
 // The tensor-core namespace, or one of its fragments that only later targets complete.
-Subject of_source_line(const Clue& message) {
+Subject of_source_line(const Message& message) {
   const std::string code = (message["name"] + " " + message["code"] + message["types"] + ",").str();
   const auto shows = [&](StringRef word) { return StringRef(code).contains(word); };
   for (const char* precision : {"precision::tf32", "experimental::precision::s4",
                                 "experimental::precision::u4", "experimental::precision::b1"})
     if (shows(precision)) return {catalog::find_feature(kTensorCores.str() + "::" + precision)};
-  if (message.kind == "hidden-name") {
+  if (message.kind == Message::hidden_name) {
     if (message["name"] == "precision")
       return {catalog::find_feature(kTensorCores.str() + "::precision::tf32")};
     if (shows("wmma") || shows("nvcuda")) return {catalog::find_feature(kTensorCores)};
@@ -97,7 +97,7 @@ std::optional<Feature> find_wording(StringRef what) {
 }
 
 // The message outranks the catalog, which may know another release of the tool that printed it.
-Subject of_stated_need(const Clue& message) {
+Subject of_stated_need(const Message& message) {
   const auto needs = stated_need(message);
   if (!needs) return {};
   const std::optional<Feature> known = find_wording(message["what"]);
@@ -114,7 +114,7 @@ Subject of_stated_need(const Clue& message) {
 
 // A host compiler misses any toolkit header that no -I leads to, so there only a version shows an old
 // toolkit.
-Subject of_header(const Clue& message, std::optional<catalog::Version> toolkit) {
+Subject of_header(const Message& message, std::optional<catalog::Version> toolkit) {
   const auto api = find_name("<" + qualified_name(message) + ">");
   if (api && !api->removed && !toolkit && words("host-file").occurs_in(message.quote.text)) return {};
   return {.api = api};
@@ -128,35 +128,36 @@ Subject of_unlinked(StringRef name) {
 
 }  // namespace
 
-bool is_about_a_name(const Clue& message) {
-  return llvm::is_contained({"device-name", "host-name", "linker-name", "host-only", "overload", "header"},
+bool is_about_a_name(const Message& message) {
+  return llvm::is_contained({Message::device_name, Message::host_name, Message::linker_name,
+                             Message::host_only, Message::overload, Message::header},
                             message.kind);
 }
 
-Subject subject_of(const Clue& message, std::optional<catalog::Version> toolkit) {
-  const StringRef kind = message.kind;
+Subject subject_of(const Message& message, std::optional<catalog::Version> toolkit) {
+  const Message::Kind kind = message.kind;
   if (is_about_a_name(message) && is_everyday_word(message)) return {};
   const std::string name = qualified_name(message);
-  if (kind == "device-name") return {find_declared_feature(name, toolkit), find_name(name)};
-  if (kind == "host-name")
+  if (kind == Message::device_name) return {find_declared_feature(name, toolkit), find_name(name)};
+  if (kind == Message::host_name)
     return StringRef(name).starts_with("__") ? Subject{} : Subject{.api = find_name(name)};
-  if (kind == "linker-name") return of_unlinked(name);
-  if (kind == "header") return of_header(message, toolkit);
-  if (kind == "host-only") return {catalog::find_feature(name)};
-  if (kind == "overload") return of_overload(message, toolkit);
-  if (kind == "hidden-name" || kind == "hidden-type") return of_source_line(message);
-  if (kind == "half-operator") return of_half_arithmetic(message["type"].str(), toolkit);
-  if (kind == "needs-target" || kind == "suffix-at-run-time") return of_stated_need(message);
+  if (kind == Message::linker_name) return of_unlinked(name);
+  if (kind == Message::header) return of_header(message, toolkit);
+  if (kind == Message::host_only) return {catalog::find_feature(name)};
+  if (kind == Message::overload) return of_overload(message, toolkit);
+  if (kind == Message::hidden_name || kind == Message::hidden_type) return of_source_line(message);
+  if (kind == Message::half_operator) return of_half_arithmetic(message["type"].str(), toolkit);
+  if (kind == Message::needs_target || kind == Message::suffix_at_run_time) return of_stated_need(message);
   if (!message["unsynchronised"].empty()) return {catalog::find_instruction(message["what"])};
-  if (kind == "double-demoted") return {catalog::fp64_feature()};
-  if (kind == "wrong-target" || kind == "needs-isa" || kind == "unknown-instruction")
+  if (kind == Message::double_demoted) return {catalog::fp64_feature()};
+  if (kind == Message::wrong_target || kind == Message::needs_isa || kind == Message::unknown_instruction)
     return {find_wording(message["what"])};
   return {};
 }
 
-std::optional<catalog::Target> stated_need(const Clue& message) { return target_in(message["needs"]); }
+std::optional<catalog::Target> stated_need(const Message& message) { return target_in(message["needs"]); }
 
-bool misses_cuda_itself(const Clue& message) {
+bool misses_cuda_itself(const Message& message) {
   return is_about_a_name(message) &&
          llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "__syncthreads", "__global__", "cudaMalloc",
                              "cudaFree", "cudaError_t", "cudaSuccess", "cuda_runtime.h", "cuda.h", "CUresult",
@@ -164,7 +165,7 @@ bool misses_cuda_itself(const Clue& message) {
                             message["name"]);
 }
 
-bool mixes_float_and_double(const Clue& message) {
+bool mixes_float_and_double(const Message& message) {
   const StringRef types = message["types"];
   return types.contains("float") && types.contains("double") && !types.contains('*') &&
          llvm::is_contained(

@@ -15,18 +15,18 @@ struct Subject {
 };
 
 // Whether the message says that a name or a header is unknown.
-bool is_about_a_name(const Clue& message);
+bool is_about_a_name(const Message& message);
 
 // Empty for a misspelling, for the user's own names, and for the other kinds of message.
-Subject subject_of(const Clue& message, std::optional<catalog::Version> toolkit = {});
+Subject subject_of(const Message& message, std::optional<catalog::Version> toolkit = {});
 
 // The lowest target that the message asks for, by number or by the name of its architecture.
-std::optional<catalog::Target> stated_need(const Clue& message);
+std::optional<catalog::Target> stated_need(const Message& message);
 
 // Whether the missing name is one that every CUDA compiler has, so that the file was not compiled as CUDA.
-bool misses_cuda_itself(const Clue& message);
+bool misses_cuda_itself(const Message& message);
 
 // Whether no overload matches because the arguments are a float and a double.
-bool mixes_float_and_double(const Clue& message);
+bool mixes_float_and_double(const Message& message);
 
 }  // namespace kernfit::explain

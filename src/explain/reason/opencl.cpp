@@ -20,11 +20,11 @@ constexpr Rule kBuildCauses[] = {
     Rule::shared_memory_limit,   Rule::target_too_new,       Rule::target_removed};
 
 // Older compilers say the same whether the pragma or the hardware is missing.
-Diagnosis of_double_off(const Clue& message, const Case& log) {
-  const Clue* listed = log.fact({"has-fp64"});
-  if (!listed && (lacks_double(log) || log.message({"no-double"}))) {
+Diagnosis of_double_off(const Message& message, const Log& log) {
+  const Fact* listed = log.fact({Fact::has_fp64});
+  if (!listed && (lacks_double(log) || log.message({Message::no_double}))) {
     Diagnosis diagnosis = of_no_double(message, log);
-    diagnosis.show("the device's extensions lack cl_khr_fp64", log.fact({"extension-list"}));
+    diagnosis.show("the device's extensions lack cl_khr_fp64", log.fact({Fact::extension_list}));
     return diagnosis;
   }
   Diagnosis diagnosis{Rule::opencl_extension_off, "the kernel uses double without enabling cl_khr_fp64",
@@ -39,7 +39,7 @@ Diagnosis of_double_off(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis extension_off(const Clue& message, const std::string& headline, StringRef cure) {
+Diagnosis extension_off(const Message& message, const std::string& headline, StringRef cure) {
   return {Rule::opencl_extension_off,
           headline,
           message.quote,
@@ -48,29 +48,29 @@ Diagnosis extension_off(const Clue& message, const std::string& headline, String
 
 // The compiler only warns of an extension that it lacks, which is the cause where a build fails with no other
 // error.
-void diagnose_ignored_extension(const Case& log, Diagnoses& found) {
-  const Clue* message = log.message({"extension-ignored"});
-  if (!message || log.message({"kernel-error", "no-double", "half-off"}) ||
-      !log.message({"build-failure", "kernel-failure"}))
+void diagnose_ignored_extension(const Log& log, Diagnoses& found) {
+  const Message* message = log.message({Message::extension_ignored});
+  if (!message || log.message({Message::kernel_error, Message::no_double, Message::half_off}) ||
+      !log.message({Message::build_failure, Message::kernel_failure}))
     return;
   found.push_back(extension_off(
       *message, formatted("the build fails, and the compiler does not offer {0}", (*message)["name"]),
       "use a device that lists it, and no -cl-std older than the extension needs; or do without it"));
 }
 
-void diagnose_extensions(const Case& log, Diagnoses& found) {
-  if (const Clue* message = log.message({"double-off"}))
+void diagnose_extensions(const Log& log, Diagnoses& found) {
+  if (const Message* message = log.message({Message::double_off}))
     found.push_back(of_double_off(*message, log));
-  else if (const Clue* refused = log.message({"no-double"}))
+  else if (const Message* refused = log.message({Message::no_double}))
     found.push_back(of_no_double(*refused, log));
-  for (const Clue* message : log.messages({"extension-off"}))
+  for (const Message* message : log.messages({Message::extension_off}))
     if (const StringRef name = (*message)["name"]; name != "cl_khr_fp64" && name != "cl_khr_fp16")
       found.push_back(extension_off(
           *message, formatted("the kernel needs {0}, which is not enabled", name),
           formatted("start the kernel's text with `#pragma OPENCL EXTENSION {0} : enable`", name)));
-  for (const Clue* message : log.messages({"unknown-builtin"})) {
+  for (const Message* message : log.messages({Message::unknown_builtin})) {
     const StringRef name = (*message)["name"];
-    if (!log.fact({"opencl"}) && !name.contains("_group_")) continue;
+    if (!log.fact({Fact::opencl}) && !name.contains("_group_")) continue;
     found.push_back(extension_off(
         *message, formatted("{0} is not in plain OpenCL C 1.2, which is the default language", name),
         cure_for_builtin(name)));
@@ -78,14 +78,15 @@ void diagnose_extensions(const Case& log, Diagnoses& found) {
   }
 }
 
-void diagnose_host_pragma(const Case& log, Diagnoses& found) {
-  const Clue* message = log.message({"pragma-in-host"});
-  const auto mentions = log.facts({"opencl"});
-  if (const Clue* vague = log.message({"unknown-pragma"}); vague && !message) {
-    const auto is_beside = [&](const Clue* fact) {
+void diagnose_host_pragma(const Log& log, Diagnoses& found) {
+  const Message* message = log.message({Message::pragma_in_host});
+  const auto mentions = log.facts({Fact::opencl});
+  if (const Message* vague = log.message({Message::unknown_pragma}); vague && !message) {
+    const auto is_beside = [&](const Fact* fact) {
       return StringRef(fact->quote.text).contains("OPENCL") && fact->quote.line - vague->quote.line <= 1;
     };
-    if (llvm::any_of(mentions, is_beside) || log.message({"double-off", "build-failure"})) message = vague;
+    if (llvm::any_of(mentions, is_beside) || log.message({Message::double_off, Message::build_failure}))
+      message = vague;
   }
   if (message)
     return found.push_back({Rule::opencl_pragma_in_host,
@@ -93,7 +94,7 @@ void diagnose_host_pragma(const Case& log, Diagnoses& found) {
                             message->quote,
                             {{"move it inside the kernel's string, as its first line and ending in \\n; "
                               "`kernfit check --fix` does that"}}});
-  if (const Clue* in_macro = log.message({"pragma-in-macro"});
+  if (const Message* in_macro = log.message({Message::pragma_in_macro});
       in_macro && (!mentions.empty() || (*in_macro)["name"] == "pragma"))
     found.push_back({Rule::opencl_pragma_in_host,
                      "a directive cannot pass through the macro that turns the kernel into a string",
@@ -102,17 +103,19 @@ void diagnose_host_pragma(const Case& log, Diagnoses& found) {
                        "in front of it"}}});
 }
 
-void diagnose_failed_calls(const Case& log, Diagnoses& found) {
-  if (const Clue* message = log.message({"open-comment"}); message && log.fact({"opencl"}))
+void diagnose_failed_calls(const Log& log, Diagnoses& found) {
+  if (const Message* message = log.message({Message::open_comment}); message && log.fact({Fact::opencl}))
     found.push_back({Rule::opencl_swallowed_code,
                      "a comment in the kernel's text runs to its end",
                      message->quote,
                      {{"if the kernel is a string, a // comment or a directive has probably lost its newline "
                        "and eaten the */; `kernfit check` finds it"}}});
-  if (const Clue* message = log.message({"unknown-kernel", log.fact({"opencl"}) ? "kernel-creation" : ""})) {
+  if (const Message* message = log.fact({Fact::opencl})
+                                   ? log.message({Message::unknown_kernel, Message::kernel_creation})
+                                   : log.message({Message::unknown_kernel})) {
     found.push_back(
         {Rule::opencl_unknown_kernel,
-         message->kind == "unknown-kernel"
+         message->kind == Message::unknown_kernel
              ? "the program built, but holds no kernel of the name that the host asks for"
              : "a kernel cannot be created, most often because the program holds none of that name",
          message->quote,
@@ -121,22 +124,22 @@ void diagnose_failed_calls(const Case& log, Diagnoses& found) {
            "has swallowed it; `kernfit check` on the host file tells which"},
           {"if the program loads a cached binary, delete it, so that the source is built again"}}});
     found.back().yields_to.assign(std::begin(kBuildCauses), std::end(kBuildCauses));
-    if (message->kind == "kernel-creation") found.back().yields_to.push_back(Rule::opencl_build_error);
+    if (message->kind == Message::kernel_creation) found.back().yields_to.push_back(Rule::opencl_build_error);
   }
 }
 
 // A name in capitals is a macro, which a kernel often gets from outside its own text.
-const Clue* unknown_macro(const Case& log) {
-  const Clue* first = log.message({"kernel-error"});
-  for (const Clue* message : log.messages({"kernel-name"}))
+const Message* unknown_macro(const Log& log) {
+  const Message* first = log.message({Message::kernel_error});
+  for (const Message* message : log.messages({Message::kernel_name}))
     if (const StringRef name = (*message)["name"];
         name == name.upper() && (!first || first->quote.line == message->quote.line))
       return message;
   return nullptr;
 }
 
-std::optional<Diagnosis> of_failed_build(const Case& log) {
-  if (const Clue* message = unknown_macro(log))
+std::optional<Diagnosis> of_failed_build(const Log& log) {
+  if (const Message* message = unknown_macro(log))
     return Diagnosis{
         Rule::opencl_build_error,
         formatted("the kernel is compiled without a definition of {0}", (*message)["name"]),
@@ -146,7 +149,7 @@ std::optional<Diagnosis> of_failed_build(const Case& log) {
           "the kernel's files are of the same release as the program"},
          {"drivers cache built kernels and miss a changed header, so delete the program's and the driver's "
           "cache (~/.nv/ComputeCache for NVIDIA)"}}};
-  if (const Clue* message = log.message({"kernel-error"}))
+  if (const Message* message = log.message({Message::kernel_error}))
     return Diagnosis{
         Rule::opencl_build_error,
         formatted("an OpenCL kernel does not compile: {0}", (*message)["what"]),
@@ -155,7 +158,9 @@ std::optional<Diagnosis> of_failed_build(const Case& log) {
                                                          "functions do not mix types, not even int and uint"
                                                        : "mend this first error; `kernfit check` on the "
                                                          "kernel or its host file names the line there"}}};
-  const Clue* message = log.message({"build-failure", log.fact({"opencl"}) ? "kernel-failure" : ""});
+  const Message* message = log.fact({Fact::opencl})
+                               ? log.message({Message::build_failure, Message::kernel_failure})
+                               : log.message({Message::build_failure});
   if (!message) return std::nullopt;
   return Diagnosis{Rule::opencl_build_error,
                    "an OpenCL kernel does not compile, for a cause that kernfit does not find in this log",
@@ -175,18 +180,19 @@ StringRef cure_for_builtin(StringRef name) {
   return cure;
 }
 
-void diagnose_opencl(const Case& log, Diagnoses& found) {
+void diagnose_opencl(const Log& log, Diagnoses& found) {
   diagnose_extensions(log, found);
   diagnose_ignored_extension(log, found);
   diagnose_host_pragma(log, found);
   diagnose_failed_calls(log, found);
 }
 
-void diagnose_failed_kernel(const Case& log, Diagnoses& found) {
+void diagnose_failed_kernel(const Log& log, Diagnoses& found) {
   std::optional<Diagnosis> diagnosis = of_failed_build(log);
   if (!diagnosis) return;
   diagnosis->yields_to.assign(std::begin(kBuildCauses), std::end(kBuildCauses));
-  if (log.message({"ambiguous-call", "vector-rank"})) diagnosis->yields_to.push_back(Rule::accidental_double);
+  if (log.message({Message::ambiguous_call, Message::vector_rank}))
+    diagnosis->yields_to.push_back(Rule::accidental_double);
   if (llvm::none_of(found, [](const Diagnosis& other) { return other.rule == Rule::opencl_build_error; }))
     found.push_back(std::move(*diagnosis));
 }

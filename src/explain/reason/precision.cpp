@@ -15,14 +15,14 @@ namespace {
 using llvm::StringRef;
 using report::Rule;
 
-const catalog::Gpu* device_without_double(const Case& log) {
+const catalog::Gpu* device_without_double(const Log& log) {
   const auto& gpus = log.platform.gpus;
   const bool all_lack =
       !gpus.empty() && llvm::all_of(gpus, [](const catalog::Gpu& gpu) { return gpu.fp64 == false; });
   return all_lack ? &gpus.front() : nullptr;
 }
 
-Diagnosis mixed_precision(const Clue& message, const std::string& headline) {
+Diagnosis mixed_precision(const Message& message, const std::string& headline) {
   Diagnosis diagnosis{Rule::accidental_double, headline, message.quote};
   diagnosis.say(
       "give the constant the type of the other operand: 0.5f beside a float; `kernfit check --fix` does "
@@ -33,7 +33,7 @@ Diagnosis mixed_precision(const Clue& message, const std::string& headline) {
 }
 
 // The same message comes from mixing int and uint, which is no matter of precision.
-bool mixes_floats(const Clue& message) {
+bool mixes_floats(const Message& message) {
   const StringRef name = message["name"];
   if (!llvm::is_contained({"min", "max", "clamp", "select", "abs"}, name))
     return llvm::is_contained({"pow", "powr", "fmax", "fmin", "mix", "sqrt", "fmod", "atan2", "mad", "fma",
@@ -48,37 +48,38 @@ bool mixes_floats(const Clue& message) {
 }
 
 // One argument cannot mix types. If it is a double, the call is ambiguous only for want of a double overload.
-bool misses_double_overload(const Clue& message) {
+bool misses_double_overload(const Message& message) {
   return words("one-argument").occurs_in(message["name"]) &&
          words("double-literal").occurs_in(message["code"]);
 }
 
-void diagnose_mixed_types(const Case& log, Diagnoses& found) {
-  for (const Clue* message : log.messages({"ambiguous-call", "vector-rank", "overload"})) {
+void diagnose_mixed_types(const Log& log, Diagnoses& found) {
+  for (const Message* message :
+       log.messages({Message::ambiguous_call, Message::vector_rank, Message::overload})) {
     const StringRef name = (*message)["name"];
-    const bool in_opencl = log.fact({"opencl"}) || message->quote.matched().contains("'__") ||
+    const bool in_opencl = log.fact({Fact::opencl}) || message->quote.matched().contains("'__") ||
                            message->quote.matched().contains("builtin");
-    if (message->kind == "ambiguous-call" && in_opencl && misses_double_overload(*message) &&
-        !log.fact({"has-fp64"}))
+    if (message->kind == Message::ambiguous_call && in_opencl && misses_double_overload(*message) &&
+        !log.fact({Fact::has_fp64}))
       return found.push_back(of_no_double(*message, log));
-    if (message->kind == "ambiguous-call" && in_opencl && mixes_floats(*message))
+    if (message->kind == Message::ambiguous_call && in_opencl && mixes_floats(*message))
       return found.push_back(
           lacks_double(log)
               ? of_no_double(*message, log)
               : mixed_precision(*message,
                                 formatted("the call to {0} probably mixes float and double", name)));
-    if (message->kind == "vector-rank" &&
+    if (message->kind == Message::vector_rank &&
         llvm::is_contained({"", "double"}, (*message)["left"] == "double" ? "double" : (*message)["right"]))
       return found.push_back(mixed_precision(*message, "a double scalar meets a float vector"));
-    if (message->kind == "overload" && mixes_float_and_double(*message))
+    if (message->kind == Message::overload && mixes_float_and_double(*message))
       return found.push_back(
           mixed_precision(*message, formatted("the call to {0} mixes float and double", name)));
   }
 }
 
 // Nsight Compute prints its advice for every kernel, with 0% for those that use no double.
-void diagnose_profile(const Case& log, Diagnoses& found) {
-  for (const Clue* message : log.messages({"double-profiled"}))
+void diagnose_profile(const Log& log, Diagnoses& found) {
+  for (const Message* message : log.messages({Message::double_profiled}))
     if (!(*message)["share"].ltrim('0').empty())
       return found.push_back(
           {Rule::accidental_double,
@@ -91,12 +92,12 @@ void diagnose_profile(const Case& log, Diagnoses& found) {
 
 }  // namespace
 
-bool lacks_double(const Case& log) {
-  return !log.fact({"has-fp64"}) &&
-         (device_without_double(log) || log.fact({"extension-list", "lacks-fp64"}));
+bool lacks_double(const Log& log) {
+  return !log.fact({Fact::has_fp64}) &&
+         (device_without_double(log) || log.fact({Fact::extension_list, Fact::lacks_fp64}));
 }
 
-Diagnosis of_no_double(const Clue& message, const Case& log) {
+Diagnosis of_no_double(const Message& message, const Log& log) {
   const catalog::Gpu* device = device_without_double(log);
   Diagnosis diagnosis{
       Rule::fp64_unavailable,
@@ -111,7 +112,7 @@ Diagnosis of_no_double(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-void diagnose_precision(const Case& log, Diagnoses& found) {
+void diagnose_precision(const Log& log, Diagnoses& found) {
   diagnose_mixed_types(log, found);
   diagnose_profile(log, found);
 }

@@ -28,7 +28,7 @@ Rule rule_of(Refusal::Kind kind) {
 }
 
 // The targets of the cards that are known, or else `otherwise`.
-std::vector<Target> card_targets(const Case& log, std::optional<Target> otherwise = {}) {
+std::vector<Target> card_targets(const Log& log, std::optional<Target> otherwise = {}) {
   std::vector<Target> targets;
   for (const catalog::Gpu& gpu : log.platform.gpus)
     if (const auto target =
@@ -38,7 +38,7 @@ std::vector<Target> card_targets(const Case& log, std::optional<Target> otherwis
   return targets;
 }
 
-std::string name_the_target(const Case& log, StringRef whose) {
+std::string name_the_target(const Log& log, StringRef whose) {
   const std::vector<Target> targets = card_targets(log);
   if (!targets.empty()) return "name the card's target: " + setting_for(targets, log);
   return formatted("name the target of {0}, which `kernfit gpu NAME` gives; for capability 8.6 that is {1}",
@@ -54,7 +54,7 @@ std::optional<Target> well_formed(StringRef spelling) {
   return target;
 }
 
-Diagnosis of_malformed(const Clue& message, const Case& log) {
+Diagnosis of_malformed(const Message& message, const Log& log) {
   const StringRef spelling = message["target"];
   Diagnosis diagnosis{Rule::target_malformed, formatted("'{0}' is not a target", spelling), message.quote};
   StringRef value = spelling;
@@ -77,8 +77,8 @@ Diagnosis of_malformed(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-bool is_likely_dropped(const catalog::TargetInfo& target, const Case& log) {
-  const Version suspected = log.fact({"old-system"}) ? kOldestOnOldSystems : kOldestSuspected;
+bool is_likely_dropped(const catalog::TargetInfo& target, const Log& log) {
+  const Version suspected = log.fact({Fact::old_system}) ? kOldestOnOldSystems : kOldestSuspected;
   return target.last_toolkit && target.first_toolkit <= std::max(oldest_possible_toolkit({}, log), suspected);
 }
 
@@ -97,8 +97,8 @@ bool follows_older_target(const catalog::TargetInfo& refused, const Compilation&
 
 // With no version to go by, the cure is worded for the likelier cause, and the other is named if it is
 // possible.
-Diagnosis of_unknown_toolkit(const Clue& message, Target target, const Compilation& compilation,
-                             const Case& log) {
+Diagnosis of_unknown_toolkit(const Message& message, Target target, const Compilation& compilation,
+                             const Log& log) {
   const catalog::TargetInfo* info = catalog::find_target(target);
   if (!info)
     return {Rule::target_too_new,
@@ -141,7 +141,7 @@ Diagnosis of_unknown_toolkit(const Clue& message, Target target, const Compilati
 
 // The build's list without what the toolkit refuses, if the log shows the list.
 void suggest_list(Diagnosis& diagnosis, Target refused, std::optional<Target> replacement,
-                  const Compilation& compilation, const Case& log) {
+                  const Compilation& compilation, const Log& log) {
   std::vector<Target> kept = card_targets(log);
   for (const Target target : compilation.passes) {
     const bool likewise = diagnosis.rule == Rule::target_removed ? target <= refused : target >= refused;
@@ -155,12 +155,12 @@ void suggest_list(Diagnosis& diagnosis, Target refused, std::optional<Target> re
     diagnosis.say("a single file can have a Code Generation of its own");
 }
 
-void say_which_compiler(Diagnosis& diagnosis, Target target, const Clue& message, const Case& log) {
-  if (log.fact({"triton"}) && message.kind == "refused-by-ptxas")
+void say_which_compiler(Diagnosis& diagnosis, Target target, const Message& message, const Log& log) {
+  if (log.fact({Fact::triton}) && message.kind == Message::refused_by_ptxas)
     return diagnosis.say(
         "Triton runs a ptxas of its own: update Triton, or name another in TRITON_PTXAS_PATH");
-  if (log.fact({"xla", "jit"}) && message.kind == "refused-by-ptxas") {
-    diagnosis.remarks = {
+  if (log.fact({Fact::xla, Fact::jit}) && message.kind == Message::refused_by_ptxas) {
+    diagnosis.notes = {
         {formatted("the program runs ptxas itself, for the card that it finds: choose {0} in its settings or "
                    "packages",
                    catalog::find_target(target) ? catalog::toolkit_range(target) : "the newest CUDA")},
@@ -170,11 +170,11 @@ void say_which_compiler(Diagnosis& diagnosis, Target target, const Clue& message
   if (log.platform.toolkit) return diagnosis.show_toolkit(log);
   diagnosis.say("`nvcc --version` gives the version, and --toolkit fits this advice to it");
   diagnosis.show("this is the distribution's nvcc, which may hide a newer one: see `which -a nvcc`",
-                 log.fact({"system-nvcc"}));
+                 log.fact({Fact::system_nvcc}));
 }
 
 // nvcc checks a target before it runs ptxas, so a ptxas that has dropped the target is newer than that nvcc.
-Diagnosis of_newer_ptxas(const Clue& message, Target target, const Case& log) {
+Diagnosis of_newer_ptxas(const Message& message, Target target, const Log& log) {
   Diagnosis diagnosis{Rule::mixed_toolkits,
                       formatted("an old nvcc is running the ptxas of a newer toolkit, which has dropped {0}",
                                 to_string(target)),
@@ -184,31 +184,32 @@ Diagnosis of_newer_ptxas(const Clue& message, Target target, const Case& log) {
           ? "name the new toolkit's nvcc, as in -DCMAKE_CUDA_COMPILER=/usr/local/cuda/bin/nvcc, in a fresh "
             "build directory"
           : "put one toolkit's bin folder first on the PATH; `which -a nvcc ptxas` shows what is there");
-  if (log.fact({"compiler-test"}))
+  if (log.fact({Fact::compiler_test}))
     diagnosis.say("the target is the old nvcc's default, so leave the project's targets alone");
   else
     diagnosis.say(formatted("a program that runs ptxas without nvcc needs the ptxas of {0}",
                             catalog::toolkit_range(target)));
-  diagnosis.show("this is the distribution's nvcc", log.fact({"system-nvcc"}));
+  diagnosis.show("this is the distribution's nvcc", log.fact({Fact::system_nvcc}));
   return diagnosis;
 }
 
-Diagnosis of_refusal(const Clue& message, const Case& log) {
-  const auto target = message.own_words ? target_in(message["target"]) : well_formed(message["target"]);
+Diagnosis of_refusal(const Message& message, const Log& log) {
+  const auto target = message.is_free_text ? target_in(message["target"]) : well_formed(message["target"]);
   if (!target) return of_malformed(message, log);
-  const bool by_ptxas = message.kind == "refused-by-ptxas";
-  const bool is_jit = log.fact({"triton", "xla", "jit"});
+  const bool by_ptxas = message.kind == Message::refused_by_ptxas;
+  const bool is_jit = log.fact({Fact::triton, Fact::xla, Fact::jit});
   std::optional<Version> toolkit = catalog::parse_version(message["toolkit"]);
   if (!toolkit && !(by_ptxas && is_jit)) toolkit = log.platform.toolkit;
-  const Compilation compilation = compilation_of(Clue{message.kind, message.quote}, log);
+  const Compilation compilation = compilation_of(Message{{message.quote}, message.kind}, log);
   const auto refusal = catalog::refusal(*target, toolkit);
   Diagnosis diagnosis =
       refusal ? Diagnosis{rule_of(refusal->kind), refusal->why, message.quote, {{refusal->cure}}}
               : of_unknown_toolkit(message, *target, compilation, log);
   const bool would_accept = toolkit && !refusal;
   const bool is_removed = diagnosis.rule == Rule::target_removed;
-  const bool shows_nvcc = log.fact({"compiler-test", "system-nvcc"}) || compilation.shown;
-  if (by_ptxas && !is_jit && ((is_removed && shows_nvcc) || (would_accept && log.fact({"compiler-test"}))))
+  const bool shows_nvcc = log.fact({Fact::compiler_test, Fact::system_nvcc}) || compilation.shown;
+  if (by_ptxas && !is_jit &&
+      ((is_removed && shows_nvcc) || (would_accept && log.fact({Fact::compiler_test}))))
     return of_newer_ptxas(message, *target, log);
   if (by_ptxas && !is_jit && is_removed)
     diagnosis.say("if nvcc ran this ptxas, the two are from different toolkits: see `which -a nvcc ptxas`");
@@ -224,7 +225,7 @@ Diagnosis of_refusal(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis of_nvrtc(const Clue& message, const Case& log) {
+Diagnosis of_nvrtc(const Message& message, const Log& log) {
   Diagnosis diagnosis{Rule::target_too_new, "the NVRTC library that the program loads does not know the card",
                       message.quote};
   const std::optional<int> card = log.card(message);
@@ -239,7 +240,7 @@ Diagnosis of_nvrtc(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis of_framework_table(const Clue& message, const Case& log) {
+Diagnosis of_framework_table(const Message& message, const Log& log) {
   const StringRef spelling = message["target"];
   const auto target = catalog::parse_target(spelling.split('+').first);
   if (!target || !spelling.contains('.') || !catalog::find_target(*target)) return of_malformed(message, log);
@@ -253,7 +254,7 @@ Diagnosis of_framework_table(const Clue& message, const Case& log) {
   return diagnosis;
 }
 
-Diagnosis of_no_gpu(const Clue& message, const Case& log) {
+Diagnosis of_no_gpu(const Message& message, const Log& log) {
   Diagnosis diagnosis{Rule::target_unset,
                       "the build takes its target from the machine's card, and this machine shows none",
                       message.quote};
@@ -266,15 +267,18 @@ Diagnosis of_no_gpu(const Clue& message, const Case& log) {
 
 }  // namespace
 
-void diagnose_targets(const Case& log, Diagnoses& found) {
-  for (const Clue* message : log.messages({"refused-target", "refused-by-ptxas", "refused-by-torch"})) {
-    Diagnosis diagnosis =
-        message->kind == "refused-by-torch" ? of_framework_table(*message, log) : of_refusal(*message, log);
+void diagnose_targets(const Log& log, Diagnoses& found) {
+  for (const Message* message :
+       log.messages({Message::refused_target, Message::refused_by_ptxas, Message::refused_by_torch})) {
+    Diagnosis diagnosis = message->kind == Message::refused_by_torch ? of_framework_table(*message, log)
+                                                                     : of_refusal(*message, log);
     if (llvm::none_of(found, [&](const Diagnosis& old) { return old.rule == diagnosis.rule; }))
       found.push_back(std::move(diagnosis));
   }
-  if (const Clue* message = log.message({"refused-by-nvrtc"})) found.push_back(of_nvrtc(*message, log));
-  if (const Clue* message = log.message({"no-gpu-to-detect"})) found.push_back(of_no_gpu(*message, log));
+  if (const Message* message = log.message({Message::refused_by_nvrtc}))
+    found.push_back(of_nvrtc(*message, log));
+  if (const Message* message = log.message({Message::no_gpu_to_detect}))
+    found.push_back(of_no_gpu(*message, log));
 }
 
 }  // namespace kernfit::explain

@@ -26,11 +26,11 @@ std::string choosing(llvm::StringRef compiler, BuildSystem system) {
   }
 }
 
-const Toolkit* toolkit_of(const Case& log) {
+const Toolkit* toolkit_of(const Log& log) {
   return log.platform.toolkit ? catalog::find_toolkit(*log.platform.toolkit) : nullptr;
 }
 
-std::string toolkit_name(const Case& log) {
+std::string toolkit_name(const Log& log) {
   return log.platform.toolkit ? "CUDA " + to_string(*log.platform.toolkit) : "the toolkit";
 }
 
@@ -42,8 +42,8 @@ std::string upgrade_to(llvm::function_ref<bool(const Toolkit&)> accepts) {
              : formatted("use CUDA {0} or newer", to_string(first->version));
 }
 
-Diagnosis unsupported(const Clue& message, std::string headline, std::string choose,
-                      const std::string& upgrade, const Case& log) {
+Diagnosis unsupported(const Message& message, std::string headline, std::string choose,
+                      const std::string& upgrade, const Log& log) {
   Diagnosis diagnosis{Rule::host_compiler_unsupported,
                       std::move(headline),
                       message.quote,
@@ -55,19 +55,19 @@ Diagnosis unsupported(const Clue& message, std::string headline, std::string cho
 }
 
 // The newest version allowed, which the message gives, or gives the one after.
-std::optional<Version> newest_allowed(const Clue& message) {
+std::optional<Version> newest_allowed(const Message& message) {
   if (const auto newest = catalog::parse_version(message["newest"])) return newest;
   const auto refused = catalog::parse_version(message["refused"]);
   if (!refused) return std::nullopt;
   return refused->minor ? Version{refused->major, refused->minor - 1} : Version{refused->major - 1};
 }
 
-std::optional<Version> gcc_in_use(const Case& log) {
-  return log.version(log.fact({"host-gcc"}) ? "host-gcc" : "gcc");
+std::optional<Version> gcc_in_use(const Log& log) {
+  return log.version(log.fact({Fact::host_gcc}) ? Fact::host_gcc : Fact::gcc);
 }
 
-Diagnosis of_gcc_or_clang(const Clue& message, std::optional<Version> newest, const Case& log) {
-  const bool is_gcc = message.kind != "host-clang";
+Diagnosis of_gcc_or_clang(const Message& message, std::optional<Version> newest, const Log& log) {
+  const bool is_gcc = message.kind != Message::host_clang;
   const char* family = is_gcc ? "GCC" : "Clang";
   const std::string number = !newest         ? "N"
                              : newest->minor ? to_string(*newest)
@@ -86,7 +86,7 @@ Diagnosis of_gcc_or_clang(const Clue& message, std::optional<Version> newest, co
 }
 
 // This message gives the version in use, as "3.5" or 30500, and not the range.
-Diagnosis of_clang_version(const Clue& message, const Case& log) {
+Diagnosis of_clang_version(const Message& message, const Log& log) {
   constexpr Version kOldestClang{3, 3};
   int packed = 0;
   const std::optional<Version> found = message["found"].getAsInteger(10, packed)
@@ -113,8 +113,8 @@ std::string newest_toolset(int max_msvc) {
 }
 
 // Toolset 14.40 and compiler 19.40 are both _MSC_VER 1940.
-Diagnosis of_msvc(const Clue& message, const Case& log) {
-  const std::optional<Version> in_use = log.version("msvc");
+Diagnosis of_msvc(const Message& message, const Log& log) {
+  const std::optional<Version> in_use = log.version(Fact::msvc);
   const int number = in_use ? 1900 + in_use->minor : 0;
   const Toolkit* toolkit = toolkit_of(log);
   const std::string name = in_use ? formatted("MSVC 19.{0:2}", in_use->minor) : "this Visual Studio";
@@ -132,13 +132,13 @@ Diagnosis of_msvc(const Clue& message, const Case& log) {
   if (llvm::StringRef(message.quote.text).contains("2022") || number / 10 == 194)
     diagnosis.say(
         "CUDA 12.3 and older refuse Visual Studio 2022 from 17.10, though their message lists 2022");
-  diagnosis.show("the compiler is " + name, log.fact({"msvc"}));
+  diagnosis.show("the compiler is " + name, log.fact({Fact::msvc}));
   return diagnosis;
 }
 
 // Of nvcc's long refusal only the end may show, which names no compiler.
-Diagnosis of_unnamed_compiler(const Clue& message, const Case& log) {
-  if (log.fact({"msvc", "visual-studio"})) return of_msvc(message, log);
+Diagnosis of_unnamed_compiler(const Message& message, const Log& log) {
+  if (log.fact({Fact::msvc, Fact::visual_studio})) return of_msvc(message, log);
   const Toolkit* toolkit = toolkit_of(log);
   if (gcc_in_use(log)) return of_gcc_or_clang(message, toolkit ? toolkit->max_gcc : std::nullopt, log);
   return unsupported(message,
@@ -149,22 +149,23 @@ Diagnosis of_unnamed_compiler(const Clue& message, const Case& log) {
 }
 
 // nvcc failed, and the log does not show its words. It would have refused a compiler outside its range.
-std::optional<Diagnosis> of_versions(const Case& log) {
+std::optional<Diagnosis> of_versions(const Log& log) {
   const Toolkit* toolkit = toolkit_of(log);
-  const Clue* trial = log.message({"trial-failed"});
-  const Clue* failure =
-      trial || log.fact({"check-lifted", "source-error"}) ? trial : log.message({"nvcc-failed"});
+  const Message* trial = log.message({Message::trial_failed});
+  const Message* failure = trial || log.fact({Fact::check_lifted, Fact::source_error})
+                               ? trial
+                               : log.message({Message::nvcc_failed});
   if (!toolkit || !failure) return std::nullopt;
-  if (const auto msvc = log.version("msvc"); msvc && toolkit->max_msvc)
+  if (const auto msvc = log.version(Fact::msvc); msvc && toolkit->max_msvc)
     return 1900 + msvc->minor > *toolkit->max_msvc ? std::optional(of_msvc(*failure, log)) : std::nullopt;
   const auto gcc = gcc_in_use(log);
   if (!gcc || !toolkit->max_gcc || gcc->major <= toolkit->max_gcc->major) return std::nullopt;
   Diagnosis diagnosis = of_gcc_or_clang(*failure, toolkit->max_gcc, log);
-  diagnosis.show("the compiler is GCC " + to_string(*gcc), log.fact({"host-gcc", "gcc"}));
+  diagnosis.show("the compiler is GCC " + to_string(*gcc), log.fact({Fact::host_gcc, Fact::gcc}));
   return diagnosis;
 }
 
-Diagnosis of_glibc(const Clue& message, const Case& log) {
+Diagnosis of_glibc(const Message& message, const Log& log) {
   const llvm::StringRef name = message["name"].empty() ? "cospi and its like" : message["name"];
   Diagnosis diagnosis{Rule::host_header_clash,
                       formatted("glibc {0} and newer declare {1} differently from the math header of {2}",
@@ -179,22 +180,25 @@ Diagnosis of_glibc(const Clue& message, const Case& log) {
 
 }  // namespace
 
-void diagnose_toolchain(const Case& log, Diagnoses& found) {
-  if (const Clue* message =
-          log.message({"host-gcc"}) ? log.fullest("host-gcc", "newest") : log.message({"host-clang"}))
+void diagnose_toolchain(const Log& log, Diagnoses& found) {
+  if (const Message* message = log.message({Message::host_gcc}) ? log.fullest(Message::host_gcc, "newest")
+                                                                : log.message({Message::host_clang}))
     found.push_back(of_gcc_or_clang(*message, newest_allowed(*message), log));
-  else if (const Clue* clang = log.message({"host-clang-version"}))
+  else if (const Message* clang = log.message({Message::host_clang_version}))
     found.push_back(of_clang_version(*clang, log));
-  else if (const Clue* msvc = log.message({"host-msvc"}))
+  else if (const Message* msvc = log.message({Message::host_msvc}))
     found.push_back(of_msvc(*msvc, log));
-  else if (const Clue* unnamed = log.message({"host-unnamed"}))
+  else if (const Message* unnamed = log.message({Message::host_unnamed}))
     found.push_back(of_unnamed_compiler(*unnamed, log));
-  if (const Clue* message = log.fullest("glibc-math", "name")) found.push_back(of_glibc(*message, log));
+  if (const Message* message = log.fullest(Message::glibc_math, "name"))
+    found.push_back(of_glibc(*message, log));
 }
 
-void diagnose_by_versions(const Case& log, Diagnoses& found) {
+void diagnose_by_versions(const Log& log, Diagnoses& found) {
   const auto is_vague = [](const Diagnosis& other) { return other.rule == Rule::compiler_not_found; };
-  if (!llvm::all_of(found, is_vague) || log.message({"no-toolset", "no-nvcc", "no-host-compiler"})) return;
+  if (!llvm::all_of(found, is_vague) ||
+      log.message({Message::no_toolset, Message::no_nvcc, Message::no_host_compiler}))
+    return;
   if (auto diagnosis = of_versions(log)) found.push_back(std::move(*diagnosis));
 }
 

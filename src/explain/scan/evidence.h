@@ -5,31 +5,44 @@
 #include <string>
 #include <vector>
 
-#include "explain/scan/passage.h"
+#include "explain/scan/excerpt.h"
 
 namespace kernfit::explain {
 
-// A line that matched a row of data/log_messages.tsv, log_statements.tsv or log_facts.tsv.
-struct Clue {
-  llvm::StringRef kind;
-  Quote quote;
-  Captures captures;
-  bool own_words = false;  // it is a statement, and no exact message
-  bool fails = true;       // false for a statement that is not marked as an error
+// A complaint, from data/log_messages.tsv or log_statements.tsv.
+struct Message : MatchedLine {
+  enum Kind : uint16_t {
+#define MESSAGE(id) id,
+#define FACT(id)
+#include "explain/scan/kinds.def"
+    first_answer,  // the other kinds follow, by their rows in log_answers.tsv
+  };
+  // For the tables' cells. An unknown name is a bug in the table, and ends the program.
+  static Kind kind_named(llvm::StringRef name);
 
-  // What a named group caught; empty if nothing.
-  llvm::StringRef operator[](llvm::StringRef group) const {
-    const auto found = captures.find(group);
-    return found == captures.end() ? llvm::StringRef() : found->second;
-  }
+  Kind kind{};
+  bool is_free_text = false;  // it matched log_statements.tsv, and no exact message
+  bool fails = true;          // false for free text that is not marked as an error
+};
+
+// A version, a card or a sign of a build system, from data/log_facts.tsv. Its group "value" is always set.
+struct Fact : MatchedLine {
+  enum Kind : uint16_t {
+#define MESSAGE(id)
+#define FACT(id) id,
+#include "explain/scan/kinds.def"
+  };
+  static Kind kind_named(llvm::StringRef name);
+
+  Kind kind{};
 };
 
 // All that is kept of a log, each list in the log's order. Its size is bounded whatever the log's.
 struct Evidence {
-  std::vector<Clue> messages;   // complaints, each a symptom of some cause
-  std::vector<Clue> facts;      // versions, cards, and signs of a build system
+  std::vector<Message> messages;
+  std::vector<Fact> facts;
   std::vector<Quote> commands;  // lines near a message that may be a compiler's command line
-  bool flooded = false;         // some message came in more variations than were examined
+  bool over_budget = false;     // some message came in more variations than were examined
 };
 
 }  // namespace kernfit::explain

@@ -76,8 +76,8 @@ const re2::RE2& Pattern::compiled() const {
 }
 
 bool Pattern::may_occur_in(StringRef text) const {
-  if (!sieve_) sieve_ = sieve_for(source_);
-  return sieve_->passes(text.lower());
+  if (!prefilter_) prefilter_ = prefilter_for(source_);
+  return prefilter_->passes(text.lower());
 }
 
 std::string Pattern::error() const { return compiled().error(); }

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "explain/scan/sieve.h"
+#include "explain/scan/prefilter.h"
 
 namespace re2 {
 class RE2;
@@ -48,7 +48,7 @@ class Pattern {
 
   std::string source_;
   mutable std::shared_ptr<const re2::RE2> compiled_;
-  mutable std::shared_ptr<const Sieve> sieve_;
+  mutable std::shared_ptr<const Prefilter> prefilter_;
 };
 
 // A class of data/log_words.tsv.

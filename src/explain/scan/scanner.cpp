@@ -4,8 +4,9 @@
 // has a budget that grows with the log, and after its first few lines spends it only on wordings that it has
 // not seen.
 //
-// Statements have no fixed words, so they are found by cues such as "requires" and "too old". Healthy logs
-// are full of those, so their budget is small, and is renewed for the log's end, where programs complain.
+// Statements have no fixed words, so they are found by keywords such as "requires" and "too old". Healthy
+// logs are full of those, so their budget is small, and is renewed for the log's end, where programs
+// complain.
 //
 // Command lines are long and most belong to files that compiled. They are only located, and copied when a
 // message turns up near them.
@@ -13,14 +14,13 @@
 #include "explain/scan/scanner.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/xxhash.h>
 
 #include <cstring>
 
 #include "catalog/table.h"
 #include "explain/scan/clean.h"
-#include "explain/scan/lookalikes.h"
+#include "explain/scan/false_matches.h"
 #include "explain/scan/statements.h"
 
 namespace kernfit::explain {
@@ -33,8 +33,8 @@ constexpr size_t kAlwaysExamined = 50;
 constexpr size_t kFirstBudget = 500;
 constexpr size_t kBytesPerExamination = 64 << 10;
 constexpr size_t kLargestBudget = 5000;
-constexpr size_t kCueBudget = 50;
-constexpr size_t kRestBytes = 4 << 10;
+constexpr size_t kKeywordBudget = 50;
+constexpr size_t kSampleBytes = 4 << 10;
 constexpr size_t kStatementReach = 300;
 constexpr size_t kTailBytes = 8 << 10;
 constexpr size_t kKeptPerPattern = 64;
@@ -52,18 +52,13 @@ StringRef wording_at(StringRef log, size_t position) {
 
 }  // namespace
 
-llvm::ArrayRef<Scanner::Watch> Scanner::watches() {
+llvm::ArrayRef<Scanner::Row> Scanner::rows() {
   static const auto all = [] {
-    std::vector<Watch> rows = catalog::read_table("log_messages.tsv", [](const catalog::Row& row) {
-      return Watch{Role::message, row["kind"], Pattern(row["pattern"].str()), ""};
+    std::vector<Row> rows = catalog::read_table("log_messages.tsv", [](const catalog::Row& row) {
+      return Row{Message::kind_named(row["kind"]), Pattern(row["pattern"].str()), ""};
     });
     catalog::for_each_row("log_facts.tsv", [&](const catalog::Row& row) {
-      const StringRef kind = row["kind"];
-      const Role role = llvm::StringSwitch<Role>(kind)
-                            .Case("command", Role::command)
-                            .Case("cue", Role::cue)
-                            .Default(Role::fact);
-      rows.push_back({role, kind, Pattern(row["pattern"].str()), row["value"]});
+      rows.push_back({Fact::kind_named(row["kind"]), Pattern(row["pattern"].str()), row["value"]});
     });
     return rows;
   }();
@@ -72,11 +67,11 @@ llvm::ArrayRef<Scanner::Watch> Scanner::watches() {
 
 const AnchorFinder& Scanner::fresh_finder() {
   static const AnchorFinder finder(
-      llvm::map_to_vector(watches(), [](const Watch& watch) { return watch.pattern.anchor(); }));
+      llvm::map_to_vector(rows(), [](const Row& row) { return row.pattern.anchor(); }));
   return finder;
 }
 
-Scanner::Scanner() : accounts_(watches().size()), finder_(fresh_finder()) {}
+Scanner::Scanner() : usage_(rows().size()), finder_(fresh_finder()) {}
 
 void Scanner::feed(StringRef bytes) {
   for (; !bytes.empty(); bytes = bytes.substr(kBatchBytes)) {
@@ -94,79 +89,89 @@ void Scanner::feed(StringRef bytes) {
 Evidence Scanner::finish() && {
   scan_to(buffer_.size() - std::min(buffer_.size(), kTailBytes));
   in_tail_ = true;
-  for (const auto& [index, watch] : llvm::enumerate(watches())) {
-    if (watch.role != Role::cue) continue;
-    accounts_[index] = {};
+  for (const auto& [index, row] : llvm::enumerate(rows())) {
+    if (!row.is(Fact::keyword)) continue;
+    usage_[index] = {};
     finder_.mute(index, false);
   }
   scan_to(buffer_.size());
-  for (auto* clues : {&evidence_.messages, &evidence_.facts})
-    llvm::stable_sort(*clues, [](const Clue& a, const Clue& b) { return a.quote.line < b.quote.line; });
+  const auto line_of = [](const MatchedLine& match) { return match.quote.line; };
+  std::ranges::stable_sort(evidence_.messages, {}, line_of);
+  std::ranges::stable_sort(evidence_.facts, {}, line_of);
   return std::move(evidence_);
 }
 
 void Scanner::scan_to(size_t end) {
   scanned_ = finder_.scan(buffer_, scanned_, end, [&](AnchorFinder::Hit hit) {
-    if (watches()[hit.anchor].role == Role::command)
+    if (rows()[hit.anchor].is(Fact::command))
       note_command(hit);
-    else if (can_afford(hit))
+    else if (within_budget(hit))
       examine(hit);
   });
 }
 
-bool Scanner::can_afford(AnchorFinder::Hit hit) {
-  const Role role = watches()[hit.anchor].role;
-  Account& account = accounts_[hit.anchor];
+bool Scanner::within_budget(AnchorFinder::Hit hit) {
+  const Row& row = rows()[hit.anchor];
+  const bool is_keyword = row.is(Fact::keyword);
+  Usage& usage = usage_[hit.anchor];
   const size_t offset = discarded_ + hit.end;
-  if (offset < account.resting_until || (role == Role::cue && offset <= read_to_)) return false;
-  const size_t budget = role == Role::cue && !in_tail_
-                            ? kCueBudget
+  if (offset < usage.skip_until || (is_keyword && offset <= read_to_)) return false;
+  const size_t budget = is_keyword && !in_tail_
+                            ? kKeywordBudget
                             : std::min(kLargestBudget, kFirstBudget + offset / kBytesPerExamination);
-  if (account.examined >= budget) {
-    evidence_.flooded |= role != Role::fact && account.matched;
-    finder_.mute(hit.anchor, role == Role::cue);
+  if (usage.examined >= budget) {
+    evidence_.over_budget |= usage.matched;
+    finder_.mute(hit.anchor, is_keyword);
     return false;
   }
-  if (role != Role::cue || is_about_gpus(line_around(buffer_, hit.end, kStatementReach))) {
+  if (!is_keyword || is_about_gpus(line_around(buffer_, hit.end, kStatementReach))) {
     const uint64_t wording = (llvm::xxh3_64bits(wording_at(buffer_, hit.end)) + hit.anchor) >> 1;
-    if (wordings_.insert(wording).second || account.examined < kAlwaysExamined) return true;
+    if (wordings_.insert(wording).second || usage.examined < kAlwaysExamined) return true;
   }
-  // Deep in a log, a fact or a cue that every line repeats is only sampled.
-  if (role != Role::message && offset > kBatchBytes && !in_tail_) account.resting_until = offset + kRestBytes;
+  // Deep in a log, a fact or a keyword that every line repeats is only sampled.
+  if (std::holds_alternative<Fact::Kind>(row.kind) && offset > kBatchBytes && !in_tail_)
+    usage.skip_until = offset + kSampleBytes;
   return false;
 }
 
 void Scanner::examine(AnchorFinder::Hit hit) {
-  const Watch& watch = watches()[hit.anchor];
-  ++accounts_[hit.anchor].examined;
-  const Passage passage(buffer_, hit.end, hit.line);
-  if (watch.role == Role::cue) {
+  const Row& row = rows()[hit.anchor];
+  ++usage_[hit.anchor].examined;
+  const Excerpt excerpt(buffer_, hit.end, hit.line);
+  if (row.is(Fact::keyword)) {
     read_to_ = discarded_ + (line_around(buffer_, hit.end, kStatementReach).end() - buffer_.data());
-    if (auto statement = read_statement(passage.sentence())) keep(hit.anchor, std::move(*statement));
-  } else if (auto found = passage.match(watch.pattern)) {
-    keep(hit.anchor, {watch.kind, std::move(found->quote), std::move(found->captures)});
+    if (auto statement = read_statement(excerpt.sentence())) keep(hit.anchor, std::move(*statement));
+  } else if (auto found = excerpt.match(row.pattern)) {
+    if (row.gives_facts())
+      keep(hit.anchor, Fact{std::move(*found), std::get<Fact::Kind>(row.kind)});
+    else
+      keep(hit.anchor, Message{std::move(*found), std::get<Message::Kind>(row.kind)});
   }
 }
 
-void Scanner::keep(size_t index, Clue clue) {
-  const Watch& watch = watches()[index];
-  const bool is_message = watch.role != Role::fact;
-  accounts_[index].matched = true;
-  if (is_message && !may_matter(clue)) return;
-  if (!is_message) clue.captures.emplace("value", watch.value.empty() ? clue.quote.matched() : watch.value);
-  if (!is_message && !clue["minor"].empty()) clue.captures["value"] += "." + clue["minor"].str();
-  std::vector<Clue>& clues = is_message ? evidence_.messages : evidence_.facts;
-  const auto repeats = [&](const Clue& old) {
-    return old.kind == clue.kind && old.captures == clue.captures && old.own_words == clue.own_words &&
-           old.fails == clue.fails;
+void Scanner::keep(size_t row, Fact fact) {
+  const StringRef value = rows()[row].value;
+  fact.captures.emplace("value", value.empty() ? fact.quote.matched() : value);
+  if (!fact["minor"].empty()) fact.captures["value"] += "." + fact["minor"].str();
+  const auto repeats = [&](const Fact& old) {
+    return old.kind == fact.kind && old.captures == fact.captures;
   };
-  if (llvm::any_of(clues, repeats)) return;
-  if (++accounts_[index].kept > kKeptPerPattern) {
-    evidence_.flooded |= is_message;
+  if (llvm::none_of(evidence_.facts, repeats) && ++usage_[row].kept <= kKeptPerPattern)
+    evidence_.facts.push_back(std::move(fact));
+}
+
+void Scanner::keep(size_t row, Message message) {
+  usage_[row].matched = true;
+  const auto repeats = [&](const Message& old) {
+    return old.kind == message.kind && old.captures == message.captures &&
+           old.is_free_text == message.is_free_text && old.fails == message.fails;
+  };
+  if (!is_relevant(message) || llvm::any_of(evidence_.messages, repeats)) return;
+  if (++usage_[row].kept > kKeptPerPattern) {
+    evidence_.over_budget = true;
     return;
   }
-  clues.push_back(std::move(clue));
-  if (!is_message) return;
+  evidence_.messages.push_back(std::move(message));
   keep_commands();
   commands_wanted_ = kCommandsAfter;
 }

@@ -20,7 +20,7 @@ using llvm::StringRef;
 using Mark = Sentence::Mark;
 
 struct Statement {
-  StringRef kind;
+  Message::Kind kind;
   StringRef when;
   llvm::SmallVector<StringRef> with;
   llvm::SmallVector<StringRef> unless;
@@ -30,8 +30,12 @@ struct Statement {
 
 llvm::ArrayRef<Statement> statements() {
   static const auto all = catalog::read_table("log_statements.tsv", [](const catalog::Row& row) {
-    return Statement{row["kind"],        row["when"],       row.list("with"),
-                     row.list("unless"), row.list("reads"), Pattern(row["says"].str())};
+    return Statement{Message::kind_named(row["kind"]),
+                     row["when"],
+                     row.list("with"),
+                     row.list("unless"),
+                     row.list("reads"),
+                     Pattern(row["says"].str())};
   });
   return all;
 }
@@ -75,7 +79,7 @@ Captures captures_of(const Statement& statement, StringRef text, const Match& sa
 
 bool is_about_gpus(StringRef line) { return words("topic").occurs_in(line); }
 
-std::optional<Clue> read_statement(const Sentence& sentence) {
+std::optional<Message> read_statement(const Sentence& sentence) {
   const size_t start = sentence.quote.begin;
   const StringRef line = StringRef(sentence.quote.text).drop_front(start);
   const std::string text = without_folders(sentence.quote.text);
@@ -89,11 +93,11 @@ std::optional<Clue> read_statement(const Sentence& sentence) {
     if (!said || llvm::any_of(statement.unless, holds) ||
         words("supposes").occurs_in(StringRef(text).take_front(said->begin)))
       continue;
-    return Clue{.kind = statement.kind,
-                .quote = {sentence.quote.line, line.str(), said->begin - start, said->end - said->begin},
-                .captures = captures_of(statement, text, *said),
-                .own_words = true,
-                .fails = sentence.mark >= Mark::failure};
+    return Message{{{sentence.quote.line, line.str(), said->begin - start, said->end - said->begin},
+                    captures_of(statement, text, *said)},
+                   statement.kind,
+                   /*is_free_text=*/true,
+                   /*fails=*/sentence.mark >= Mark::failure};
   }
   return std::nullopt;
 }

@@ -10,6 +10,6 @@ namespace kernfit::explain {
 bool is_about_gpus(llvm::StringRef line);
 
 // What a program complains of in words of its own, by data/log_statements.tsv.
-std::optional<Clue> read_statement(const Sentence& sentence);
+std::optional<Message> read_statement(const Sentence& sentence);
 
 }  // namespace kernfit::explain

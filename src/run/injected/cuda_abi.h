@@ -1,7 +1,8 @@
 #pragma once
 
-// The little of CUPTI's and the driver's binary interface that the injection library uses, so that it builds without a
-// toolkit. NVIDIA only ever adds to it. tests/run checks every number and layout against the real headers.
+// The little of CUPTI's and the driver's binary interface that the injection library uses, so that it builds
+// without a toolkit. NVIDIA only ever adds to it. tests/run checks every number and layout against the real
+// headers.
 
 #include <cstddef>
 #include <cstdint>

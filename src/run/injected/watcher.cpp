@@ -40,8 +40,8 @@ Stage stage_of(const abi::Hook& hook) {
   return hook.domain == abi::kDriver && launches ? Stage::driver_in_use : Stage::start;
 }
 
-// Above 0 while this thread is inside a hooked launch, or inside the injection library. The calls made then are not the
-// program's own.
+// Above 0 while this thread is inside a hooked launch, or inside the injection library. The calls made then
+// are not the program's own.
 thread_local int depth = 0;
 
 // A launch whose code does not load comes without the kernel's name, but the first follows a failed look-up

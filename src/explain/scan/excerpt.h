@@ -23,7 +23,20 @@ struct Quote {
   llvm::StringRef matched() const { return llvm::StringRef(text).substr(begin, length); }
 };
 
-// A line as it reads: with its heading, and with the lines that a console or CMake wrapped it into.
+// A line that matched a pattern.
+struct MatchedLine {
+  Quote quote;
+  Captures captures;
+
+  // What a named group captured; empty if nothing.
+  llvm::StringRef operator[](llvm::StringRef group) const {
+    const auto found = captures.find(group);
+    return found == captures.end() ? llvm::StringRef() : found->second;
+  }
+};
+
+// A logical line: its heading, if the line before ends in ":", and the lines that a console or CMake wrapped
+// it into.
 struct Sentence {
   // How it or its heading is marked. Something can fail, as a probe does, without being an error.
   enum class Mark { none, warning, failure, error };
@@ -35,16 +48,12 @@ struct Sentence {
 };
 
 // The few cleaned lines around a position in a raw log.
-class Passage {
+class Excerpt {
  public:
-  Passage(llvm::StringRef log, size_t position, unsigned line);
+  Excerpt(llvm::StringRef log, size_t position, unsigned line);
 
-  struct Found {
-    Quote quote;
-    Captures captures;
-  };
   // The match that spans the position, with the lines as they stand or else with wrapped ones rejoined.
-  std::optional<Found> match(const Pattern& pattern) const;
+  std::optional<MatchedLine> match(const Pattern& pattern) const;
 
   Sentence sentence() const;
 
@@ -54,15 +63,15 @@ class Passage {
     llvm::StringRef raw;
   };
 
-  std::optional<Found> match(const Pattern& pattern, bool rejoin) const;
-  bool runs_on(size_t line) const;
+  std::optional<MatchedLine> match(const Pattern& pattern, bool rejoin) const;
+  bool is_reflowed(size_t line) const;
 
   llvm::StringRef near_;
   bool ends_log_ = false;
   std::vector<Line> lines_;
   unsigned first_line_ = 0;
-  size_t home_ = 0;    // the line that holds the position
-  size_t column_ = 0;  // and the position in it
+  size_t centre_ = 0;  // the line that holds the position
+  size_t column_ = 0;  // the position within that line
 };
 
 // The raw line that holds a position, without its ending, cut at `reach` bytes to either side.

@@ -1,4 +1,4 @@
-#include "explain/scan/compilation.h"
+#include "explain/reason/compilation.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
@@ -82,7 +82,7 @@ void read_command(Compilation& compilation, const Quote& command, const catalog:
     compilation = {};
 }
 
-void read_setting(Compilation& compilation, const Clue& setting, const catalog::Platform& platform) {
+void read_setting(Compilation& compilation, const Fact& setting, const catalog::Platform& platform) {
   const flags::Traced list(setting["value"]);
   compilation.passes = passes_of(list.str().contains('.') ? flags::read_dotted_list(list)
                                                           : flags::read_cmake_architectures(list, platform));
@@ -90,9 +90,9 @@ void read_setting(Compilation& compilation, const Clue& setting, const catalog::
 }
 
 // A temporary file's name tells the pass: that of ptxas's input, or the one in nvcc's count of errors.
-std::optional<catalog::Target> named_target(const Clue& message, StringRef file, const Case& log) {
+std::optional<catalog::Target> named_target(const Message& message, StringRef file, const Log& log) {
   if (const auto stated = catalog::parse_target(message["target"])) return stated;
-  for (const Clue* count : log.facts({"failed-pass"})) {
+  for (const Fact* count : log.facts({Fact::failed_pass})) {
     const bool is_its_own = !file.ends_with(".cu") || stem_of(file) == stem_of((*count)["value"]);
     if (file.ends_with(".ptx") || count->quote.line < message.quote.line || !is_its_own) continue;
     file = (*count)["value"];
@@ -115,7 +115,7 @@ std::string source_file_of(const Quote& message) {
   return "";
 }
 
-Compilation compilation_of(const Clue& message, const Case& log) {
+Compilation compilation_of(const Message& message, const Log& log) {
   const std::string file = source_file_of(message.quote);
   const std::string stem = stem_of(file);
   std::vector<const Quote*> all;
@@ -131,7 +131,7 @@ Compilation compilation_of(const Clue& message, const Case& log) {
   if (const Quote* command = nearest(own.empty() ? all : own, message.quote.line)) {
     read_command(compilation, *command, toolkit_alone);
     compilation.certain = !own.empty() || (all.size() == 1 && !StringRef(file).ends_with(".cu"));
-  } else if (const Clue* setting = log.fact({"build-targets"})) {
+  } else if (const Fact* setting = log.fact({Fact::build_targets})) {
     read_setting(compilation, *setting, toolkit_alone);
   }
   compilation.failing = named_target(message, file, log);
@@ -143,10 +143,10 @@ Compilation compilation_of(const Clue& message, const Case& log) {
   return compilation;
 }
 
-catalog::Version oldest_possible_toolkit(const Compilation& compilation, const Case& log) {
+catalog::Version oldest_possible_toolkit(const Compilation& compilation, const Log& log) {
   if (log.platform.toolkit) return *log.platform.toolkit;
   catalog::Version oldest = catalog::all_toolkits().front().version;
-  for (const Clue* sign : log.facts({"toolkit-floor"}))
+  for (const Fact* sign : log.facts({Fact::toolkit_floor}))
     oldest = std::max(oldest, catalog::parse_version((*sign)["value"]).value_or(oldest));
   for (const catalog::Target target : compilation.passes)
     if (const catalog::TargetInfo* info = catalog::find_target(target))

@@ -5,6 +5,6 @@
 namespace kernfit::explain {
 
 // False for a message that can lead to no diagnosis, which need not be kept.
-bool may_matter(const Clue& message);
+bool is_relevant(const Message& message);
 
 }  // namespace kernfit::explain

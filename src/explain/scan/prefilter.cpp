@@ -1,4 +1,4 @@
-#include "explain/scan/sieve.h"
+#include "explain/scan/prefilter.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -12,29 +12,29 @@ namespace {
 
 using llvm::StringRef;
 
-std::shared_ptr<const Sieve> sieve_for_class(StringRef name) {
-  static llvm::StringMap<std::shared_ptr<const Sieve>> known;
-  if (!known.contains(name)) known.try_emplace(name, sieve_for(class_sources().at(name)));
+std::shared_ptr<const Prefilter> prefilter_for_class(StringRef name) {
+  static llvm::StringMap<std::shared_ptr<const Prefilter>> known;
+  if (!known.contains(name)) known.try_emplace(name, prefilter_for(class_sources().at(name)));
   return known.at(name);
 }
 
 bool makes_optional(StringRef rest) { return rest.find_first_of("?*") == 0 || rest.starts_with("{0"); }
 
 // Reads alternatives up to the end of the group that `source` is in.
-std::shared_ptr<const Sieve> read_group(StringRef& source) {
-  Sieve sieve{{{}}};
+std::shared_ptr<const Prefilter> read_group(StringRef& source) {
+  Prefilter prefilter{{{}}};
   bool in_word = false;
   while (!source.empty() && !source.consume_front(")")) {
     const StringRef token = first_token(source);
     source = source.drop_front(token.size());
-    std::shared_ptr<const Sieve> part;
-    if (token == "|") sieve.branches.emplace_back();
-    if (names_class(token)) part = sieve_for_class(token.trim("{}"));
+    std::shared_ptr<const Prefilter> part;
+    if (token == "|") prefilter.branches.emplace_back();
+    if (names_class(token)) part = prefilter_for_class(token.trim("{}"));
     if (token == "(") {
       if (source.starts_with("?")) source = source.drop_front(source.find_first_of(":>") + 1);
       part = read_group(source);
     }
-    Sieve::Branch& branch = sieve.branches.back();
+    Prefilter::Branch& branch = prefilter.branches.back();
     const bool is_needed = !makes_optional(source);
     if (part && is_needed) branch.parts.push_back(std::move(part));
     const bool is_letter =
@@ -43,12 +43,12 @@ std::shared_ptr<const Sieve> read_group(StringRef& source) {
     if (is_letter) branch.words.back() += llvm::toLower(token.front());
     in_word = is_letter;
   }
-  return std::make_shared<const Sieve>(std::move(sieve));
+  return std::make_shared<const Prefilter>(std::move(prefilter));
 }
 
 }  // namespace
 
-bool Sieve::passes(StringRef lower_case_text) const {
+bool Prefilter::passes(StringRef lower_case_text) const {
   const auto has = [&](const std::string& word) {
     return std::string_view(lower_case_text).find(word) != std::string_view::npos;
   };
@@ -58,6 +58,6 @@ bool Sieve::passes(StringRef lower_case_text) const {
   });
 }
 
-std::shared_ptr<const Sieve> sieve_for(StringRef pattern) { return read_group(pattern); }
+std::shared_ptr<const Prefilter> prefilter_for(StringRef pattern) { return read_group(pattern); }
 
 }  // namespace kernfit::explain

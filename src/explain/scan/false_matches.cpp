@@ -1,4 +1,4 @@
-#include "explain/scan/lookalikes.h"
+#include "explain/scan/false_matches.h"
 
 #include "explain/reason/names.h"
 #include "explain/reason/opencl.h"
@@ -10,35 +10,35 @@ using llvm::StringRef;
 
 // A compiler that quotes the name of an error code, or a line of source that handles it, reports no such
 // error.
-bool quotes_error_code(const Clue& message) {
+bool quotes_error_code(const Message& message) {
   const StringRef line = message.quote.text;
   return !is_about_a_name(message) && !message.quote.matched().trim().contains(' ') &&
          (words("quoted-code").occurs_in(line) ||
-          (words("source-code").occurs_in(line) && !message.own_words && !words("error").occurs_in(line)));
+          (words("source-code").occurs_in(line) && !message.is_free_text && !words("error").occurs_in(line)));
 }
 
 // Clang words a missing name alike for host and device code, so only the file tells which it compiled.
-bool is_intrinsic_in_host_file(const Clue& message) {
+bool is_intrinsic_in_host_file(const Message& message) {
   const StringRef line = message.quote.text;
   return message.quote.matched().starts_with("use of undeclared") && message["name"].starts_with("__") &&
          words("host-file").occurs_in(line) && !line.contains(".cu.");
 }
 
 // A build that says what it will do without has not failed.
-bool is_optional_part(const Clue& message) {
+bool is_optional_part(const Message& message) {
   const StringRef line = message.quote.text;
   const std::string around = line.str().erase(message.quote.begin, message.quote.length);
-  return !message.own_words &&
-         llvm::is_contained({"old-toolkit", "no-nvcc", "cmake-no-nvcc"}, message.kind) &&
+  return !message.is_free_text &&
+         llvm::is_contained({Message::old_toolkit, Message::no_nvcc, Message::cmake_no_nvcc}, message.kind) &&
          !line.contains_insensitive("error") && words("carries-on").occurs_in(around);
 }
 
 }  // namespace
 
-bool may_matter(const Clue& message) {
-  if (message.kind == "unknown-builtin") return !cure_for_builtin(message["name"]).empty();
+bool is_relevant(const Message& message) {
+  if (message.kind == Message::unknown_builtin) return !cure_for_builtin(message["name"]).empty();
   // Programs that can do without a card say so in a warning.
-  if (message.kind == "no-driver" && words("warning").occurs_in(message.quote.text)) return false;
+  if (message.kind == Message::no_driver && words("warning").occurs_in(message.quote.text)) return false;
   if (is_about_a_name(message) && !misses_cuda_itself(message) && !mixes_float_and_double(message)) {
     const Subject subject = subject_of(message);
     if (!subject.feature && !subject.api) return false;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "catalog/target.h"
-#include "explain/reason/case.h"
+#include "explain/reason/log.h"
 
 namespace kernfit::explain {
 
@@ -18,10 +18,10 @@ struct Compilation {
 };
 
 // Parallel builds interleave their output, so the command is sought by the message's file name first.
-Compilation compilation_of(const Clue& message, const Case& log);
+Compilation compilation_of(const Message& message, const Log& log);
 
 // The oldest toolkit that can have got as far as compiling for these passes.
-catalog::Version oldest_possible_toolkit(const Compilation& compilation, const Case& log);
+catalog::Version oldest_possible_toolkit(const Compilation& compilation, const Log& log);
 
 // The source file that a message is about, as it names it; empty if it names none.
 std::string source_file_of(const Quote& message);

@@ -1,4 +1,4 @@
-#include "explain/scan/passage.h"
+#include "explain/scan/excerpt.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -16,7 +16,7 @@ constexpr size_t kBytesBefore = 600;
 constexpr size_t kBytesAfter = 1200;
 constexpr size_t kLinesBefore = 2;
 constexpr size_t kLinesAfter = 6;
-constexpr ptrdiff_t kLastWords = 2;  // lines that may follow them
+constexpr ptrdiff_t kLastWords = 2;  // lines that may follow a program's final message
 constexpr size_t kNarrowestConsole = 60;
 constexpr size_t kWidestConsole = 320;
 
@@ -38,7 +38,7 @@ StringRef around(StringRef log, size_t position, size_t before, size_t after) {
   return log.slice(position - std::min(position, before), position + after);
 }
 
-// Nothing marks a console's wrap but the width: that of a default console, or one that repeats.
+// A console's wrap shows only in the line's width, which is a default width or the same as a neighbour's.
 bool continues(StringRef log, StringRef line) {
   if (line.ends_with(" \\")) return true;
   if (line.size() < kNarrowestConsole || line.size() > kWidestConsole) return false;
@@ -91,30 +91,30 @@ std::string rejoin_long_line(StringRef raw) {
   return clean_line(joined);
 }
 
-Passage::Passage(StringRef log, size_t position, unsigned line) {
+Excerpt::Excerpt(StringRef log, size_t position, unsigned line) {
   const StringRef near = around(log, position, kBytesBefore, kBytesAfter);
-  const StringRef home = line_around(near, log.data() + position - near.data());
-  std::vector<StringRef> raw{home};
-  for (auto more = line_before(near, home); more && raw.size() <= kLinesBefore;
+  const StringRef centre = line_around(near, log.data() + position - near.data());
+  std::vector<StringRef> raw{centre};
+  for (auto more = line_before(near, centre); more && raw.size() <= kLinesBefore;
        more = line_before(near, *more))
     raw.insert(raw.begin(), *more);
-  home_ = raw.size() - 1;
-  for (auto more = line_after(near, home); more && raw.size() <= home_ + kLinesAfter;
+  centre_ = raw.size() - 1;
+  for (auto more = line_after(near, centre); more && raw.size() <= centre_ + kLinesAfter;
        more = line_after(near, *more))
     raw.push_back(*more);
   for (const StringRef text : raw) lines_.push_back({clean_line(text), text});
   near_ = near;
   ends_log_ = log.drop_front(raw.back().end() - log.begin()).ltrim().empty();
-  first_line_ = line - home_;
-  column_ = clean_line(home.take_front(log.data() + position - home.data())).size();
+  first_line_ = line - centre_;
+  column_ = clean_line(centre.take_front(log.data() + position - centre.data())).size();
 }
 
-std::optional<Passage::Found> Passage::match(const Pattern& pattern) const {
+std::optional<MatchedLine> Excerpt::match(const Pattern& pattern) const {
   if (auto found = match(pattern, /*rejoin=*/false)) return found;
   return match(pattern, /*rejoin=*/true);
 }
 
-std::optional<Passage::Found> Passage::match(const Pattern& pattern, bool rejoin) const {
+std::optional<MatchedLine> Excerpt::match(const Pattern& pattern, bool rejoin) const {
   std::string text;
   std::vector<size_t> starts;
   for (const auto [index, line] : llvm::enumerate(lines_)) {
@@ -124,7 +124,7 @@ std::optional<Passage::Found> Passage::match(const Pattern& pattern, bool rejoin
                          line.raw.size() >= std::max(kNarrowestConsole, lines_[index + 1].raw.size());
     if (!rejoin || !is_full) text += '\n';
   }
-  const size_t position = starts[home_] + column_;
+  const size_t position = starts[centre_] + column_;
   std::optional<Match> match = pattern.find(text);
   while (match && match->end < position) match = pattern.find(text, std::max(match->end, match->begin + 1));
   if (!match || match->begin >= position) return std::nullopt;
@@ -134,11 +134,12 @@ std::optional<Passage::Found> Passage::match(const Pattern& pattern, bool rejoin
   Quote quote{static_cast<unsigned>(first_line_ + first), text.substr(starts[first], end - starts[first]),
               match->begin - starts[first], std::min(match->end, end) - match->begin};
   std::ranges::replace(quote.text, '\n', ' ');
-  return Found{std::move(quote), std::move(match->captures)};
+  return MatchedLine{std::move(quote), std::move(match->captures)};
 }
 
-// A long line that breaks off after a word, before one as far indented that starts no sentence or path.
-bool Passage::runs_on(size_t line) const {
+// Whether a program, such as CMake, broke this line at a space: it is long, ends in a word, and the next has
+// the same indent and starts no sentence or path.
+bool Excerpt::is_reflowed(size_t line) const {
   if (line + 1 >= lines_.size()) return false;
   const StringRef text = lines_[line].text;
   const StringRef next = StringRef(lines_[line + 1].text).split(' ').first;
@@ -151,14 +152,14 @@ bool Passage::runs_on(size_t line) const {
          (next.size() == 1 || !llvm::isUpper(next[0]) || !llvm::isLower(next[1]));
 }
 
-Sentence Passage::sentence() const {
+Sentence Excerpt::sentence() const {
   const auto is_wrapped = [&](size_t line) {
     return line + 1 < lines_.size() && continues(near_, lines_[line].raw);
   };
-  size_t first = home_;
-  size_t last = home_;
-  while (first > 0 && (is_wrapped(first - 1) || runs_on(first - 1))) --first;
-  while (is_wrapped(last) || runs_on(last)) ++last;
+  size_t first = centre_;
+  size_t last = centre_;
+  while (first > 0 && (is_wrapped(first - 1) || is_reflowed(first - 1))) --first;
+  while (is_wrapped(last) || is_reflowed(last)) ++last;
 
   Sentence sentence;
   std::string& text = sentence.quote.text;

@@ -1,2 +1,2 @@
-kernfit_test(rules test_analysis program)
+kernfit_test(rules test_analysis)
 add_dependencies(rules_test opencl_build)

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit::test {
 namespace {
@@ -12,7 +12,7 @@ using testing::Not;
 std::string report_on(const std::string& name, const std::string& text) {
   const Workspace folder;
   folder.write(name, text + "\n__global__ void k(int* p) { *p = 1; }\n");
-  return folder.run("KERNFIT_HEADERS=builtin kernfit check --toolkit 13.0").out;
+  return analyse(folder, "--toolkit 13.0", Headers::builtin).text;
 }
 
 TEST(IncompleteAnalysis, SaysWhereACommonHeaderComesFrom) {
@@ -40,8 +40,7 @@ TEST(IncompleteAnalysis, ASlipInATemplateCountsWhereNvccReadsIt) {
 TEST(IncompleteAnalysis, AsksForAToolkitWhereTheBuiltInHeadersLackAName) {
   const Workspace folder;
   folder.write("a.cu", "cudaIpcMemHandle_t handle;\n");
-  EXPECT_THAT(folder.run("KERNFIT_HEADERS=builtin kernfit check").out,
-              HasSubstr("no CUDA toolkit is in use"));
+  EXPECT_THAT(analyse(folder, "", Headers::builtin).text, HasSubstr("no CUDA toolkit is in use"));
 }
 
 TEST(IncompleteAnalysis, SaysThatAHeaderWasReadAlone) {

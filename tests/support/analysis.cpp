@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/StringSaver.h>
 
 #include <filesystem>
@@ -62,13 +63,11 @@ llvm::Expected<Analysis> run_session(cli::Arguments arguments, std::optional<rep
 
 Analysis run_in(const Workspace& folder, llvm::StringRef arguments, std::optional<report::Safety> limit,
                 Headers headers) {
-  const llvm::scope_exit restore([before = std::filesystem::current_path()] {
-    std::filesystem::current_path(before);
-    unsetenv("KERNFIT_HEADERS");
-  });
+  const llvm::scope_exit restore(
+      [before = std::filesystem::current_path()] { std::filesystem::current_path(before); });
   std::filesystem::current_path(folder.path());
-  setenv("XDG_CACHE_HOME", build_path("test-cache").c_str(), /*replace=*/1);
-  if (headers == Headers::builtin) setenv("KERNFIT_HEADERS", "builtin", /*replace=*/1);
+  const ScopedVariable cache("XDG_CACHE_HOME", build_path("test-cache"));
+  const ScopedVariable chosen("KERNFIT_HEADERS", headers == Headers::builtin ? "builtin" : "");
   auto analysis = run_session(parse(arguments), limit);
   if (analysis) return std::move(*analysis);
   ADD_FAILURE() << arguments.str() << ": " << llvm::toString(analysis.takeError());
@@ -76,6 +75,18 @@ Analysis run_in(const Workspace& folder, llvm::StringRef arguments, std::optiona
 }
 
 }  // namespace
+
+ScopedVariable::ScopedVariable(const char* name, const std::string& value)
+    : name_(name), before_(llvm::sys::Process::GetEnv(name)) {
+  setenv(name, value.c_str(), /*replace=*/1);
+}
+
+ScopedVariable::~ScopedVariable() {
+  if (before_)
+    setenv(name_, before_->c_str(), /*replace=*/1);
+  else
+    unsetenv(name_);
+}
 
 Analysis analyse(const Workspace& folder, llvm::StringRef arguments, Headers headers) {
   return run_in(folder, arguments, std::nullopt, headers);

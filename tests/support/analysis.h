@@ -13,6 +13,19 @@
 
 namespace kernfit::test {
 
+// Sets an environment variable until the end of the scope.
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const std::string& value);
+  ~ScopedVariable();
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+
+ private:
+  const char* name_;
+  std::optional<std::string> before_;
+};
+
 struct Analysis {
   std::vector<report::Finding> findings;
   std::vector<std::string> places;  // each finding as "a.cu:2:6 rule"

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit {
 namespace {
@@ -27,7 +27,7 @@ std::vector<std::string> reported(llvm::ArrayRef<Program> programs) {
     here.write(formatted("{0}.cu", program.name),
                formatted("{0}{1}\nint main() {{\n{2}\n}\n", kPreamble, program.definitions, program.main));
   std::vector<std::string> names;
-  for (const llvm::StringRef finding : here.run("kernfit check --format json -- -DNDEBUG").findings()) {
+  for (const llvm::StringRef finding : analyse(here, "-- -DNDEBUG").places) {
     EXPECT_TRUE(finding.ends_with("unchecked-launch")) << finding.str();
     names.push_back(finding.split(".cu").first.str());
   }

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit::test {
 namespace {
@@ -25,8 +25,8 @@ class Pocl : public testing::Test {
   }
 
   void fix(const std::string& file) const {
-    const Outcome outcome = here.run("kernfit check --fix " + file);
-    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+    const Analysis left = test::fix(here, file);
+    EXPECT_TRUE(left.findings.empty()) << left.text;
   }
 
   Workspace here;
@@ -34,7 +34,7 @@ class Pocl : public testing::Test {
 
 TEST_F(Pocl, BothMistakesOfTheExampleAreFoundAndFixed) {
   here.run("cp " + shell_word(source_path("examples/opencl_double/main.c")) + " .");
-  EXPECT_THAT(here.run("kernfit check --format json main.c").findings(),
+  EXPECT_THAT(analyse(here, "main.c").places,
               ElementsAre("main.c:12:1 opencl-pragma-in-host", "main.c:21:6 opencl-swallowed-code"));
   EXPECT_THAT(build_and_run("main.c").out, HasSubstr("difference: clCreateKernel failed with -46"));
   fix("main.c");

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit::test {
 namespace {
@@ -13,7 +13,7 @@ using testing::Not;
 class Opencl : public testing::Test {
  protected:
   std::vector<std::string> check(const std::string& arguments = "") const {
-    return here.run("kernfit check --format json . " + arguments).findings();
+    return analyse(here, arguments).places;
   }
 
   // The body begins on line 2.
@@ -23,7 +23,7 @@ class Opencl : public testing::Test {
   }
 
   std::string fixed(const std::string& file, const std::string& arguments = "") const {
-    here.run("kernfit check --fix . " + arguments);
+    fix(here, arguments);
     return here.read(file);
   }
 
@@ -50,7 +50,7 @@ TEST_F(Opencl, NonsenseUnderAMissingMacroAsksForThatMacro) {
   for (const std::string guard : {"#ifndef WIDTH", "#if !defined(WIDTH)"}) {
     here.write("k.cl", guard + "\n42\n#endif\nkernel void k(global int* v) { v[0] = 1; }\n");
     EXPECT_THAT(check(), ElementsAre("k.cl:2:1 incomplete-analysis"));
-    EXPECT_THAT(here.run("kernfit check").out, HasSubstr("'WIDTH' is not defined here"));
+    EXPECT_THAT(analyse(here).text, HasSubstr("'WIDTH' is not defined here"));
     EXPECT_THAT(check("-- -DWIDTH=3"), IsEmpty());
   }
   here.write("k.cl", "#ifndef K_CL\n#define K_CL\n42\n#endif\nkernel void k(global int* v) { v[0] = 1; }\n");
@@ -105,7 +105,7 @@ TEST_F(Opencl, ACardWithoutDoubleIsNeverToldToAddThePragma) {
       "k.cl",
       "kernel void k(global double* v) { v[0] *= 2; }\n#ifdef cl_khr_fp64\nconstant double a = 1;\n#endif\n");
   EXPECT_THAT(check("--gpu 'Apple M2' -- -cl-std=CL1.1"), ElementsAre("k.cl:1:22 fp64-unavailable"));
-  const std::string text = here.run("kernfit check . --gpu 'Apple M2'").out;
+  const std::string text = analyse(here, "--gpu 'Apple M2'").text;
   EXPECT_THAT(text, HasSubstr("kernfit header"));
   EXPECT_THAT(text, Not(HasSubstr("pragma")));
 }
@@ -201,7 +201,7 @@ TEST_F(Opencl, AnArrayOfUnknownSizeIsStillChecked) {
 TEST_F(Opencl, KernelNamesAreLookedUpInStringsAndFiles) {
   write_host("kernel void add() {}", "NULL", "ad");
   EXPECT_THAT(check(), ElementsAre("main.c:5:22 opencl-unknown-kernel"));
-  EXPECT_THAT(here.run("kernfit check .").out, HasSubstr("did you mean 'add'?"));
+  EXPECT_THAT(analyse(here).text, HasSubstr("did you mean 'add'?"));
   here.write("main.c",
              "void f() { cl_program p = load(c, \"k.cl\");\nclCreateKernel(p, \"k\", 0); clCreateKernel(p, "
              "\"j\", 0); }\n");

@@ -4,12 +4,14 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit::test {
 namespace {
 
+using report::Safety;
 using testing::HasSubstr;
+using testing::IsEmpty;
 
 std::string fixture(const std::string& name) {
   return llvm::cantFail(base::read_file(source_path("tests/rules/precision/fixtures/" + name)));
@@ -46,32 +48,29 @@ INSTANTIATE_TEST_SUITE_P(Fixes, PrecisionFixture,
 TEST(Withheld, FixesGiveAReasonAndAnInputAndWaitToBeAskedFor) {
   const Workspace folder;
   folder.write("a.cu", fixture("withheld.cu"));
-  const Outcome outcome = folder.run("kernfit check --fix a.cu --format json -- -arch=sm_80");
-  EXPECT_EQ(outcome.status, 1);
+  const Analysis left = fix(folder, "-- -arch=sm_80");
   EXPECT_EQ(folder.read("a.cu"), fixture("withheld.cu"));
-  const llvm::json::Object report = outcome.json();
-  ASSERT_EQ(report.getArray("findings")->size(), 10U);
-  for (const llvm::json::Value& finding : *report.getArray("findings")) {
-    const llvm::json::Object* fix = finding.getAsObject()->getObject("fix");
-    ASSERT_TRUE(fix);
-    EXPECT_EQ(fix->getString("safety"), "unsafe");
-    EXPECT_THAT(fix->getString("effect")->str(), testing::ContainsRegex(": at .* = .* becomes "));
+  ASSERT_EQ(left.findings.size(), 10U);
+  for (const report::Finding& finding : left.findings) {
+    ASSERT_TRUE(finding.fix);
+    EXPECT_EQ(finding.fix->safety, Safety::unsafe);
+    EXPECT_THAT(finding.fix->effect, testing::ContainsRegex(": at .* = .* becomes "));
   }
 
   if (!has_program("nvcc")) GTEST_SKIP() << "the rest needs nvcc";
   EXPECT_EQ(kernels_with_doubles(folder, "a.cu", "-arch=sm_80").size(), 9U);
-  EXPECT_EQ(folder.run("kernfit check --fix --unsafe-fixes a.cu -- -arch=sm_80").status, 0);
+  EXPECT_THAT(fix(folder, "a.cu -- -arch=sm_80", Safety::unsafe).places, IsEmpty());
   EXPECT_THAT(kernels_with_doubles(folder, "a.cu", "-arch=sm_80"), testing::IsEmpty());
 }
 
 TEST(Mixer, KeepsItsPhaseInDoubleUnlessTheTargetDemotesIt) {
   const Workspace folder;
   folder.write("a.cu", fixture("mixer.cu"));
-  const Outcome modern = folder.run("kernfit check a.cu -- -arch=sm_80");
-  EXPECT_THAT(modern.out, HasSubstr("fix (unsafe, the phase grows with an index or time"));
-  EXPECT_THAT(modern.out, HasSubstr("kernfit/ff.h"));
+  const Analysis modern = analyse(folder, "-- -arch=sm_80");
+  EXPECT_THAT(modern.text, HasSubstr("fix (unsafe, the phase grows with an index or time"));
+  EXPECT_THAT(modern.text, HasSubstr("kernfit/ff.h"));
 
-  EXPECT_EQ(folder.run("kernfit check --fix a.cu --toolkit 4.0 -- -arch=sm_10").status, 0);
+  EXPECT_THAT(fix(folder, "--toolkit 4.0 -- -arch=sm_10").places, IsEmpty());
   EXPECT_THAT(folder.read("a.cu"),
               HasSubstr("(float)(-2 * Pi) * frequency[block] * float(sample) / 5e6f + start[block]"));
 }
@@ -83,9 +82,8 @@ TEST(SafeFixes, KeepEveryBit) {
   folder.write("before.cu", fixture("exact.cu"));
   folder.write("after.cu", fixture("exact.cu"));
   folder.write("compare.cu", fixture("compare_exact.cu"));
-  const Outcome fix = folder.run("kernfit check --fix=safe after.cu -- -G -arch=sm_80");
-  EXPECT_EQ(fix.status, 0) << fix.out;
-  EXPECT_THAT(fix.out, HasSubstr("Fixed 24 findings"));
+  EXPECT_EQ(analyse(folder, "after.cu -- -G -arch=sm_80").findings.size(), 24U);
+  EXPECT_THAT(fix(folder, "after.cu -- -G -arch=sm_80", Safety::safe).places, IsEmpty());
   const Outcome outcome = folder.run(formatted("g++ -O1 -x c++ compare.cu -o compare && ./compare {0}",
                                                std::getenv("KERNFIT_EXHAUSTIVE") ? 1 : 4099));
   EXPECT_EQ(outcome.out, "24 functions, 0 differences\n") << outcome.err;

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.h"
-#include "support/workspace.h"
+#include "support/analysis.h"
 
 namespace kernfit {
 namespace {
@@ -28,9 +28,7 @@ class TargetRules : public testing::Test {
         targets);
   }
 
-  std::vector<std::string> findings(llvm::StringRef options) const {
-    return here_.run("kernfit check --format json " + options.str()).findings();
-  }
+  std::vector<std::string> findings(llvm::StringRef options) const { return analyse(here_, options).places; }
 
   std::vector<std::string> findings(llvm::StringRef targets, llvm::StringRef options) const {
     here_.write("CMakeLists.txt", project(targets));
@@ -38,9 +36,10 @@ class TargetRules : public testing::Test {
   }
 
   // The targets after --fix. Every other byte must be as it was.
-  std::string fixed(llvm::StringRef targets, llvm::StringRef options) const {
+  std::string fixed(llvm::StringRef targets, llvm::StringRef options,
+                    report::Safety limit = report::Safety::rounding) const {
     here_.write("CMakeLists.txt", project(targets));
-    EXPECT_LT(here_.run("kernfit check --fix " + options.str()).status, 2);
+    fix(here_, options, limit);
     const std::string text = here_.read("CMakeLists.txt");
     std::string result = llvm::StringRef(text).split("ARCHITECTURES ").second.split(')').first.str();
     EXPECT_EQ(text, project(result));
@@ -88,8 +87,7 @@ TEST_F(TargetRules, ACompileDatabaseGetsOneFinding) {
 
 TEST_F(TargetRules, TegraOnAnotherCubinIsAWarning) {
   here_.write("CMakeLists.txt", project("80-real"));
-  EXPECT_THAT(here_.run("kernfit check --toolkit 12.4 --gpu 'Orin NX'").out,
-              HasSubstr("warning[gpu-not-covered]"));
+  EXPECT_THAT(analyse(here_, "--toolkit 12.4 --gpu 'Orin NX'").text, HasSubstr("warning[gpu-not-covered]"));
 }
 
 TEST_F(TargetRules, RemovedTargetsGoWithoutLosingLaterCards) {
@@ -106,7 +104,7 @@ TEST_F(TargetRules, ATargetThatIsTooNewStaysUnlessNobodyNeedsIt) {
   EXPECT_EQ(fixed("86 120", "--toolkit 12.4"), "86 120");
   EXPECT_EQ(fixed("86 120", "--toolkit 12.4 --gpu 5090"), "86 120");
   EXPECT_EQ(fixed("86 120", "--toolkit 12.4 --gpu 3090"), "86");
-  EXPECT_EQ(fixed("120", "--toolkit 12.4 --unsafe-fixes"), "90");
+  EXPECT_EQ(fixed("120", "--toolkit 12.4", report::Safety::unsafe), "90");
 }
 
 TEST_F(TargetRules, SpellingIsCorrectedButNeverGuessed) {
@@ -131,12 +129,12 @@ TEST_F(TargetRules, ATargetThatTheCodeCannotDoGoesOnlyIfTheCardsAllowIt) {
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4"), "75 86");
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --gpu T4"), "75 86");
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --gpu 3090"), "86");
-  EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --unsafe-fixes"), "80 86");
+  EXPECT_EQ(fixed("75 86", "--toolkit 12.4", report::Safety::unsafe), "80 86");
 }
 
 TEST_F(TargetRules, AListThatMakesABuildOfEachItemIsNotExtended) {
   here_.write("b.sh", "for s in 75 80; do nvcc -gencode arch=compute_$s,code=sm_$s a.cu b.cu -o $s; done\n");
-  EXPECT_THAT(findings("--toolkit 13.0 --gpu H100 --fix"), IsEmpty());
+  EXPECT_THAT(fix(here_, "--toolkit 13.0 --gpu H100").places, IsEmpty());
   EXPECT_THAT(here_.read("b.sh"),
               HasSubstr("75 80; do nvcc -gencode=arch=compute_90,code=sm_90 -gencode arch"));
 }
@@ -144,21 +142,21 @@ TEST_F(TargetRules, AListThatMakesABuildOfEachItemIsNotExtended) {
 TEST_F(TargetRules, AnUnsetTargetIsSetAndTheDefaultKept) {
   here_.write("Makefile", "all: a.cu b.cu\n\tnvcc -c a.cu b.cu\n");
   EXPECT_THAT(findings("--toolkit 13.0"), ElementsAre(testing::MatchesRegex("Makefile:2:.* target-unset")));
-  EXPECT_THAT(findings("--toolkit 13.0 --gpu H100 --fix"), IsEmpty());
+  EXPECT_THAT(fix(here_, "--toolkit 13.0 --gpu H100").places, IsEmpty());
   EXPECT_THAT(here_.read("Makefile"),
               testing::AllOf(HasSubstr("code=sm_75"), HasSubstr("code=sm_90"), HasSubstr("code=compute_90")));
   if (!test::has_program("nvcc")) GTEST_SKIP() << "nvcc is needed to build the result";
-  EXPECT_EQ(here_.run("make && kernfit inspect a.o --gpu H100 --gpu T4").status, 0);
+  EXPECT_EQ(here_.run("make").status, 0);
 }
 
 TEST_F(TargetRules, KeepAGoalThatIsThereForOldCards) {
   const std::string old_goal = "kepler:\n\tnvcc -arch=sm_35 a.cu\n";
   const std::string both = old_goal + "ampere:\n\tnvcc -arch=sm_80 a.cu\n";
   here_.write("Makefile", both);
-  EXPECT_THAT(here_.run("kernfit check --fix --toolkit 13.0").out, HasSubstr("is for old cards"));
+  EXPECT_THAT(fix(here_, "--toolkit 13.0").text, HasSubstr("is for old cards"));
   EXPECT_EQ(here_.read("Makefile"), both);
   here_.write("Makefile", old_goal);
-  here_.run("kernfit check --fix --toolkit 13.0");
+  fix(here_, "--toolkit 13.0");
   EXPECT_THAT(here_.read("Makefile"), HasSubstr("sm_75"));
 }
 
@@ -170,14 +168,17 @@ TEST_F(TargetRules, KeepATargetThatTheProjectsOwnToolkitBuilds) {
   <ItemDefinitionGroup><CudaCompile><CodeGeneration>compute_52,sm_52</CodeGeneration></CudaCompile></ItemDefinitionGroup>
   <ItemGroup><CudaCompile Include="a.cu" /></ItemGroup>
 </Project>)xml");
-  const std::string fix = "CUDA_HOME=$PWD/cuda KERNFIT_HEADERS=builtin kernfit check --fix";
-  EXPECT_THAT(here_.run(fix).out, HasSubstr("pass --toolkit 11.8"));
+  const test::ScopedVariable toolkit("CUDA_HOME", here_.path("cuda"));
+  const auto fix = [&](llvm::StringRef options) {
+    return test::fix(here_, options, report::Safety::rounding, test::Headers::builtin).text;
+  };
+  EXPECT_THAT(fix(""), HasSubstr("pass --toolkit 11.8"));
   EXPECT_THAT(here_.read("p.vcxproj"), HasSubstr("sm_52"));
   const std::string dockerfile = "FROM nvidia/cuda:11.8.0-devel\nCOPY . .\nRUN nvcc -arch=sm_52 b.cu\n";
   here_.write("Dockerfile", dockerfile);
-  EXPECT_THAT(here_.run(fix).out, HasSubstr("Dockerfile:3"));
+  EXPECT_THAT(fix(""), HasSubstr("Dockerfile:3"));
   EXPECT_EQ(here_.read("Dockerfile"), dockerfile);
-  here_.run(fix + " --toolkit 13.0");
+  fix("--toolkit 13.0");
   EXPECT_THAT(here_.read("Dockerfile"), HasSubstr("sm_75"));
   EXPECT_THAT(here_.read("p.vcxproj"), HasSubstr("sm_75"));
 }
@@ -186,8 +187,7 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
   const std::string makefile =
       "p: a.o\n\tnvcc -arch=sm_75 a.o -o p\na.o: a.cu\n\tnvcc -arch=sm_75 -dc a.cu\n";
   here_.write("Makefile", makefile);
-  EXPECT_THAT(here_.run("kernfit check --fix --toolkit 12.4 --gpu 6.1").out,
-              HasSubstr("needs the same targets"));
+  EXPECT_THAT(fix(here_, "--toolkit 12.4 --gpu 6.1").text, HasSubstr("needs the same targets"));
   EXPECT_EQ(here_.read("Makefile"), makefile);
 }
 

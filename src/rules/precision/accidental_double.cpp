@@ -1,4 +1,4 @@
-// Words the findings for the sites of double_sites.h. See accidental-double.md.
+// Writes the findings for the sites of accidents.h. See accidental-double.md.
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
@@ -8,31 +8,31 @@
 #include "base/error.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
-#include "rules/precision/double_sites.h"
+#include "rules/precision/accidents.h"
 #include "rules/precision/narrow.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
 namespace {
 
-using Kind = DoubleTerm::Kind;
-using Sink = DoubleSite::Sink;
+using Kind = Term::Kind;
+using Sink = Site::Sink;
 using report::Finding;
 
 // The first part that is a double in its own right, rather than by contact with another.
-const DoubleTerm* origin_of(const DoubleTerm& term) {
-  if (!term.expr->getType()->isDoubleType() && !term.is_operation()) return nullptr;
+const Term* origin_of(const Term& term) {
+  if (!term.expr->getType()->isDoubleType() && !term.computes()) return nullptr;
   if (term.kind == Kind::variable || (term.kind == Kind::constant && term.operands.empty())) return &term;
-  for (const DoubleTerm& operand : term.operands)
-    if (const DoubleTerm* origin = origin_of(operand)) return origin;
+  for (const Term& operand : term.operands)
+    if (const Term* origin = origin_of(operand)) return origin;
   return llvm::isa<clang::CallExpr>(term.expr) ? &term : nullptr;
 }
 
-bool has_float_source(const DoubleTerm& term) {
-  return term.kind == Kind::widened || llvm::any_of(term.operands, has_float_source);
+bool has_float_source(const Term& term) {
+  return term.kind == Kind::promoted || llvm::any_of(term.operands, has_float_source);
 }
 
-std::string message_for(const DoubleSite& site) {
+std::string message_for(const Site& site) {
   const bool floats_in = has_float_source(site.term);
   switch (site.sink) {
     case Sink::narrow_float:
@@ -63,7 +63,7 @@ void explain_macro(const frontend::Parsed& parsed, clang::SourceLocation at, Fin
                            definition});
 }
 
-void explain_origin(const frontend::Parsed& parsed, const DoubleTerm& origin, Finding& finding) {
+void explain_origin(const frontend::Parsed& parsed, const Term& origin, Finding& finding) {
   if (const auto* call = llvm::dyn_cast<clang::CallExpr>(origin.expr)) {
     finding.label = formatted("with these arguments `{0}` is the double function",
                               call->getDirectCallee()->getNameAsString());
@@ -88,8 +88,8 @@ void explain_cost(const catalog::Platform& platform, Finding& finding) {
         {formatted("{0} runs double at 1/{1} of its float rate", slowest->name, *slowest->fp64_ratio)});
 }
 
-Finding finding_for(const Context& context, const DoubleSite& site) {
-  const DoubleTerm* origin = origin_of(site.term);
+Finding finding_for(const Context& context, const Site& site) {
+  const Term* origin = origin_of(site.term);
   const clang::Expr& culprit = origin ? *origin->expr : *site.expr;
   Finding finding{report::Rule::accidental_double, message_for(site),
                   context.parsed.locate(culprit.getSourceRange())};
@@ -143,14 +143,14 @@ void check_function(const Context& context, const analysis::Body& body, bool als
   const flags::CompileFlags& flags = context.unit.flags;
   const bool blackwell =
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability >= 100; });
-  const auto sites = accidental_sites(body, {!flags.device_debug, flags.fast_math, blackwell});
-  if (sites.empty()) return;
+  const Sites sites = sites_of(body);
+  const auto accidents = accidental_sites(sites, body, {!flags.device_debug, flags.fast_math, blackwell});
   const bool demotes =
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability < 13; });
-  Narrower narrower(body, {flags.fast_math, demotes, also_on_host});
+  Narrower narrower(sites, body, {flags.fast_math, demotes, also_on_host});
   llvm::MapVector<std::pair<const clang::Stmt*, unsigned>, Line> lines;
-  for (const DoubleSite& site : sites) {
-    Line line{finding_for(context, site), narrower.propose(*site.expr)};
+  for (const Site& site : llvm::make_pointee_range(accidents)) {
+    Line line{finding_for(context, site), narrower.propose(site)};
     if (!line.proposal.note.empty()) line.finding.notes.push_back({line.proposal.note});
     const auto [found, is_new] = lines.try_emplace({site.statement, line.finding.where.line}, line);
     if (is_new) continue;
@@ -175,9 +175,9 @@ bool has_doubles(const clang::FunctionDecl& function) {
 }
 
 // Under --expt-relaxed-constexpr, device code may call a constexpr function that has no __device__.
-llvm::DenseSet<const clang::FunctionDecl*> borrowed_by_device(const Context& context) {
-  llvm::DenseSet<const clang::FunctionDecl*> borrowed;
-  if (!context.unit.flags.relaxed_constexpr) return borrowed;
+llvm::DenseSet<const clang::FunctionDecl*> host_constexpr_on_device(const Context& context) {
+  llvm::DenseSet<const clang::FunctionDecl*> relaxed;
+  if (!context.unit.flags.relaxed_constexpr) return relaxed;
   std::vector<const clang::FunctionDecl*> kernels;
   for (const frontend::Function& function : context.parsed.functions)
     if (function.kernel && !function.decl->isDependentContext()) kernels.push_back(function.decl);
@@ -186,13 +186,13 @@ llvm::DenseSet<const clang::FunctionDecl*> borrowed_by_device(const Context& con
         const auto* call = llvm::dyn_cast<clang::CallExpr>(&stmt);
         const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
         // A constexpr function may itself be running at compile time only.
-        const bool runs = !within.isConstexpr() || borrowed.contains(&within);
+        const bool runs = !within.isConstexpr() || relaxed.contains(&within);
         if (runs && callee && callee->isConstexpr() && !call->isValueDependent() &&
             !call->isEvaluatable(context.parsed.ast))
-          borrowed.insert(callee->getDefinition());
+          relaxed.insert(callee->getDefinition());
         return true;
       });
-  return borrowed;
+  return relaxed;
 }
 
 Findings check(const Context& context) {
@@ -202,12 +202,12 @@ Findings check(const Context& context) {
   for (const frontend::Function& function : parsed.functions)
     if (!function.decl->isDependentContext()) instantiated.insert(function.decl->getBody()->getBeginLoc());
 
-  const auto borrowed = borrowed_by_device(context);
+  const auto relaxed = host_constexpr_on_device(context);
   const analysis::UnitIndex unit(parsed);
 
   Findings findings;
   for (const frontend::Function& function : parsed.functions) {
-    if (!function.device && !borrowed.contains(function.decl)) continue;
+    if (!function.device && !relaxed.contains(function.decl)) continue;
     if (function.decl->isDependentContext() && instantiated.contains(function.decl->getBody()->getBeginLoc()))
       continue;
     if (has_doubles(*function.decl))

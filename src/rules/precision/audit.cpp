@@ -10,24 +10,24 @@
 namespace kernfit::rules {
 namespace {
 
-bool is_misfit(const clang::CastExpr& cast) {
+bool is_mismatch(const clang::CastExpr& cast) {
   if (clang::isa<clang::ImplicitCastExpr>(cast))
     return is_double(cast.getType()) && is_float(cast.getSubExpr()->getType());
   return is_double(cast.getSubExprAsWritten()->getType()) && !cast.isTypeDependent() &&
          !is_float(cast.getType()) && !is_double(cast.getType());
 }
 
-class MisfitFinder {
+class MismatchFinder {
  public:
   // Each place, with the start of the innermost written cast around it.
   llvm::SetVector<std::pair<clang::SourceLocation, clang::SourceLocation>> places;
 
-  explicit MisfitFinder(const clang::SourceManager& sources) : sources_(sources) {}
+  explicit MismatchFinder(const clang::SourceManager& sources) : sources_(sources) {}
 
   void search(const clang::Stmt* code, clang::SourceLocation outer_cast = {}) {
     walk(code, [&](const clang::Stmt& stmt) {
       const auto* cast = clang::dyn_cast<clang::CastExpr>(&stmt);
-      if (cast && is_misfit(*cast)) note_operands(*cast->IgnoreParenImpCasts(), outer_cast);
+      if (cast && is_mismatch(*cast)) note_operands(*cast->IgnoreParenImpCasts(), outer_cast);
       if (!clang::isa<clang::ExplicitCastExpr>(stmt)) return true;
       search(cast->getSubExpr(), cast->getBeginLoc());
       return false;
@@ -53,7 +53,7 @@ class MisfitFinder {
 void audit(const frontend::Parsed& parsed, Audit& result) {
   for (const frontend::Problem& problem : parsed.problems) result.errors.push_back(problem.where);
 
-  MisfitFinder finder(parsed.ast.getSourceManager());
+  MismatchFinder finder(parsed.ast.getSourceManager());
   for (const frontend::Function& function : parsed.functions)
     if (function.device) finder.search(function.decl->getBody());
   const auto place_of = [&](clang::SourceLocation at) {

@@ -20,9 +20,16 @@ std::optional<Op> operator_of(BinaryOperatorKind kind) {
   return std::nullopt;
 }
 
-std::optional<double> fold(const Expr& expr, const Body& body, int& fuel) {
+// The initialiser of a variable that never changes.
+const Expr* fixed_value(const Expr& core, const Body& body) {
+  const VarDecl* variable = variable_of(core);
+  if (!variable || !isa<DeclRefExpr>(core) || isa<ParmVarDecl>(variable)) return nullptr;
+  return variable->getType().isConstQualified() ? variable->getAnyInitializer() : body.only_value(*variable);
+}
+
+std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
   const Expr& core = core_of(expr);
-  if (--fuel < 0 || core.isValueDependent() || !core.getType()->isArithmeticType()) return std::nullopt;
+  if (--budget < 0 || core.isValueDependent() || !core.getType()->isArithmeticType()) return std::nullopt;
   std::optional<double> value;
   Expr::EvalResult result;
   // Clang folds no library function, and no local that lacks `const`. The GPU's compiler does.
@@ -30,14 +37,13 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& fuel) {
       computation && computation->type->isFloatingType() && !isa<CompoundAssignOperator>(core)) {
     std::array<double, 3> operands{};
     for (const auto [index, operand] : llvm::enumerate(computation->operands)) {
-      const auto known = fold(*operand, body, fuel);
+      const auto known = fold(*operand, body, budget);
       if (!known) return std::nullopt;
       operands[index] = *known;
     }
     value = numerics::operation(computation->op).value({operands[0], operands[1], operands[2]});
-  } else if (const VarDecl* variable = variable_of(core);
-             variable && is_double(core.getType()) && body.only_value(*variable)) {
-    value = fold(*body.only_value(*variable), body, fuel);
+  } else if (const Expr* initial = fixed_value(core, body)) {
+    value = fold(*initial, body, budget);
   } else if (core.EvaluateAsRValue(result, body.ast()) && !result.HasSideEffects) {
     if (result.Val.isInt()) value = result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
     if (result.Val.isFloat() && (is_float(core.getType()) || is_double(core.getType())))
@@ -48,10 +54,20 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& fuel) {
 
 }  // namespace
 
+bool is_narrow_float(QualType type) {
+  if (type->isRealFloatingType()) return type->isFloat32Type() || type->isFloat16Type() || type->isHalfType();
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  const llvm::StringRef name = record && record->getIdentifier() ? record->getName() : "";
+  return llvm::is_contained({"__half", "__nv_bfloat16", "Half", "BFloat16", "half_t", "bfloat16_t"}, name) ||
+         name.starts_with("__nv_fp");
+}
+
 const Expr* wrapped(const Stmt& stmt) {
   if (const auto* parens = dyn_cast<ParenExpr>(&stmt)) return parens->getSubExpr();
   if (const auto* full = dyn_cast<FullExpr>(&stmt)) return full->getSubExpr();
   if (const auto* temporary = dyn_cast<MaterializeTemporaryExpr>(&stmt)) return temporary->getSubExpr();
+  if (const auto* list = dyn_cast<InitListExpr>(&stmt); list && is_double(list->getType()))
+    return list->getNumInits() == 1 ? list->getInit(0) : nullptr;
   const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt);
   if (!conversion) return nullptr;
   const CastKind kind = conversion->getCastKind();
@@ -64,6 +80,12 @@ const Expr& core_of(const Expr& expr) {
   const Expr* core = &expr;
   while (const Expr* inner = wrapped(*core)) core = inner;
   return *core;
+}
+
+const Stmt* user_of(const Expr& expr, const Body& body) {
+  const Stmt* user = body.parent(expr);
+  while (user && wrapped(*user)) user = body.parent(*user);
+  return user;
 }
 
 std::optional<Computation> computation_of(const Expr& core, const frontend::Parsed& parsed) {
@@ -103,8 +125,8 @@ bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {
 }
 
 std::optional<double> constant_value(const Expr& expr, const Body& body) {
-  int fuel = kMostConstantNodes;
-  return fold(expr, body, fuel);
+  int budget = kMostConstantNodes;
+  return fold(expr, body, budget);
 }
 
 }  // namespace kernfit::rules

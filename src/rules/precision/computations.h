@@ -8,18 +8,24 @@
 
 namespace kernfit::rules {
 
-// An operation that the numerics know, as it stands in the AST.
+// An AST node as an operation of numerics/operation.h.
 struct Computation {
   numerics::Op op;
   llvm::SmallVector<const clang::Expr*, 3> operands;
-  clang::QualType type;  // that it is carried out in
+  clang::QualType type;  // in which it is carried out
 };
 
-// What a node that changes nothing about a value stands around; null for any other node.
+// float, half, bfloat16 and the smaller types, built in or from a library.
+bool is_narrow_float(clang::QualType type);
+
+// The operand of parentheses, a temporary or an implicit conversion that keeps the value. Otherwise null.
 const clang::Expr* wrapped(const clang::Stmt& stmt);
 
 // `expr` without the parentheses, implicit conversions and temporaries around it that keep its value.
 const clang::Expr& core_of(const clang::Expr& expr);
+
+// The node that uses the value of `expr`, past any such wrappers.
+const clang::Stmt* user_of(const clang::Expr& expr, const Body& body);
 
 // Nothing for a variable, a constant, a cast, a call of the project's own function, and the like.
 std::optional<Computation> computation_of(const clang::Expr& core, const frontend::Parsed& parsed);
@@ -27,7 +33,7 @@ std::optional<Computation> computation_of(const clang::Expr& core, const fronten
 // For a ?: that picks the lesser or greater of the two values which it compares.
 bool is_extremum(const clang::ConditionalOperator& choice, const clang::ASTContext& ast);
 
-// The value of a constant expression, folded as the compiler would. Sees through locals that never change.
+// The value of a constant expression, folded as the compiler would. Sees through variables that never change.
 std::optional<double> constant_value(const clang::Expr& expr, const Body& body);
 
 }  // namespace kernfit::rules

@@ -7,9 +7,9 @@ namespace {
 
 constexpr size_t kMostLines = 6;
 
-// The least code around a region that holds a change. A rewrite may have replaced its parentheses too.
-std::optional<Extent> changed_code(const Region& region, const Splices& splices, const Body& body) {
-  for (const clang::Stmt* stmt = region.definition ? region.definition : region.root;;
+// The least code around a site that holds a change. A rewrite may have replaced its parentheses too.
+std::optional<Extent> changed_code(const Site& site, const Splices& splices, const Body& body) {
+  for (const clang::Stmt* stmt = site.definition ? site.definition : &root_of(site, body);;
        stmt = body.parent(*stmt)) {
     const auto extent = extent_of(stmt->getSourceRange(), body.parsed());
     if (extent && llvm::any_of(splices, [&](const Splice& splice) { return extent->holds(splice.extent); }))
@@ -23,8 +23,8 @@ std::optional<Extent> changed_code(const Region& region, const Splices& splices,
 std::string describe_change(const Group& group, const Splices& splices, const Body& body) {
   std::vector<std::string> lines;
   std::vector<Extent> shown;
-  for (const Region& region : group.regions) {
-    const auto extent = changed_code(region, splices, body);
+  for (const Site* site : group.sites) {
+    const auto extent = changed_code(*site, splices, body);
     if (!extent || llvm::is_contained(shown, *extent)) continue;
     shown.push_back(*extent);
     lines.push_back(brief(spliced_text(*extent, splices, body.parsed())));

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "analysis/splice.h"
-#include "rules/precision/regions.h"
+#include "rules/precision/group.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {

@@ -21,19 +21,19 @@ constexpr size_t kMostInlinedNodes = 4000;
 
 // What takes a value.
 enum class Role {
-  root,       // the region's sink, or the ?: of a minimum or maximum: it may be a comparison or an assignment
+  root,       // the site's sink, or the ?: of a minimum or maximum: it may be a comparison or an assignment
   in_double,  // an operation in double
   in_float,   // any other; a double computation below that is a site of its own, and only its value counts
 };
 
 class Lifter {
  public:
-  Lifter(const Group& group, const Body& body, Uniforms uniforms)
-      : group_(group), body_(body), uniforms_(uniforms) {}
+  Lifter(const Group& group, const Sites& sites, const Body& body, Uniforms uniforms)
+      : group_(group), sites_(sites), body_(body), uniforms_(uniforms) {}
 
   Lifted run() && {
-    for (const Region& region : group_.regions) lifted_.regions.push_back(lift(*region.root, Role::root));
-    add_guards(*group_.regions.front().root, sources_, lifted_.inputs, body_);
+    for (const Site* site : group_.sites) lifted_.roots.push_back(lift(root_of(*site, body_), Role::root));
+    add_guards(*group_.sites.front()->expr, sources_, lifted_.inputs, body_);
     return std::move(lifted_);
   }
 
@@ -42,37 +42,39 @@ class Lifter {
     const clang::Expr& core = core_of(expr);
     const auto computation = computation_of(core, body_.parsed());
     numerics::Expr node{.wide = role != Role::in_float && !is_float(core.getType())};
-    Piece piece{&core, {}, is_retyped(core)};
-    if (const auto value = reads_retyped(core) ? std::nullopt : constant_value(core, body_)) {
+    Origin source{&core, {}, is_retyped(core)};
+    if (const auto value = keeps_its_parts(core) ? std::nullopt : constant_value(core, body_)) {
       node.value = *value;
-      node.named = is_setting(core, *value);
+      node.named = is_configurable(core, *value);
     } else if (const clang::Expr* argument =
-                   role == Role::in_double ? double_under_gate(computation) : nullptr) {
+                   role == Role::in_double ? double_argument(computation) : nullptr) {
       node = numerics::apply(computation->op, {lift(*argument, Role::in_double)});
-      piece.operands.push_back(*node[0].origin);
+      source.operands.push_back(*node[0].origin);
     } else if (computation && is_transparent(*computation, core, role)) {
       node.op = computation->op;
       node.wide = is_double(computation->type);
       for (const clang::Expr* operand : computation->operands) {
         node.operands.push_back(lift(*operand, node.wide ? role_in_double(core, *operand) : Role::in_float));
-        piece.operands.push_back(*node.operands.back().origin);
+        source.operands.push_back(*node.operands.back().origin);
       }
     } else {
       node.op = Op::input;
       node.input = input_for(core);
     }
-    node.origin = lifted_.pieces.size();
-    lifted_.pieces.push_back(std::move(piece));
+    node.origin = lifted_.origins.size();
+    lifted_.origins.push_back(std::move(source));
     return node;
   }
 
   // In 1.0 + tanhf(0.8 * x), the argument is a double computation of its own. But the stable form of the sum
   // rewrites it, so the two are taken together.
-  const clang::Expr* double_under_gate(const std::optional<Computation>& call) const {
+  const clang::Expr* double_argument(const std::optional<Computation>& call) const {
     if (!call || (call->op != Op::tanh && call->op != Op::erf)) return nullptr;
     const auto* narrowing = dyn_cast<clang::ImplicitCastExpr>(&core_of(*call->operands.front()));
     if (!narrowing || narrowing->getCastKind() != clang::CK_FloatingCast) return nullptr;
-    const Group group = group_around(*narrowing->getSubExpr(), body_);
+    const Site* site = sites_.containing.lookup(&core_of(*narrowing->getSubExpr()));
+    if (!site) return nullptr;
+    const Group group = group_around(*site, sites_, body_);
     return group.obstacle.empty() && group.variables.empty() ? narrowing->getSubExpr() : nullptr;
   }
 
@@ -99,6 +101,15 @@ class Lifter {
     });
   }
 
+  // With `float dt = 0.01f;`, 0.5 * dt is a constant to the compiler, but reads better as 0.5f * dt.
+  bool keeps_its_parts(const clang::Expr& core) const {
+    return reads_retyped(core) || contains(&core, [&](const clang::Stmt& stmt) {
+             const auto* name = dyn_cast<clang::DeclRefExpr>(&stmt);
+             return name && isa<clang::VarDecl>(name->getDecl()) && !is_double(name->getType()) &&
+                    !name->getType().isConstQualified();
+           });
+  }
+
   bool is_uniform(const clang::Expr& expr) const {
     const clang::Expr& core = core_of(expr);
     if (reads_retyped(core)) return false;
@@ -121,7 +132,7 @@ class Lifter {
   }
 
   // Whether the constant has a name behind which another build could put another value. Pi has but one.
-  bool is_setting(const clang::Expr& core, double value) const {
+  bool is_configurable(const clang::Expr& core, double value) const {
     if (is_multiple_of_pi(core, value)) return false;
     const clang::SourceManager& sources = body_.ast().getSourceManager();
     return contains(&core, [&](const clang::Stmt& stmt) {
@@ -145,12 +156,13 @@ class Lifter {
     // Two reads of a variable that is assigned in between are two inputs.
     const clang::VarDecl* variable = variable_of(source);
     const bool varies =
-        group_.regions.size() > 1 && variable && !is_retyped(source) && body_.uses(*variable).changes();
+        group_.sites.size() > 1 && variable && !is_retyped(source) && body_.uses(*variable).changes();
     if (lifted_.inputs.back().repeatable && !varies) known_[id] = sources_.size() - 1;
     return sources_.size() - 1;
   }
 
   const Group& group_;
+  const Sites& sites_;
   const Body& body_;
   Uniforms uniforms_;
   Lifted lifted_;
@@ -160,7 +172,7 @@ class Lifter {
 
 class Inliner {
  public:
-  llvm::ArrayRef<numerics::Expr> regions;
+  llvm::ArrayRef<numerics::Expr> roots;
   const Lifted& lifted;
   const Group& group;
   const Body& body;
@@ -171,10 +183,10 @@ class Inliner {
   numerics::Expr expand(numerics::Expr expr) {
     if (++nodes > kMostInlinedNodes) return expr;
     for (numerics::Expr& operand : expr.operands) operand = expand(std::move(operand));
-    if (expr.op != Op::input || !lifted.pieces[*expr.origin].retyped) return expr;
+    if (expr.op != Op::input || !lifted.origins[*expr.origin].retyped) return expr;
     std::optional<numerics::Expr> value;
-    for (const size_t definition : definitions_reaching(*lifted.pieces[*expr.origin].core)) {
-      numerics::Expr defined = expand(regions[definition]);
+    for (const size_t definition : definitions_reaching(*lifted.origins[*expr.origin].core)) {
+      numerics::Expr defined = expand(roots[definition]);
       value =
           value ? numerics::apply(Op::select, {branch(), std::move(defined), std::move(*value)}) : defined;
     }
@@ -191,23 +203,23 @@ class Inliner {
     const clang::VarDecl* variable = variable_of(read);
     std::vector<size_t> found;
     const clang::Stmt* certain = body.declaration(*variable);  // the last that is always passed on the way
-    for (const auto [index, region] : llvm::enumerate(group.regions)) {
-      if (region.variable != variable) continue;
-      if (!body.precedes(*region.root, read)) {
-        carried |= body.jumps_back() || share_a_loop(*region.definition, read, *certain);
+    for (const auto [index, site] : llvm::enumerate(group.sites)) {
+      if (site->variable != variable) continue;
+      if (!body.precedes(*site->expr, read)) {
+        carried |= body.jumps_back() || share_a_loop(*site->definition, read, *certain);
         continue;
       }
-      const clang::Stmt* block = body.parent(*region.definition);
+      const clang::Stmt* block = body.parent(*site->definition);
       if (block && isa<clang::CompoundStmt>(block) && body.encloses(*block, read)) {
         found.clear();
-        certain = region.definition;
+        certain = site->definition;
       }
       found.push_back(index);
     }
     return found;
   }
 
-  // Whether a loop holds both, but not the definition that would reset the variable on each turn.
+  // Whether a loop holds both, but not the definition that would reset the variable in each iteration.
   bool share_a_loop(const clang::Stmt& definition, const clang::Stmt& read, const clang::Stmt& reset) const {
     for (const clang::Stmt* outer = body.parent(read); outer; outer = body.parent(*outer)) {
       const auto* loop = dyn_cast<clang::ForStmt>(outer);
@@ -220,15 +232,15 @@ class Inliner {
 
 }  // namespace
 
-Lifted lift(const Group& group, const Body& body, Uniforms uniforms) {
-  return Lifter(group, body, uniforms).run();
+Lifted lift(const Group& group, const Sites& sites, const Body& body, Uniforms uniforms) {
+  return Lifter(group, sites, body, uniforms).run();
 }
 
-std::optional<Inlined> inline_variables(size_t region, llvm::ArrayRef<numerics::Expr> regions,
+std::optional<Inlined> inline_variables(size_t root, llvm::ArrayRef<numerics::Expr> roots,
                                         const Lifted& lifted, const Group& group, const Body& body,
                                         std::vector<numerics::Input>& inputs) {
-  Inliner inliner{regions, lifted, group, body, inputs};
-  numerics::Expr expr = inliner.expand(regions[region]);
+  Inliner inliner{roots, lifted, group, body, inputs};
+  numerics::Expr expr = inliner.expand(roots[root]);
   if (inliner.nodes > kMostInlinedNodes) return std::nullopt;
   return Inlined{std::move(expr), inliner.carried};
 }

@@ -11,13 +11,13 @@ namespace {
 using clang::Stmt;
 using llvm::dyn_cast;
 
-std::optional<const Stmt*> taken_branch(const clang::IfStmt& test, const DoubleReader& constants) {
+std::optional<const Stmt*> taken_branch(const clang::IfStmt& test, const Body& constants) {
   const auto known =
-      test.getCond() && !test.hasInitStorage() ? constants.constant_value(*test.getCond()) : std::nullopt;
+      test.getCond() && !test.hasInitStorage() ? constant_value(*test.getCond(), constants) : std::nullopt;
   return known ? std::optional(*known != 0 ? test.getThen() : test.getElse()) : std::nullopt;
 }
 
-bool always_jumps(const Stmt* statement, const DoubleReader& constants) {
+bool always_jumps(const Stmt* statement, const Body& constants) {
   if (!statement) return false;
   if (const auto* block = dyn_cast<clang::CompoundStmt>(statement))
     return always_jumps(block->body_back(), constants);
@@ -36,7 +36,7 @@ bool has_label(const Stmt* statement) {
                   [](const Stmt& part) { return llvm::isa<clang::SwitchCase, clang::LabelStmt>(part); });
 }
 
-std::optional<Parts> live_statements(const clang::CompoundStmt& block, const DoubleReader& constants) {
+std::optional<Parts> live_statements(const clang::CompoundStmt& block, const Body& constants) {
   Parts parts;
   bool live = true;
   for (const Stmt* statement : block.body()) {
@@ -49,13 +49,13 @@ std::optional<Parts> live_statements(const clang::CompoundStmt& block, const Dou
 
 }  // namespace
 
-std::optional<Parts> live_parts(const Stmt& statement, const DoubleReader& constants) {
+std::optional<Parts> live_parts(const Stmt& statement, const Body& constants) {
   if (const auto* block = dyn_cast<clang::CompoundStmt>(&statement))
     return live_statements(*block, constants);
   if (const auto* test = dyn_cast<clang::IfStmt>(&statement))
     if (const auto taken = taken_branch(*test, constants)) return Parts{*taken};
   const auto never_runs = [&](const auto* loop) {
-    return loop && loop->getCond() && constants.constant_value(*loop->getCond()) == 0.0 && !has_label(loop);
+    return loop && loop->getCond() && constant_value(*loop->getCond(), constants) == 0.0 && !has_label(loop);
   };
   if (never_runs(dyn_cast<clang::WhileStmt>(&statement))) return Parts();
   if (const auto* loop = dyn_cast<clang::ForStmt>(&statement); never_runs(loop))

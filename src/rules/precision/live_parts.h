@@ -3,13 +3,13 @@
 
 #include <optional>
 
-#include "rules/precision/double_reader.h"
+#include "rules/precision/computations.h"
 
 namespace kernfit::rules {
 
 using Parts = llvm::SmallVector<const clang::Stmt*>;
 
 // The parts of a statement that can run, if constants or jumps rule out any others. A part may be null.
-std::optional<Parts> live_parts(const clang::Stmt& statement, const DoubleReader& constants);
+std::optional<Parts> live_parts(const clang::Stmt& statement, const Body& constants);
 
 }  // namespace kernfit::rules

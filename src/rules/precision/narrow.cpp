@@ -1,4 +1,4 @@
-// From a site to a fix: find the computations that must change together (regions.h), turn them into numerics
+// From a site to a fix: find the computations that must change together (group.h), turn them into numerics
 // expressions (lift.h), judge the plain and the stable form, and spell the better one (spell.h).
 
 #include "rules/precision/narrow.h"
@@ -21,9 +21,7 @@ using report::Safety;
 
 // Of one group, with its variables inlined. They take about a quarter of a second.
 constexpr size_t kMostJudgedNodes = 20000;
-// Up to this many, each site of a group with an obstacle is tried afresh: a cast may still serve one of them.
-constexpr size_t kFewRegions = 64;
-// The finding of each region carries all the edits of its group, at about 300 bytes an edit.
+// The finding of each site carries all the edits of its group, at about 300 bytes an edit.
 constexpr size_t kMostCarriedEdits = 200000;
 
 enum class Form { plain, stable };
@@ -39,17 +37,15 @@ Rank rank(const Proposal& proposal) {
 
 std::vector<const clang::Expr*> float_operands(const Lifted& lifted) {
   std::vector<const clang::Expr*> operands;
-  for (const Piece& piece : lifted.pieces)
-    if (piece.operands.empty() && is_float(piece.core->getType())) operands.push_back(piece.core);
+  for (const Origin& source : lifted.origins)
+    if (source.operands.empty() && is_float(source.core->getType())) operands.push_back(source.core);
   return operands;
 }
 
 std::vector<const clang::Expr*> float_stores(const Group& group, const Body& body) {
   std::vector<const clang::Expr*> data;
-  for (const Region& region : group.regions) {
-    const clang::Stmt* user = body.parent(*region.root);
-    while (clang::isa_and_nonnull<clang::ParenExpr>(user)) user = body.parent(*user);
-    const auto* conversion = clang::dyn_cast_or_null<clang::CastExpr>(user);
+  for (const Site* site : group.sites) {
+    const auto* conversion = clang::dyn_cast_or_null<clang::CastExpr>(user_of(*site->expr, body));
     if (!conversion || !is_float(conversion->getType())) continue;
     const auto* store = clang::dyn_cast_or_null<clang::BinaryOperator>(body.parent(*conversion));
     data.push_back(store && store->isAssignmentOp() ? store->getLHS() : conversion);
@@ -67,17 +63,17 @@ bool calls_function(const numerics::Expr& expr) {
 bool is_shared(const Group& group, const Splices& splices, const Body& body) {
   const clang::SourceManager& sources = body.ast().getSourceManager();
   const unsigned start =
-      sources.getFileOffset(sources.getExpansionLoc(group.regions.front().root->getBeginLoc()));
+      sources.getFileOffset(sources.getExpansionLoc(root_of(*group.sites.front(), body).getBeginLoc()));
   return !group.variables.empty() || llvm::any_of(splices, [&](const Splice& splice) {
     return splice.extent.begin < splice.extent.end && splice.extent.end <= start;
   });
 }
 
 // The choice between the plain and the stable form of one group.
-class Choice {
+class FormChooser {
  public:
-  Choice(const Group& group, const Lifted& lifted, const Precision& precision, const Body& body,
-         const Conditions& conditions)
+  FormChooser(const Group& group, const Lifted& lifted, const FloatType& precision, const Body& body,
+              const Conditions& conditions)
       : group_(group),
         lifted_(lifted),
         precision_(precision),
@@ -92,9 +88,9 @@ class Choice {
                                     .avoid_pow = conditions_.fast_math};
     std::vector<numerics::Expr> plain;
     std::vector<numerics::Expr> stable;
-    for (const numerics::Expr& region : lifted_.regions) {
-      plain.push_back(
-          conditions_.demotes_double ? region : with_directed_comparisons(region, lifted_.inputs, freedom));
+    for (const numerics::Expr& root : lifted_.roots) {
+      plain.push_back(conditions_.demotes_double ? root
+                                                 : with_directed_comparisons(root, lifted_.inputs, freedom));
       stable.push_back(with_stable_forms(plain.back(), lifted_.inputs, freedom));
     }
     Proposal simple = attempt(plain, Form::plain);
@@ -106,14 +102,14 @@ class Choice {
   }
 
  private:
-  Proposal attempt(llvm::ArrayRef<numerics::Expr> regions, Form form) const {
-    const auto splices = spell(regions, lifted_, group_, body_, precision_);
+  Proposal attempt(llvm::ArrayRef<numerics::Expr> roots, Form form) const {
+    const auto splices = spell(roots, lifted_, group_, body_, precision_);
     auto edits = splices ? to_edits(*splices, body_.parsed()) : std::nullopt;
     if (!edits)
       return no_fix(
           "the double is inside a macro that other code may share; change the macro, or use a function");
     if (edits->empty()) return {};
-    if (edits->size() * regions.size() > kMostCarriedEdits)
+    if (edits->size() * roots.size() > kMostCarriedEdits)
       return no_fix("too many statements share its double variables");
     report::Fix fix{Safety::safe, "the target demotes double to float anyway",
                     describe_change(group_, *splices, body_), std::move(*edits)};
@@ -121,79 +117,82 @@ class Choice {
     if (conditions_.demotes_double) return {fix, "", shared};
 
     std::vector<numerics::Input> inputs = lifted_.inputs;
-    const auto verdict = judge(regions, inputs);
+    const auto verdict = judge(roots, inputs);
     if (!verdict) return no_fix("the computation has too many steps to be judged");
     // A stable form may be exact in itself, but it is not what was written.
     const bool moved = form == Form::stable && verdict->safety != Safety::unsafe && verdict->bound == 0;
     const Verdict stated = moved ? Verdict{Safety::rounding, numerics::Measure::result, 1} : *verdict;
     fix.safety = stated.safety;
     fix.effect = numerics::describe(stated, inputs);
-    if (fix.safety == Safety::rounding && conditions_.fast_math && llvm::any_of(regions, calls_function))
+    if (fix.safety == Safety::rounding && conditions_.fast_math && llvm::any_of(roots, calls_function))
       fix.effect += ", plus the error of fast math";
     return {fix, numerics::advice(stated.hazard).str(), shared};
   }
 
   // The worst of the values that leave the group.
-  std::optional<Verdict> judge(llvm::ArrayRef<numerics::Expr> regions,
+  std::optional<Verdict> judge(llvm::ArrayRef<numerics::Expr> roots,
                                std::vector<numerics::Input>& inputs) const {
     Verdict verdict;
     size_t nodes = 0;
-    for (const auto [index, region] : llvm::enumerate(group_.regions)) {
-      if (region.sink == Sink::variable) continue;
-      auto inlined = inline_variables(index, regions, lifted_, group_, body_, inputs);
+    for (const auto [index, site] : llvm::enumerate(group_.sites)) {
+      if (site->sink == Site::Sink::variable) continue;
+      auto inlined = inline_variables(index, roots, lifted_, group_, body_, inputs);
       if (inlined) nodes += size(inlined->expr);
       if (!inlined || nodes > kMostJudgedNodes) return std::nullopt;
       if (inlined->carried) return Verdict{.safety = Safety::unsafe, .hazard = numerics::Hazard::carried};
-      verdict = worse(verdict, judge(with_extrema(std::move(inlined->expr)), region, inputs));
+      verdict = worse(verdict, judge(with_extrema(std::move(inlined->expr)), *site, inputs));
       if (verdict.safety == Safety::unsafe) break;
     }
     return verdict;
   }
 
-  Verdict judge(numerics::Expr expr, const Region& region, llvm::ArrayRef<numerics::Input> inputs) const {
-    if (region.sink == Sink::integer) expr = numerics::apply(Op::to_integer, {std::move(expr)});
-    if (region.sink == Sink::truth && !numerics::is_comparison(expr.op))
-      expr = numerics::apply(Op::not_equal, {std::move(expr), numerics::constant(0)});
+  Verdict judge(numerics::Expr expr, const Site& site, llvm::ArrayRef<numerics::Input> inputs) const {
+    if (site.sink == Site::Sink::integer)
+      expr = site.destination->isBooleanType()
+                 ? numerics::apply(Op::not_equal, {std::move(expr), numerics::constant(0)})
+                 : numerics::apply(Op::to_integer, {std::move(expr)});
     const bool angle = llvm::any_of(inputs, [](const numerics::Input& input) { return input.grows; }) &&
-                       becomes_angle(*region.root, body_);
+                       becomes_angle(*site.expr, body_);
     const Verdict verdict = (angle ? numerics::judge_angle : numerics::judge)(expr, inputs, arithmetic_);
     // On the way to half, the value is now rounded twice.
     const Verdict rounded_twice{Safety::rounding, numerics::Measure::result, 1};
-    return region.sink == Sink::half ? worse(verdict, rounded_twice) : verdict;
+    const bool to_half = site.sink == Site::Sink::narrow_float && !is_float(site.destination);
+    return to_half ? worse(verdict, rounded_twice) : verdict;
   }
 
   const Group& group_;
   const Lifted& lifted_;
-  const Precision& precision_;
+  const FloatType& precision_;
   const Body& body_;
   const Conditions& conditions_;
   numerics::Arithmetic arithmetic_;
 };
 
-Proposal best_proposal(const Group& group, const Body& body, const PrecisionFinder& finder,
-                       const Conditions& conditions) {
+Proposal best_proposal(const Group& group, const Sites& sites, const Body& body,
+                       const FloatTypeFinder& finder, const Conditions& conditions) {
   if (!group.obstacle.empty()) return no_fix(group.obstacle);
-  const Lifted lifted = lift(group, body, Uniforms::narrow);
+  const Lifted lifted = lift(group, sites, body, Uniforms::narrow);
   const auto precision = finder.of(float_operands(lifted), float_stores(group, body));
   if (!precision) return no_fix("the type depends on the template's arguments, and has no name here");
-  Proposal chosen = Choice(group, lifted, *precision, body, conditions).best();
+  Proposal chosen = FormChooser(group, lifted, *precision, body, conditions).best();
   const auto is_double_input = [](const numerics::Input& input) {
     return input.kind == numerics::Input::Kind::wide;
   };
   if (rank(chosen) == Rank::applied || llvm::none_of(lifted.inputs, is_double_input)) return chosen;
   Proposal other =
-      Choice(group, lift(group, body, Uniforms::keep_double), *precision, body, conditions).best();
+      FormChooser(group, lift(group, sites, body, Uniforms::keep_double), *precision, body, conditions)
+          .best();
   return rank(other) > rank(chosen) ? other : chosen;
 }
 
 }  // namespace
 
-Proposal Narrower::propose(const clang::Expr& site) {
-  if (const auto known = proposals_.lookup(&core_of(site))) return *known;
-  const Group group = group_around(site, body_);
-  const auto proposal = std::make_shared<const Proposal>(best_proposal(group, body_, finder_, conditions_));
-  if (group.obstacle.empty() || group.regions.size() > kFewRegions)
-    for (const Region& region : group.regions) proposals_[region.root] = proposal;
+Proposal Narrower::propose(const Site& site) {
+  if (const auto known = proposals_.lookup(&site)) return *known;
+  const Group group = group_around(site, sites_, body_);
+  const auto proposal =
+      std::make_shared<const Proposal>(best_proposal(group, sites_, body_, finder_, conditions_));
+  for (const Site* member : group.sites) proposals_[member] = proposal;
   return *proposal;
 }
 

@@ -4,8 +4,8 @@
 
 #include "analysis/body.h"
 #include "report/finding.h"
-#include "rules/precision/precision.h"
-#include "rules/uses_analysis.h"
+#include "rules/precision/float_type.h"
+#include "rules/precision/sites.h"
 
 namespace kernfit::rules {
 
@@ -25,17 +25,18 @@ struct Proposal {
 // Proposes the fixes that make one function compute in float. An ordinary site costs about 0.2 ms.
 class Narrower {
  public:
-  Narrower(const Body& body, const Conditions& conditions)
-      : body_(body), finder_(body), conditions_(conditions) {}
+  Narrower(const Sites& sites, const Body& body, const Conditions& conditions)
+      : sites_(sites), body_(body), finder_(body), conditions_(conditions) {}
 
-  // `site` is any part of a double computation. Sites that share a double local get the same edits.
-  Proposal propose(const clang::Expr& site);
+  // Sites that share a double local get the same edits.
+  Proposal propose(const Site& site);
 
  private:
+  const Sites& sites_;
   const Body& body_;
-  PrecisionFinder finder_;
+  FloatTypeFinder finder_;
   Conditions conditions_;
-  llvm::DenseMap<const clang::Expr*, std::shared_ptr<const Proposal>> proposals_;  // by each region's root
+  llvm::DenseMap<const Site*, std::shared_ptr<const Proposal>> proposals_;
 };
 
 }  // namespace kernfit::rules

@@ -30,7 +30,7 @@ bool is_float_or_vector(QualType type) {
   return analysis::is_float(vector ? vector->getElementType() : type);
 }
 
-std::vector<TrigCall> waves_in(const FunctionDecl& function, const frontend::Parsed& parsed) {
+std::vector<TrigCall> trig_calls_in(const FunctionDecl& function, const frontend::Parsed& parsed) {
   std::vector<TrigCall> calls;
   analysis::walk(function.getBody(), [&](const Stmt& stmt) {
     const auto* call = dyn_cast<CallExpr>(&stmt);
@@ -48,18 +48,18 @@ std::vector<TrigCall> waves_in(const FunctionDecl& function, const frontend::Par
 
 // The calls of each angle, in source order.
 std::vector<std::vector<TrigCall>> by_angle(llvm::ArrayRef<TrigCall> calls, const Body& body) {
-  std::vector<std::vector<TrigCall>> sets;
+  std::vector<std::vector<TrigCall>> groups;
   std::map<llvm::FoldingSetNodeID, size_t> known;
-  for (const TrigCall& wave : calls) {
-    if (constant_value(wave.angle(), body)) continue;
+  for (const TrigCall& trig : calls) {
+    if (constant_value(trig.angle(), body)) continue;
     llvm::FoldingSetNodeID id;
-    wave.angle().IgnoreParenImpCasts()->Profile(id, body.ast(), /*Canonical=*/true);
-    id.AddBoolean(wave.half_turns);
-    const auto [set, fresh] = known.try_emplace(id, sets.size());
-    if (fresh) sets.emplace_back();
-    sets[set->second].push_back(wave);
+    trig.angle().IgnoreParenImpCasts()->Profile(id, body.ast(), /*Canonical=*/true);
+    id.AddBoolean(trig.half_turns);
+    const auto [group, fresh] = known.try_emplace(id, groups.size());
+    if (fresh) groups.emplace_back();
+    groups[group->second].push_back(trig);
   }
-  return sets;
+  return groups;
 }
 
 bool may_leave(const Stmt& stmt) {
@@ -78,16 +78,16 @@ bool has_label(const Stmt& stmt) {
 class Pairing {
  public:
   Pairing(std::vector<TrigCall> calls, const Body& body)
-      : body_(body), clobbers_(calls.front().angle(), body), waves_(std::move(calls)) {
-    for (const TrigCall& wave : waves_) calls_.insert(wave.call);
+      : body_(body), clobbers_(calls.front().angle(), body), trig_calls_(std::move(calls)) {
+    for (const TrigCall& trig : trig_calls_) calls_.insert(trig.call);
   }
 
-  std::vector<TrigGroup> sets() {
+  std::vector<TrigGroup> groups() {
     std::vector<TrigGroup> found;
-    for (llvm::ArrayRef<TrigCall> rest = waves_; rest.size() >= 2;) {
-      const TrigGroup set = set_from(rest);
-      if (is_worth_fusing(set)) found.push_back(set);
-      rest = rest.drop_front(std::max<size_t>(set.calls.size(), 1));
+    for (llvm::ArrayRef<TrigCall> rest = trig_calls_; rest.size() >= 2;) {
+      const TrigGroup group = group_from(rest);
+      if (is_worth_fusing(group)) found.push_back(group);
+      rest = rest.drop_front(std::max<size_t>(group.calls.size(), 1));
     }
     return found;
   }
@@ -138,7 +138,7 @@ class Pairing {
 
   // The first of `calls` and those that can share a call with it, from `anchor` onwards in its block.
   TrigGroup extend(const Stmt& anchor, llvm::ArrayRef<TrigCall> calls) const {
-    TrigGroup set{{}, &anchor};
+    TrigGroup group{{}, &anchor};
     const Stmt* place = &anchor;
     while (isa<SwitchCase>(body_.parent(*place))) place = body_.parent(*place);
     llvm::SmallVector<const Stmt*> statements{&anchor};
@@ -150,19 +150,20 @@ class Pairing {
       if (crosses_conditional({from, stmt->getEndLoc()}, body_.parsed())) break;
       from = stmt->getEndLoc();
       while (!calls.empty() && body_.encloses(*stmt, *calls.front().call))
-        set.calls.push_back(calls.consume_front());
+        group.calls.push_back(calls.consume_front());
       if (clobbers_.within(*stmt)) break;
     }
-    return set;
+    return group;
   }
 
-  // The largest set that starts with the first of `calls`; of equal ones, that with the innermost anchor.
-  TrigGroup set_from(llvm::ArrayRef<TrigCall> calls) const {
+  // The largest group that starts with the first of `calls`; of equal ones, that with the innermost anchor.
+  TrigGroup group_from(llvm::ArrayRef<TrigCall> calls) const {
     TrigGroup best;
     for (const Stmt* stmt = calls.front().call; stmt; stmt = body_.parent(*stmt)) {
       if (!is_statement(*stmt) || !always_computes(stmt)) continue;
       if (!best.calls.empty() && clobbers_.declared_within(*stmt)) break;
-      if (TrigGroup set = extend(*stmt, calls); set.calls.size() > best.calls.size()) best = std::move(set);
+      if (TrigGroup group = extend(*stmt, calls); group.calls.size() > best.calls.size())
+        best = std::move(group);
     }
     return best;
   }
@@ -177,23 +178,23 @@ class Pairing {
     return false;
   }
 
-  bool is_worth_fusing(const TrigGroup& set) const {
-    for (const auto [index, first] : llvm::enumerate(set.calls))
-      for (const TrigCall& second : llvm::drop_begin(set.calls, index + 1))
+  bool is_worth_fusing(const TrigGroup& group) const {
+    for (const auto [index, first] : llvm::enumerate(group.calls))
+      for (const TrigCall& second : llvm::drop_begin(group.calls, index + 1))
         if (first.sine != second.sine && !exclusive(first, second)) return true;
     return false;
   }
 
   const Body& body_;
   Clobbers clobbers_;
-  std::vector<TrigCall> waves_;
+  std::vector<TrigCall> trig_calls_;
   llvm::DenseSet<const Stmt*> calls_;
 };
 
-report::Finding finding_for(const TrigGroup& set, const frontend::Parsed& parsed) {
-  const TrigCall& first = set.calls.front();
+report::Finding finding_for(const TrigGroup& group, const frontend::Parsed& parsed) {
+  const TrigCall& first = group.calls.front();
   const TrigCall& other =
-      *llvm::find_if(set.calls, [&](const TrigCall& wave) { return wave.sine != first.sine; });
+      *llvm::find_if(group.calls, [&](const TrigCall& trig) { return trig.sine != first.sine; });
   return {report::Rule::separate_sin_cos,
           "the sine and cosine of one angle are computed apart",
           parsed.locate(first.call->getSourceRange()),
@@ -217,14 +218,14 @@ Findings check(const Context& context) {
   const analysis::UnitIndex unit(parsed);
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device || function.decl->isConstexprSpecified()) continue;
-    const std::vector<TrigCall> calls = waves_in(*function.decl, parsed);
+    const std::vector<TrigCall> calls = trig_calls_in(*function.decl, parsed);
     if (calls.size() < 2 || may_lack_sincos(function, parsed)) continue;
     const Body body(unit, *function.decl);
-    Fuser fuser(body);
+    SinCosFixer fixer(body);
     for (std::vector<TrigCall>& same_angle : by_angle(calls, body))
-      for (const TrigGroup& set : Pairing(std::move(same_angle), body).sets()) {
-        report::Finding& finding = findings.emplace_back(finding_for(set, parsed));
-        finding.fix = fuser.fuse(set, function.host);
+      for (const TrigGroup& group : Pairing(std::move(same_angle), body).groups()) {
+        report::Finding& finding = findings.emplace_back(finding_for(group, parsed));
+        finding.fix = fixer.fuse(group, function.host);
       }
   }
   return findings;

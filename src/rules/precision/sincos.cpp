@@ -39,68 +39,68 @@ bool is_spelt(const VarDecl& variable, llvm::StringRef type, const frontend::Par
 }
 
 // The variable of `float s = sinf(a);`.
-const VarDecl* holder_of(const TrigCall& wave, llvm::StringRef type, const Body& body) {
-  const VarDecl* variable = body.initialised_by(*wave.call);
+const VarDecl* holder_of(const TrigCall& trig, llvm::StringRef type, const Body& body) {
+  const VarDecl* variable = body.initialised_by(*trig.call);
   const bool plain = variable && body.owns(*variable) && body.declaration(*variable)->isSingleDecl() &&
                      !variable->hasAttrs() && is_spelt(*variable, type, body.parsed());
   return plain && isa<CompoundStmt>(body.parent(*body.declaration(*variable))) ? variable : nullptr;
 }
 
 // Two declarations in a row, with nothing else between them, can receive the results themselves.
-std::optional<Splices> reuse_declarations(const TrigGroup& set, Fused& fused, const Body& body) {
-  if (set.calls.size() != 2) return std::nullopt;
-  const VarDecl* first = holder_of(set.calls[0], fused.type, body);
-  const VarDecl* second = holder_of(set.calls[1], fused.type, body);
-  if (!first || !second || body.declaration(*first) != set.anchor) return std::nullopt;
+std::optional<Splices> reuse_declarations(const TrigGroup& group, Fused& fused, const Body& body) {
+  if (group.calls.size() != 2) return std::nullopt;
+  const VarDecl* first = holder_of(group.calls[0], fused.type, body);
+  const VarDecl* second = holder_of(group.calls[1], fused.type, body);
+  if (!first || !second || body.declaration(*first) != group.anchor) return std::nullopt;
   const frontend::Parsed& parsed = body.parsed();
   const auto upper = extent_of(body.declaration(*first)->getSourceRange(), parsed);
   const auto lower = extent_of(body.declaration(*second)->getSourceRange(), parsed);
   if (!upper || !lower || upper->file != lower->file ||
       !text_of({upper->file, upper->end, lower->begin}, parsed).trim().empty())
     return std::nullopt;
-  fused.sine = (set.calls[0].sine ? first : second)->getName();
-  fused.cosine = (set.calls[0].sine ? second : first)->getName();
+  fused.sine = (group.calls[0].sine ? first : second)->getName();
+  fused.cosine = (group.calls[0].sine ? second : first)->getName();
   const std::vector<std::string> statements = fused.statements(parsed.ast.getLangOpts().OpenCL);
   return Splices{{*upper, statements[0]}, {*lower, statements[1]}};
 }
 
-std::optional<Splices> add_declarations(const TrigGroup& set, const Fused& fused, const Body& body) {
+std::optional<Splices> add_declarations(const TrigGroup& group, const Fused& fused, const Body& body) {
   const frontend::Parsed& parsed = body.parsed();
   const std::vector<std::string> statements = fused.statements(parsed.ast.getLangOpts().OpenCL);
-  const Stmt* owner = body.parent(*set.anchor);
+  const Stmt* owner = body.parent(*group.anchor);
   // OpenCL C is C99, where no declaration may follow a label, though a recent Clang lets it pass.
   if (isa<SwitchCase>(owner) && parsed.ast.getLangOpts().OpenCL) return std::nullopt;
   while (isa<SwitchCase>(owner)) owner = body.parent(*owner);
   std::optional<Splices> splices;
   if (!isa<CompoundStmt>(owner))
-    splices = insert_with_braces(*set.anchor, *owner, statements, parsed);
-  else if (const auto inserted = insert_before(*set.anchor, statements, parsed))
+    splices = insert_with_braces(*group.anchor, *owner, statements, parsed);
+  else if (const auto inserted = insert_before(*group.anchor, statements, parsed))
     splices = Splices{*inserted};
-  for (const TrigCall& wave : set.calls) {
-    const auto extent = extent_of(wave.call->getSourceRange(), parsed);
+  for (const TrigCall& trig : group.calls) {
+    const auto extent = extent_of(trig.call->getSourceRange(), parsed);
     if (!splices || !extent) return std::nullopt;
-    splices->push_back({*extent, wave.sine ? fused.sine : fused.cosine});
+    splices->push_back({*extent, trig.sine ? fused.sine : fused.cosine});
   }
   return splices;
 }
 
 }  // namespace
 
-std::optional<report::Fix> Fuser::fuse(const TrigGroup& set, bool runs_on_host) {
+std::optional<report::Fix> SinCosFixer::fuse(const TrigGroup& group, bool runs_on_host) {
   const frontend::Parsed& parsed = body_.parsed();
   const bool opencl = parsed.ast.getLangOpts().OpenCL;
-  const TrigCall& first = set.calls.front();
+  const TrigCall& first = group.calls.front();
   const auto angle = extent_of(first.angle().getSourceRange(), parsed);
-  const auto is_suffixed = [&](const TrigCall& wave) {
-    return library_callee(*wave.call, parsed).ends_with("f");
+  const auto is_suffixed = [&](const TrigCall& trig) {
+    return library_callee(*trig.call, parsed).ends_with("f");
   };
   std::vector<const Expr*> data;
   walk(&first.angle(), [&](const Stmt& part) {
     if (isa<Expr>(part) && is_float(cast<Expr>(part).getType())) data.push_back(&core_of(cast<Expr>(part)));
     return true;
   });
-  const auto precision = llvm::all_of(set.calls, is_suffixed) ? Precision() : finder_.of(data);
-  if (!angle || !precision || Clobbers(first.angle(), body_).declared_within(*set.anchor))
+  const auto precision = llvm::all_of(group.calls, is_suffixed) ? FloatType() : finder_.of(data);
+  if (!angle || !precision || Clobbers(first.angle(), body_).declared_within(*group.anchor))
     return std::nullopt;
 
   const VarDecl* variable = variable_of(first.angle());
@@ -115,8 +115,8 @@ std::optional<report::Fix> Fuser::fuse(const TrigGroup& set, bool runs_on_host) 
               .angle = text_of(*angle, parsed).str(),
               .sine = name("sin_", "sine"),
               .cosine = name("cos_", "cosine")};
-  auto splices = reuse_declarations(set, fused, body_);
-  if (!splices) splices = add_declarations(set, fused, body_);
+  auto splices = reuse_declarations(group, fused, body_);
+  if (!splices) splices = add_declarations(group, fused, body_);
   auto edits = splices ? to_edits(*splices, parsed) : std::nullopt;
   if (!edits) return std::nullopt;
   const std::string description = brief(llvm::join(fused.statements(opencl), " "));

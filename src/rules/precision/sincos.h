@@ -8,7 +8,7 @@
 
 #include "analysis/body.h"
 #include "report/finding.h"
-#include "rules/precision/precision.h"
+#include "rules/precision/float_type.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -29,16 +29,16 @@ struct TrigGroup {
 };
 
 // Writes the fixes of one function, whose new variables all get different names.
-class Fuser {
+class SinCosFixer {
  public:
-  explicit Fuser(const Body& body) : body_(body), finder_(body) {}
+  explicit SinCosFixer(const Body& body) : body_(body), finder_(body) {}
 
   // Nothing where the calls or the statement come from a macro, or the angle is declared in that statement.
-  std::optional<report::Fix> fuse(const TrigGroup& set, bool runs_on_host);
+  std::optional<report::Fix> fuse(const TrigGroup& group, bool runs_on_host);
 
  private:
   const Body& body_;
-  PrecisionFinder finder_;
+  FloatTypeFinder finder_;
   llvm::StringMap<int> numbers_;  // the next one to try after each name
 };
 

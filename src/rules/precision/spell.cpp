@@ -1,6 +1,6 @@
 // A node that kept its origin keeps its text, and only its own token changes: a literal gains a suffix, a
 // function its float name, a comparison its "or equal". A node that a rewrite made is printed, with the text
-// of the kept nodes inside it, over the piece whose place it takes.
+// of the kept nodes inside it, over the source whose place it takes.
 
 #include "rules/precision/spell.h"
 
@@ -19,34 +19,37 @@ using clang::dyn_cast, clang::isa;
 using numerics::Op;
 using Node = numerics::Expr;
 
-// How tightly code holds together, or must to stand in some place.
-enum class Binding { loose, sum, product, unary, primary };
+enum class Precedence { loose, sum, product, unary, primary };
 
-Binding tighter(Binding binding) { return static_cast<Binding>(static_cast<int>(binding) + 1); }
+Precedence tighter(Precedence precedence) {
+  return static_cast<Precedence>(static_cast<int>(precedence) + 1);
+}
 
-Binding binding_of(const clang::Expr& expr) {
+Precedence precedence_of(const clang::Expr& expr) {
   if (const auto* binary = dyn_cast<clang::BinaryOperator>(&expr))
-    return binary->isMultiplicativeOp() ? Binding::product
-           : binary->isAdditiveOp()     ? Binding::sum
-                                        : Binding::loose;
-  if (isa<clang::AbstractConditionalOperator>(expr)) return Binding::loose;
+    return binary->isMultiplicativeOp() ? Precedence::product
+           : binary->isAdditiveOp()     ? Precedence::sum
+                                        : Precedence::loose;
+  if (isa<clang::AbstractConditionalOperator>(expr)) return Precedence::loose;
   if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&expr))
-    return call->isInfixBinaryOp() ? Binding::loose : Binding::unary;
-  return isa<clang::UnaryOperator, clang::CStyleCastExpr>(expr) ? Binding::unary : Binding::primary;
+    return call->isInfixBinaryOp() ? Precedence::loose : Precedence::unary;
+  return isa<clang::UnaryOperator, clang::CStyleCastExpr>(expr) ? Precedence::unary : Precedence::primary;
 }
 
 struct Code {
   std::string text;
-  Binding binding = Binding::primary;
+  Precedence precedence = Precedence::primary;
 
-  std::string within(Binding needed) const { return binding < needed ? "(" + text + ")" : text; }
+  std::string within(Precedence needed) const { return precedence < needed ? "(" + text + ")" : text; }
 };
 
-size_t count_asides(llvm::StringRef code) { return code.count("/*") + code.count("//") + code.count('#'); }
+size_t count_comments_and_directives(llvm::StringRef code) {
+  return code.count("/*") + code.count("//") + code.count('#');
+}
 
 class Speller {
  public:
-  Speller(const Lifted& lifted, const Body& body, const Precision& precision)
+  Speller(const Lifted& lifted, const Body& body, const FloatType& precision)
       : lifted_(lifted),
         body_(body),
         parsed_(body.parsed()),
@@ -56,11 +59,11 @@ class Speller {
   // `typed`: an integer in this place must be converted, or the wrong function or operator would be chosen.
   void place(const Node& node, unsigned slot, bool typed, Splices& out) {
     if (node.origin == slot) return adjust(node, typed, out);
-    const clang::Expr& outer = with_parentheses(*lifted_.pieces[slot].core);
+    const clang::Expr& outer = with_parentheses(*lifted_.origins[slot].core);
     const auto extent = extent_of(outer.getSourceRange(), parsed_);
-    const std::string text = print(node, typed).within(needed_by_user_of(outer));
+    const std::string text = print(node, typed).within(precedence_needed_at(outer));
     if (!extent || isa<clang::CompoundAssignOperator>(outer) ||
-        count_asides(text) != count_asides(text_of(*extent, parsed_))) {
+        count_comments_and_directives(text) != count_comments_and_directives(text_of(*extent, parsed_))) {
       failed_ = true;
       return;
     }
@@ -77,12 +80,12 @@ class Speller {
   const Splices& entries() const { return entries_; }
 
  private:
-  const clang::Expr& core(const Node& node) const { return *lifted_.pieces[*node.origin].core; }
+  const clang::Expr& core(const Node& node) const { return *lifted_.origins[*node.origin].core; }
   bool is_integer(const Node& node) const {
     return node.origin && node.operands.empty() && core(node).getType()->isIntegralOrEnumerationType();
   }
 
-  const clang::Expr* user_of(const clang::Expr& expr) const {
+  const clang::Expr* parent_of(const clang::Expr& expr) const {
     const clang::Stmt* user = body_.parent(expr);
     while (clang::isa_and_nonnull<clang::ImplicitCastExpr, clang::MaterializeTemporaryExpr>(user))
       user = body_.parent(*user);
@@ -90,22 +93,23 @@ class Speller {
   }
 
   const clang::Expr& with_parentheses(const clang::Expr& expr) const {
-    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(user_of(expr));
+    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(parent_of(expr));
     const bool own = parens && parens->getLParen().isFileID();
     return own || (parens && !extent_of(expr.getSourceRange(), parsed_)) ? with_parentheses(*parens) : expr;
   }
 
-  Binding needed_by_user_of(const clang::Expr& expr) const {
-    const clang::Expr* user = user_of(expr);
-    if (!user) return Binding::loose;
+  Precedence precedence_needed_at(const clang::Expr& expr) const {
+    const clang::Expr* user = parent_of(expr);
+    if (!user) return Precedence::loose;
     if (const auto* binary = dyn_cast<clang::BinaryOperator>(user)) {
-      const Binding own = binding_of(*binary);
+      const Precedence own = precedence_of(*binary);
       return binary->getRHS()->IgnoreImplicit() == &expr ? tighter(own) : own;
     }
-    if (isa<clang::UnaryOperator>(user)) return Binding::primary;
+    if (isa<clang::UnaryOperator>(user)) return Precedence::primary;
     if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(user); call && call->isAssignmentOp())
-      return Binding::loose;
-    return isa<clang::CStyleCastExpr, clang::CXXOperatorCallExpr>(user) ? Binding::unary : Binding::loose;
+      return Precedence::loose;
+    return isa<clang::CStyleCastExpr, clang::CXXOperatorCallExpr>(user) ? Precedence::unary
+                                                                        : Precedence::loose;
   }
 
   std::optional<Extent> editable(clang::SourceRange tokens) {
@@ -132,31 +136,32 @@ class Speller {
 
   Code converted(const Code& code) const {
     if (precision_.plain() || opencl_)
-      return {"(" + precision_.name + ")" + code.within(Binding::unary), Binding::unary};
+      return {"(" + precision_.name + ")" + code.within(Precedence::unary), Precedence::unary};
     return {precision_.name + "(" + code.text + ")"};
   }
 
   Code number(double value) const {
-    const Code digits{numerics::float_text(value), std::signbit(value) ? Binding::unary : Binding::primary};
-    if (precision_.plain()) return {digits.text + "f", digits.binding};
+    const Code digits{numerics::float_text(value),
+                      std::signbit(value) ? Precedence::unary : Precedence::primary};
+    if (precision_.plain()) return {digits.text + "f", digits.precedence};
     llvm::StringRef text = digits.text;
     text.consume_back(".0");
-    return converted({text.str(), digits.binding});
+    return converted({text.str(), digits.precedence});
   }
 
   // Converts a constant or an input where it stands.
   void convert(const clang::Expr& leaf, Splices& out) {
-    const auto* cast = clang::dyn_cast_or_null<clang::ExplicitCastExpr>(user_of(with_parentheses(leaf)));
+    const auto* cast = clang::dyn_cast_or_null<clang::ExplicitCastExpr>(parent_of(with_parentheses(leaf)));
     if (cast && is_float(cast->getType())) return;
     // A macro's own parentheses belong to its name; those of the code become the cast's.
-    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(user_of(leaf));
+    const auto* parens = clang::dyn_cast_or_null<clang::ParenExpr>(parent_of(leaf));
     const auto inner = extent_of(leaf.getSourceRange(), parsed_);
     const clang::Expr& outer =
         !inner || (parens && parens->getLParen().isFileID()) ? with_parentheses(leaf) : leaf;
     const auto extent = editable(outer.getSourceRange());
     if (!extent) return;
-    const Code code = inner ? Code{text_of(*inner, parsed_).str(), binding_of(leaf)}
-                            : Code{text_of(*extent, parsed_).str(), binding_of(outer)};
+    const Code code = inner ? Code{text_of(*inner, parsed_).str(), precedence_of(leaf)}
+                            : Code{text_of(*extent, parsed_).str(), precedence_of(outer)};
     overwrite(outer, converted(code).text, out);
   }
 
@@ -210,21 +215,21 @@ class Speller {
   }
 
   void adjust(const Node& node, bool typed, Splices& out) {
-    const Piece& piece = lifted_.pieces[*node.origin];
-    if (!node.wide || piece.retyped || (is_integer(node) && !typed)) return;
+    const Origin& source = lifted_.origins[*node.origin];
+    if (!node.wide || source.retyped || (is_integer(node) && !typed)) return;
     if (node.op == Op::constant) return adjust_constant(node, out);
     if (node.op == Op::input) return adjust_input(node, out);
     const llvm::StringRef name = numerics::operation(node.op).name;
-    if (const auto* test = dyn_cast<clang::BinaryOperator>(piece.core);
+    if (const auto* test = dyn_cast<clang::BinaryOperator>(source.core);
         test && test->isComparisonOp() && test->getOpcodeStr() != name) {
       failed_ |= !extent_of(test->getOperatorLoc(), parsed_);
       replace(test->getOperatorLoc(), name.str(), out);
     }
     if (numerics::is_function(node.op) && takes_suffix(node))
-      replace(clang::cast<clang::CallExpr>(piece.core)->getCallee()->IgnoreParenImpCasts()->getSourceRange(),
+      replace(clang::cast<clang::CallExpr>(source.core)->getCallee()->IgnoreParenImpCasts()->getSourceRange(),
               name.str() + "f", out);
     for (const auto [index, operand] : llvm::enumerate(node.operands))
-      place(operand, piece.operands[index], needs_type(node, index), out);
+      place(operand, source.operands[index], needs_type(node, index), out);
   }
 
   Code print_kept(const Node& node, bool typed) {
@@ -234,11 +239,11 @@ class Speller {
     // Moved out of its place, a double computation would lose the conversion that made it a float.
     failed_ |= !extent || (isa<clang::ImplicitCastExpr>(expr) && !variable_of(*expr));
     if (!extent) return {};
-    Code code{text_of(*extent, parsed_).str(), binding_of(*expr)};
+    Code code{text_of(*extent, parsed_).str(), precedence_of(*expr)};
     Splices inside;
     adjust(node, typed, inside);
     if (llvm::all_of(inside, [&](const Splice& splice) { return extent->holds(splice.extent); }))
-      return {spliced_text(*extent, inside, parsed_), code.binding};
+      return {spliced_text(*extent, inside, parsed_), code.precedence};
     // A conversion took in the parentheses around the leaf.
     failed_ |= !node.operands.empty();
     return converted(code);
@@ -256,16 +261,16 @@ class Speller {
       return {formatted("{0}{1}({2})", name, takes_suffix(node) ? "f" : "", llvm::join(texts, ", "))};
     }
     if (node.op == Op::negate)
-      return {"-" + parts[0].within(parts[0].text.starts_with('-') ? Binding::primary : Binding::unary),
-              Binding::unary};
-    const Binding own = numerics::is_sum(node.op) ? Binding::sum : Binding::product;
+      return {"-" + parts[0].within(parts[0].text.starts_with('-') ? Precedence::primary : Precedence::unary),
+              Precedence::unary};
+    const Precedence own = numerics::is_sum(node.op) ? Precedence::sum : Precedence::product;
     return {parts[0].within(own) + " " + name + " " + parts[1].within(tighter(own)), own};
   }
 
   const Lifted& lifted_;
   const Body& body_;
   const frontend::Parsed& parsed_;
-  const Precision& precision_;
+  const FloatType& precision_;
   bool opencl_;
   bool failed_ = false;
   Splices entries_;
@@ -273,13 +278,13 @@ class Speller {
 
 }  // namespace
 
-std::optional<Splices> spell(llvm::ArrayRef<numerics::Expr> regions, const Lifted& lifted, const Group& group,
-                             const Body& body, const Precision& precision) {
+std::optional<Splices> spell(llvm::ArrayRef<numerics::Expr> roots, const Lifted& lifted, const Group& group,
+                             const Body& body, const FloatType& precision) {
   Speller speller(lifted, body, precision);
   Splices splices;
-  for (const auto [region, node, written] : llvm::zip(group.regions, regions, lifted.regions)) {
+  for (const auto [site, node, written] : llvm::zip(group.sites, roots, lifted.roots)) {
     // `auto` takes its type from the value, so even an integer must be converted.
-    const bool typed = region.variable && region.variable->getType()->getContainedAutoType();
+    const bool typed = site->variable && site->variable->getType()->getContainedAutoType();
     speller.place(node, *written.origin, typed, splices);
   }
   for (const clang::VarDecl* variable : group.variables) speller.retype(*variable, splices);

@@ -1,5 +1,7 @@
+// Signs that a programmer chose double on purpose.
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/FoldingSet.h>
 
 #include <set>
@@ -8,6 +10,9 @@
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
+
+// The double variables that a loop computes from their previous value, or that are summed from zero.
+llvm::DenseSet<const clang::VarDecl*> accumulators_of(const analysis::Body& body);
 
 // Recognises a double that is being split into two floats: `float hi = wide; float lo = wide - hi;`. The
 // difference is what float lacks, so narrowing it would leave zero.

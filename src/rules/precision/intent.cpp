@@ -1,28 +1,28 @@
-#include "rules/precision/accumulators.h"
+#include "rules/precision/intent.h"
 
+#include <clang/AST/DeclCXX.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
 namespace kernfit::rules {
 namespace {
 
 using namespace clang;
-using analysis::Body;
 using Variables = llvm::SmallPtrSet<const VarDecl*, 4>;
 using Sources = llvm::DenseMap<const VarDecl*, Variables>;
 
-// The innermost loop that repeats `stmt`. What a `for` begins with is not repeated.
+// The innermost loop that repeats `stmt`. The init-statement of a `for` is not repeated.
 const Stmt* loop_around(const Stmt& stmt, const Body& body) {
   for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer)
     if (const auto* counted = dyn_cast<ForStmt>(outer);
-        counted ? counted->getInit() != inner : analysis::is_loop(*outer))
+        counted ? counted->getInit() != inner : is_loop(*outer))
       return outer;
   return body.jumps_back() ? body.function().getBody() : nullptr;
 }
 
 Variables doubles_in(const Expr* value) {
   Variables found;
-  analysis::walk(value, [&](const Stmt& part) {
-    if (const auto* name = dyn_cast<DeclRefExpr>(&part); name && analysis::is_double(name->getType()))
+  walk(value, [&](const Stmt& part) {
+    if (const auto* name = dyn_cast<DeclRefExpr>(&part); name && is_double(name->getType()))
       found.insert(analysis::variable_of(*name));
     return true;
   });
@@ -53,7 +53,7 @@ bool is_sum_from_zero(const VarDecl& variable, llvm::ArrayRef<const BinaryOperat
 Sources sources_in_loops(const Body& body) {
   Sources sources;
   for (const auto& [variable, uses] : body.all_uses()) {
-    if (!analysis::is_double(variable->getType())) continue;
+    if (!is_double(variable->getType())) continue;
     if (const DeclStmt* declaration = body.declaration(*variable);
         declaration && loop_around(*declaration, body))
       sources[variable] = doubles_in(variable->getInit());
@@ -63,7 +63,7 @@ Sources sources_in_loops(const Body& body) {
   return sources;
 }
 
-// Whether a value that one turn of a loop gives it is still there in the next.
+// Whether a value that one iteration of a loop gives it is still there in the next.
 bool is_carried(const VarDecl& variable, const Body& body) {
   const DeclStmt* declaration = body.declaration(variable);
   const Stmt* home = declaration ? loop_around(*declaration, body) : nullptr;
@@ -81,17 +81,62 @@ bool feeds_itself(const VarDecl& variable, const Sources& sources) {
   return seen.contains(&variable);
 }
 
+llvm::FoldingSetNodeID identity_of(const ValueDecl& variable) {
+  llvm::FoldingSetNodeID id;
+  id.AddPointer(&variable);
+  return id;
+}
+
+bool is_rounded(const Expr* value) {
+  return value && is_float(value->getType()) && is_double(value->IgnoreParenCasts()->getType());
+}
+
 }  // namespace
 
 llvm::DenseSet<const VarDecl*> accumulators_of(const Body& body) {
   const Sources sources = sources_in_loops(body);
   llvm::DenseSet<const VarDecl*> accumulators;
   for (const auto& [variable, uses] : body.all_uses())
-    if (analysis::is_double(variable->getType()) &&
-        (is_sum_from_zero(*variable, uses.assignments) ||
-         (is_carried(*variable, body) && feeds_itself(*variable, sources))))
+    if (is_double(variable->getType()) && (is_sum_from_zero(*variable, uses.assignments) ||
+                                           (is_carried(*variable, body) && feeds_itself(*variable, sources))))
       accumulators.insert(variable);
   return accumulators;
+}
+
+Residuals::Residuals(const analysis::Body& body) : ast_(body.ast()) {
+  for (const VarDecl* variable : llvm::make_first_range(body.all_uses()))
+    if (is_rounded(variable->getInit()))
+      stores_.emplace(identity_of(*variable), identity(*variable->getInit()));
+  for (const Stmt* code : analysis::code_of(body.function()))
+    walk(code, [&](const Stmt& stmt) {
+      if (const auto* store = dyn_cast<BinaryOperator>(&stmt);
+          store && store->isAssignmentOp() && is_rounded(store->getRHS()))
+        stores_.emplace(identity(*store->getLHS()), identity(*store->getRHS()));
+      return true;
+    });
+  if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&body.function()))
+    for (const CXXCtorInitializer* initialiser : constructor->inits())
+      if (initialiser->getMember() && is_rounded(initialiser->getInit()))
+        stores_.emplace(identity_of(*initialiser->getMember()), identity(*initialiser->getInit()));
+}
+
+llvm::FoldingSetNodeID Residuals::identity(const Expr& expr) const {
+  const Expr& core = *expr.IgnoreParenCasts();
+  if (const VarDecl* variable = analysis::variable_of(core)) return identity_of(*variable);
+  if (const auto* member = dyn_cast<MemberExpr>(&core); member && member->isImplicitAccess())
+    return identity_of(*member->getMemberDecl());
+  llvm::FoldingSetNodeID id;
+  core.Profile(id, ast_, /*Canonical=*/true);
+  return id;
+}
+
+bool Residuals::is_rounding_of(const Expr& narrow, const Expr& wide) const {
+  const bool is_cast = is_rounded(&narrow);
+  const llvm::FoldingSetNodeID id = identity(narrow);
+  const auto first = stores_.lower_bound({id, {}});
+  // Spares the pass over `wide`, which would be made at every step of a long sum.
+  if (!is_cast && (first == stores_.end() || first->first != id)) return false;
+  return is_cast ? id == identity(wide) : stores_.contains({id, identity(wide)});
 }
 
 }  // namespace kernfit::rules

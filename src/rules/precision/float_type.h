@@ -12,7 +12,7 @@
 namespace kernfit::rules {
 
 // What the code calls the type of its float data.
-struct Precision {
+struct FloatType {
   std::string name = "float";  // or "T", "real", "decltype(v.x)"
   bool varies = false;         // another instantiation or build makes it double
 
@@ -20,21 +20,21 @@ struct Precision {
 };
 
 // Finds the precision of float expressions in one function.
-class PrecisionFinder {
+class FloatTypeFinder {
  public:
-  explicit PrecisionFinder(const Body& body);
+  explicit FloatTypeFinder(const Body& body);
 
   // The precision of `data`, or of the `stores` that its result goes to where those say more.
   // Nothing if the type depends on a template's arguments, and has no name here.
-  std::optional<Precision> of(llvm::ArrayRef<const clang::Expr*> data,
+  std::optional<FloatType> of(llvm::ArrayRef<const clang::Expr*> data,
                               llvm::ArrayRef<const clang::Expr*> stores = {}) const;
 
  private:
-  std::optional<Precision> named(const clang::Expr& expr) const;
-  Precision of_parameter(llvm::StringRef name) const;
-  std::optional<Precision> named_by_type(clang::QualType type) const;
-  std::optional<Precision> named_by_macro(const clang::Expr& expr) const;
-  std::optional<Precision> of_dependent(const clang::Expr& expr) const;
+  std::optional<FloatType> named(const clang::Expr& expr) const;
+  FloatType of_parameter(llvm::StringRef name) const;
+  std::optional<FloatType> named_by_type(clang::QualType type) const;
+  std::optional<FloatType> named_by_macro(const clang::Expr& expr) const;
+  std::optional<FloatType> of_dependent(const clang::Expr& expr) const;
   bool is_double_elsewhere(llvm::StringRef name, clang::SourceLocation definition) const;
 
   const Body& body_;

@@ -1,4 +1,4 @@
-#include "rules/precision/precision.h"
+#include "rules/precision/float_type.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
@@ -75,7 +75,7 @@ void type_parameters(const FunctionDecl& function,
 
 }  // namespace
 
-PrecisionFinder::PrecisionFinder(const Body& body) : body_(body) {
+FloatTypeFinder::FloatTypeFinder(const Body& body) : body_(body) {
   const FunctionDecl* pattern = body.function().getTemplateInstantiationPattern();
   walk(pattern ? pattern->getBody() : nullptr, [&](const Stmt& stmt) {
     if (const auto* expr = dyn_cast<Expr>(&stmt); expr && expr->isTypeDependent())
@@ -85,7 +85,7 @@ PrecisionFinder::PrecisionFinder(const Body& body) : body_(body) {
 }
 
 // `typedef double real;` stands in a branch that the preprocessor skipped, so only the text shows it.
-bool PrecisionFinder::is_double_elsewhere(llvm::StringRef name, SourceLocation definition) const {
+bool FloatTypeFinder::is_double_elsewhere(llvm::StringRef name, SourceLocation definition) const {
   const SourceManager& sources = body_.ast().getSourceManager();
   const FileID file = sources.getFileID(sources.getExpansionLoc(definition));
   if (!sources.getFileEntryRefForID(file)) return true;  // a flag defines it
@@ -100,11 +100,11 @@ bool PrecisionFinder::is_double_elsewhere(llvm::StringRef name, SourceLocation d
   return false;
 }
 
-std::optional<Precision> PrecisionFinder::named_by_type(QualType type) const {
+std::optional<FloatType> FloatTypeFinder::named_by_type(QualType type) const {
   for (QualType previous; type != previous;
        previous = std::exchange(type, type.getSingleStepDesugaredType(body_.ast()))) {
     if (const auto* argument = dyn_cast<SubstTemplateTypeParmType>(type.getTypePtr())) {
-      std::optional<Precision> found;
+      std::optional<FloatType> found;
       const TemplateTypeParmDecl* replaced = argument->getReplacedParameter();
       type_parameters(body_.function(), [&](const NamedDecl& parameter, QualType value) {
         if (is_float(value) && parameter.getName() == replaced->getName())
@@ -120,31 +120,33 @@ std::optional<Precision> PrecisionFinder::named_by_type(QualType type) const {
     if (!visible && (!scope->isFileContext() || decl->isInAnonymousNamespace())) continue;
     const TypeLoc underlying = decl->getTypeSourceInfo()->getTypeLoc();
     const bool indirect = !underlying.getAs<BuiltinTypeLoc>() || underlying.getBeginLoc().isMacroID();
-    return Precision{visible ? decl->getNameAsString() : decl->getQualifiedNameAsString(),
+    return FloatType{visible ? decl->getNameAsString() : decl->getQualifiedNameAsString(),
                      indirect || is_double_elsewhere(decl->getName(), decl->getLocation())};
   }
   return std::nullopt;
 }
 
-std::optional<Precision> PrecisionFinder::named_by_macro(const Expr& expr) const {
+std::optional<FloatType> FloatTypeFinder::named_by_macro(const Expr& expr) const {
   const auto* conversion = dyn_cast<ImplicitCastExpr>(&expr);
   const bool narrows = conversion && conversion->getCastKind() == CK_FloatingCast;
   const DeclaratorDecl* destination = narrows ? destination_of(*conversion, body_) : nullptr;
   const TypeLoc type = destination ? innermost_type(destination->getTypeSourceInfo()) : written_type(expr);
-  if (!type || !type.getBeginLoc().isMacroID() || !is_float(type.getType())) return std::nullopt;
+  if (!type || !type.getBeginLoc().isMacroID() || !is_float(type.getType()) ||
+      !body_.parsed().in_project(type.getBeginLoc()))
+    return std::nullopt;
   const auto extent = extent_of(type.getSourceRange(), body_.parsed());
   const llvm::StringRef name = extent ? text_of(*extent, body_.parsed()) : "";
   if (!isValidAsciiIdentifier(name) || name == "float" || name.contains("32")) return std::nullopt;
   const SourceLocation definition = body_.ast().getSourceManager().getSpellingLoc(type.getBeginLoc());
-  return Precision{name.str(), is_double_elsewhere(name, definition)};
+  return FloatType{name.str(), is_double_elsewhere(name, definition)};
 }
 
-std::optional<Precision> PrecisionFinder::of_dependent(const Expr& expr) const {
+std::optional<FloatType> FloatTypeFinder::of_dependent(const Expr& expr) const {
   const Decl* decl = isa<DeclRefExpr, MemberExpr>(expr) ? expr.getReferencedDeclOfCallee() : nullptr;
   const auto extent = extent_of(expr.getSourceRange(), body_.parsed());
   if (extent && isa_and_nonnull<ValueDecl>(decl) && is_float(cast<ValueDecl>(decl)->getType()))
-    return Precision{"decltype(" + text_of(*extent, body_.parsed()).str() + ")", true};
-  std::optional<Precision> first;
+    return FloatType{"decltype(" + text_of(*extent, body_.parsed()).str() + ")", true};
+  std::optional<FloatType> first;
   type_parameters(body_.function(), [&](const NamedDecl& parameter, QualType value) {
     if (!first && is_float(value)) first = of_parameter(parameter.getName());
   });
@@ -153,7 +155,7 @@ std::optional<Precision> PrecisionFinder::of_dependent(const Expr& expr) const {
 
 // Where T is also a half type, T(0.1) would compute in half. Float is the type for that, unless T is some
 // other number as well, which float would change.
-Precision PrecisionFinder::of_parameter(llvm::StringRef name) const {
+FloatType FloatTypeFinder::of_parameter(llvm::StringRef name) const {
   bool half = false;
   bool other_number = false;
   for (const frontend::Function& other : body_.parsed().functions)
@@ -162,15 +164,15 @@ Precision PrecisionFinder::of_parameter(llvm::StringRef name) const {
         if (parameter.getName() == name && !is_float(value))
           (is_double(value) || value->isIntegerType() ? other_number : half) = true;
       });
-  return half && !other_number ? Precision() : Precision{name.str(), true};
+  return half && !other_number ? FloatType() : FloatType{name.str(), true};
 }
 
-std::optional<Precision> PrecisionFinder::named(const Expr& expr) const {
+std::optional<FloatType> FloatTypeFinder::named(const Expr& expr) const {
   const auto precision = named_by_macro(expr);
   return precision ? precision : named_by_type(expr.getType());
 }
 
-std::optional<Precision> PrecisionFinder::of(llvm::ArrayRef<const Expr*> data,
+std::optional<FloatType> FloatTypeFinder::of(llvm::ArrayRef<const Expr*> data,
                                              llvm::ArrayRef<const Expr*> stores) const {
   if (data.empty()) std::swap(data, stores);
   for (const Expr* expr : data)
@@ -185,7 +187,7 @@ std::optional<Precision> PrecisionFinder::of(llvm::ArrayRef<const Expr*> data,
     if (auto precision = of_dependent(*expr)) return precision;
     dependent = true;
   }
-  return dependent ? std::nullopt : std::optional(Precision());
+  return dependent ? std::nullopt : std::optional(FloatType());
 }
 
 }  // namespace kernfit::rules

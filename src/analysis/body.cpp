@@ -4,6 +4,7 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/CharInfo.h>
 
+#include "analysis/live_code.h"
 #include "analysis/splice.h"
 
 namespace kernfit::analysis {
@@ -71,6 +72,8 @@ bool Body::precedes(const Stmt& first, const Stmt& second) const {
   return position(first) < position(second) && !encloses(first, second);
 }
 
+bool Body::is_live(const Stmt& stmt) const { return unit_.live_code().is_live(stmt, function_); }
+
 bool Body::owns(const VarDecl& variable) const {
   return variable.hasLocalStorage() && variable.getDeclContext() == &function_ &&
          !variable.getType()->isReferenceType() && !variable.getType().isVolatileQualified() &&
@@ -84,8 +87,7 @@ const Uses& Body::uses(const VarDecl& variable) const {
 }
 
 const Expr* Body::only_value(const VarDecl& variable) const {
-  return owns(variable) && !isa<ParmVarDecl>(variable) && !uses(variable).changes() ? variable.getInit()
-                                                                                    : nullptr;
+  return is_unchanged(variable) && !isa<ParmVarDecl>(variable) ? variable.getInit() : nullptr;
 }
 
 bool Body::may_hide_uses() const {

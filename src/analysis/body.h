@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "analysis/syntax.h"
 #include "analysis/unit_index.h"
 
 namespace kernfit::analysis {
@@ -39,6 +40,9 @@ class Body {
   // Whether the first ends before the second begins.
   bool precedes(const clang::Stmt& first, const clang::Stmt& second) const;
 
+  // False if jumps or constants, those that callers pass among them, keep it from ever running.
+  bool is_live(const clang::Stmt& stmt) const;
+
   // Whether a goto leads to an earlier label, so that any statement may be in a loop.
   bool jumps_back() const { return jumps_back_; }
   // Whether the text may name variables where the tree does not: under an #if, or in a decltype.
@@ -53,6 +57,10 @@ class Body {
   }
   // The variable whose initialiser this is, if any.
   const clang::VarDecl* initialised_by(const clang::Stmt& expr) const { return initialised_.lookup(&expr); }
+  // Whether the function owns the variable, and it keeps its first value.
+  bool is_unchanged(const clang::VarDecl& variable) const {
+    return owns(variable) && !uses(variable).changes();
+  }
   // The initialiser of a local that is never changed.
   const clang::Expr* only_value(const clang::VarDecl& variable) const;
 

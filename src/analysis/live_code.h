@@ -1,26 +1,15 @@
-// The code that nvcc emits. Inline PTX anywhere else never reaches ptxas, and so fails nowhere.
+// The code that nvcc emits. Inline PTX anywhere else never reaches ptxas, and a double there costs nothing.
 //
-// The walk starts at a function and follows every function of the project that it names. Like nvcc's
+// A walk starts at a function and follows every function of the project that it names. Like nvcc's
 // optimiser, it carries constant integer arguments into callees and unchanging locals, and leaves out what
 // those rule out: `if (use_async)` is dead in a function that is only ever called with false.
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/STLFunctionalExtras.h>
-
-#include "frontend/parser/parsed.h"
-
-namespace clang {
-class Stmt;
-class VarDecl;
-}  // namespace clang
+#include "analysis/control_flow.h"
 
 namespace kernfit::analysis {
 
-// Whether a statement is itself a jump, so that control never passes from it to the next.
 bool is_jump(const clang::Stmt& statement);
-
-// Whether a loop's body may `break` or `continue`, and so reach what follows the loop.
 bool has_loop_exit(const clang::Stmt* body);
 
 class LiveCode {
@@ -30,24 +19,36 @@ class LiveCode {
   using Visitor = llvm::function_ref<bool(const clang::Stmt&, const clang::FunctionDecl& within)>;
 
   // `optimised` is false under -G, which folds only what the language calls constant.
-  LiveCode(const frontend::Parsed& parsed, bool optimised) : parsed_(parsed), optimised_(optimised) {}
+  LiveCode(const UnitIndex& unit, bool optimised) : unit_(unit), optimised_(optimised) {}
+
+  LiveCode(const frontend::Parsed& parsed, bool optimised)
+      : own_(std::make_unique<UnitIndex>(parsed)), unit_(*own_), optimised_(optimised) {}
 
   // Returns false if the visitor ended the walk.
   bool walk(llvm::ArrayRef<const clang::FunctionDecl*> roots, Visitor visit);
 
+  // Whether some call of `function` can run the statement. One that nothing calls may get any arguments.
+  bool is_live(const clang::Stmt& statement, const clang::FunctionDecl& function);
+
  private:
-  class Walk;
-
-  // How a function's body treats a variable.
-  struct Mentions {
-    int all = 0;
-    int reads = 0;
+  // A function's definition, with the constant arguments of a call.
+  using Instance = std::pair<const clang::FunctionDecl*, Constants>;
+  struct Contents {
+    Statements dead;
+    std::vector<const clang::Stmt*> live;
+    std::vector<Instance> callees;
   };
-  Mentions mentions(const clang::VarDecl& variable, const clang::FunctionDecl& function);
+  using Reached = llvm::DenseMap<const clang::FunctionDecl*, std::vector<const Contents*>>;
 
-  const frontend::Parsed& parsed_;
+  const Contents& contents_of(const Instance& instance);
+  // Nothing if the visitor ended the walk.
+  std::optional<Reached> reach(llvm::ArrayRef<const clang::FunctionDecl*> roots, Visitor visit);
+
+  std::unique_ptr<UnitIndex> own_;
+  const UnitIndex& unit_;
   bool optimised_;
-  llvm::DenseMap<const clang::FunctionDecl*, llvm::DenseMap<const clang::VarDecl*, Mentions>> mentions_;
+  std::map<Instance, Contents> contents_;
+  std::optional<Reached> whole_unit_;
 };
 
 }  // namespace kernfit::analysis

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/syntax.h"
 #include "analysis/unit_index.h"
 
 namespace kernfit::analysis {

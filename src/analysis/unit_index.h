@@ -1,16 +1,23 @@
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/ArrayRef.h>
 
-#include <optional>
-#include <vector>
+#include <memory>
 
-#include "analysis/syntax.h"
+#include "frontend/parser/parsed.h"
+
+namespace clang {
+class CallExpr;
+}
 
 namespace kernfit::analysis {
 
-// What takes a pass over a whole translation unit to find out. Each pass is made once, on first use.
+class Body;
+class ControlFlow;
+class LiveCode;
+
+// The analyses of one parse, which all rules share. Each is made once, on first use, and lives as long as
+// this.
 class UnitIndex {
  public:
   struct Call {
@@ -18,20 +25,37 @@ class UnitIndex {
     const clang::CallExpr* call;
   };
 
-  explicit UnitIndex(const frontend::Parsed& parsed) : parsed_(parsed) {}
+  // `relocatable` is nvcc's -rdc, under which other files may call this one's device functions.
+  explicit UnitIndex(const frontend::Parsed& parsed, bool relocatable = false);
+  ~UnitIndex();
 
   const frontend::Parsed& parsed() const { return parsed_; }
 
+  // `function` is a definition.
+  const Body& body(const clang::FunctionDecl& function) const;
+  const ControlFlow& control_flow(const clang::FunctionDecl& function) const;
+
+  // What runs, and what nvcc emits; under -G it emits what `optimised = false` gives.
+  LiveCode& live_code(bool optimised = true) const;
+
   // Those in device code, with each caller's together.
   llvm::ArrayRef<Call> calls_of(const clang::FunctionDecl& function) const;
+
+  // Whether `calls_of` may lack callers: for a kernel, an exported function, or one that nothing calls.
+  bool is_entry_point(const clang::FunctionDecl& function) const;
 
   // Whether only device functions use this macro of the main file, which no other file includes.
   bool is_private_macro(llvm::StringRef name) const;
 
  private:
+  struct Results;
+
   const frontend::Parsed& parsed_;
-  mutable std::optional<llvm::DenseMap<const clang::Decl*, std::vector<Call>>> calls_;
-  mutable std::optional<llvm::StringMap<int>> outside_device_code_;  // how often each name occurs there
+  bool relocatable_;
+  std::unique_ptr<Results> results_;
 };
+
+// Whether another translation unit could call the function.
+bool is_exported(const clang::FunctionDecl& function);
 
 }  // namespace kernfit::analysis

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/unit_index.h"
 #include "catalog/platform.h"
 #include "flags/unit.h"
 #include "frontend/parser/parsed.h"
@@ -16,6 +17,7 @@ struct Context {
   const flags::Unit& unit;
   const catalog::Platform& platform;    // its toolkit is the installed one, unless the user named another
   std::optional<catalog::Target> pass;  // what __CUDA_ARCH__ stood for; absent for OpenCL
+  analysis::UnitIndex index{parsed, unit.flags.relocatable};
 };
 
 using Findings = std::vector<report::Finding>;

@@ -183,8 +183,7 @@ std::vector<const FunctionDecl*> emitted_roots(const Context& context, const Nam
   for (const frontend::Function& function : context.parsed.functions) {
     const FunctionDecl* decl = function.decl;
     if (!function.device || decl->isDependentContext()) continue;
-    const bool exported = keeps_unused && decl->isExternallyVisible() && !decl->isInlined() &&
-                          decl->getTemplateSpecializationKind() != clang::TSK_ImplicitInstantiation;
+    const bool exported = keeps_unused && is_exported(*decl);
     const bool called_by_library =
         decl->getOverloadedOperator() == clang::OO_Call &&
         finder.functors.contains(clang::Decl::castFromDeclContext(decl->getParent()));
@@ -240,7 +239,7 @@ void add_emitted(Recorder& recorder, const Context& context, llvm::ArrayRef<cons
     }
     return true;
   };
-  LiveCode(context.parsed, !context.unit.flags.device_debug).walk(roots, visit);
+  context.index.live_code(!context.unit.flags.device_debug).walk(roots, visit);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
-#include "embedded/opencl.h"
 #include "analysis/live_code.h"
+#include "embedded/opencl.h"
 
 namespace kernfit::analysis {
 namespace {

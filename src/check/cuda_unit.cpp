@@ -33,16 +33,15 @@ void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, C
     llvm::append_range(outcome.findings, rules::check_source(context));
     rules::publish_facts(context, outcome.facts);
   }
-  rules::FeatureRules feature_rules(unit, platform, features);
-  feature_rules.add(context, facts);
+  features.add(context, facts);
   rules::audit(parsed, outcome.audit);
   schedule.close(*target, facts);
   target = schedule.next(features, outcome.coverage() == Coverage::full);
   if (target) return;
 
-  llvm::append_range(outcome.findings, feature_rules.findings());
+  llvm::append_range(outcome.findings, rules::check_all_passes({unit, platform, features}));
   if (outcome.coverage() != Coverage::full) return;
-  const rules::Support support = feature_rules.support();
+  const rules::Support support = features.support();
   outcome.supports = support.targets.list();
   outcome.floor = support.floor;
   outcome.unexamined = schedule.open.list();

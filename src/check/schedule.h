@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "rules/features/feature_rules.h"
+#include "rules/features/feature_facts.h"
 
 namespace kernfit::check {
 

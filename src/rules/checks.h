@@ -23,6 +23,9 @@ struct Project {
   const base::FileStore& store;  // the text that edits refer to
 };
 
+// Defined in rules/features/feature_facts.h.
+struct AllPasses;
+
 // Defined in rules/opencl/opencl.h.
 struct HostFile;
 struct KernelRequests;
@@ -33,6 +36,8 @@ struct Checks {
   // Called in a worker for each parse. The findings are cached with the unit.
   Findings (*cuda)(const Context&) = nullptr;
   Findings (*opencl)(const Context&) = nullptr;
+  // Called after the last parse of a CUDA unit.
+  Findings (*all_passes)(const AllPasses&) = nullptr;
   // Called for each host file with kernels in its strings, for each program from which it creates kernels by
   // name, and for each OpenCL program once its errors have been traced to their causes.
   Findings (*host_file)(const HostFile&) = nullptr;

@@ -35,6 +35,8 @@ Findings check_source(const Context& context) {
   return run_hook(context.unit.language == flags::Language::cuda ? &Checks::cuda : &Checks::opencl, context);
 }
 
+Findings check_all_passes(const AllPasses& passes) { return run_hook(&Checks::all_passes, passes); }
+
 Findings check_host_file(const HostFile& host) { return run_hook(&Checks::host_file, host); }
 
 Findings check_kernel_requests(const KernelRequests& requests) {

@@ -62,7 +62,7 @@ class Recorder {
 
   const frontend::Parsed& parsed;
   LibraryNames names;
-  Uses uses;
+  FeatureUses uses;
 
  private:
   bool counts(SourceLocation at) const {
@@ -244,7 +244,7 @@ void add_emitted(Recorder& recorder, const Context& context, llvm::ArrayRef<cons
 
 }  // namespace
 
-Uses find_uses(const Context& context, const frontend::PassFacts& facts) {
+FeatureUses find_uses(const Context& context, const frontend::PassFacts& facts) {
   Recorder recorder(context, facts);
   NameFinder finder(recorder);
   for (const clang::Decl* decl : context.parsed.declarations) finder.TraverseDecl(decl);
@@ -271,7 +271,7 @@ Uses find_uses(const Context& context, const frontend::PassFacts& facts) {
     Feature builtin =
         limits.feature.value_or(Feature{copy->getNameAsString(), TargetSet::all(), TargetSet::all()});
     builtin.targets = TargetSet::all() - builtin.declared;
-    recorder.uses.own_copies.push_back({builtin, context.parsed.locate(copy->getLocation())});
+    recorder.uses.redefinitions.push_back({builtin, context.parsed.locate(copy->getLocation())});
   }
   return std::move(recorder.uses);
 }

@@ -18,15 +18,15 @@ struct ApiUse {
   report::Location where;
 };
 
-struct Uses {
+struct FeatureUses {
   size_t code_size = 0;  // in statements and expressions
   std::vector<FeatureUse> features;
-  std::vector<ApiUse> apis;            // only those that the toolkit lacks
-  std::vector<FeatureUse> own_copies;  // the project's definitions of what these targets declare too
+  std::vector<ApiUse> apis;               // only those that the toolkit lacks
+  std::vector<FeatureUse> redefinitions;  // the project's definitions of what these targets declare too
 };
 
 // What one parse uses. An undeclared name counts wherever nvcc's front end reads it, which is everywhere but
 // in a template that is never instantiated. Anything else counts only in code that nvcc emits.
-Uses find_uses(const Context& context, const frontend::PassFacts& facts);
+FeatureUses find_uses(const Context& context, const frontend::PassFacts& facts);
 
 }  // namespace kernfit::rules

@@ -6,23 +6,21 @@
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <array>
-#include <limits>
 
 #include "analysis/syntax.h"
-#include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
 namespace {
 
-using analysis::is_loop;
 using clang::FunctionDecl;
 using clang::Stmt;
 using llvm::dyn_cast;
 using llvm::isa;
 
-constexpr unsigned kOnReturn = std::numeric_limits<unsigned>::max();
+constexpr const Stmt* kOnReturn = nullptr;
 
 bool mentions(llvm::StringRef name, std::initializer_list<llvm::StringRef> parts) {
   return llvm::any_of(parts, [&](llvm::StringRef part) { return name.contains_insensitive(part); });
@@ -74,13 +72,16 @@ bool uses_value(const Stmt& parent, const Stmt* child, bool parent_is_used) {
 
 class Reader {
  public:
-  explicit Reader(const frontend::Parsed& parsed)
-      : parsed_(parsed), sources_(parsed.ast.getSourceManager()) {}
+  Reader(const analysis::UnitIndex& unit, const FunctionDecl& function)
+      : parsed_(unit.parsed()),
+        sources_(parsed_.ast.getSourceManager()),
+        function_(function),
+        flow_(unit.control_flow(function)) {}
 
-  HostCalls read(const FunctionDecl& function) && {
-    walk_code_of(function);
-    if (function.isMain()) add_global_destructors();
-    add_hidden_checks(sources_.getExpansionRange(function.getBody()->getSourceRange()).getAsRange());
+  HostCalls read() && {
+    walk_code_of(function_);
+    if (function_.isMain()) add_global_destructors();
+    add_hidden_checks(sources_.getExpansionRange(function_.getBody()->getSourceRange()).getAsRange());
     return std::move(calls_);
   }
 
@@ -91,13 +92,12 @@ class Reader {
 
   void walk(const Stmt* statement, bool used) {
     if (!statement) return;
+    const llvm::SaveAndRestore outer(place_, flow_.block_of(*statement) ? statement : place_);
     if (const auto* omitted = dyn_cast<clang::CXXDefaultArgExpr>(statement))
       return walk(omitted->getExpr(), used);
     if (const auto* omitted = dyn_cast<clang::CXXDefaultInitExpr>(statement))
       return walk(omitted->getExpr(), used);
     if (const auto* lambda = dyn_cast<clang::LambdaExpr>(statement)) return add_lambda(*lambda);
-    const unsigned outer_loop = loop_start_;
-    if (!loop_start_ && (is_loop(*statement) || isa<clang::LabelStmt>(statement))) loop_start_ = count_ + 2;
     const auto* call = dyn_cast<clang::CallExpr>(statement);
     for (const Stmt* child : statement->children()) {
       const bool names_callee = call && child == call->getCallee() &&
@@ -105,7 +105,6 @@ class Reader {
       if (!names_callee) walk(child, uses_value(*statement, child, used));
     }
     add(*statement, used);
-    if (is_loop(*statement)) loop_start_ = outer_loop;  // a label may be jumped to from anywhere below it
   }
 
   void add(const Stmt& statement, bool used) {
@@ -118,15 +117,15 @@ class Reader {
       // One that the compiler wrote has no entry of its own.
       if (constructor.isImplicit() && parsed_.in_project(constructor.getLocation()))
         walk_code_of(constructor);
-      add_function(constructor, next_step(statement));
+      add_function(constructor, place_);
     } else if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(&statement)) {
       add_destructors(deletion->getDestroyedType());
     } else if (const auto* name = dyn_cast<clang::DeclRefExpr>(&statement)) {
       const auto* function = dyn_cast<FunctionDecl>(name->getDecl());
       if (!function || frontend::is_kernel(*function)) return;
       // Handed on, as to atexit, it may run at any later time.
-      const Step step = next_step(statement);
-      add_function(*function, {kOnReturn, step.first_after});
+      add_function(*function, place_);
+      add_function(*function, kOnReturn);
     }
   }
 
@@ -140,8 +139,7 @@ class Reader {
       for (const clang::TemplateArgument& argument : made->getTemplateArgs().asArray())
         if (argument.getKind() == clang::TemplateArgument::Type) add_destructors(argument.getAsType());
     if (!record->hasDefinition() || !parsed_.in_project(record->getLocation())) return;
-    if (const FunctionDecl* destructor = record->getDestructor())
-      add_function(*destructor, {kOnReturn, kOnReturn});
+    if (const FunctionDecl* destructor = record->getDestructor()) add_function(*destructor, kOnReturn);
     for (const clang::FieldDecl* field : record->fields()) add_destructors(field->getType());
     for (const clang::CXXBaseSpecifier& base : record->bases()) add_destructors(base.getType());
   }
@@ -152,41 +150,39 @@ class Reader {
   }
 
   void add_lambda(const clang::LambdaExpr& lambda) {
-    const Step step = next_step(lambda);
     if (const clang::FunctionTemplateDecl* generic = lambda.getDependentCallOperator())
-      for (const FunctionDecl* instance : generic->specializations()) add_function(*instance, step);
+      for (const FunctionDecl* instance : generic->specializations()) add_function(*instance, place_);
     else
-      add_function(*lambda.getCallOperator(), step);
+      add_function(*lambda.getCallOperator(), place_);
   }
 
   void add_call(const clang::CallExpr& call, bool used) {
-    const Step step = next_step(call);
     for (const clang::SourceLocation at : {call.getBeginLoc(), call.getExprLoc()})
       seen_.insert_range(std::array{sources_.getExpansionLoc(at), sources_.getFileLoc(at)});
 
     const FunctionDecl* callee = call.getDirectCallee();
-    if (!callee) return add_check(step.number);
-    if (frontend::is_kernel(*callee)) return calls_.launches.push_back({step, &call});
+    if (!callee) return add_check(place_);
+    if (frontend::is_kernel(*callee)) return calls_.launches.push_back({place_, &call});
     if (!is_cuda_api(name_of(*callee)) || parsed_.in_project(callee->getLocation()))
-      return add_function(*callee, step);
+      return add_function(*callee, place_);
 
     // A checking macro often drops the result in a release build.
     used |= call.getBeginLoc().isMacroID() && sources_.isMacroArgExpansion(call.getRParenLoc());
-    if (used && returns_earlier_failure(name_of(*callee))) add_check(step.number);
+    if (used && returns_earlier_failure(name_of(*callee))) add_check(place_);
     if (!used && name_of(*callee).contains("Launch") && name_of(*callee).contains("Kernel"))
-      calls_.launches.push_back({step, &call});
+      calls_.launches.push_back({place_, &call});
   }
 
-  void add_function(const FunctionDecl& function, Step step) {
+  void add_function(const FunctionDecl& function, const Stmt* place) {
     if (function.isTrivial() || function.getBuiltinID()) return;
     const FunctionDecl* definition = nullptr;
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
     if (!parsed_.in_project(function.getLocation())) {
-      if (library_may_check(function)) add_check(step.number);
+      if (library_may_check(function)) add_check(place);
     } else if (function.hasBody(definition) && !(method && method->isVirtual())) {
-      calls_.calls.push_back({step, definition});
+      calls_.calls.push_back({place, definition});
     } else if (!function.isDefaulted()) {
-      add_check(step.number);
+      add_check(place);
     }
   }
 
@@ -201,7 +197,6 @@ class Reader {
     const llvm::StringRef text = sources_.getBufferData(file);
     clang::Lexer lexer(sources_.getLocForStartOfFile(file), parsed_.ast.getLangOpts(), text.begin(),
                        text.begin() + offset, text.end());
-    clang::SourceLocation last;
     clang::Token name = {};
     for (clang::Token token; !lexer.LexFromRawLexer(token) && token.getLocation() < body.getEnd();
          name = token) {
@@ -209,12 +204,8 @@ class Reader {
       const llvm::StringRef word = name.getRawIdentifier();
       const bool only_waits = name.isAtStartOfLine() && is_cuda_api(word) && word.ends_with("Synchronize");
       const bool is_hidden_call = token.is(clang::tok::l_paren) && !only_waits && sounds_like_check(word);
-      if (is_hidden_call || is_idle_macro(word, token)) last = name.getLocation();
+      if (is_hidden_call || is_idle_macro(word, token)) calls_.hidden_check = name.getLocation();
     }
-    if (last.isInvalid()) return;
-    add_check(1);
-    for (const auto& [at, number] : positions_)
-      if (at < last) add_check(number + 1);
   }
 
   // A statement that is a macro of the project and does nothing in this build, as debugging aids are.
@@ -228,32 +219,26 @@ class Reader {
                         [](const clang::Token& part) { return part.is(clang::tok::kw_void); });
   }
 
-  Step next_step(const Stmt& statement) {
-    count_ += 2;  // leaves a number after each step for a hidden check
-    positions_.emplace_back(sources_.getExpansionLoc(statement.getBeginLoc()), count_);
-    return {count_, loop_start_ ? loop_start_ : count_ + 1};
-  }
-
-  void add_check(unsigned number) { calls_.last_check = std::max(calls_.last_check, number); }
+  void add_check(const Stmt* place) { calls_.checks.insert(place); }
 
   const frontend::Parsed& parsed_;
   const clang::SourceManager& sources_;
+  const FunctionDecl& function_;
+  const analysis::ControlFlow& flow_;
   HostCalls calls_;
-  unsigned count_ = 0;
-  unsigned loop_start_ = 0;
+  const Stmt* place_ = kOnReturn;  // the nearest element around the statement that is being read
   llvm::DenseSet<const clang::CXXRecordDecl*> destroyed_;
   llvm::DenseSet<clang::SourceLocation> seen_;  // where the text of a call begins, or that of its macro
-  std::vector<std::pair<clang::SourceLocation, unsigned>> positions_;  // of steps, with their numbers
 };
 
 }  // namespace
 
-llvm::MapVector<const FunctionDecl*, HostCalls> host_calls_of(const frontend::Parsed& parsed) {
+llvm::MapVector<const FunctionDecl*, HostCalls> host_calls_of(const analysis::UnitIndex& unit) {
   llvm::MapVector<const FunctionDecl*, HostCalls> all;
-  for (const frontend::Function& function : parsed.functions)
+  for (const frontend::Function& function : unit.parsed().functions)
     if (function.host && function.decl->doesThisDeclarationHaveABody() && function.decl->getBody() &&
         !function.decl->isDependentContext())
-      all[function.decl] = Reader(parsed).read(*function.decl);
+      all[function.decl] = Reader(unit, *function.decl).read();
   return all;
 }
 

@@ -6,36 +6,30 @@
 
 #include <vector>
 
-#include "frontend/parser/parsed.h"
-
-namespace clang {
-class CallExpr;
-}
+#include "analysis/control_flow.h"
 
 namespace kernfit::rules {
 
-// Steps are numbered from 1, in the order in which one pass through the function takes them.
-struct Step {
-  unsigned number = 0;
-  unsigned first_after = 0;  // the lowest number that can run after it: in a loop, that of the loop's start
-};
-
+// Places are elements of the function's control-flow graph. Null stands for "when the function returns, or
+// later".
 struct HostCalls {
   struct Launch {
-    Step step;
+    const clang::Stmt* place;
     const clang::CallExpr* call;
   };
   struct Call {
-    Step step;
+    const clang::Stmt* place;
     const clang::FunctionDecl* callee;  // a definition in the project; naming a function counts as calling it
   };
 
   std::vector<Launch> launches;
   std::vector<Call> calls;
-  // The last step that reads CUDA's error state, or may as far as this file shows; 0 if there is none.
-  unsigned last_check = 0;
+  // Where it reads CUDA's error state, or may as far as this file shows.
+  analysis::Statements checks;
+  // The last check in its text that this parse has no tree for, as under `#ifdef DEBUG`.
+  clang::SourceLocation hidden_check;
 };
 
-llvm::MapVector<const clang::FunctionDecl*, HostCalls> host_calls_of(const frontend::Parsed& parsed);
+llvm::MapVector<const clang::FunctionDecl*, HostCalls> host_calls_of(const analysis::UnitIndex& unit);
 
 }  // namespace kernfit::rules

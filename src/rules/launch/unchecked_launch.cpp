@@ -6,7 +6,9 @@
 // Three passes over the call graph, each linear: which functions check (up from callee to caller), which are
 // reached from `main`, and which return to a check (both down from caller to callee).
 
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/Expr.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SetVector.h>
 
 #include <map>
@@ -25,16 +27,16 @@ using Functions = llvm::SetVector<const FunctionDecl*>;
 
 // Makes a call to a function that checks count as a check.
 void lift_checks_to_callers(Graph& graph) {
-  llvm::DenseMap<const FunctionDecl*, std::vector<std::pair<const FunctionDecl*, unsigned>>> callers;
+  llvm::DenseMap<const FunctionDecl*, std::vector<std::pair<const FunctionDecl*, const clang::Stmt*>>>
+      callers;
   Functions checking;
   for (const auto& [function, body] : graph) {
-    if (body.last_check) checking.insert(function);
-    for (const HostCalls::Call& call : body.calls)
-      callers[call.callee].emplace_back(function, call.step.number);
+    if (!body.checks.empty() || body.hidden_check.isValid()) checking.insert(function);
+    for (const HostCalls::Call& call : body.calls) callers[call.callee].emplace_back(function, call.place);
   }
   for (size_t next = 0; next < checking.size(); ++next) {
-    for (const auto& [caller, step] : callers[checking[next]]) {
-      graph[caller].last_check = std::max(graph[caller].last_check, step);
+    for (const auto& [caller, place] : callers[checking[next]]) {
+      graph[caller].checks.insert(place);
       checking.insert(caller);
     }
   }
@@ -47,13 +49,30 @@ Functions with_callees(Functions functions, const Graph& graph) {
   return functions;
 }
 
-bool is_checked(Step step, const HostCalls& body) { return body.last_check >= step.first_after; }
+// The places of launches and calls that a check in their own function may follow.
+analysis::Statements checked_places(const Graph& graph, const analysis::UnitIndex& unit) {
+  const clang::SourceManager& sources = unit.parsed().ast.getSourceManager();
+  analysis::Statements checked;
+  for (const auto& [function, body] : graph) {
+    analysis::Statements checks = body.checks;
+    const bool checks_on_return = checks.erase(nullptr);
+    const auto add = [&](const clang::Stmt* place) {
+      if (place && (checks_on_return || sources.getExpansionLoc(place->getBeginLoc()) < body.hidden_check))
+        checked.insert(place), checks.insert(place);
+    };
+    for (const HostCalls::Launch& launch : body.launches) add(launch.place);
+    for (const HostCalls::Call& call : body.calls) add(call.place);
+    checked.insert_range(unit.control_flow(*function).leading_to(checks));
+  }
+  return checked;
+}
 
-Functions returning_to_a_check(const Graph& graph) {
+Functions returning_to_a_check(const Graph& graph, const analysis::Statements& checked) {
   Functions functions;
   for (const auto& [function, body] : graph)
     for (const HostCalls::Call& call : body.calls)
-      if (is_checked(call.step, body)) functions.insert(call.callee);
+      if (call.place ? checked.contains(call.place) : body.checks.contains(nullptr))
+        functions.insert(call.callee);
   return with_callees(std::move(functions), graph);
 }
 
@@ -78,19 +97,20 @@ Findings check(const Context& context) {
     if (function.decl->isMain()) mains.insert(function.decl);
   if (mains.empty()) return {};
 
-  Graph graph = host_calls_of(context.parsed);
+  Graph graph = host_calls_of(context.index);
   lift_checks_to_callers(graph);
   const Functions reached = with_callees(std::move(mains), graph);
-  const Functions checked_later = returning_to_a_check(graph);
+  const analysis::Statements checked = checked_places(graph, context.index);
+  const Functions checked_later = returning_to_a_check(graph, checked);
 
   // A launch in a template or a macro is one place for several calls, and null if any of them is checked.
   std::map<report::Location, const clang::CallExpr*> launches;
   for (const auto& [function, body] : graph) {
     if (!reached.contains(function)) continue;
-    for (const auto& [step, call] : body.launches) {
+    for (const auto& [at, call] : body.launches) {
       const auto place =
           launches.emplace(context.parsed.locate(call->getCallee()->getSourceRange()), call).first;
-      if (is_checked(step, body) || checked_later.contains(function)) place->second = nullptr;
+      if (!at || checked.contains(at) || checked_later.contains(function)) place->second = nullptr;
     }
   }
   Findings findings;

@@ -40,6 +40,7 @@ TEST(UncheckedLaunch, ReportsWhatNothingCanNotice) {
       {"ignored_results", "", "k<<<1, 1>>>(); cudaDeviceSynchronize(); (void)cudaGetLastError();"},
       {"checked_before", "", "if (cudaGetLastError()) return 1;\nk<<<1, 1>>>();"},
       {"second_launch", "", "k<<<1, 1>>>(); if (cudaGetLastError()) return 1;\nk<<<1, 1>>>();"},
+      {"other_branch", "bool gpu;", "if (gpu) k<<<1, 1>>>(); else return cudaGetLastError();"},
       {"in_a_helper", "void run() { k<<<1, 1>>>(); }\nvoid show() { puts(\"\"); }", "run(); show();"},
       {"in_a_template", "template <class T> void run() { k<<<1, 1>>>(); }", "run<int>(); run<char>();"},
       {"in_a_lambda", "", "auto run = [] { k<<<1, 1>>>(); }; run();"},

@@ -1,0 +1,77 @@
+#include "rules/features/feature_facts.h"
+
+#include "catalog/load.h"
+#include "rules/features/kernel_work.h"
+
+namespace kernfit::rules {
+
+using catalog::Target;
+using catalog::TargetSet;
+
+Demands demands_of(const flags::Unit& unit, const catalog::Platform& platform) {
+  Demands demands;
+  std::vector<catalog::Image> images;
+  for (const flags::TargetEntry& entry : unit.targets.entries) {
+    demands.built |= TargetSet(entry.passes);
+    llvm::append_range(images, entry.images);
+  }
+  for (const catalog::Gpu& gpu : platform.gpus)
+    if (gpu.capability &&
+        (images.empty() || catalog::loads(images, *gpu.capability).result == catalog::Load::none))
+      demands.cards.insert({*gpu.capability});
+  return demands;
+}
+
+void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts) {
+  const bool is_first = parsed.empty();
+  const TargetSet alike = facts.alike - parsed;
+  parsed |= alike;
+  if (!context.parsed.problems.empty()) unreadable |= alike;
+
+  const auto add_obstacle = [&](Kind kind, const FeatureUse& use) {
+    Obstacle& obstacle = obstacles.try_emplace({use.where, kind, use.feature.name}, use).first->second;
+    if (kind == Kind::feature) obstacle.use.feature.targets &= use.feature.targets;
+    obstacle.seen_on |= alike;
+    obstacle.fails_on |= alike - use.feature.targets;
+  };
+  const FeatureUses uses = find_uses(context, facts);
+  code_size = std::max(code_size, uses.code_size);
+  for (const FeatureUse& use : uses.features) add_obstacle(Kind::feature, use);
+  for (const FeatureUse& use : uses.redefinitions) add_obstacle(Kind::redefinition, use);
+  for (const frontend::Problem& refusal : facts.refusals)
+    add_obstacle(Kind::refusal, {{refusal.message}, refusal.where});
+  if (facts.alike != TargetSet::all() && context.parsed.problems.empty())
+    for (const KernelWork& kernel : kernel_work(context))
+      add_obstacle(Kind::empty_kernel,
+                   {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where});
+  if (is_first || !(alike & demands_of(context.unit, context.platform).built).empty())
+    llvm::append_range(missing_apis, uses.apis);
+}
+
+TargetSet failing_targets(FeatureFacts::Kind kind, const FeatureFacts::Obstacle& obstacle) {
+  const bool meant = kind == FeatureFacts::Kind::empty_kernel && obstacle.fails_on == obstacle.seen_on;
+  return meant ? TargetSet() : obstacle.fails_on;
+}
+
+bool FeatureFacts::has_idle_kernel() const {
+  return llvm::any_of(obstacles, [](const auto& entry) {
+    return std::get<Kind>(entry.first) == Kind::empty_kernel && entry.second.fails_on == entry.second.seen_on;
+  });
+}
+
+Support FeatureFacts::support() const {
+  Support support{parsed - unreadable};
+  for (const auto& [key, obstacle] : obstacles)
+    support.targets = support.targets - failing_targets(std::get<Kind>(key), obstacle);
+  std::optional<Target> below;
+  for (const Target target : TargetSet::all().list())
+    if (support.targets.empty() || target < support.targets.lowest()) below = target;
+  for (const auto& [key, obstacle] : obstacles)
+    if (below && failing_targets(std::get<Kind>(key), obstacle).contains(*below)) {
+      support.floor = obstacle.use.where;
+      break;
+    }
+  return support;
+}
+
+}  // namespace kernfit::rules

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rules/context.h"
+
+namespace kernfit::rules {
+
+struct KernelWork {
+  std::string name;  // with its template arguments
+  report::Location where;
+  bool empty = false;  // it writes nothing, prints nothing and does not trap
+};
+
+// Every kernel that one pass emits. One that is empty in this pass and not in another is an empty-kernel.
+std::vector<KernelWork> kernel_work(const Context& context);
+
+}  // namespace kernfit::rules

@@ -34,7 +34,7 @@ Invocation read_given(const BuildQuery& query, Language language) {
                             : llvm::any_of(query.flags, is_clang_flag) ? Compiler::clang
                                                                        : Compiler::nvcc;
   const std::vector<Traced> words(query.flags.begin(), query.flags.end());
-  return read_arguments(compiler, words, base::absolute_path("."), query.platform);
+  return read_arguments(compiler, words, base::absolute_path("."), query.platform, query.store);
 }
 
 void apply_given(const Invocation& given, Unit& unit) {
@@ -64,7 +64,8 @@ llvm::Expected<std::vector<Unit>> read_databases(llvm::ArrayRef<std::string> pat
     if (!bytes) return bytes.takeError();
     const auto database = std::make_shared<Document>(path, std::move(*bytes));
     auto more = read_database(
-        *database, [&](llvm::StringRef file) { return needs_all || wanted.contains(file); }, query.platform);
+        *database, [&](llvm::StringRef file) { return needs_all || wanted.contains(file); }, query.platform,
+        query.store);
     if (!more) return more.takeError();
     std::ranges::move(*more, std::back_inserter(units));
   }
@@ -80,7 +81,7 @@ llvm::StringRef project_of(llvm::StringRef file, const llvm::StringSet<>& build_
 }
 
 // For a CUDA file that no build compiles.
-Unit stray_unit(const std::string& file, llvm::StringRef project, Neighbours& neighbours) {
+Unit unbuilt_unit(const std::string& file, llvm::StringRef project, Neighbours& neighbours) {
   bool is_included = false;
   const Unit* nearest = project.empty() ? nullptr : neighbours.nearest(file, project, is_included);
   Unit unit = nearest ? *nearest : Unit();
@@ -155,7 +156,7 @@ std::vector<Unit> units_of_files(llvm::ArrayRef<std::string> files, llvm::ArrayR
     const auto language = own.empty() ? language_of(file) : std::nullopt;
     if (language == Language::opencl) units.push_back({file, Language::opencl});
     if (language == Language::cuda)
-      units.push_back(stray_unit(file, project_of(file, build_folders), neighbours));
+      units.push_back(unbuilt_unit(file, project_of(file, build_folders), neighbours));
   }
   return units;
 }

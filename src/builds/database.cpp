@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "builds/eval/units.h"
 #include "flags/command_line.h"
 #include "flags/edit_site.h"
-#include "flags/json_file.h"
 #include "flags/spelling.h"
 
 namespace kernfit::builds {
@@ -38,11 +38,11 @@ bool may_be_cuda(const llvm::json::Object& entry) {
 }
 
 std::optional<Invocation> read_entry(llvm::ArrayRef<Traced> words, llvm::StringRef directory,
-                                     const catalog::Platform& platform) {
-  if (auto invocation = read_command(words, directory, platform)) return invocation;
+                                     const catalog::Platform& platform, const base::FileStore& store) {
+  if (auto invocation = read_command(words, directory, platform, store)) return invocation;
   // A wrapper script of the user's, which takes nvcc's flags.
   if (words.empty() || words.front().str().contains("hipcc")) return std::nullopt;
-  Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform);
+  Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform, store);
   if (invocation.targets.origin == TargetOrigin::nvcc_default)
     invocation.targets =
         unknown_targets(formatted("{0} is not nvcc, and may set them itself", words.front().str()), {});
@@ -55,7 +55,7 @@ std::string spellings_of(const BuildTargets& targets) {
   return all;
 }
 
-Unit recorded_unit(llvm::StringRef file, Invocation invocation, Range entry) {
+Unit recorded_unit(llvm::StringRef file, Invocation invocation, FileSpan entry) {
   invocation.flags.complete = invocation.exact;
   invocation.targets.where = {};
   for (TargetEntry& target : invocation.targets.entries) target.where = {};
@@ -67,14 +67,15 @@ Unit recorded_unit(llvm::StringRef file, Invocation invocation, Range entry) {
 
 llvm::Expected<std::vector<Unit>> read_database(const Document& database,
                                                 llvm::function_ref<bool(llvm::StringRef)> is_wanted,
-                                                const catalog::Platform& platform) {
-  auto json = parse_json(database);
+                                                const catalog::Platform& platform,
+                                                const base::FileStore& store) {
+  auto json = base::parse_json(database.text(), database.path());
   if (!json) return json.takeError();
   const std::string name = base::display_path(database.path());
   if (!json->getAsArray()) return failure("{0}: not a compile database: expected a JSON array", name);
   constexpr llvm::StringLiteral kKey = "\"file\"";
   std::vector<Unit> units;
-  llvm::StringMap<Range> places;
+  llvm::StringMap<FileSpan> places;
   size_t offset = 0;
   for (const auto& [index, value] : llvm::enumerate(*json->getAsArray())) {
     const llvm::json::Object* entry = value.getAsObject();
@@ -88,11 +89,11 @@ llvm::Expected<std::vector<Unit>> read_database(const Document& database,
     auto words = words_of(*entry);
     if (!words) return failure("{0}: entry {1} has an argument that is not a string", name, index + 1);
     words->emplace_back(file);
-    auto invocation = read_entry(*words, directory, platform);
+    auto invocation = read_entry(*words, directory, platform, store);
     if (!invocation || invocation->cuda_inputs.empty() || invocation->only_preprocesses) continue;
     // Commands with the same targets point at the first of them, so that a fault is reported once.
-    const Range place =
-        places.try_emplace(spellings_of(invocation->targets), Range{&database, offset, kKey.size()})
+    const FileSpan place =
+        places.try_emplace(spellings_of(invocation->targets), FileSpan{&database, offset, kKey.size()})
             .first->second;
     units.push_back(recorded_unit(file, std::move(*invocation), place));
   }

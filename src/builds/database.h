@@ -18,6 +18,7 @@ inline constexpr uint64_t kMaxDatabaseBytes = 512 << 20;
 // real paths. Targets are located at their entry of the database.
 llvm::Expected<std::vector<Unit>> read_database(const Document& database,
                                                 llvm::function_ref<bool(llvm::StringRef)> is_wanted,
-                                                const catalog::Platform& platform);
+                                                const catalog::Platform& platform,
+                                                const base::FileStore& store);
 
 }  // namespace kernfit::builds

@@ -81,14 +81,14 @@ bool is_harmless_flag(const Traced& word) {
          llvm::any_of(kOpenings, [&](llvm::StringRef opening) { return text.starts_with(opening); });
 }
 
-report::Finding ignored_finding(report::Location setting, std::string message, const Unit& victim) {
-  std::string outcome = catalog::join_targets(targets_of(victim.targets));
-  if (victim.targets.origin == TargetOrigin::nvcc_default)
+report::Finding ignored_finding(report::Location setting, std::string message, const Unit& affected) {
+  std::string outcome = catalog::join_targets(targets_of(affected.targets));
+  if (affected.targets.origin == TargetOrigin::nvcc_default)
     outcome = "nvcc's default" + (outcome.empty() ? "" : ", " + outcome);
   report::Finding finding{
       .rule = report::Rule::target_ignored, .message = std::move(message), .where = std::move(setting)};
   if (!outcome.empty())
-    finding.notes.push_back({formatted("{0} is built for {1}", base::display_path(victim.file), outcome)});
+    finding.notes.push_back({formatted("{0} is built for {1}", base::display_path(affected.file), outcome)});
   return finding;
 }
 
@@ -96,7 +96,7 @@ void offer_fix(report::Finding& finding, std::string description, std::vector<re
   finding.fix = report::Fix{report::Safety::safe, "", std::move(description), std::move(edits)};
 }
 
-void distrust_fix(report::Finding& finding, std::string effect) {
+void mark_unsafe(report::Finding& finding, std::string effect) {
   if (!finding.fix) return;
   finding.fix->safety = report::Safety::unsafe;
   finding.fix->effect = std::move(effect);

@@ -19,8 +19,8 @@ std::vector<catalog::Image> images_meant(const Traced& value);
 // Whether `targets` compile for every capability in `images` anyway.
 bool builds_all(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> images);
 
-// A finding at `setting`, which says what `victim` is built for instead.
-report::Finding ignored_finding(report::Location setting, std::string message, const Unit& victim);
+// A finding at `setting`, which says what `affected` is built for instead.
+report::Finding ignored_finding(report::Location setting, std::string message, const Unit& affected);
 
 // Whether a setting stands for the same targets on every machine, once its spelling is corrected.
 bool has_clear_meaning(const Traced& value);
@@ -32,6 +32,6 @@ bool is_harmless_flag(const Traced& word);
 void offer_fix(report::Finding& finding, std::string description, std::vector<report::Edit> edits);
 
 // Marks the finding's fix, if it has one, as unsafe.
-void distrust_fix(report::Finding& finding, std::string effect);
+void mark_unsafe(report::Finding& finding, std::string effect);
 
 }  // namespace kernfit::builds

@@ -23,7 +23,7 @@ bool is_cmake(const Unit& unit) {
 }
 
 // Someone has set targets in a Visual Studio project that FindCUDA generated.
-void report_boxes(const Unit& generated, Unit& source, std::vector<report::Finding>& findings) {
+void report_generated_setting(const Unit& generated, Unit& source, std::vector<report::Finding>& findings) {
   auto meant = llvm::to_vector(images_of(generated.targets));
   BuildTargets& targets = source.targets;
   if (generated.targets.origin != TargetOrigin::build_file || targets.origin == TargetOrigin::unknown) return;
@@ -59,7 +59,7 @@ void add_generated(std::vector<Build>& builds, UnitsByFile& by_file, std::vector
       for (Unit* source : sources)
         if (source->targets.system == BuildSystem::find_cuda &&
             unit.targets.system == BuildSystem::visual_studio)
-          report_boxes(unit, *source, findings);
+          report_generated_setting(unit, *source, findings);
       forbid_edits(unit.targets);
       if (sources.empty()) kept.push_back(std::move(unit));
     }
@@ -124,7 +124,7 @@ std::vector<Unit> rank_units(std::vector<Build>& builds, std::vector<Unit> recor
       if (llvm::none_of(llvm::ArrayRef(result).drop_front(first),
                         [&](const Unit& kept) { return repeats(kept, unit); }))
         result.push_back(std::move(unit));
-    mark_lists_of_builds(llvm::MutableArrayRef(result).drop_front(first));
+    restrict_loop_builds(llvm::MutableArrayRef(result).drop_front(first));
   }
   std::ranges::stable_sort(result, {}, &Unit::file);
   return result;

@@ -2,7 +2,6 @@
 
 #include "frontend/parser/includes.h"
 #include "rules/registry.h"
-#include "rules/targets/target_rules.h"
 
 namespace kernfit::check {
 
@@ -30,16 +29,16 @@ std::vector<Analysed> Pipeline::analyse(const std::vector<flags::Unit>& units, c
 
 Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   Findings findings = snapshot.sources.findings;
-  std::vector<rules::AnalysedUnit> analysed;
+  std::vector<const std::optional<std::vector<catalog::Target>>*> supported;
   std::vector<const rules::PublishedFacts*> facts;
-  for (const auto& [unit, result] : llvm::zip(snapshot.sources.units, snapshot.results)) {
+  for (const Analysed& result : snapshot.results) {
     llvm::append_range(findings, result.outcome.findings);
-    analysed.push_back({unit, result.outcome.supports});
+    supported.push_back(&result.outcome.supports);
     facts.push_back(&result.outcome.facts);
   }
-  llvm::append_range(findings,
-                     rules::check_project({query_.platform, snapshot.sources.units, snapshot.store}, facts));
-  rules::check_targets(analysed, query_.platform, findings);
+  const rules::Project project{query_.platform, snapshot.sources.units, snapshot.store};
+  llvm::append_range(findings, rules::check_project(project, facts));
+  rules::check_builds(project, supported, findings);
   merge_findings(findings);
   return findings;
 }

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "flags/json_file.h"
+#include "base/json.h"
 #include "report/report.h"
 
 namespace kernfit::config {
@@ -80,8 +80,7 @@ llvm::Expected<Baseline> Baseline::read(const std::string& path) {
 llvm::Expected<Baseline> Baseline::parse(std::string text, const std::string& path) {
   Baseline baseline(path);
   const std::string shown = base::display_path(baseline.path_);
-  llvm::Expected<llvm::json::Value> json =
-      flags::parse_json(flags::Document(baseline.path_, std::move(text)));
+  llvm::Expected<llvm::json::Value> json = base::parse_json(text, baseline.path_);
   if (!json) return json.takeError();
   const llvm::json::Object* top = json->getAsObject();
   const std::optional<int64_t> version = top ? top->getInteger("version") : std::nullopt;

@@ -13,13 +13,14 @@
 namespace kernfit::flags {
 namespace {
 
-constexpr int kMaxOptionFiles = 64;
+constexpr size_t kMaxOptionFiles = 64;
 
 using Kind = OptionKind;
 
 class ArgumentReader {
  public:
-  ArgumentReader(Compiler compiler, llvm::StringRef directory) : compiler_(compiler), directory_(directory) {}
+  ArgumentReader(Compiler compiler, llvm::StringRef directory, const base::FileStore& store)
+      : compiler_(compiler), directory_(directory), store_(store) {}
 
   void read(llvm::ArrayRef<Traced> words) {
     for (size_t i = 0; i < words.size(); ++i) {
@@ -158,20 +159,20 @@ class ArgumentReader {
 
   void read_option_file(const Traced& name) {
     const std::string path = base::absolute_path(name.str(), directory_);
-    if (++option_files_ > kMaxOptionFiles) {
+    if (option_files_.size() == kMaxOptionFiles) {
       result_.problem = formatted("{0}: option files include each other, or are more than {1}",
                                   base::display_path(path), kMaxOptionFiles);
       return;
     }
-    auto document = documents_.open(path);
-    if (document) return read(split_words(Traced(whole(**document))));
+    auto document = read_document(store_, path);
+    if (document) return read(split_words(Traced(whole(*option_files_.emplace_back(*document)))));
     result_.problem = llvm::toString(document.takeError());
     result_.exact = false;
   }
 
   Compiler compiler_;
   llvm::StringRef directory_;
-  Documents documents_;
+  const base::FileStore& store_;
   Invocation result_;
   TargetFlags targets_;
   std::vector<std::string> inputs_;
@@ -179,7 +180,7 @@ class ArgumentReader {
   std::string language_;
   std::optional<Traced> doubt_;
   bool in_host_options_ = false;
-  int option_files_ = 0;
+  std::vector<std::shared_ptr<Document>> option_files_;
 };
 
 std::optional<Compiler> compiler_named(llvm::StringRef program) {
@@ -221,27 +222,27 @@ std::vector<Argument> group_arguments(llvm::ArrayRef<std::string> words) {
 }
 
 Invocation read_arguments(Compiler compiler, llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
-                          const catalog::Platform& platform) {
-  ArgumentReader reader(compiler, directory);
+                          const catalog::Platform& platform, const base::FileStore& store) {
+  ArgumentReader reader(compiler, directory, store);
   reader.read(arguments);
   return reader.finish(platform);
 }
 
 Invocation read_arguments(Compiler compiler, llvm::StringRef arguments, llvm::StringRef directory,
-                          const catalog::Platform& platform) {
-  return read_arguments(compiler, split_words(Traced(arguments)), directory, platform);
+                          const catalog::Platform& platform, const base::FileStore& store) {
+  return read_arguments(compiler, split_words(Traced(arguments)), directory, platform, store);
 }
 
 std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory,
-                                       const catalog::Platform& platform) {
+                                       const catalog::Platform& platform, const base::FileStore& store) {
   if (words.empty()) return std::nullopt;
   const size_t candidates = is_launcher(words.front().str()) || !words.front().certain() ? words.size() : 1;
   for (size_t i = 0; i < candidates; ++i)
     if (const auto compiler = compiler_named(words[i].str()))
-      return read_arguments(*compiler, words.drop_front(i + 1), directory, platform);
+      return read_arguments(*compiler, words.drop_front(i + 1), directory, platform, store);
   if (words.front().assumed().certain()) return std::nullopt;
   // Whatever it is that the build found, it is given a CUDA file.
-  Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform);
+  Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform, store);
   if (invocation.targets.origin == TargetOrigin::nvcc_default)
     invocation.targets = unknown_targets(words.front());
   return invocation.cuda_inputs.empty() ? std::nullopt : std::optional(std::move(invocation));

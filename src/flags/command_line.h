@@ -27,17 +27,17 @@ struct Invocation {
 };
 
 // Reads a compiler's arguments, without the program's name. Relative paths start at `directory`. The only
-// I/O is the reading of option files.
+// I/O is the reading of option files, from `store`.
 Invocation read_arguments(Compiler compiler, llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
-                          const catalog::Platform& platform);
+                          const catalog::Platform& platform, const base::FileStore& store = {});
 
 // The same for plain text, quoted as for a POSIX shell: the options of clBuildProgram, or a line of a log.
 Invocation read_arguments(Compiler compiler, llvm::StringRef arguments, llvm::StringRef directory,
-                          const catalog::Platform& platform);
+                          const catalog::Platform& platform, const base::FileStore& store = {});
 
 // Reads a whole command, passing over launchers such as ccache. Nothing if it runs neither nvcc nor clang.
 std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory,
-                                       const catalog::Platform& platform);
+                                       const catalog::Platform& platform, const base::FileStore& store = {});
 
 // An option of a compiler with its value, or any other word.
 struct Argument {

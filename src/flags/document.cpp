@@ -1,9 +1,6 @@
 #include "flags/document.h"
 
-#include <fnmatch.h>
-#include <glob.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "base/error.h"
@@ -12,16 +9,8 @@
 namespace kernfit::flags {
 namespace {
 
-constexpr llvm::StringLiteral kWildcards = "*?[\\";
-
 size_t line_start(const Document& document, size_t offset) {
   return std::max(base::bom_length(document.text()), document.text().find_last_of("\r\n", offset) + 1);
-}
-
-std::string with_wildcards_escaped(llvm::StringRef path) {
-  std::string pattern;
-  for (const char c : path) pattern += kWildcards.contains(c) ? std::string{'\\', c} : std::string(1, c);
-  return pattern;
 }
 
 }  // namespace
@@ -50,26 +39,26 @@ const base::LineIndex& Document::lines() const {
   return *lines_;
 }
 
-llvm::StringRef Range::text() const { return document ? document->text().substr(offset, length) : ""; }
+llvm::StringRef FileSpan::text() const { return document ? document->text().substr(offset, length) : ""; }
 
-report::Location Range::location() const {
+report::Location FileSpan::location() const {
   if (!document) return {};
   const base::Position position = document->lines().position(offset);
   const size_t underlined = std::min(text().size(), text().find_first_of("\r\n"));
   return {document->path(), position.line, position.column, static_cast<unsigned>(underlined)};
 }
 
-std::string Range::describe() const {
+std::string FileSpan::describe() const {
   const report::Location where = location();
   return formatted("{0}:{1}", base::display_path(where.file), where.line);
 }
 
-llvm::StringRef Range::indentation() const {
+llvm::StringRef FileSpan::indentation() const {
   const llvm::StringRef line = document->text().substr(line_start(*document, offset));
   return line.take_front(line.find_first_not_of(" \t"));
 }
 
-Range Range::with_its_lines() const {
+FileSpan FileSpan::with_its_lines() const {
   const size_t begin = line_start(*document, offset);
   llvm::StringRef rest = after().ltrim(" \t");
   if (begin + indentation().size() < offset) return *this;
@@ -77,82 +66,35 @@ Range Range::with_its_lines() const {
   return {document, begin, document->text().size() - rest.size() - begin};
 }
 
-report::Edit Range::replaced_by(std::string replacement) const {
+report::Edit FileSpan::replaced_by(std::string replacement) const {
   return {document->path(), offset, length, std::move(replacement), base::content_hash(document->text())};
 }
 
-Range whole(const Document& document) {
+FileSpan whole(const Document& document) {
   const size_t start = base::bom_length(document.text());
   return {&document, start, document.text().size() - start};
 }
 
-llvm::Expected<const Document*> Documents::open(llvm::StringRef path, Dialect dialect) {
-  if (!by_path_.contains(path)) {
-    if (!on_disk_) return failure("{0}: no such file", path);
-    auto bytes = store_.read(path, kMaxBuildFileBytes);
-    if (!bytes) return bytes.takeError();
-    if (llvm::StringRef(*bytes).take_front(64).contains('\0'))
-      return failure("{0}: cannot read: it is binary or UTF-16; save it as UTF-8", base::display_path(path));
-    add(path, std::move(*bytes));
-  }
-  // A file of settings that both make and a script read must stay fit for the shell.
-  Document& document = *by_path_[path];
-  if (document.dialect_ == Dialect::words) document.dialect_ = dialect;
-  return &document;
+void Document::record(Literal literal) const {
+  if (literal.length > 0 && !literal_at(literal.offset))
+    literals_.emplace(literal.offset, std::move(literal));
 }
 
-const Document* Documents::find(llvm::StringRef path, Dialect dialect) {
-  return exists(path) ? llvm::expectedToOptional(open(path, dialect)).value_or(nullptr) : nullptr;
+const Literal* Document::literal_at(size_t offset) const {
+  auto found = literals_.upper_bound(offset);
+  return found != literals_.begin() && (--found)->second.contains(offset) ? &found->second : nullptr;
 }
 
-void Documents::add(llvm::StringRef path, std::string bytes) {
-  by_path_[path] = std::make_shared<Document>(path.str(), std::move(bytes));
+void record_literal(FileSpan text, char quote, std::string next) {
+  if (text) text.document->record({text, quote, std::move(next)});
 }
 
-std::vector<std::string> Documents::paths() const { return {by_path_.keys().begin(), by_path_.keys().end()}; }
-
-bool Documents::exists(llvm::StringRef path) const {
-  return by_path_.contains(path) || (on_disk_ && store_.exists(path));
-}
-
-bool Documents::is_directory(llvm::StringRef path) const {
-  return on_disk_ && llvm::sys::fs::is_directory(path);
-}
-
-std::vector<std::string> Documents::glob(llvm::StringRef pattern) const {
-  if (!on_disk_) return {};
-  llvm::StringRef folder = pattern;
-  while (folder.find_first_of(kWildcards) != llvm::StringRef::npos && !is_directory(folder))
-    folder = llvm::sys::path::parent_path(folder);
-  glob_t found{};
-  ::glob((with_wildcards_escaped(folder) + pattern.substr(folder.size())).str().c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
-}
-
-std::vector<std::string> Documents::glob_below(llvm::StringRef pattern) const {
-  const auto [folders, name] = pattern.rsplit('/');
-  const std::string name_pattern = name.str();
-  std::vector<std::string> paths;
-  for (const std::string& folder : glob(folders)) {
-    std::error_code error;
-    for (llvm::sys::fs::recursive_directory_iterator at(folder, error, /*follow_symlinks=*/false), end;
-         !error && at != end; at.increment(error)) {
-      const std::string file = llvm::sys::path::filename(at->path()).str();
-      if (file == ".git") at.no_push();
-      if (at->type() != llvm::sys::fs::file_type::directory_file &&
-          fnmatch(name_pattern.c_str(), file.c_str(), 0) == 0)
-        paths.push_back(at->path());
-    }
-  }
-  llvm::sort(paths);
-  return paths;
-}
-
-std::vector<std::string> Documents::glob_with_double_star(llvm::StringRef pattern) const {
-  const auto [folder, below] = pattern.split("/**");
-  return below.empty() ? glob(pattern) : glob_below((folder + below).str());
+llvm::Expected<std::shared_ptr<Document>> read_document(const base::FileStore& store, llvm::StringRef path) {
+  auto bytes = store.read(path, kMaxBuildFileBytes);
+  if (!bytes) return bytes.takeError();
+  if (llvm::StringRef(*bytes).take_front(64).contains('\0'))
+    return failure("{0}: cannot read: it is binary or UTF-16; save it as UTF-8", base::display_path(path));
+  return std::make_shared<Document>(path.str(), std::move(*bytes));
 }
 
 }  // namespace kernfit::flags

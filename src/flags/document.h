@@ -1,14 +1,14 @@
 #pragma once
 
-#include <llvm/ADT/StringMap.h>
 #include <llvm/Support/Error.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "base/file_store.h"
+#include "base/span.h"
 #include "base/text.h"
 #include "report/finding.h"
 
@@ -21,6 +21,15 @@ inline constexpr uint64_t kMaxBuildFileBytes = 16 << 20;
 // files and CMake's cache are plain `words`.
 enum class Dialect { words, cmake, shell, python, json, xml };
 
+// A piece of literal text, without its quotes, as the parser of its file found it: an argument of a CMake
+// command, a Python string, part of a shell word. Edits take their quoting and separators from it.
+struct Literal : base::Span {
+  char quote = 0;
+  // What ends it and starts a further item of the same list, such as " " or "', '". Empty where no item can
+  // be added: in an assignment, or among arguments that count by position.
+  std::string next;
+};
+
 // A build file in memory. Always owned by a shared_ptr, so that whoever may edit it later can keep it.
 class Document : public std::enable_shared_from_this<Document> {
  public:
@@ -29,6 +38,7 @@ class Document : public std::enable_shared_from_this<Document> {
   const std::string& path() const { return path_; }
   llvm::StringRef directory() const;
   Dialect dialect() const { return dialect_; }
+  void set_dialect(Dialect dialect) { dialect_ = dialect; }
   llvm::StringRef text() const { return bytes_; }
   // The line ending that the file uses.
   llvm::StringRef newline() const { return newline_; }
@@ -36,39 +46,42 @@ class Document : public std::enable_shared_from_this<Document> {
   bool generated() const;
   const base::LineIndex& lines() const;
 
- private:
-  friend class Documents;
+  // The first record of any bytes stands: text that is parsed again, as by `eval`, keeps its outer quoting.
+  void record(Literal literal) const;
+  // Null if none was recorded there.
+  const Literal* literal_at(size_t offset) const;
 
+ private:
   std::string path_;
   std::string bytes_;
   llvm::StringRef newline_;
   Dialect dialect_ = Dialect::words;
   mutable std::optional<base::LineIndex> lines_;
   mutable std::optional<bool> generated_;
+  mutable std::map<size_t, Literal> literals_;  // by offset
 };
 
 // Some bytes of a document, which must outlive the range. The default value is nowhere.
-struct Range {
+struct FileSpan : base::Span {
   const Document* document = nullptr;
-  size_t offset = 0;
-  size_t length = 0;
+
+  FileSpan() = default;
+  FileSpan(const Document* document, size_t offset, size_t length)
+      : Span{offset, length}, document(document) {}
 
   explicit operator bool() const { return document != nullptr; }
-  bool operator==(const Range&) const = default;
+  bool operator==(const FileSpan&) const = default;
 
-  size_t end() const { return offset + length; }
-  bool contains(Range other) const {
-    return document == other.document && offset <= other.offset && other.end() <= end();
-  }
+  bool contains(FileSpan other) const { return document == other.document && Span::contains(other); }
   llvm::StringRef text() const;
   // The text of the document on either side.
   llvm::StringRef before() const { return document->text().take_front(offset); }
   llvm::StringRef after() const { return document->text().substr(end()); }
   // The empty ranges at its two ends.
-  Range front() const { return {document, offset, 0}; }
-  Range back() const { return {document, end(), 0}; }
+  FileSpan front() const { return {document, offset, 0}; }
+  FileSpan back() const { return {document, end(), 0}; }
   // The range of `part`, which points into text().
-  Range slice(llvm::StringRef part) const {
+  FileSpan slice(llvm::StringRef part) const {
     return {document, offset + (part.data() - text().data()), part.size()};
   }
   // The underline stops at the end of the first line.
@@ -78,56 +91,28 @@ struct Range {
   // The white space that the first line starts with.
   llvm::StringRef indentation() const;
   // The whole lines, with their ending, if nothing else stands on them; otherwise the range itself.
-  Range with_its_lines() const;
+  FileSpan with_its_lines() const;
   report::Edit replaced_by(std::string replacement) const;
 };
 
+// For parsers: see Literal. Does nothing if `text` is nowhere.
+void record_literal(FileSpan text, char quote, std::string next = "");
+
 // All of a document but its byte order mark.
-Range whole(const Document& document);
+FileSpan whole(const Document& document);
 
 // The first thing that a parser finds wrong with a text.
 struct SyntaxError {
-  Range where;
+  FileSpan where;
   std::string cause;  // empty if the text is well formed
 
   explicit operator bool() const { return !cause.empty(); }
-  void keep_first(Range place, std::string why) {
+  void keep_first(FileSpan place, std::string why) {
     if (!*this) *this = {place, std::move(why)};
   }
 };
 
-// The readers' only way to the disk. Reads each build file once.
-class Documents {
- public:
-  enum class Source { disk, memory };
-
-  explicit Documents(base::FileStore store = {}, Source source = Source::disk)
-      : store_(std::move(store)), on_disk_(source == Source::disk) {}
-
-  // The error names the file and the cause.
-  llvm::Expected<const Document*> open(llvm::StringRef path, Dialect dialect = Dialect::words);
-  // Null if the file is absent or unreadable.
-  const Document* find(llvm::StringRef path, Dialect dialect = Dialect::words);
-  // Makes `bytes` the content of `path`, whatever the disk holds.
-  void add(llvm::StringRef path, std::string bytes);
-
-  // Of all that have been read.
-  std::vector<std::string> paths() const;
-
-  bool exists(llvm::StringRef path) const;
-  bool is_directory(llvm::StringRef path) const;
-  // The paths that an absolute shell pattern matches, sorted. A folder that exists stands for itself,
-  // whatever its name holds.
-  std::vector<std::string> glob(llvm::StringRef pattern) const;
-  // The same, where the last part of the pattern may match in any folder below the others too.
-  std::vector<std::string> glob_below(llvm::StringRef pattern) const;
-  // The one or the other, as the pattern has a "**" or not.
-  std::vector<std::string> glob_with_double_star(llvm::StringRef pattern) const;
-
- private:
-  base::FileStore store_;
-  bool on_disk_;
-  llvm::StringMap<std::shared_ptr<Document>> by_path_;
-};
+// Reads a build file or an option file. The error names the file and the cause.
+llvm::Expected<std::shared_ptr<Document>> read_document(const base::FileStore& store, llvm::StringRef path);
 
 }  // namespace kernfit::flags

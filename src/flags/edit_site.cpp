@@ -2,20 +2,18 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include "flags/separators.h"
-
 namespace kernfit::flags {
 namespace {
 
 // From one byte to another of the same file, if they are at most `most` bytes apart.
-Range between(Range first, Range last, size_t most) {
+FileSpan between(FileSpan first, FileSpan last, size_t most) {
   if (!first || first.document != last.document) return {};
   if (last.offset < first.offset || last.offset - first.offset > most) return {};
   return {first.document, first.offset, last.end() - first.offset};
 }
 
 // Takes in the quote that closes one opened inside the range. Nowhere if it does not follow at once.
-Range with_closing_quote(Range range) {
+FileSpan with_closing_quote(FileSpan range) {
   for (const char quote : {'"', '\''}) {
     if (range.text().count(quote) % 2 == 0) continue;
     if (!range.after().starts_with({&quote, 1})) return {};
@@ -24,24 +22,24 @@ Range with_closing_quote(Range range) {
   return range;
 }
 
-Range whole_flag(const Traced& name, const Traced& value) {
+FileSpan whole_flag(const Traced& name, const Traced& value) {
   constexpr size_t kMostQuoting = 100;
-  const Range last = value.empty() ? Range() : value.origin_at(value.size() - 1);
-  const Range range = between(name.origin_at(0), last, name.size() + value.size() + kMostQuoting);
+  const FileSpan last = value.empty() ? FileSpan() : value.origin_at(value.size() - 1);
+  const FileSpan range = between(name.origin_at(0), last, name.size() + value.size() + kMostQuoting);
   const auto digits = [](llvm::StringRef text) { return llvm::count_if(text, llvm::isDigit); };
   if (range.text().find_first_of("${%#+()") != llvm::StringRef::npos) return {};
   if (digits(range.text()) != digits(value.str())) return {};
-  return !range || range.after().starts_with("$") ? Range() : with_closing_quote(range);
+  return !range || range.after().starts_with("$") ? FileSpan() : with_closing_quote(range);
 }
 
 // The one number in a file that all the numbers of `value` are copies of.
 EditSite number_site(const Traced& value) {
-  Range found;
+  FileSpan found;
   bool listed = false;
   for (const Traced& piece : value.split("=,[]\"")) {
     const Traced number = piece.slice(piece.str().drop_until(llvm::isDigit));
     if (number.empty()) continue;
-    const Range range = between(number.origin_at(0), number.origin_at(number.size() - 1), number.size());
+    const FileSpan range = between(number.origin_at(0), number.origin_at(number.size() - 1), number.size());
     if (!range || (found && range != found)) return {};
     found = range;
     listed = number.listed();
@@ -51,54 +49,46 @@ EditSite number_site(const Traced& value) {
     return entry_site({found.document, found.offset, found.length + 4}, Notation::dotted);
   EditSite site = entry_site(found, Notation::number);
   const bool alone = !found.before().ends_with("_") && !found.after().starts_with("-");
-  if (!listed || !alone) site.separator.clear();
+  if (!listed || !alone) site.separator = "";
   return site;
 }
 
 }  // namespace
 
-bool adjacent(Range first, Range second) {
-  if (!first || first.document != second.document || first.end() > second.offset) return false;
-  const llvm::StringRef gap = first.after().take_front(second.offset - first.end());
-  return gap.find_first_not_of(" \t\r\n;,\\\"'") == llvm::StringRef::npos && gap.count('"') % 2 == 0 &&
-         gap.count('\'') % 2 == 0;
-}
-
-EditSite entry_site(Range range, Notation notation, bool listed) {
-  if (!range) return {};
-  return vacant_site(range, notation, separator_for(range, notation, listed), "", "");
+EditSite entry_site(FileSpan range, Notation notation, bool listed) {
+  if (!range || range.document->generated()) return {};
+  return {range, range.document->shared_from_this(), notation, listed};
 }
 
 EditSite flag_site(const Traced& name, const Traced& value, Notation notation) {
-  const Range range = whole_flag(name, value);
+  const FileSpan range = whole_flag(name, value);
   return range ? entry_site(range, notation, name.listed()) : number_site(value);
 }
 
 EditSite site_before_flag(const Traced& name) {
-  Range range = name.origin_at(0);
+  FileSpan range = name.origin_at(0);
   if (!range) return {};
   range.length = range.document->text().substr(range.offset).find_first_of(" \t\r\n\"'");
   range.length = range.text().size();
-  const std::string separator = separator_for(range, Notation::gencode_flag, name.listed());
-  range.length = 0;
-  return separator.empty() ? EditSite()
-                           : vacant_site(range, Notation::gencode_flag, separator, "", separator);
+  return entry_site(range, Notation::gencode_flag, name.listed());
 }
 
 void forbid_edits(BuildTargets& targets) {
-  targets.vacancy = {};
+  targets.insertion = {};
   for (TargetEntry& entry : targets.entries) entry.site = {};
 }
 
-EditSite site_after(Range word) { return vacant_site(word.back(), Notation::gencode_flag, " ", " ", ""); }
+EditSite site_after(FileSpan word) {
+  return insertion_site(word.back(), Notation::gencode_flag, " ", " ", "");
+}
 
-EditSite vacant_site(Range range, Notation notation, std::string separator, std::string before,
-                     std::string after) {
+EditSite insertion_site(FileSpan range, Notation notation, std::string separator, std::string before,
+                        std::string after) {
   if (!range || range.document->generated()) return {};
-  return {range.document->shared_from_this(),
-          range.offset,
-          range.length,
+  return {range,
+          range.document->shared_from_this(),
           notation,
+          true,
           std::move(separator),
           std::move(before),
           std::move(after)};

@@ -13,6 +13,9 @@
 
 namespace kernfit::flags {
 
+// How many targets one command may name. Edits compare each with every other.
+inline constexpr size_t kMaxEntries = 1000;
+
 // A target flag and its value, as they reach the compiler.
 struct TargetFlag {
   Traced name;
@@ -60,7 +63,7 @@ BuildTargets default_targets(const catalog::Platform& platform);
 BuildTargets known_targets(std::vector<TargetEntry> entries);
 
 // `cause` is the construct that could not be followed.
-BuildTargets unknown_targets(std::string reason, Range cause);
+BuildTargets unknown_targets(std::string reason, FileSpan cause);
 // For a value that is not certain.
 BuildTargets unknown_targets(const Traced& value);
 

@@ -32,7 +32,7 @@ size_t common_end(llvm::StringRef a, llvm::StringRef b) {
 
 }  // namespace
 
-Traced doubtful(const Traced& value, Range cause) {
+Traced doubtful(const Traced& value, FileSpan cause) {
   Traced result;
   for (size_t at = 0; at < value.size();) {
     const size_t word = std::min(value.size(), value.str().find_first_not_of(kWordEnds, at));
@@ -45,12 +45,12 @@ Traced doubtful(const Traced& value, Range cause) {
   return result;
 }
 
-Traced::Traced(Range range) : text_(range.text()) {
-  if (!empty()) spans_.push_back({range.document, uint32_t(range.offset), 0, uint32_t(size()), false});
+Traced::Traced(FileSpan range) : text_(range.text()) {
+  if (!empty()) segments_.push_back({range.document, uint32_t(range.offset), 0, uint32_t(size()), false});
 }
 
-Traced::Traced(Mark mark, Range cause) : text_(1, mark) {
-  if (cause) spans_.push_back({cause.document, uint32_t(cause.offset), 0, 1, false});
+Traced::Traced(Mark mark, FileSpan cause) : text_(1, mark) {
+  if (cause) segments_.push_back({cause.document, uint32_t(cause.offset), 0, 1, false});
 }
 
 size_t Traced::first_mark() const {
@@ -58,7 +58,7 @@ size_t Traced::first_mark() const {
   return mark == text_.end() ? std::string::npos : mark - text_.begin();
 }
 
-Traced Traced::blurred() const {
+Traced Traced::as_unknown() const {
   const bool risky = has(kUnknown) || str().contains("arch") || str().contains("code");
   return {risky ? kUnknown : kBenign, doubt()};
 }
@@ -68,14 +68,14 @@ Traced Traced::assumed() const { return has(kMaybe) ? replaced("\3", {}) : *this
 Traced& Traced::operator+=(const Traced& other) {
   if (&other == this) return *this += Traced(other);
   if (size() + other.size() > kMaxBytes) return *this = Traced(kUnknown, other.origin_at(0));
-  for (Span span : other.spans_) {
-    span.start += size();
-    Span* last = spans_.empty() ? nullptr : &spans_.back();
-    if (last && last->document == span.document && last->start + last->length == span.start &&
-        last->offset + last->length == span.offset && last->listed == span.listed)
-      last->length += span.length;
+  for (Segment segment : other.segments_) {
+    segment.start += size();
+    Segment* last = segments_.empty() ? nullptr : &segments_.back();
+    if (last && last->document == segment.document && last->start + last->length == segment.start &&
+        last->offset + last->length == segment.offset && last->listed == segment.listed)
+      last->length += segment.length;
     else
-      spans_.push_back(span);
+      segments_.push_back(segment);
   }
   text_ += other.text_;
   return *this;
@@ -87,19 +87,21 @@ Traced& Traced::operator+=(llvm::StringRef text) {
   return *this;
 }
 
-const Traced::Span* Traced::first_span_past(size_t index) const {
-  return llvm::partition_point(spans_, [&](const Span& span) { return span.start + span.length <= index; });
+const Traced::Segment* Traced::first_segment_past(size_t index) const {
+  return llvm::partition_point(
+      segments_, [&](const Segment& segment) { return segment.start + segment.length <= index; });
 }
 
 Traced Traced::substr(size_t start, size_t count) const {
   Traced result(str().substr(start, count));
   if (result.empty()) return result;
   const size_t end = start + result.size();
-  for (const Span* span = first_span_past(start); span != spans_.end() && span->start < end; ++span) {
-    const size_t from = std::max<size_t>(start, span->start);
-    const size_t to = std::min<size_t>(end, span->start + span->length);
-    result.spans_.push_back({span->document, uint32_t(span->offset + from - span->start),
-                             uint32_t(from - start), uint32_t(to - from), span->listed});
+  for (const Segment* segment = first_segment_past(start); segment != segments_.end() && segment->start < end;
+       ++segment) {
+    const size_t from = std::max<size_t>(start, segment->start);
+    const size_t to = std::min<size_t>(end, segment->start + segment->length);
+    result.segments_.push_back({segment->document, uint32_t(segment->offset + from - segment->start),
+                                uint32_t(from - start), uint32_t(to - from), segment->listed});
   }
   return result;
 }
@@ -127,28 +129,30 @@ std::vector<Traced> Traced::split(llvm::StringRef separators) const {
   return pieces;
 }
 
-Range Traced::origin_at(size_t index) const {
-  const Span* span = first_span_past(index);
-  if (span == spans_.end() || span->start > index) return {};
-  return {span->document, span->offset + index - span->start, 1};
+FileSpan Traced::origin_at(size_t index) const {
+  const Segment* segment = first_segment_past(index);
+  if (segment == segments_.end() || segment->start > index) return {};
+  return {segment->document, segment->offset + index - segment->start, 1};
 }
 
-Range Traced::origin() const {
-  if (spans_.size() != 1 || spans_.front().length != size()) return {};
-  return {spans_.front().document, spans_.front().offset, size()};
+FileSpan Traced::origin() const {
+  if (segments_.size() != 1 || segments_.front().length != size()) return {};
+  return {segments_.front().document, segments_.front().offset, size()};
 }
 
-bool Traced::draws_on(Range range) const {
-  return llvm::any_of(spans_,
-                      [&](const Span& span) { return range.contains({span.document, span.offset, 1}); });
+bool Traced::draws_on(FileSpan range) const {
+  return llvm::any_of(segments_, [&](const Segment& segment) {
+    return range.contains({segment.document, segment.offset, 1});
+  });
 }
 
-void Traced::for_each_origin(llvm::function_ref<void(Range, bool)> visit) const {
-  for (const Span& span : spans_) visit({span.document, span.offset, span.length}, span.listed);
+void Traced::for_each_origin(llvm::function_ref<void(FileSpan, bool)> visit) const {
+  for (const Segment& segment : segments_)
+    visit({segment.document, segment.offset, segment.length}, segment.listed);
 }
 
 void Traced::mark_listed() {
-  for (Span& span : spans_) span.listed = true;
+  for (Segment& segment : segments_) segment.listed = true;
 }
 
 bool all_certain(llvm::ArrayRef<Traced> items) { return llvm::all_of(items, std::mem_fn(&Traced::certain)); }
@@ -162,7 +166,7 @@ Traced join(llvm::ArrayRef<Traced> items, llvm::StringRef separator) {
   return result;
 }
 
-Traced either(const Traced& first, const Traced& second, Range cause, llvm::StringRef separator) {
+Traced either(const Traced& first, const Traced& second, FileSpan cause, llvm::StringRef separator) {
   if (first.str() == second.str()) return first;
   const size_t start = common_start(first.str(), second.str());
   const size_t end = common_end(first.str().substr(start), second.str().substr(start));

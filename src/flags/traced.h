@@ -30,9 +30,9 @@ class Traced {
   Traced() = default;
   // Text that stands in no file.
   explicit Traced(llvm::StringRef text) : text_(text) {}
-  explicit Traced(Range range);
+  explicit Traced(FileSpan range);
   // `cause` is the construct that could not be followed.
-  Traced(Mark mark, Range cause);
+  Traced(Mark mark, FileSpan cause);
 
   // SmallVector does not promise that moving it never throws, and without that a growing vector would copy.
   Traced(Traced&&) noexcept = default;
@@ -48,9 +48,9 @@ class Traced {
   // Whether it holds no mark.
   bool certain() const { return first_mark() == std::string::npos; }
   // Where the first mark came from.
-  Range doubt() const { return origin_at(first_mark()); }
-  // A mark for a value computed from this one, which is not certain.
-  Traced blurred() const;
+  FileSpan doubt() const { return origin_at(first_mark()); }
+  // The mark that stands for the result of an unmodelled operation on this value.
+  Traced as_unknown() const;
   // The value on the assumption that all its doubtful words are present.
   Traced assumed() const;
 
@@ -65,23 +65,23 @@ class Traced {
   std::vector<Traced> split(llvm::StringRef separators = kSpaces) const;
 
   // The one byte that this byte was copied from, or for a mark its cause.
-  Range origin_at(size_t index) const;
+  FileSpan origin_at(size_t index) const;
   // The bytes that the whole text was copied from, if they stand together in one file.
-  Range origin() const;
+  FileSpan origin() const;
   // For pointing at the text: that, or else its first byte.
-  Range place() const { return origin() ? origin() : origin_at(0); }
+  FileSpan place() const { return origin() ? origin() : origin_at(0); }
   // Visits each run of bytes that was copied from one place.
-  void for_each_origin(llvm::function_ref<void(Range, bool listed)> visit) const;
+  void for_each_origin(llvm::function_ref<void(FileSpan, bool listed)> visit) const;
 
   // Whether any byte was copied from within `range`.
-  bool draws_on(Range range) const;
+  bool draws_on(FileSpan range) const;
 
   // Notes that the text is one item of a list that a loop walks, so that more items may be put beside it.
   void mark_listed();
-  bool listed() const { return !spans_.empty() && spans_.front().listed; }
+  bool listed() const { return !segments_.empty() && segments_.front().listed; }
 
  private:
-  struct Span {
+  struct Segment {
     const Document* document;
     uint32_t offset;  // in the document
     uint32_t start;   // in the text
@@ -90,10 +90,10 @@ class Traced {
   };
 
   size_t first_mark() const;
-  const Span* first_span_past(size_t index) const;
+  const Segment* first_segment_past(size_t index) const;
 
   std::string text_;
-  llvm::SmallVector<Span, 1> spans_;
+  llvm::SmallVector<Segment, 1> segments_;
 };
 
 inline Traced operator+(Traced left, const Traced& right) { return std::move(left += right); }
@@ -104,11 +104,11 @@ bool all_certain(llvm::ArrayRef<Traced> items);
 Traced join(llvm::ArrayRef<Traced> items, llvm::StringRef separator);
 
 // `value` where it may also be empty.
-Traced doubtful(const Traced& value, Range cause);
+Traced doubtful(const Traced& value, FileSpan cause);
 
 // A value that is `first` or `second`, as a condition at `cause` decides. The words that both start and end
 // with stay certain; the others become doubtful.
-Traced either(const Traced& first, const Traced& second, Range cause, llvm::StringRef separator);
+Traced either(const Traced& first, const Traced& second, FileSpan cause, llvm::StringRef separator);
 
 // Whether what follows `text` would be the value of a target flag, as after "-arch=sm_". A variable that is
 // not defined there is taken to come from the user's command line.

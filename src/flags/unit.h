@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/span.h"
 #include "catalog/target.h"
 #include "report/finding.h"
 
@@ -25,13 +26,13 @@ enum class Notation {
 };
 
 // Bytes of a build file that target_edits.h may rewrite.
-struct EditSite {
+struct EditSite : base::Span {
   std::shared_ptr<const Document> document;  // null where no edit is safe
-  size_t offset = 0;
-  size_t length = 0;
   Notation notation = Notation::gencode_flag;
-  std::string separator;  // joins another entry to this one; empty where only one may stand
-  std::string before;     // what a new setting needs around its entries
+  bool listed = true;  // the entry reaches the compiler as an item of a list, not as part of a string
+  // Joins a further entry; empty where only one may stand. If absent, builds/edit/separators.h works it out.
+  std::optional<std::string> separator;
+  std::string before;  // what a new setting needs around its entries
   std::string after;
 };
 
@@ -57,7 +58,7 @@ struct BuildTargets {
   std::string configuration;         // such as "Debug|x64" or "-DUSE_CUDA=ON"; empty for the default one
   bool setting_ignored = false;  // target-ignored reports a setting that was meant to replace this default
   std::optional<catalog::Version> toolkit;  // where the build file names the one that it is for
-  EditSite vacancy;                         // where targets can go if no entry takes a neighbour
+  EditSite insertion;                       // where targets can go if no entry takes a neighbour
 };
 
 // What a compiler's command line says about how to read a file. Paths are absolute.

@@ -2,6 +2,10 @@
 
 namespace kernfit::flags {
 
+void record_piece(const Traced& piece, char quote, bool is_assigned) {
+  record_literal(piece.origin(), quote, is_assigned ? "" : quote ? std::string{quote, ' ', quote} : " ");
+}
+
 std::vector<Traced> split_words(const Traced& text) {
   std::vector<Traced> words;
   const llvm::StringRef chars = text.str();
@@ -10,20 +14,25 @@ std::vector<Traced> split_words(const Traced& text) {
     Traced word;
     size_t copied = i;
     char quote = 0;
+    const auto copy = [&] {
+      const Traced piece = text.substr(copied, i - copied);
+      record_piece(piece, quote, word.str().contains('='));
+      word += piece;
+    };
     for (; i < chars.size() && (quote || !kSpaces.contains(chars[i])); ++i) {
       const llvm::StringRef next = chars.substr(i + 1, 1);
       const bool escapes = chars[i] == '\\' && quote != '\'' && !next.empty() &&
                            (!quote || llvm::StringRef("\"\\$`\n").contains(next));
       const bool toggles = quote ? chars[i] == quote : chars[i] == '"' || chars[i] == '\'';
       if (!escapes && !toggles) continue;
-      word += text.substr(copied, i - copied);
+      copy();
       copied = i + (escapes && next == "\n" ? 2 : 1);
       if (escapes)
         ++i;
       else
         quote = quote ? '\0' : chars[i];
     }
-    word += text.substr(copied, i - copied);
+    copy();
     if (!word.empty()) words.push_back(std::move(word));
   }
   return words;

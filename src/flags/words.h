@@ -6,6 +6,9 @@
 
 namespace kernfit::flags {
 
+// Records a literal part of a shell word. `is_assigned` says that it is in the value of NAME=VALUE.
+void record_piece(const Traced& piece, char quote, bool is_assigned);
+
 // Splits text into words and removes their quotes, as a POSIX shell does. Expands nothing.
 std::vector<Traced> split_words(const Traced& text);
 

@@ -31,6 +31,8 @@ struct HostFile;
 struct KernelRequests;
 struct OpenclBuild;
 
+struct Build;  // see targets/build.h
+
 // Each may be null.
 struct Checks {
   // Called in a worker for each parse. The findings are cached with the unit.
@@ -43,6 +45,8 @@ struct Checks {
   Findings (*host_file)(const HostFile&) = nullptr;
   Findings (*kernel_requests)(const KernelRequests&) = nullptr;
   Findings (*opencl_build)(const OpenclBuild&) = nullptr;
+  // Called once with every setting of targets in the project, if it has CUDA files.
+  Findings (*builds)(const Project&, llvm::ArrayRef<Build>) = nullptr;
   // Set by `across_files`.
   std::optional<std::string> (*publish)(const Context&) = nullptr;
   Findings (*judge)(const Project&, llvm::ArrayRef<Published<llvm::StringRef>>) = nullptr;

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "report/rule_ids.h"
+#include "rules/targets/build_fixes.h"
 
 namespace kernfit::rules {
 
@@ -62,6 +63,13 @@ Findings check_project(const Project& project, llvm::ArrayRef<const PublishedFac
     llvm::append_range(findings, checks.judge(project, own));
   }
   return findings;
+}
+
+void check_builds(const Project& project, llvm::ArrayRef<const Supported*> supported, Findings& findings) {
+  const std::vector<Build> builds = builds_of(project, supported);
+  for (const Build& build : builds) offer_fix_for_code(build, findings);
+  for (const auto& [rule, checks] : all_checks())
+    if (checks.builds && !builds.empty()) llvm::append_range(findings, checks.builds(project, builds));
 }
 
 }  // namespace kernfit::rules

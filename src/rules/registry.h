@@ -22,4 +22,10 @@ void publish_facts(const Context& context, PublishedFacts& facts);
 // Those rules' findings. `facts` has one entry for each of the project's units.
 Findings check_project(const Project& project, llvm::ArrayRef<const PublishedFacts*> facts);
 
+// Adds the findings of the rules that judge builds, and gives those that blame a target the edit to the build
+// that cures them. `supported` has for each unit the targets that its code works on.
+void check_builds(const Project& project,
+                  llvm::ArrayRef<const std::optional<std::vector<catalog::Target>>*> supported,
+                  Findings& findings);
+
 }  // namespace kernfit::rules

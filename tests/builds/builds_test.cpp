@@ -129,5 +129,11 @@ TEST(FixedBuilds, ReallyHoldTheirTargets) {
             "sm_75 sm_80\n");
 }
 
+TEST(Builds, TargetsFromTheEnvironmentSaySo) {
+  const Project project({{"CMakeLists.txt", "project(p CUDA)\nadd_library(t a.cu)\n"}});
+  EXPECT_THAT(project.run("CUDAARCHS=90 kernfit check --format json").out,
+              testing::HasSubstr("by CUDAARCHS in kernfit's environment"));
+}
+
 }  // namespace
 }  // namespace kernfit::test

@@ -6,14 +6,12 @@
 
 #include "builds/builds.h"
 #include "builds/edit/target_edits.h"
+#include "support/describe_targets.h"
 #include "support/workspace.h"
 
 namespace kernfit::test {
 
 using Files = std::map<std::string, std::string>;
-
-// "compute_86 sm_86"; "default", "unknown", or "malformed:SPELLING".
-std::string describe(const flags::BuildTargets& targets);
 
 // "sm_86 compute_86" as images.
 std::vector<catalog::Image> images(llvm::StringRef names);

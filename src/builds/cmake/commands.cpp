@@ -142,7 +142,7 @@ void run_unknown(Interpreter& cmake, Arguments arguments) {
                                                           name.contains("gpu") || name.contains("_arch"));
   const Traced result =
       cmake.mark(about_cuda || name == "cmake_language" ? Traced::kUnknown : Traced::kBenign);
-  if (about_cuda || name == "cmake_language") cmake.model.gaps.lost_at = cmake.command().range;
+  if (about_cuda || name == "cmake_language") cmake.model.gaps.skipped_at = cmake.command().range;
   const bool names_targets = name == "cmake_language" && cmake.command().range.text().contains("CUDA_ARCH");
   if (names_targets || (about_cuda && name.contains("arch"))) cmake.variables.set(kArchitectures, result);
   for (const Traced& argument : arguments) {

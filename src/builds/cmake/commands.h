@@ -20,7 +20,7 @@ void run_math(Interpreter& cmake, Arguments arguments);
 void set_cache(Interpreter& cmake, llvm::StringRef name, const Traced& value, bool force);
 // Records the current command if `name` is a variable that holds targets.
 void note_assignment(Interpreter& cmake, llvm::StringRef name, const Traced& value,
-                     Assignment::Fate fate = Assignment::Fate::done);
+                     Assignment::Effect effect = Assignment::Effect::done);
 
 // list_commands.cpp, string_commands.cpp
 void run_list(Interpreter& cmake, Arguments arguments);

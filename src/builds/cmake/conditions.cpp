@@ -161,7 +161,7 @@ class Condition {
           cmake_.command().range.text().contains("${CMAKE_VERSION}"))))
       return compare_cmake_version(relation, right.str());
     if (!left.certain() || !right.certain() || relation == "IS_NEWER_THAN") {
-      if (relation == "MATCHES") blur_matches(cmake_, left.blurred());
+      if (relation == "MATCHES") set_unknown_matches(cmake_, left.as_unknown());
       return std::nullopt;
     }
     if (relation == "MATCHES") return !match_regex(cmake_, right.str(), left).empty();

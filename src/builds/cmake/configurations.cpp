@@ -7,8 +7,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "builds/uses_flags.h"
-#include "flags/json_file.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -18,20 +18,22 @@ constexpr size_t kMostConfigurations = 32;
 
 struct Preset {
   llvm::json::Object json;
-  Range text;
+  FileSpan text;
 };
 
 // The JSON parser keeps no positions, so a string is looked up after its key.
-Traced traced_value(Range preset, llvm::StringRef key, llvm::StringRef value) {
+Traced traced_value(FileSpan preset, llvm::StringRef key, llvm::StringRef value) {
   const llvm::StringRef after_key =
       preset.text().substr(preset.text().find("\"" + key.str() + "\"")).substr(key.size() + 2);
   const size_t at = after_key.take_until([](char c) { return c == '}'; }).find("\"" + value.str() + "\"");
-  return at == llvm::StringRef::npos ? Traced(value)
-                                     : Traced(preset.slice(after_key.substr(at + 1, value.size())));
+  if (at == llvm::StringRef::npos) return Traced(value);
+  const FileSpan written = preset.slice(after_key.substr(at + 1, value.size()));
+  record_literal(written, '"');
+  return Traced(written);
 }
 
 // The object whose "name" is `name`, within `from`. Nowhere if the name is written with escapes.
-Range find_preset_text(Range from, llvm::StringRef name) {
+FileSpan find_preset_text(FileSpan from, llvm::StringRef name) {
   const llvm::StringRef text = from.text();
   const auto step = [&](size_t at) { return int{text[at] == '{'} - int{text[at] == '}'}; };
   for (size_t at = text.find("\"name\""); at != llvm::StringRef::npos; at = text.find("\"name\"", at + 1)) {
@@ -53,20 +55,22 @@ class PresetReader {
                                    ? reading_.open(path, Dialect::json)
                                    : nullptr;
     if (!document) return;
-    SyntaxError error;
-    auto json = parse_json(*document, error);
-    if (!json) return reading_.report(error.where, error.cause);
+    auto json = base::parse_json(document->text(), path);
+    if (!json)
+      return llvm::handleAllErrors(json.takeError(), [&](const base::JsonError& error) {
+        reading_.report({document, document->lines().offset({error.line, 1}), 1}, error.cause);
+      });
     llvm::json::Object* top = json->getAsObject();
     if (!top) return;
     for (const llvm::StringRef file : strings(top->get("include")))
       load(base::absolute_path(file, document->directory()));
     llvm::json::Array* presets = top->getArray("configurePresets");
-    Range rest = whole(*document);
+    FileSpan rest = whole(*document);
     for (size_t i = 0; presets && i < std::min(presets->size(), kMostPresetsLookedAt); ++i) {
       llvm::json::Object* preset = (*presets)[i].getAsObject();
       if (!preset || !preset->getString("name")) continue;
       const std::string name = preset->getString("name")->str();
-      const Range text = find_preset_text(rest, name);
+      const FileSpan text = find_preset_text(rest, name);
       if (text) rest = rest.slice(text.after());
       if (!preset->getBoolean("hidden").value_or(false)) visible_.push_back(name);
       presets_.try_emplace(name, std::move(*preset), text);
@@ -156,7 +160,7 @@ std::vector<Configuration> read_presets(llvm::StringRef source, Reading& reading
 Configuration read_cache(const Document& cache) {
   Configuration configuration{.name = base::display_path(cache.path()),
                               .binary_directory = cache.directory().str()};
-  const Range all = whole(cache);
+  const FileSpan all = whole(cache);
   for (const llvm::StringRef line : llvm::split(all.text(), '\n')) {
     const auto [key, value] = line.trim().split('=');
     if (line.starts_with("#") || line.starts_with("//") || !line.contains('=')) continue;

@@ -110,7 +110,7 @@ void run_include(Interpreter& cmake, Arguments arguments) {
   // CMake's own modules have capitalised names, and none of them sets targets.
   const bool is_standard =
       !name.empty() && llvm::isUpper(name.front()) && name.find_first_of("/.") == llvm::StringRef::npos;
-  if (!is_standard && !has_word(arguments, "OPTIONAL")) cmake.model.gaps.lost_at = cmake.command().range;
+  if (!is_standard && !has_word(arguments, "OPTIONAL")) cmake.model.gaps.skipped_at = cmake.command().range;
 }
 
 void run_add_subdirectory(Interpreter& cmake, Arguments arguments) {

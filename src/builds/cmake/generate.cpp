@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "builds/cmake/generator_expression.h"
 #include "builds/cmake/missing_setting.h"
+#include "builds/edit/separators.h"
 #include "builds/uses_flags.h"
 #include "flags/edit_site.h"
 #include "flags/spelling.h"
@@ -17,7 +18,7 @@ namespace {
 
 using Words = std::vector<Traced>;
 
-// An item of a list of options, as edit_site.h recognises one.
+// An item of a list of options, which edits may put another beside.
 Traced as_list_item(const Traced& option) {
   Traced head = option.substr(0, 1);
   head.mark_listed();
@@ -26,7 +27,7 @@ Traced as_list_item(const Traced& option) {
 
 // A script or a preset hands CMake such a number as one word, which a space would not split.
 bool is_lone_number_from_outside(const EditSite& site) {
-  return site.notation == Notation::number && site.separator == " " &&
+  return site.notation == Notation::number && separator_of(site) == " " &&
          site.document->dialect() != Dialect::cmake && !range_of(site).before().ends_with(" ") &&
          !range_of(site).after().starts_with(" ");
 }
@@ -111,7 +112,7 @@ class TargetGenerator {
     if (invocation.takes_one_target) reading_.single_uses.note(list);
 
     for (TargetEntry& entry : targets.entries)
-      if (is_lone_number_from_outside(entry.site)) entry.site.separator.clear();
+      if (is_lone_number_from_outside(entry.site)) entry.site.separator = "";
     allow_for_gaps(targets, model_.gaps,
                    targets.origin != TargetOrigin::nvcc_default && !model_.is_default(list),
                    "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
@@ -123,13 +124,14 @@ class TargetGenerator {
     BuildTargets targets = read_cmake_architectures(list, reading_.platform);
     if (targets.entries.size() != 1 || !targets.entries.front().site.document) return targets;
     // One number may be used where a list may not.
-    const Range site = range_of(targets.entries.front().site);
-    const Range argument = target_.properties.get(kUnquotedArchitectures).origin();
+    const FileSpan site = range_of(targets.entries.front().site);
+    const FileSpan argument = target_.properties.get(kUnquotedArchitectures).origin();
     const bool is_in_a_flag = llvm::any_of(words, [&](const Traced& word) { return word.draws_on(site); });
     if (is_in_a_flag) reading_.single_uses.note(list);
-    if (argument || is_in_a_flag) targets.entries.front().site.separator.clear();
+    if (argument || is_in_a_flag) targets.entries.front().site.separator = "";
     if (argument)
-      targets.vacancy = vacant_site(argument, Notation::cmake, ";", "\"" + argument.text().str() + ";", "\"");
+      targets.insertion =
+          insertion_site(argument, Notation::cmake, ";", "\"" + argument.text().str() + ";", "\"");
     return targets;
   }
 
@@ -150,7 +152,7 @@ class TargetGenerator {
   // The libraries whose usage requirements reach the target, and why each may not.
   void find_libraries() {
     llvm::SmallPtrSet<const Target*, 8> seen{&target_};
-    libraries_.emplace(1, std::pair(&target_, Range()));
+    libraries_.emplace(1, std::pair(&target_, FileSpan()));
     for (size_t i = 0; i < libraries_->size(); ++i) {
       const auto [user, doubt] = (*libraries_)[i];
       for (const Traced& name :
@@ -204,14 +206,14 @@ class TargetGenerator {
   const Directory& directory_;
   const Model& model_;
   Reading& reading_;
-  std::optional<std::vector<std::pair<const Target*, Range>>> libraries_;
+  std::optional<std::vector<std::pair<const Target*, FileSpan>>> libraries_;
 };
 
 }  // namespace
 
 std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_cache) {
   std::vector<CudaTarget> generated;
-  std::map<const Directory*, Range> first_calls;
+  std::map<const Directory*, FileSpan> first_calls;
   for (const auto& [index, target] : llvm::enumerate(model.targets)) {
     const bool find_cuda = target.find_cuda_flags.has_value();
     if (!target.compiles || (!find_cuda && !model.cuda_enabled_by)) continue;
@@ -222,7 +224,7 @@ std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_
     const Invocation invocation = generator.invoke(shared);
     CudaTarget& made =
         generated.emplace_back(&target, index, generator.architectures() + " " + join(shared, " "));
-    const Range where = find_cuda ? target.call : model.cuda_enabled_by->range;
+    const FileSpan where = find_cuda ? target.call : model.cuda_enabled_by->range;
     for (const std::string& file : files) {
       Words own = generator.source_arguments(file);
       if (!own.empty()) own.insert(own.begin(), shared.begin(), shared.end());
@@ -232,7 +234,7 @@ std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_
       if (unit.targets.origin == TargetOrigin::nvcc_default)
         offer_setting(unit.targets, target,
                       first_calls.try_emplace(target.directory, target.call).first->second, model, has_cache);
-      if (invocation.takes_one_target) unit.targets.vacancy = {};
+      if (invocation.takes_one_target) unit.targets.insertion = {};
     }
   }
   for (CudaTarget& target : generated)

@@ -38,7 +38,7 @@ class Evaluator {
   }
 
   Traced expression() {
-    const Range where = text_.origin_at(at_);
+    const FileSpan where = text_.origin_at(at_);
     at_ += 2;
     const Traced name = until(":>");
     std::vector<Traced> parameters;
@@ -55,10 +55,10 @@ class Evaluator {
     if (!name.assumed().certain()) return doubtful(all, where);
     if (const auto text = compute(plain, parameters, where)) return *text;
     if (const Truth truth = test(plain, parameters)) return Traced(*truth ? "1" : "0");
-    return (Traced(Traced::kBenign, where) + all).blurred();
+    return (Traced(Traced::kBenign, where) + all).as_unknown();
   }
 
-  std::optional<Traced> compute(llvm::StringRef name, Arguments parameters, Range where) const {
+  std::optional<Traced> compute(llvm::StringRef name, Arguments parameters, FileSpan where) const {
     if (name == "SEMICOLON") return Traced(";");
     if (name == "COMMA") return Traced(",");
     if (name == "ANGLE-R") return Traced(">");

@@ -14,7 +14,7 @@
 namespace kernfit::builds::cmake {
 namespace {
 
-using Fate = Assignment::Fate;
+using Effect = Assignment::Effect;
 using report::Finding;
 
 bool has_default(const CudaTarget& target) {
@@ -32,10 +32,10 @@ bool reads(const CudaTarget& target, const Assignment& assignment) {
 
 // Whether the commands mean the same earlier in the file: they refer to no variable but their own.
 bool is_movable(const Assignment& assignment, const Script& script) {
-  const Range block = assignment.block;
+  const FileSpan block = assignment.block;
   const std::string own = "${" + assignment.variable + "}";
   if (block.document->generated() || block.text().count('$') != block.text().count(own)) return false;
-  if (assignment.fate != Fate::lost_to_guard) return true;
+  if (assignment.effect != Effect::skipped_by_guard) return true;
   const auto about_it = [&](const Command& command) {
     const bool has_others = command.range.text().contains(" AND ") || command.range.text().contains(" OR ");
     return !block.contains(command.range) || llvm::is_contained({"message", "else", "endif"}, command.name) ||
@@ -46,14 +46,14 @@ bool is_movable(const Assignment& assignment, const Script& script) {
 }
 
 // The block with a comment that ends its last line.
-Range with_trailing_comment(Range block) {
+FileSpan with_trailing_comment(FileSpan block) {
   const llvm::StringRef rest = block.after().take_until([](char c) { return c == '\r' || c == '\n'; });
   if (rest.ltrim().starts_with("#") && !rest.contains("#[")) block.length += rest.size();
   return block;
 }
 
 // Whether the assignment runs exactly when the command at `anchor` does.
-bool shares_block(const Assignment& assignment, Range anchor, const Script& script) {
+bool shares_block(const Assignment& assignment, FileSpan anchor, const Script& script) {
   const auto starts_at = [&](size_t offset) {
     return llvm::find_if(script.commands, [&](const Command& c) { return c.range.offset == offset; });
   };
@@ -70,7 +70,7 @@ llvm::StringRef risk_of(const Assignment& assignment, const CudaTarget& target) 
   if (!has_clear_meaning(assignment.value))
     return "the setting may stop the build, as `native` does without a card";
   if (!llvm::StringRef(assignment.variable).ends_with("FLAGS")) return "";
-  const Range command = assignment.command->range;
+  const FileSpan command = assignment.command->range;
   const auto changes_results = [&](const Traced& word) {
     return word.draws_on(command) && !is_harmless_flag(word);
   };
@@ -84,21 +84,22 @@ llvm::StringRef risk_of(const Assignment& assignment, const CudaTarget& target) 
 
 class Checker {
  public:
-  Checker(const Model& model, std::vector<CudaTarget>& targets, Library& library)
-      : model_(model), targets_(targets), library_(library) {}
+  Checker(const Model& model, std::vector<CudaTarget>& targets, ParseCache& parsed)
+      : model_(model), targets_(targets), parsed_(parsed) {}
 
   std::optional<Finding> check(const Assignment& assignment) {
     const std::vector<catalog::Image> meant = images_meant(assignment.value);
     // A command that only passes on a variable's value leaves no text of its own.
-    const bool passes_on =
-        assignment.fate != Fate::lost_to_guard && !assignment.value.draws_on(assignment.command->range);
-    const Range text = passes_on ? assignment.value.origin_at(0) : assignment.command->range;
+    const bool passes_on = assignment.effect != Effect::skipped_by_guard &&
+                           !assignment.value.draws_on(assignment.command->range);
+    const FileSpan text = passes_on ? assignment.value.origin_at(0) : assignment.command->range;
     const auto draws_on_it = [&](const CudaTarget& target) { return target.settings.draws_on(text); };
     // The target that it is meant for is nearly always the next one.
     const auto next = std::ranges::lower_bound(targets_, assignment.targets_before, {}, &CudaTarget::index);
     const bool took_effect =
         std::any_of(next, targets_.end(), draws_on_it) || std::any_of(targets_.begin(), next, draws_on_it);
-    if (took_effect && (assignment.targets_before == 0 || assignment.fate != Fate::done)) return std::nullopt;
+    if (took_effect && (assignment.targets_before == 0 || assignment.effect != Effect::done))
+      return std::nullopt;
     for (CudaTarget& target : targets_) {
       if ((took_effect || passes_on) && !has_default(target)) continue;
       const BuildTargets& built = target.units.front().targets;
@@ -110,10 +111,10 @@ class Checker {
                                        : took_effect             ? std::nullopt
                                                                  : foreign(assignment, target, meant);
       if (!finding) continue;
-      for (CudaTarget& victim : targets_)
-        if (has_default(victim) &&
-            base::is_within(victim.target->directory->source, assignment.directory->source))
-          for (Unit& unit : victim.units) unit.targets.setting_ignored = true;
+      for (CudaTarget& affected : targets_)
+        if (has_default(affected) &&
+            base::is_within(affected.target->directory->source, assignment.directory->source))
+          for (Unit& unit : affected.units) unit.targets.setting_ignored = true;
       return finding;
     }
     return std::nullopt;
@@ -127,24 +128,24 @@ class Checker {
   }
 
   // Offers to move the assignment before the command at `anchor`.
-  void offer_move(Finding& finding, const Assignment& assignment, const CudaTarget& target, Range anchor,
+  void offer_move(Finding& finding, const Assignment& assignment, const CudaTarget& target, FileSpan anchor,
                   llvm::StringRef anchor_name) const {
     const std::string cure = formatted("move it before {0}", anchor_name);
-    const Script& script = library_.script(*assignment.block.document);
+    const Script& script = parsed_.script(*assignment.block.document);
     if (anchor.document != assignment.block.document || !is_movable(assignment, script) ||
         !shares_block(assignment, anchor, script)) {
       finding.notes.push_back({cure, anchor.location()});
       return;
     }
-    const Range moved = with_trailing_comment(assignment.block);
+    const FileSpan moved = with_trailing_comment(assignment.block);
     const std::string text = (moved.text() + anchor.document->newline() + anchor.indentation()).str();
     offer_fix(finding, cure, {anchor.front().replaced_by(text), moved.with_its_lines().replaced_by("")});
     if (const llvm::StringRef risk = risk_of(assignment, target); !risk.empty())
-      distrust_fix(finding, risk.str());
+      mark_unsafe(finding, risk.str());
   }
 
   std::optional<Finding> misplaced(const Assignment& assignment, const CudaTarget& target) const {
-    if (assignment.fate == Fate::done) return too_late(assignment, target);
+    if (assignment.effect == Effect::done) return too_late(assignment, target);
     return has_default(target) ? behind_cache(assignment, target) : std::nullopt;
   }
 
@@ -170,20 +171,20 @@ class Checker {
     if (target.target->directory != assignment.directory && !has_default(target)) return std::nullopt;
     const std::string name = formatted("{0}({1})", target.target->command->name, target.target->name);
     Finding finding = finding_for(assignment, target, formatted("{0} has already taken its targets", name));
-    Range anchor = target.target->call;
+    FileSpan anchor = target.target->call;
     const Directory* below = target.target->directory;
     for (; below && below != assignment.directory; below = below->parent) anchor = below->added_by;
     if (below && below != target.target->directory)
       offer_move(finding, assignment, target, anchor, "add_subdirectory()");
     else
       offer_move(finding, assignment, target, target.target->call, name);
-    if (!has_default(target)) distrust_fix(finding, "the targets that are built now may be dropped");
+    if (!has_default(target)) mark_unsafe(finding, "the targets that are built now may be dropped");
     return finding;
   }
 
   std::optional<Finding> foreign(const Assignment& assignment, const CudaTarget& target,
                                  llvm::ArrayRef<catalog::Image> meant) const {
-    const bool read_by_others = model_.has_outside_projects || model_.gaps.lost_at;
+    const bool read_by_others = model_.has_outside_projects || model_.gaps.skipped_at;
     const bool is_standard =
         assignment.variable == kArchitectures || assignment.variable == "CUDA_NVCC_FLAGS";
     if (meant.empty() || (read_by_others && !has_default(target))) return std::nullopt;
@@ -203,15 +204,15 @@ class Checker {
 
   const Model& model_;
   std::vector<CudaTarget>& targets_;
-  Library& library_;
+  ParseCache& parsed_;
 };
 
 }  // namespace
 
 std::vector<Finding> find_ignored_settings(const Model& model, std::vector<CudaTarget>& targets,
-                                           Library& library) {
+                                           ParseCache& parsed) {
   std::vector<Finding> findings;
-  Checker checker(model, targets, library);
+  Checker checker(model, targets, parsed);
   llvm::SmallPtrSet<const Command*, 8> seen;
   for (const Assignment& assignment : model.assignments)
     if (seen.insert(assignment.command).second)

@@ -22,10 +22,10 @@ namespace kernfit::builds::cmake {
 using Arguments = llvm::ArrayRef<Traced>;
 
 // Parsed files and compiled patterns, kept from one configuration to the next.
-class Library {
+class ParseCache {
  public:
-  Library();
-  ~Library();
+  ParseCache();
+  ~ParseCache();
 
   const Script& script(const Document& document);
   // Null if the pattern is not valid.
@@ -50,19 +50,19 @@ struct Flow {
   enum class Kind { next, continue_loop, break_loop, leave };
 
   Kind kind = Kind::next;
-  Range doubt;  // if set, it may also have reached its end
+  FileSpan doubt;  // if set, it may also have reached its end
 };
 
 class Interpreter {
  public:
-  Interpreter(Reading& reading, Library& library, const Configuration& configuration);
+  Interpreter(Reading& reading, ParseCache& parsed, const Configuration& configuration);
 
   // Evaluates the project whose top CMakeLists.txt is in `source`.
   Model configure(llvm::StringRef source) &&;
 
   // The rest is for the commands.
   Reading& reading;
-  Library& library;
+  ParseCache& parsed;
   const Configuration& configuration;
   Variables variables;
   Model model;
@@ -73,7 +73,7 @@ class Interpreter {
   catalog::Version oldest_cmake{3, 22};
 
   const Command& command() const { return *command_; }
-  Range outermost_call() const { return outermost_call_; }
+  FileSpan outermost_call() const { return outermost_call_; }
   Directory& directory() const { return *directory_; }
   bool defines_command(llvm::StringRef name) const { return functions_.contains(name.lower()); }
 
@@ -102,23 +102,22 @@ class Interpreter {
   };
   using Body = llvm::function_ref<Flow()>;
 
-  Traced expand_reference(Range text, size_t& at, llvm::StringRef so_far);
+  Traced expand_reference(FileSpan text, size_t& at, llvm::StringRef so_far);
   Flow run(const Script& script, size_t begin, size_t end);
   Flow run_one(const Script& script, size_t index);
   Flow call(const Function& function, Arguments arguments);
   void capture_directory_flags();
-  void stop(Range where, const std::string& cause);
+  void stop(FileSpan where, const std::string& cause);
 
-  // control_flow.cpp
   Flow run_if(const Script& script, size_t index);
   Flow run_foreach(const Script& script, size_t index);
   Flow run_while(const Script& script, size_t index);
   Flow run_block(const Script& script, size_t index);
   Flow run_return();
-  Flow run_either(Range cause, Body first, Body second);
-  Flow run_maybe(Range cause, Body body);
+  Flow run_either(FileSpan cause, Body first, Body second);
+  Flow run_maybe(FileSpan cause, Body body);
   // Runs one turn of a loop, whose state is `loop`. False if no other follows.
-  bool run_turn(Flow& loop, Range doubt, Body body);
+  bool run_iteration(Flow& loop, FileSpan doubt, Body body);
   void note_guarded_default(const Script& script, size_t index);
 
   llvm::StringMap<Function> functions_;
@@ -127,7 +126,7 @@ class Interpreter {
   const Command* command_ = nullptr;
   const Script* directory_script_ = nullptr;
   Directory* directory_ = nullptr;
-  Range outermost_call_;
+  FileSpan outermost_call_;
   bool flags_captured_ = false;
   size_t next_guard_ = 0;
   int depth_ = 0;
@@ -143,6 +142,6 @@ std::vector<llvm::StringRef> match_regex(Interpreter& cmake, llvm::StringRef pat
                                          size_t start = 0);
 
 // Sets CMAKE_MATCH_<n> for a search whose outcome is not known.
-void blur_matches(Interpreter& cmake, const Traced& mark);
+void set_unknown_matches(Interpreter& cmake, const Traced& mark);
 
 }  // namespace kernfit::builds::cmake

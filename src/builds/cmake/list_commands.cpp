@@ -57,7 +57,7 @@ bool transform(Interpreter& cmake, Items& items, Arguments operands) {
 }
 
 void remove_items(Items& items, Arguments unwanted) {
-  llvm::StringMap<Range> doubts;
+  llvm::StringMap<FileSpan> doubts;
   for (const Traced& item : unwanted) doubts[item.assumed().str()] = item.doubt();
   for (Traced& item : items) {
     const auto found = doubts.find(item.assumed().str());
@@ -124,7 +124,7 @@ void run_list(Interpreter& cmake, Arguments arguments) {
   const Traced list = cmake.get(name);
   Items items = split_list(list, /*keep_empty=*/true);
   cmake.budget.spend(50 * items.size());
-  const Traced unknown = (cmake.mark(Traced::kBenign) + list).blurred();
+  const Traced unknown = (cmake.mark(Traced::kBenign) + list).as_unknown();
   if (llvm::is_contained({"LENGTH", "GET", "FIND", "JOIN", "SUBLIST"}, verb)) {
     if (!operands.empty())
       cmake.variables.set(operands.back().str(), query(verb, items, operands.drop_back()).value_or(unknown));

@@ -8,21 +8,21 @@ namespace kernfit::builds::cmake {
 namespace {
 
 // A place on a line of its own before `command`.
-EditSite line_before(Range command, Notation notation, llvm::StringRef opening, llvm::StringRef closing) {
+EditSite line_before(FileSpan command, Notation notation, llvm::StringRef opening, llvm::StringRef closing) {
   const std::string next_line = (command.document->newline() + command.indentation()).str();
   const auto indented = [&](llvm::StringRef text) {
     return Traced(text).replaced("\n", Traced(next_line)).str().str();
   };
-  return vacant_site(command.front(), notation, " ", indented(opening), indented(closing) + next_line);
+  return insertion_site(command.front(), notation, " ", indented(opening), indented(closing) + next_line);
 }
 
 // The command that enables CUDA or, where a variable set there would not reach `user`, the add_subdirectory()
 // that leads to it.
-Range enabling_command(const Model& model, const Directory& user) {
+FileSpan enabling_command(const Model& model, const Directory& user) {
   llvm::SmallPtrSet<const Directory*, 8> above_user;
   for (const Directory* directory = &user; directory; directory = directory->parent)
     above_user.insert(directory);
-  Range command = model.cuda_enabled_by->range;
+  FileSpan command = model.cuda_enabled_by->range;
   for (const Directory* directory = model.cuda_enabled_in; !above_user.contains(directory);
        directory = directory->parent)
     command = directory->added_by;
@@ -31,24 +31,24 @@ Range enabling_command(const Model& model, const Directory& user) {
 
 }  // namespace
 
-void offer_setting(BuildTargets& targets, const Target& target, Range first_call, const Model& model,
+void offer_setting(BuildTargets& targets, const Target& target, FileSpan first_call, const Model& model,
                    bool has_cache) {
   if (target.find_cuda_flags) {
     targets.where = first_call.location();
-    targets.vacancy = line_before(first_call, Notation::gencode_flag, "list(APPEND CUDA_NVCC_FLAGS ", ")");
+    targets.insertion = line_before(first_call, Notation::gencode_flag, "list(APPEND CUDA_NVCC_FLAGS ", ")");
     return;
   }
   const Traced list = target.properties.get("CUDA_ARCHITECTURES");
   if (list.origin() && !model.is_default(list)) {
     targets.where = list.origin().location();
     const bool quoted = list.origin().before().ends_with("\"");
-    targets.vacancy =
-        vacant_site(list.origin(), Notation::cmake, ";", quoted ? "" : "\"", quoted ? "" : "\"");
+    targets.insertion =
+        insertion_site(list.origin(), Notation::cmake, ";", quoted ? "" : "\"", quoted ? "" : "\"");
     return;
   }
   // The guard leaves users their -D option, but a cache that already holds the default would defeat it.
-  const Range enabling = enabling_command(model, *target.directory);
-  targets.vacancy =
+  const FileSpan enabling = enabling_command(model, *target.directory);
+  targets.insertion =
       has_cache ? line_before(enabling, Notation::cmake, "set(CMAKE_CUDA_ARCHITECTURES ", ")")
                 : line_before(enabling, Notation::cmake,
                               "if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)\n  set(CMAKE_CUDA_ARCHITECTURES ",

@@ -8,7 +8,7 @@ namespace kernfit::builds::cmake {
 
 // Says where a target that falls back to nvcc's default should be given a setting.
 // `first_call` makes the first such target of its directory.
-void offer_setting(BuildTargets& targets, const Target& target, Range first_call, const Model& model,
+void offer_setting(BuildTargets& targets, const Target& target, FileSpan first_call, const Model& model,
                    bool has_cache);
 
 }  // namespace kernfit::builds::cmake

@@ -5,7 +5,7 @@
 namespace kernfit::builds::cmake {
 
 void Properties::change(llvm::StringRef name, const Traced& value, How how, const Guards& guards) {
-  Range doubt;
+  FileSpan doubt;
   for (const auto& [index, guard] : llvm::enumerate(guards)) {
     const bool shared = index < created_under.size() && created_under[index].id == guard.id;
     if (shared && created_under[index].side != guard.side) return;

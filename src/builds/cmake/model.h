@@ -17,14 +17,14 @@ namespace kernfit::builds::cmake {
 
 inline constexpr llvm::StringLiteral kArchitectures = "CMAKE_CUDA_ARCHITECTURES";
 
-// A property that holds the text of an argument that gave the architectures, and that a list would split.
+// A hidden property: the unquoted argument that set CUDA_ARCHITECTURES, which needs quotes to become a list.
 inline constexpr llvm::StringLiteral kUnquotedArchitectures = " unquoted architectures";
 
 // The undecided conditions that a command runs under, outermost first.
 struct Guard {
   size_t id = 0;
   bool side = false;
-  Range cause;
+  FileSpan cause;
 };
 using Guards = std::vector<Guard>;
 
@@ -43,7 +43,7 @@ struct Directory {
   std::string source;
   std::string binary;
   const Directory* parent = nullptr;
-  Range added_by;  // the command in the parent's own file that led to it
+  FileSpan added_by;  // the command in the parent's own file that led to it
   Properties properties;
   llvm::StringMap<Properties> sources;  // by absolute path
   // As the variables stand at the end of its CMakeLists.txt.
@@ -54,7 +54,7 @@ struct Directory {
 struct Target {
   std::string name;
   const Command* command = nullptr;  // that made it
-  Range call;                        // the command in the directory's own file that led to it
+  FileSpan call;                     // the command in the directory's own file that led to it
   Directory* directory = nullptr;
   Properties properties;
   bool compiles = true;
@@ -65,20 +65,20 @@ struct Target {
 struct CustomCommand {
   std::vector<Traced> words;
   std::string directory;
-  Range where;
+  FileSpan where;
 };
 
 // A command that names targets, to be checked for having no effect.
 struct Assignment {
-  enum class Fate { done, lost_to_cache, lost_to_guard };
+  enum class Effect { done, hidden_by_cache, skipped_by_guard };
 
   std::string variable;
   Traced value;
   const Command* command = nullptr;
-  Range block;  // what would have to move: the command, or the if() around it
+  FileSpan block;  // what would have to move: the command, or the if() around it
   const Directory* directory = nullptr;
   size_t targets_before = 0;
-  Fate fate = Fate::done;
+  Effect effect = Effect::done;
 };
 
 struct Model {
@@ -88,7 +88,7 @@ struct Model {
   llvm::StringMap<llvm::SmallVector<Target*, 1>> targets_by_name;
   std::vector<CustomCommand> custom_commands;
   std::vector<Assignment> assignments;
-  llvm::StringSet<> variables_read;           // of those that `assignments` can name
+  llvm::StringSet<> variables_read;           // target variables that the project reads
   llvm::StringSet<> switches_off;             // variables that a condition found to be false
   llvm::StringMap<std::string> cuda_choices;  // cache entries that list "cuda" among their values
   llvm::StringMap<Traced> cache;

@@ -64,8 +64,8 @@ bool compiles_all(llvm::ArrayRef<Unit> units, const llvm::StringSet<>& files) {
 
 class ProjectReader {
  public:
-  ProjectReader(llvm::StringRef source, Reading& reading, Library& library, llvm::StringSet<>& visited)
-      : source_(source), reading_(reading), library_(library), visited_(visited) {}
+  ProjectReader(llvm::StringRef source, Reading& reading, ParseCache& parsed, llvm::StringSet<>& visited)
+      : source_(source), reading_(reading), parsed_(parsed), visited_(visited) {}
 
   Build read(llvm::ArrayRef<const Document*> caches) {
     Configuration plain;
@@ -78,7 +78,7 @@ class ProjectReader {
     if (caches.empty())
       for (Configuration& configuration : named_configurations())
         add_configuration(build.units, evaluate_with_cuda(configuration).units, "");
-    // Where presets or scripts choose the targets, a bare configuration without any is nobody's build.
+    // Where presets or scripts choose the targets, the default configuration counts only if it sets some too.
     const bool stands_alone =
         caches.empty() && llvm::any_of(fresh.units, [](const Unit& unit) {
           return unit.targets.origin == TargetOrigin::build_file || unit.targets.setting_ignored;
@@ -95,16 +95,22 @@ class ProjectReader {
 
  private:
   Outcome evaluate(const Configuration& configuration, bool has_cache = false) {
-    Model model = Interpreter(reading_, library_, configuration).configure(source_);
+    Model model = Interpreter(reading_, parsed_, configuration).configure(source_);
     std::vector<Unit> custom = custom_units(model, reading_);
     std::vector<CudaTarget> targets = generate(model, reading_, has_cache);
     Outcome outcome{.units = std::move(custom),
-                    .findings = find_ignored_settings(model, targets, library_),
+                    .findings = find_ignored_settings(model, targets, parsed_),
                     .cache = std::move(model.cache),
                     .default_architectures = model.default_architectures};
+    const auto from_environment =
+        [&, list = reading_.environment.lookup("CUDAARCHS")](const CudaTarget& target) {
+          const Traced own = target.target->properties.get("CUDA_ARCHITECTURES");
+          return !list.empty() && own.str() == list && !own.origin_at(0);
+        };
     for (CudaTarget& target : targets) {
       for (Unit& unit : target.units) {
         unit.targets.configuration = configuration.name;
+        if (from_environment(target)) unit.targets.configuration = "by CUDAARCHS in kernfit's environment";
         outcome.units.push_back(std::move(unit));
       }
     }
@@ -151,7 +157,7 @@ class ProjectReader {
 
   llvm::StringRef source_;
   Reading& reading_;
-  Library& library_;
+  ParseCache& parsed_;
   llvm::StringSet<>& visited_;
 };
 
@@ -188,21 +194,21 @@ std::vector<Build> read_projects(llvm::ArrayRef<std::string> lists, llvm::ArrayR
   for (const std::string& file : caches)
     if (const Document* cache = reading.open(file, Dialect::words))
       caches_by_project[project_of(*cache, reading.documents)].push_back(cache);
-  Library library;
+  ParseCache parsed;
   llvm::StringSet<> visited;
   std::vector<Build> builds;
   for (const std::string& list : lists) {
     const llvm::StringRef source = path::parent_path(list);
     const Document* document = visited.contains(source) ? nullptr : reading.open(list, Dialect::cmake);
     if (!document) continue;
-    const Script& script = library.script(*document);
+    const Script& script = parsed.script(*document);
     const bool is_project = script.error || llvm::any_of(script.commands, [](const Command& command) {
                               return command.name == "project" || command.name == "cmake_minimum_required";
                             });
     const Document* enclosing = enclosing_list(source, visited, reading.documents);
     if (!is_project && enclosing) continue;
     Build& build = builds.emplace_back(
-        ProjectReader(source, reading, library, visited).read(caches_by_project.lookup(source)));
+        ProjectReader(source, reading, parsed, visited).read(caches_by_project.lookup(source)));
     if (!enclosing && is_project) continue;
     build.findings.clear();
     for (Unit& unit : build.units)

@@ -42,8 +42,8 @@ void run_regex(Interpreter& cmake, Arguments arguments) {
   if (mode == "REPLACE") {
     result = replace_regex(cmake, arguments[1], arguments[2], input);
   } else if (!input.certain() || !arguments[1].certain()) {
-    result = (input + arguments[1]).blurred();
-    blur_matches(cmake, result);
+    result = (input + arguments[1]).as_unknown();
+    set_unknown_matches(cmake, result);
   } else if (mode == "MATCH") {
     if (const auto groups = match_regex(cmake, arguments[1].str(), input); !groups.empty())
       result = input.slice(groups[0]);
@@ -82,7 +82,7 @@ std::optional<Traced> compute(llvm::StringRef verb, Arguments inputs) {
 Traced replace_regex(Interpreter& cmake, const Traced& pattern, const Traced& replacement,
                      const Traced& input) {
   const Traced plain = input.assumed();
-  if (!plain.certain() || !pattern.certain()) return (input + pattern + replacement).blurred();
+  if (!plain.certain() || !pattern.certain()) return (input + pattern + replacement).as_unknown();
   Traced result;
   size_t done = 0;
   for_each_match(cmake, pattern, plain, [&](auto groups) {
@@ -120,7 +120,8 @@ void run_string(Interpreter& cmake, Arguments arguments) {
                             : arguments.size() - 1;
   const std::optional<Traced> result =
       output + 1 == arguments.size() ? compute(verb, arguments.drop_back()) : std::nullopt;
-  variables.set(arguments[output].str(), result.value_or((cmake.mark(Traced::kBenign) + rest(0)).blurred()));
+  variables.set(arguments[output].str(),
+                result.value_or((cmake.mark(Traced::kBenign) + rest(0)).as_unknown()));
 }
 
 void run_separate_arguments(Interpreter& cmake, Arguments arguments) {

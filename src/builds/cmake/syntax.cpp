@@ -8,6 +8,26 @@
 namespace kernfit::builds::cmake {
 namespace {
 
+// Whether a command takes any number of arguments. In another, such as a function of the project's own, one
+// more or one fewer would shift the rest.
+bool takes_list(llvm::StringRef command) {
+  return llvm::is_contained(
+      {"set", "list", "set_property", "foreach", "target_compile_options", "add_compile_options",
+       "add_definitions", "add_custom_command", "add_custom_target", "cuda_add_executable",
+       "cuda_add_library", "cuda_compile", "cuda_wrap_srcs", "cuda_select_nvcc_arch_flags"},
+      command);
+}
+
+void record_arguments(const Command& command) {
+  const bool in_list = takes_list(command.name);
+  for (const auto& [text, kind] : command.arguments) {
+    if (text.text().find_first_of("-0123456789") == llvm::StringRef::npos) continue;  // it holds no target
+    const char* next = kind == Argument::Kind::unquoted ? " " : "\" \"";
+    record_literal(text, kind == Argument::Kind::unquoted ? '\0' : '"',
+                   in_list && kind != Argument::Kind::bracket ? next : "");
+  }
+}
+
 class Parser {
  public:
   explicit Parser(const Document& document)
@@ -31,17 +51,17 @@ class Parser {
   }
 
   // The content of "[==[ ... ]==]", if that starts here.
-  std::optional<Range> read_bracket() {
+  std::optional<FileSpan> read_bracket() {
     const size_t equals = text_.find_first_not_of('=', at_ + 1);
     if (!text_.substr(at_).starts_with("[") || !text_.substr(equals).starts_with("[")) return std::nullopt;
     const std::string closing = "]" + std::string(equals - at_ - 1, '=') + "]";
     const size_t end = text_.find(closing, equals);
     if (end == llvm::StringRef::npos) {
       fail(at_, "this bracket is never closed");
-      return Range();
+      return FileSpan();
     }
     at_ = end + closing.size();
-    return Range{&document_, equals + 1, end - equals - 1};
+    return FileSpan{&document_, equals + 1, end - equals - 1};
   }
 
   // Skips white space and comments. False at the end of the file.
@@ -61,7 +81,7 @@ class Parser {
   }
 
   // An unquoted argument may hold quoted parts and make-style references: -DNAME="a b", $(VAR).
-  Range read_unquoted() {
+  FileSpan read_unquoted() {
     const size_t start = at_;
     while (at_ < text_.size() && !llvm::isSpace(text_[at_]) && !llvm::StringRef("()#").contains(text_[at_])) {
       const llvm::StringRef rest = text_.substr(at_);
@@ -100,6 +120,7 @@ class Parser {
       depth += int{text_[at_] == '('} - int{text_[at_] == ')'};
       if (depth == 0) {
         command.range = {&document_, start, ++at_ - start};
+        record_arguments(command);
         script_.commands.push_back(std::move(command));
         return true;
       }

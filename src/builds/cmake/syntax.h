@@ -10,13 +10,13 @@ namespace kernfit::builds::cmake {
 struct Argument {
   enum class Kind { unquoted, quoted, bracket };
 
-  Range text;  // without its delimiters
+  FileSpan text;  // without its delimiters
   Kind kind = Kind::unquoted;
 };
 
 struct Command {
   std::string name;  // in lower case
-  Range range;       // from the name to the closing parenthesis
+  FileSpan range;    // from the name to the closing parenthesis
   std::vector<Argument> arguments;
   // For a command that opens a block or a branch of an if, the index of the one that ends it.
   size_t partner = 0;

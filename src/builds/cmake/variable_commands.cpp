@@ -68,7 +68,8 @@ size_t scope_of(Interpreter& cmake, llvm::StringRef name) {
 
 }  // namespace
 
-void note_assignment(Interpreter& cmake, llvm::StringRef name, const Traced& value, Assignment::Fate fate) {
+void note_assignment(Interpreter& cmake, llvm::StringRef name, const Traced& value,
+                     Assignment::Effect effect) {
   const Command& command = cmake.command();
   if (!is_target_variable(name) || !cmake.guards.empty()) return;
   const bool passes_on =
@@ -77,7 +78,7 @@ void note_assignment(Interpreter& cmake, llvm::StringRef name, const Traced& val
   if (name.ends_with("FLAGS") && !has_target_flag(join(split_list(value), ";").str())) return;
   if (!cmake.budget.spend(10'000)) return;
   cmake.model.assignments.push_back(
-      {name.str(), value, &command, command.range, &cmake.directory(), cmake.model.targets.size(), fate});
+      {name.str(), value, &command, command.range, &cmake.directory(), cmake.model.targets.size(), effect});
 }
 
 void set_cache(Interpreter& cmake, llvm::StringRef name, const Traced& value, bool force) {
@@ -101,7 +102,7 @@ void run_set(Interpreter& cmake, Arguments arguments) {
                           (name == kArchitectures ? cmake.model.is_default(*cached) : cached->empty());
     if (force || !cached || by_cmake)
       note_assignment(cmake, name, value,
-                      by_cmake && !force ? Assignment::Fate::lost_to_cache : Assignment::Fate::done);
+                      by_cmake && !force ? Assignment::Effect::hidden_by_cache : Assignment::Effect::done);
     return set_cache(cmake, name, value, force);
   }
   Traced value = join(values, ";");
@@ -126,7 +127,7 @@ void run_option(Interpreter& cmake, Arguments arguments) {
   if (cmake.variables.find(name) && is_policy_new(cmake, "CMP0077")) return;
   const Traced value = arguments.size() > 2 ? arguments[2] : Traced();
   const bool on = is_true_constant(value.str());
-  set_cache(cmake, name, !value.certain() ? value.blurred() : Traced(on ? "ON" : "OFF"), /*force=*/false);
+  set_cache(cmake, name, !value.certain() ? value.as_unknown() : Traced(on ? "ON" : "OFF"), /*force=*/false);
 }
 
 void run_dependent_option(Interpreter& cmake, Arguments arguments) {

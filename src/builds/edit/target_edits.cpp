@@ -6,6 +6,8 @@
 #include <map>
 
 #include "base/error.h"
+#include "builds/edit/separators.h"
+#include "builds/uses_flags.h"
 #include "catalog/toolkits.h"
 #include "flags/edit_site.h"
 
@@ -94,30 +96,27 @@ struct Writer {
   }
 };
 
-bool takes_neighbour(const TargetEntry& entry) {
-  return entry.site.document && !entry.site.separator.empty();
-}
-
 bool has_image(const TargetEntry& entry, ImageKind kind) {
   return llvm::any_of(entry.images, [&](const catalog::Image& image) { return image.kind == kind; });
 }
 
-Edits one_edit(Range range, std::string text) { return std::vector{range.replaced_by(std::move(text))}; }
+Edits one_edit(FileSpan range, std::string text) { return std::vector{range.replaced_by(std::move(text))}; }
 
 Edits add_after(const BuildTargets& targets, const EditSite& site, std::vector<Wanted> wanted) {
-  const Range range = range_of(site);
-  Writer writer{site.notation, range.text(), site.separator};
+  const FileSpan range = range_of(site);
+  const std::string separator = separator_of(site);
+  Writer writer{site.notation, range.text(), separator};
   // CMake drops a repeated "-gencode" from a target's options, so the one-word form is the safe one there.
   const bool first_of_two = range.document->dialect() == Dialect::cmake &&
                             llvm::count_if(targets.entries, [](const TargetEntry& entry) {
                               return entry.site.document && entry.site.notation == Notation::gencode_flag;
                             }) == 1;
   if (site.notation == Notation::arch_flag || (site.notation == Notation::gencode_flag && first_of_two))
-    writer = {Notation::gencode_flag, "", site.separator};
+    writer = {Notation::gencode_flag, "", separator};
   // Eclipse compiles each cubin from the nearest PTX that is ticked.
   if (site.notation == Notation::eclipse || (site.notation == Notation::cmake && !range.text().contains('-')))
     for (Wanted& one : wanted) one.ptx = true;
-  return one_edit(range.back(), site.separator + writer.entries(wanted));
+  return one_edit(range.back(), separator + writer.entries(wanted));
 }
 
 // `text` with the number after each "sm_", "compute_" and "lto_" changed.
@@ -135,7 +134,7 @@ std::string renumbered(llvm::StringRef text, Target target) {
 Edits rewrite(const TargetEntry& entry, llvm::ArrayRef<Target> targets) {
   const EditSite& site = entry.site;
   if (!site.document || targets.empty()) return std::nullopt;
-  const Range range = range_of(site);
+  const FileSpan range = range_of(site);
   const llvm::StringRef spelling = entry.spelling;
   // The variable holds "8.6" where a flag needs 86, or 86 where it needs the whole name.
   if (site.notation == Notation::number && !entry.malformed.empty() && targets.size() == 1)
@@ -150,11 +149,70 @@ Edits rewrite(const TargetEntry& entry, llvm::ArrayRef<Target> targets) {
   }
   std::vector<Wanted> wanted;
   for (const Target target : targets) wanted.push_back({target, kinds.cubin, kinds.ptx});
-  Writer writer{site.notation, range.text(), site.separator};
+  const std::string separator = separator_of(site);
+  Writer writer{site.notation, range.text(), separator};
   if (site.notation == Notation::arch_flag && wanted.size() > 1)
-    writer = {Notation::gencode_flag, "", site.separator};
-  if (site.separator.empty() && (wanted.size() > 1 || (is_gencode && kinds.ptx))) return std::nullopt;
+    writer = {Notation::gencode_flag, "", separator};
+  if (separator.empty() && (wanted.size() > 1 || (is_gencode && kinds.ptx))) return std::nullopt;
   return one_edit(range, writer.entries(wanted));
+}
+
+// An entry that takes no neighbour is a single value, which its reader needs. So is the argument of append().
+bool can_remove(const EditSite& site) {
+  const std::string separator = separator_of(site);
+  if (!site.document || llvm::StringRef(separator).contains("append(")) return false;
+  // A shell variable that holds just this flag may as well be empty.
+  const bool is_whole_value = site.notation != Notation::number &&
+                              site.document->dialect() == Dialect::shell &&
+                              range_of(site).before().ends_with("=");
+  return !separator.empty() || is_whole_value;
+}
+
+// What to delete with an entry that has no neighbour: its quotes, its separator, its line. Nowhere if a
+// command would be left an argument short.
+FileSpan with_its_padding(FileSpan range) {
+  const auto grow = [&](llvm::StringRef before, llvm::StringRef after) {
+    const bool fits = range.before().ends_with(before) && range.after().starts_with(after);
+    if (fits)
+      range = {range.document, range.offset - before.size(), range.length + before.size() + after.size()};
+    return fits;
+  };
+  if (grow("\\;", "") || grow("", "\\;") || grow(";", "") || grow("", ";")) return range;
+  const Dialect dialect = range.document->dialect();
+  const Literal literal = literal_of(range);
+  const bool is_counted = dialect == Dialect::cmake && literal.next.empty();
+  if (is_counted && !literal.quote) return {};
+  // The value of an attribute or a key needs its quotes even when it is empty.
+  const llvm::StringRef lead = range.before().rtrim("\"'").rtrim(' ');
+  const bool is_value = is_counted || lead.ends_with("=") || lead.ends_with("\":");
+  const bool quoted = !is_value && (grow("\"", "\"") || grow("'", "'"));
+  if (quoted && dialect != Dialect::cmake && grow("", ",")) grow("", " ");
+  if (range.before().rtrim().ends_with("\\") && !grow("", " \\")) return range;
+  if (const FileSpan lines = range.with_its_lines(); lines != range) return lines;
+  if (!range.before().ends_with(", ") && !grow(" ", "")) grow("", " ");
+  return range;
+}
+
+// Whether a Python tuple would be left with one item and no comma, and so be no tuple.
+bool undoes_tuple(FileSpan survivor, llvm::ArrayRef<FileSpan> dropped) {
+  if (!survivor || survivor.document->dialect() != Dialect::python) return false;
+  FileSpan all = survivor;
+  for (const FileSpan range : llvm::reverse(dropped))
+    if (adjacent(range, all)) all = {all.document, range.offset, all.end() - range.offset};
+  for (const FileSpan range : dropped)
+    if (adjacent(all, range)) all.length = range.end() - all.offset;
+  return all.text().count(',') > survivor.text().count(',') &&
+         survivor.text().find_first_of("\"'") == llvm::StringRef::npos &&
+         all.before().rtrim(" \t\r\n\"'").ends_with("(") && all.after().ltrim(" \t\r\n\"'").starts_with(")");
+}
+
+// What to delete for a run of entries, which takes in the separator on one side of it.
+FileSpan with_a_separator(FileSpan run, llvm::ArrayRef<FileSpan> kept) {
+  for (const FileSpan next : kept)
+    if (adjacent(run, next)) return {run.document, run.offset, next.offset - run.offset};
+  for (const FileSpan previous : kept)
+    if (adjacent(previous, run)) return {run.document, previous.end(), run.end() - previous.end()};
+  return with_its_padding(run);
 }
 
 }  // namespace
@@ -163,15 +221,18 @@ Edits add_targets(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> im
   const std::vector<Wanted> wanted = group_by_target(images);
   if (wanted.empty() || targets.origin == TargetOrigin::unknown) return std::nullopt;
   for (const TargetEntry& entry : llvm::reverse(targets.entries))
-    if (takes_neighbour(entry)) return add_after(targets, entry.site, wanted);
-  const EditSite& site = targets.vacancy;
-  if (!site.document || (site.separator.empty() && wanted.size() > 1)) return std::nullopt;
-  const Writer writer{site.notation, "", site.separator};
-  return one_edit(range_of(site), site.before + writer.entries(wanted) + site.after);
+    if (!separator_of(entry.site).empty()) return add_after(targets, entry.site, wanted);
+  const EditSite& site = targets.insertion;
+  const std::string separator = separator_of(site);
+  if (!site.document || (separator.empty() && (wanted.size() > 1 || !site.separator))) return std::nullopt;
+  const std::string entries = Writer{site.notation, "", separator}.entries(wanted);
+  // A site with no separator of its own is the name of a flag.
+  return site.separator ? one_edit(range_of(site), site.before + entries + site.after)
+                        : one_edit(range_of(site).front(), entries + separator);
 }
 
 Edits replace_target(const TargetEntry& entry, Target target) {
-  const Range range = range_of(entry.site);
+  const FileSpan range = range_of(entry.site);
   if (range && entry.malformed.empty() && range.text().contains('_'))
     return one_edit(range, renumbered(range.text(), target));
   return rewrite(entry, target);
@@ -198,6 +259,37 @@ std::vector<Target> intended_targets(const TargetEntry& entry) {
 Edits respell_target(const TargetEntry& entry) {
   Edits edits = rewrite(entry, intended_targets(entry));
   if (edits && edits->front().text == range_of(entry.site).text()) return std::nullopt;
+  return edits;
+}
+
+Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEntry*> entries) {
+  std::vector<FileSpan> kept;
+  std::vector<FileSpan> dropped;
+  bool drops_from_list = false;
+  bool keeps_list = false;
+  for (const TargetEntry& entry : targets.entries) {
+    const bool drop = llvm::is_contained(entries, &entry);
+    if (drop && !can_remove(entry.site)) return std::nullopt;
+    // An empty list would bring CMake's default back.
+    if (entry.site.notation == Notation::cmake) (drop ? drops_from_list : keeps_list) = true;
+    (drop ? dropped : kept).push_back(range_of(entry.site));
+  }
+  if (kept.empty() || dropped.empty() || (drops_from_list && !keeps_list)) return std::nullopt;
+  std::ranges::sort(dropped, {}, [](FileSpan range) {
+    return std::pair(std::string_view(range.document->path()), range.offset);
+  });
+  dropped.erase(llvm::unique(dropped), dropped.end());
+  for (const FileSpan range : kept)
+    if (llvm::is_contained(dropped, range) || undoes_tuple(range, dropped)) return std::nullopt;
+  std::vector<report::Edit> edits;
+  for (size_t i = 0; i < dropped.size(); ++i) {
+    FileSpan run = dropped[i];
+    while (i + 1 < dropped.size() && adjacent(run, dropped[i + 1]))
+      run.length = dropped[++i].end() - run.offset;
+    const FileSpan deleted = with_a_separator(run, kept);
+    if (!deleted) return std::nullopt;
+    edits.push_back(deleted.replaced_by(""));
+  }
   return edits;
 }
 

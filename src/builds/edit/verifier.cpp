@@ -31,7 +31,7 @@ size_t count_alike(const Targets& all, const BuildTargets& model) {
       all, [&](const BuildTargets& one) { return one.origin == model.origin && same_images(one, model); });
 }
 
-// The setting may be misspelt, which the next pass of --fix corrects.
+// Such a fix is not verified: the setting may be misspelt, which the next pass of --fix corrects.
 bool moves_a_setting(const report::Finding& finding) {
   return finding.rule == report::Rule::target_ignored &&
          llvm::any_of(finding.fix->edits, [](const report::Edit& edit) { return edit.text.empty(); });
@@ -40,7 +40,7 @@ bool moves_a_setting(const report::Finding& finding) {
 }  // namespace
 
 // The builds as a fresh checkout has them: a cache or a database would hide what an edit does.
-struct EditVerifier::Stage {
+struct EditVerifier::Snapshot {
   struct Site {
     size_t begin;
     size_t end;
@@ -69,7 +69,7 @@ struct EditVerifier::Stage {
           if (site.document)
             sites[site.document->path()].push_back({site.offset, site.offset + site.length, file, &one});
         };
-        add(one.vacancy);
+        add(one.insertion);
         for (const TargetEntry& entry : one.entries) add(entry.site);
       }
     }
@@ -109,7 +109,7 @@ llvm::StringRef EditVerifier::fault_of(llvm::ArrayRef<Edits> fixes) {
     text->second.replace(edit.offset, edit.length, edit.text);
     next = &edit;
   }
-  Stage after{before_->files, Documents(query_.store)};
+  Snapshot after{before_->files, Documents(query_.store)};
   for (auto& [file, text] : texts) after.documents.add(file, std::move(text));
   after.read(query_);
   ++readings_;
@@ -120,7 +120,7 @@ llvm::StringRef EditVerifier::fault_of(llvm::ArrayRef<Edits> fixes) {
     if (now.empty() || count_unknown(now) > count_unknown(old) || count_malformed(now) > count_malformed(old))
       return "the build does more with this text, and would break";
   }
-  const auto takes_effect = [&](const Stage::Site& site) {
+  const auto takes_effect = [&](const Snapshot::Site& site) {
     return count_alike(after.targets[site.file], *site.targets) <
            count_alike(before_->targets[site.file], *site.targets);
   };
@@ -153,7 +153,7 @@ void EditVerifier::withdraw_failing_fixes(std::vector<report::Finding>& findings
         faults_.contains(finding.fix->edits))
       continue;
     if (!before_) {
-      before_ = std::make_unique<Stage>(
+      before_ = std::make_unique<Snapshot>(
           llvm::expectedToOptional(find_build_files(query_)).value_or(BuildFiles()), Documents(query_.store));
       before_->files.cmake_caches.clear();
       before_->read(query_);

@@ -27,14 +27,14 @@ class EditVerifier {
 
  private:
   using Edits = std::vector<report::Edit>;
-  struct Stage;
+  struct Snapshot;
 
   void judge(llvm::ArrayRef<Edits> fixes);
   llvm::StringRef fault_of(llvm::ArrayRef<Edits> fixes);
 
   BuildQuery query_;
   std::set<std::string> build_files_;
-  std::unique_ptr<Stage> before_;
+  std::unique_ptr<Snapshot> before_;
   std::map<Edits, llvm::StringRef> faults_;  // empty for a fix that works
   int readings_ = 0;
 };

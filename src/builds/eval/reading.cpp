@@ -20,7 +20,7 @@ const Document* Reading::open(llvm::StringRef path, Dialect dialect) {
   return nullptr;
 }
 
-void Reading::report(Range where, const std::string& cause) {
+void Reading::report(FileSpan where, const std::string& cause) {
   problems.push_back({.rule = report::Rule::incomplete_analysis,
                       .message = "this build file cannot be read in full: " + cause,
                       .where = where.location(),
@@ -32,13 +32,13 @@ void Reading::report_if_spent(const Budget& budget, const Document& document) {
 }
 
 Invocation Reading::read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory) {
-  Invocation invocation = read_arguments(Compiler::nvcc, arguments, directory, platform);
+  Invocation invocation = read_arguments(Compiler::nvcc, arguments, directory, platform, documents.store());
   if (invocation.takes_one_target) single_uses.note(arguments);
   return invocation;
 }
 
 std::optional<Invocation> Reading::read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory) {
-  std::optional<Invocation> invocation = flags::read_command(words, directory, platform);
+  std::optional<Invocation> invocation = flags::read_command(words, directory, platform, documents.store());
   if (invocation && invocation->takes_one_target) single_uses.note(words);
   return invocation;
 }

@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
+#include "builds/eval/documents.h"
+#include "builds/eval/limits.h"
 #include "builds/eval/single_uses.h"
 #include "builds/eval/units.h"
 #include "builds/uses_flags.h"
 #include "catalog/platform.h"
 #include "flags/command_line.h"
-#include "flags/document.h"
-#include "flags/limits.h"
 #include "flags/unit.h"
 
 namespace kernfit::builds {
@@ -31,7 +31,7 @@ struct TorchInstall {
 
 // A run of cmake in a script.
 struct CMakeCall {
-  Range where;
+  FileSpan where;
   std::string source;
   llvm::StringMap<Traced> cache;
   llvm::StringMap<Traced> environment;
@@ -61,7 +61,7 @@ class Reading {
   // Null, and a problem, if a file that exists cannot be read.
   const Document* open(llvm::StringRef path, Dialect dialect);
   // Reports a build file that is malformed or past a limit.
-  void report(Range where, const std::string& cause);
+  void report(FileSpan where, const std::string& cause);
   void report_if_spent(const Budget& budget, const Document& document);
 
   // As in command_line.h, for a command of the build. Notes its words in `single_uses` if they belong there.

@@ -2,13 +2,13 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include "flags/edit_site.h"
+#include "builds/edit/separators.h"
 
 namespace kernfit::builds {
 
 void SingleUses::note(llvm::ArrayRef<Traced> values) {
   for (const Traced& value : values) {
-    value.for_each_origin([&](Range origin, bool listed) {
+    value.for_each_origin([&](FileSpan origin, bool listed) {
       if (origin.text().empty() || (listed && llvm::isDigit(origin.text().front()))) return;
       llvm::BitVector& noted = bytes_[origin.document];
       if (noted.empty()) noted.resize(origin.document->text().size());
@@ -27,21 +27,21 @@ bool SingleUses::touches(const EditSite& site) const {
 }
 
 void SingleUses::restrict_edits(BuildTargets& targets) const {
-  if (touches(targets.vacancy)) targets.vacancy = {};
+  if (touches(targets.insertion)) targets.insertion = {};
   for (TargetEntry& entry : targets.entries)
-    if (touches(entry.site)) entry.site.separator.clear();
+    if (touches(entry.site)) entry.site.separator = "";
 }
 
-void mark_lists_of_builds(llvm::MutableArrayRef<Unit> units) {
+void restrict_loop_builds(llvm::MutableArrayRef<Unit> units) {
   const auto only_site = [](const Unit& unit) {
     const std::vector<TargetEntry>& entries = unit.targets.entries;
-    const Range first = entries.empty() ? Range() : range_of(entries.front().site);
+    const FileSpan first = entries.empty() ? FileSpan() : range_of(entries.front().site);
     return llvm::all_of(entries, [&](const TargetEntry& entry) { return range_of(entry.site) == first; })
                ? first
-               : Range();
+               : FileSpan();
   };
   const auto by_place = [&](const Unit* unit) {
-    const Range site = only_site(*unit);
+    const FileSpan site = only_site(*unit);
     return std::pair(llvm::StringRef(site.document->path()), site.offset);
   };
   std::vector<Unit*> singles;
@@ -51,7 +51,7 @@ void mark_lists_of_builds(llvm::MutableArrayRef<Unit> units) {
   for (size_t i = 1; i < singles.size(); ++i)
     if (adjacent(only_site(*singles[i - 1]), only_site(*singles[i])))
       for (Unit* unit : {singles[i - 1], singles[i]})
-        for (TargetEntry& entry : unit->targets.entries) entry.site.separator.clear();
+        for (TargetEntry& entry : unit->targets.entries) entry.site.separator = "";
 }
 
 }  // namespace kernfit::builds

@@ -20,10 +20,10 @@ namespace kernfit::builds {
 
 class SingleUses {
  public:
-  // A number that a loop took from a list is left out: one more item is just one more turn.
+  // Leaves out a number that a loop took from a list, since a further item only adds an iteration.
   void note(llvm::ArrayRef<Traced> values);
 
-  // Takes away the places for further targets that touch noted text.
+  // Forbids adding a target beside any text that was noted.
   void restrict_edits(BuildTargets& targets) const;
 
  private:
@@ -32,8 +32,8 @@ class SingleUses {
   llvm::DenseMap<const Document*, llvm::BitVector> bytes_;
 };
 
-// Takes the units of one file. Where a loop makes a build of each item of a list, a further item would add
-// nothing to those builds, so their entries then take no neighbour.
-void mark_lists_of_builds(llvm::MutableArrayRef<Unit> units);
+// Takes the units of one file. In `for a in 70 80; do nvcc -arch=sm_$a`, a further number makes a third build
+// and adds no target to the other two, so no target may be added beside these entries.
+void restrict_loop_builds(llvm::MutableArrayRef<Unit> units);
 
 }  // namespace kernfit::builds

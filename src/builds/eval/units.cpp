@@ -24,7 +24,8 @@ std::set<catalog::Image> images_of(const BuildTargets& targets) {
   return images;
 }
 
-Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::BuildSystem system, Range where) {
+Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::BuildSystem system,
+               FileSpan where) {
   Unit unit{base::real_path(file), Language::cuda, invocation.flags, invocation.targets};
   BuildTargets& targets = unit.targets;
   targets.system = system;
@@ -55,7 +56,7 @@ void add_configuration(std::vector<Unit>& units, std::vector<Unit> more, llvm::S
   }
 }
 
-void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<Range> doubts) {
+void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<FileSpan> doubts) {
   llvm::StringMap<std::vector<size_t>> doubtful_units;
   for (size_t i = 0; i < units.size(); ++i)
     if (doubts[i]) doubtful_units[units[i].file].push_back(i);
@@ -70,10 +71,10 @@ void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<Range> doubts)
 }
 
 void allow_for_gaps(BuildTargets& targets, const Gaps& gaps, bool are_set, llvm::StringRef command) {
-  if (gaps.broken_at)
-    targets = unknown_targets(formatted("{0} cannot be read", gaps.broken_at.describe()), gaps.broken_at);
-  else if (gaps.lost_at && !are_set)
-    targets = unknown_targets(Traced(Traced::kUnknown, gaps.lost_at));
+  if (gaps.error_at)
+    targets = unknown_targets(formatted("{0} cannot be read", gaps.error_at.describe()), gaps.error_at);
+  else if (gaps.skipped_at && !are_set)
+    targets = unknown_targets(Traced(Traced::kUnknown, gaps.skipped_at));
   if (targets.origin == TargetOrigin::unknown &&
       !llvm::StringRef(targets.unknown_reason).contains("--toolkit"))
     targets.unknown_reason += formatted("; run `{0}` for a database that tells", command);

@@ -10,7 +10,8 @@
 namespace kernfit::builds {
 
 // The unit for a file that a build file has compiled so. `where` stands in for locations that are missing.
-Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::BuildSystem system, Range where);
+Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::BuildSystem system,
+               FileSpan where);
 
 std::set<catalog::Image> images_of(const BuildTargets& targets);
 
@@ -22,16 +23,16 @@ void add_configuration(std::vector<Unit>& units, std::vector<Unit> more, llvm::S
 
 // `doubts` has for each unit the undecided condition that its command runs under, if any. Where such commands
 // disagree about a file, its targets become unknown.
-void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<Range> doubts);
+void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<FileSpan> doubts);
 
 // Where a reader could not follow a build file.
 struct Gaps {
-  Range lost_at;    // something that may have set targets
-  Range broken_at;  // after this nothing is known
+  FileSpan skipped_at;  // something that may have set targets
+  FileSpan error_at;    // after this nothing is known
 };
 
-// Makes targets unknown where a gap bears on them, and then adds the `command` that would tell. `are_set`
-// says that the build named them itself, so that what was lost cannot have been the setting.
+// Makes targets unknown after an error, or after a skipped command unless `are_set` by the build itself. The
+// reason then names the `command` that writes a compile database.
 void allow_for_gaps(BuildTargets& targets, const Gaps& gaps, bool are_set, llvm::StringRef command);
 
 }  // namespace kernfit::builds

@@ -82,7 +82,8 @@ void Variables::run_either(Body first, Body second, Merge merge, Budget& budget)
   for (auto& [key, value] : merged) set(key.second, std::move(value), key.first);
 }
 
-void Variables::run_either(Body first, Body second, Range cause, llvm::StringRef separator, Budget& budget) {
+void Variables::run_either(Body first, Body second, FileSpan cause, llvm::StringRef separator,
+                           Budget& budget) {
   const auto merge = [&](const Traced* one, const Traced* other) {
     return either(one ? *one : Traced(), other ? *other : Traced(), cause, separator);
   };
@@ -92,7 +93,7 @@ void Variables::run_either(Body first, Body second, Range cause, llvm::StringRef
 namespace jumps {
 namespace {
 
-// No script can name it.
+// The leading space keeps scripts from naming this variable.
 constexpr llvm::StringLiteral kPending = " jump";
 
 }  // namespace
@@ -114,7 +115,7 @@ Truth goes_on(const Variables& variables) {
   return pending->certain() ? Truth(false) : std::nullopt;
 }
 
-Range doubt(const Variables& variables) { return variables.get(kPending).doubt(); }
+FileSpan doubt(const Variables& variables) { return variables.get(kPending).doubt(); }
 
 void assume_none(Variables& variables) { variables.set(kPending, Traced()); }
 

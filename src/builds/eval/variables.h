@@ -10,8 +10,8 @@
 #include <map>
 #include <optional>
 
+#include "builds/eval/limits.h"
 #include "builds/uses_flags.h"
-#include "flags/limits.h"
 #include "flags/traced.h"
 
 namespace kernfit::builds {
@@ -54,7 +54,7 @@ class Variables {
   // Runs both sides of an undecided condition, and merges what they did.
   void run_either(Body first, Body second, Merge merge, Budget& budget);
   // Merges by `either`.
-  void run_either(Body first, Body second, Range cause, llvm::StringRef separator, Budget& budget);
+  void run_either(Body first, Body second, FileSpan cause, llvm::StringRef separator, Budget& budget);
 
  private:
   // By scope and name.
@@ -76,9 +76,9 @@ void land(Variables& variables, llvm::StringRef keyword);
 
 // Whether the next statement is reached.
 Truth goes_on(const Variables& variables);
-// The condition that leaves that open.
-Range doubt(const Variables& variables);
-// For the side of that condition on which it is reached.
+// The undecided condition, if goes_on gives no answer.
+FileSpan doubt(const Variables& variables);
+// Clears the pending jump, for the branch in which the next statement is reached.
 void assume_none(Variables& variables);
 
 }  // namespace jumps

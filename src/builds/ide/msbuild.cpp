@@ -31,7 +31,7 @@ MsBuild::MsBuild(const Xml& project, llvm::StringRef configuration, Sheets& shee
 }
 
 Traced MsBuild::expand(const Traced& text, const Xml& xml, const Values* metadata) {
-  return expand_macros(text, [&](char sign, llvm::StringRef name, Range where) {
+  return expand_macros(text, [&](char sign, llvm::StringRef name, FileSpan where) {
     if (sign == '%') return metadata ? metadata->lookup(name) : Traced();
     if (name == "msbuildthisfiledirectory") return Traced(xml.document().directory()) + "/";
     if (const auto found = properties_.find(name);
@@ -53,20 +53,20 @@ Truth MsBuild::applies(Element element) {
       });
 }
 
-void MsBuild::for_each_child(Element parent, llvm::function_ref<void(Element, Range)> visit) {
+void MsBuild::for_each_child(Element parent, llvm::function_ref<void(Element, FileSpan)> visit) {
   const Truth outer = applies(parent);
   if (outer == false) return;
   for (const pugi::xml_node node : parent.node.children()) {
     const Element child{parent.xml, node};
     const Truth inner = node.type() == pugi::node_element && budget_.spend(0) ? applies(child) : false;
     if (inner != false)
-      visit(child, outer && inner ? Range() : parent.xml->start_of(inner ? parent.node : node));
+      visit(child, outer && inner ? FileSpan() : parent.xml->start_of(inner ? parent.node : node));
   }
 }
 
-Element MsBuild::assign_children(Element parent, Values& values, Range outer_doubt) {
+Element MsBuild::assign_children(Element parent, Values& values, FileSpan outer_doubt) {
   Element generation;
-  for_each_child(parent, [&](Element setting, Range doubt) {
+  for_each_child(parent, [&](Element setting, FileSpan doubt) {
     const std::string name = llvm::StringRef(setting.node.name()).lower();
     const Traced written = setting.xml->text(setting.node);
     Traced value = expand(written, *setting.xml, &values);
@@ -81,18 +81,18 @@ Element MsBuild::assign_children(Element parent, Values& values, Range outer_dou
   return generation;
 }
 
-void MsBuild::import(const std::string& path, Range from) {
+void MsBuild::import(const std::string& path, FileSpan from) {
   const Document* document = reading_.open(path, Dialect::xml);
   if (!document) {
     // Microsoft's and NVIDIA's sheets are named through variables, so this one is the project's own.
-    if (from) lost_at = from;
+    if (from) skipped_at = from;
     return;
   }
   if (llvm::is_contained(open_files_, document))
     return reading_.report(from, formatted("{0} imports itself", base::display_path(path)));
   if (!imported_.insert(document).second) return;
   const Xml& xml = sheets_.try_emplace(document, *document, reading_).first->second;
-  if (!xml.root()) lost_at = {document, 0, 0};
+  if (!xml.root()) skipped_at = {document, 0, 0};
   open_files_.push_back(document);
   read_groups(xml, xml.root());
   open_files_.pop_back();
@@ -101,7 +101,7 @@ void MsBuild::import(const std::string& path, Range from) {
 void MsBuild::read_groups(const Xml& xml, pugi::xml_node parent) {
   const Nested nested(depth_);
   if (nested.too_deep()) return;
-  for_each_child({&xml, parent}, [&](Element child, Range doubt) {
+  for_each_child({&xml, parent}, [&](Element child, FileSpan doubt) {
     if (child.is("PropertyGroup")) assign_children(child, properties_, doubt);
     if (child.is("ItemDefinitionGroup")) definition_groups.push_back(child);
     if (child.is("ItemGroup")) item_groups.push_back(child);

@@ -31,18 +31,18 @@ class MsBuild {
   // Replaces $(Property) and %(Metadata) in text from `xml`.
   Traced expand(const Traced& text, const Xml& xml, const Values* metadata = nullptr);
   // Visits the children whose condition may hold, if the parent's may, with the condition that is undecided.
-  void for_each_child(Element parent, llvm::function_ref<void(Element, Range)> visit);
+  void for_each_child(Element parent, llvm::function_ref<void(Element, FileSpan)> visit);
   // Sets a value for each such child. Returns the last <CodeGeneration> among them, if there is one.
-  Element assign_children(Element parent, Values& values, Range outer_doubt);
+  Element assign_children(Element parent, Values& values, FileSpan outer_doubt);
 
   std::vector<Element> definition_groups;
   std::vector<Element> item_groups;
   std::optional<catalog::Version> toolkit;  // of the imported "CUDA 11.8.props"
-  Range lost_at;                            // a sheet of the project's own that cannot be read
+  FileSpan skipped_at;                      // a sheet of the project's own that cannot be read
 
  private:
   Truth applies(Element element);
-  void import(const std::string& path, Range from);
+  void import(const std::string& path, FileSpan from);
   void read_groups(const Xml& xml, pugi::xml_node parent);
   void read_choice(const Xml& xml, pugi::xml_node choice);
 

@@ -60,7 +60,7 @@ class ProjectReader {
   Traced setting(pugi::xml_node own, pugi::xml_node shared, const char* name,
                  llvm::StringRef file = "") const {
     return expand_macros(xml_.attribute(own.attribute(name) ? own : shared, name),
-                         [&](char, llvm::StringRef macro, Range where) {
+                         [&](char, llvm::StringRef macro, FileSpan where) {
                            if (macro == "projectdir" || macro == "solutiondir")
                              return Traced(macro == "projectdir" ? directory_ : solution_) + "/";
                            return macro == "inputpath" || macro == "inputfilename"
@@ -71,7 +71,7 @@ class ProjectReader {
 
   BuildTargets read_boxes(pugi::xml_node own, pugi::xml_node shared) const {
     std::vector<TargetEntry> entries;
-    EditSite vacancy;
+    EditSite insertion;
     const bool has_one_box = own.attribute("Arch") || shared.attribute("Arch");
     for (const Box& box :
          has_one_box ? std::vector{Box{"Arch", ""}} : std::vector(std::begin(kBoxes), std::end(kBoxes))) {
@@ -79,20 +79,20 @@ class ProjectReader {
       const Traced value = written.empty() ? Traced(box.default_value) : written;
       const auto target = catalog::parse_target(value.str());
       if (value.str() == "0" && !has_one_box) {
-        const Range name = xml_.attribute(shared, "Name").origin();
+        const FileSpan name = xml_.attribute(shared, "Name").origin();
         if (!written.empty())
-          vacancy = vacant_site(written.origin(), Notation::number, "", "", "");
+          insertion = insertion_site(written.origin(), Notation::number, "", "", "");
         else if (name)
-          vacancy = vacant_site({name.document, name.end() + 1, 0}, Notation::number, "",
-                                formatted(" {0}=\"", box.name), "\"");
+          insertion = insertion_site({name.document, name.end() + 1, 0}, Notation::number, "",
+                                     formatted(" {0}=\"", box.name), "\"");
       } else if (!target) {
         return unknown_targets(
             formatted("what {0}=\"{1}\" means depends on the build rule", box.name, value.str()),
             written.origin());
       } else {
         entries.push_back(simple_entry(value, *target, true, true));
-        entries.back().site = vacant_site(value.slice(value.str().drop_until(llvm::isDigit)).origin(),
-                                          Notation::number, "", "", "");
+        entries.back().site = insertion_site(value.slice(value.str().drop_until(llvm::isDigit)).origin(),
+                                             Notation::number, "", "", "");
       }
     }
     BuildTargets targets =
@@ -100,7 +100,7 @@ class ProjectReader {
     const auto written =
         llvm::find_if(targets.entries, [](const TargetEntry& entry) { return entry.where.line != 0; });
     if (written != targets.entries.end()) targets.where = written->where;
-    targets.vacancy = std::move(vacancy);
+    targets.insertion = std::move(insertion);
     return targets;
   }
 
@@ -140,7 +140,7 @@ class ProjectReader {
 
   void check_own_boxes(const Unit& unit, pugi::xml_node own, pugi::xml_node shared) {
     for (const Box& box : kBoxes) {
-      const Range value = xml_.attribute(own, box.name).origin();
+      const FileSpan value = xml_.attribute(own, box.name).origin();
       const size_t start = xml_.document().text().take_front(value.offset).rfind(box.name);
       if (value && start != llvm::StringRef::npos)
         return check_file_override(build_, unit, read_boxes({}, shared),

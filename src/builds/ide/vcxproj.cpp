@@ -34,15 +34,15 @@ class ItemReader {
 
   std::vector<Unit> units() {
     for (const Element& group : msbuild_.definition_groups)
-      msbuild_.for_each_child(group, [&](Element type, Range doubt) { define(group, type, doubt); });
+      msbuild_.for_each_child(group, [&](Element type, FileSpan doubt) { define(group, type, doubt); });
     std::vector<Unit> units;
     for (const Element& group : msbuild_.item_groups)
-      msbuild_.for_each_child(group, [&](Element item, Range) { add_item(item, units); });
+      msbuild_.for_each_child(group, [&](Element item, FileSpan) { add_item(item, units); });
     return units;
   }
 
  private:
-  void define(Element group, Element type, Range doubt) {
+  void define(Element group, Element type, FileSpan doubt) {
     if (type.is("ClCompile")) msbuild_.assign_children(type, host_, doubt);
     if (!type.is("CudaCompile")) return;
     if (const Element generation = msbuild_.assign_children(type, cuda_, doubt); generation.xml)
@@ -73,26 +73,29 @@ class ItemReader {
     if (!generation.trim("; ").empty() && (!is_default || targets.origin == TargetOrigin::flags))
       targets = is_default ? combined(std::move(targets), read_code_generation(generation))
                            : combined(read_code_generation(generation), std::move(targets));
-    if (const Range lost_at = msbuild_.lost_at; lost_at && targets.origin == TargetOrigin::nvcc_default)
-      targets = unknown_targets(formatted("the sheet at {0} cannot be read", lost_at.describe()), lost_at);
+    if (const FileSpan skipped_at = msbuild_.skipped_at;
+        skipped_at && targets.origin == TargetOrigin::nvcc_default)
+      targets =
+          unknown_targets(formatted("the sheet at {0} cannot be read", skipped_at.describe()), skipped_at);
     return invocation;
   }
 
-  EditSite vacancy() const {
+  EditSite insertion() const {
     const std::string newline = project_.document().newline().str();
     if (project_generation_.xml == &project_)
-      return vacant_site(project_.extent_of(project_generation_.node), Notation::msbuild, ";",
-                         "<CodeGeneration>", "</CodeGeneration>");
-    if (const Range first = definition_.xml ? project_.start_of(definition_.node.first_child()) : Range())
-      return vacant_site(first.front(), Notation::msbuild, ";", "<CodeGeneration>",
-                         "</CodeGeneration>" + newline + first.indentation().str());
+      return insertion_site(project_.extent_of(project_generation_.node), Notation::msbuild, ";",
+                            "<CodeGeneration>", "</CodeGeneration>");
+    if (const FileSpan first =
+            definition_.xml ? project_.start_of(definition_.node.first_child()) : FileSpan())
+      return insertion_site(first.front(), Notation::msbuild, ";", "<CodeGeneration>",
+                            "</CodeGeneration>" + newline + first.indentation().str());
     // A group for all configurations, before the others so that they still override it.
     pugi::xml_node anchor = project_.root().child("ItemDefinitionGroup");
-    const Range group = project_.start_of(anchor ? anchor : project_.root().last_child());
+    const FileSpan group = project_.start_of(anchor ? anchor : project_.root().last_child());
     if (!group) return {};
     const std::string step = group.indentation().str();
     const std::string line = newline + step;
-    return vacant_site(
+    return insertion_site(
         group.front(), Notation::msbuild, ";",
         "<ItemDefinitionGroup>" + line + step + "<CudaCompile>" + line + step + step + "<CodeGeneration>",
         "</CodeGeneration>" + line + step + "</CudaCompile>" + line + "</ItemDefinitionGroup>" + line);
@@ -130,7 +133,7 @@ class ItemReader {
     unit.targets.toolkit = msbuild_.toolkit;
     if (is_custom) return;
     if (unit.targets.origin == TargetOrigin::nvcc_default && !own_generation.xml)
-      unit.targets.vacancy = vacancy();
+      unit.targets.insertion = insertion();
     if (own_generation.xml)
       check_file_override(build_, unit, invoke(cuda_).targets,
                           own_generation.xml->extent_of(own_generation.node), reading_.platform);

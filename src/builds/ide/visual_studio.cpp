@@ -49,7 +49,7 @@ std::string solution_directory(const Document& project, const Documents& documen
   return project.directory().str();
 }
 
-Traced expand_macros(const Traced& text, llvm::function_ref<Traced(char, llvm::StringRef, Range)> lookup) {
+Traced expand_macros(const Traced& text, llvm::function_ref<Traced(char, llvm::StringRef, FileSpan)> lookup) {
   const llvm::StringRef chars = text.str();
   Traced result;
   size_t done = 0;
@@ -60,7 +60,7 @@ Traced expand_macros(const Traced& text, llvm::function_ref<Traced(char, llvm::S
          close < chars.size() && (depth += int{chars[close] == '('} - int{chars[close] == ')'}) > 0;)
       ++close;
     const llvm::StringRef name = chars.slice(open + 1, close);
-    const Range where = text.origin_at(open - 1);
+    const FileSpan where = text.origin_at(open - 1);
     result += text.substr(done, open - 1 - done);
     // A property function, such as $([System.IO.Path]::Combine(...)).
     result +=
@@ -111,8 +111,8 @@ bool is_generated_by_cmake(const Document& project, const Documents& documents) 
          documents.exists(project.directory().str() + "/CMakeCache.txt");
 }
 
-void check_file_override(Build& build, const Unit& unit, const BuildTargets& project_targets, Range setting,
-                         const catalog::Platform& platform) {
+void check_file_override(Build& build, const Unit& unit, const BuildTargets& project_targets,
+                         FileSpan setting, const catalog::Platform& platform) {
   if (project_targets.origin != TargetOrigin::flags || unit.targets.origin != TargetOrigin::build_file ||
       build.generated)
     return;
@@ -128,7 +128,7 @@ void check_file_override(Build& build, const Unit& unit, const BuildTargets& pro
            (!platform.toolkit || catalog::accepts(*platform.toolkit, image.target));
   };
   if (llvm::any_of(images_of(unit.targets), is_lost))
-    distrust_fix(finding, "the file is no longer built for its lower targets");
+    mark_unsafe(finding, "the file is no longer built for its lower targets");
   build.findings.push_back(std::move(finding));
 }
 

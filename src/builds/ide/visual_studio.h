@@ -16,7 +16,7 @@ std::string solution_directory(const Document& project, const Documents& documen
 
 // Replaces each $(NAME) and %(NAME). `lookup` is given the sign and the name in lower case.
 Traced expand_macros(const Traced& text,
-                     llvm::function_ref<Traced(char sign, llvm::StringRef name, Range where)> lookup);
+                     llvm::function_ref<Traced(char sign, llvm::StringRef name, FileSpan where)> lookup);
 
 // The words of a command line for cmd.exe, with forward slashes.
 std::vector<Traced> split_windows_words(const Traced& command);
@@ -32,7 +32,7 @@ std::optional<Invocation> read_custom_step(const Traced& commands, llvm::StringR
 bool is_generated_by_cmake(const Document& project, const Documents& documents);
 
 // If a file's own targets stop short of the project's, says so, with a fix that deletes `setting`.
-void check_file_override(Build& build, const Unit& unit, const BuildTargets& project_targets, Range setting,
-                         const catalog::Platform& platform);
+void check_file_override(Build& build, const Unit& unit, const BuildTargets& project_targets,
+                         FileSpan setting, const catalog::Platform& platform);
 
 }  // namespace kernfit::builds::ide

@@ -5,7 +5,7 @@
 namespace kernfit::builds::ide {
 namespace {
 
-Traced decoded(Range raw) {
+Traced decoded(FileSpan raw) {
   static constexpr std::pair<const char*, const char*> kEntities[] = {
       {"&quot;", "\""}, {"&apos;", "'"},  {"&lt;", "<"}, {"&gt;", ">"},
       {"&#x0D;", ""},   {"&#x0A;", "\n"}, {"&amp;", "&"}};
@@ -27,24 +27,26 @@ Xml::Xml(const Document& document, Reading& reading) : document_(document), buff
   tree_.reset();
 }
 
-Range Xml::range_of(const char* text) const {
-  return *text == '\0' ? Range()
-                       : Range{&document_, static_cast<size_t>(text - buffer_.data()), std::strlen(text)};
+FileSpan Xml::range_of(const char* text) const {
+  return *text == '\0' ? FileSpan()
+                       : FileSpan{&document_, static_cast<size_t>(text - buffer_.data()), std::strlen(text)};
 }
 
 Traced Xml::text(pugi::xml_node element) const { return decoded(range_of(element.child_value())); }
 
 Traced Xml::attribute(pugi::xml_node element, const char* name) const {
-  return decoded(range_of(element.attribute(name).value()));
+  const FileSpan value = range_of(element.attribute(name).value());
+  if (value) record_literal(value, value.before().back());
+  return decoded(value);
 }
 
-Range Xml::start_of(pugi::xml_node element) const {
-  const Range name = range_of(element.name());
-  return name ? Range{&document_, name.offset - 1, name.length + 1} : name;
+FileSpan Xml::start_of(pugi::xml_node element) const {
+  const FileSpan name = range_of(element.name());
+  return name ? FileSpan{&document_, name.offset - 1, name.length + 1} : name;
 }
 
-Range Xml::extent_of(pugi::xml_node element) const {
-  Range range = start_of(element);
+FileSpan Xml::extent_of(pugi::xml_node element) const {
+  FileSpan range = start_of(element);
   const llvm::StringRef rest = document_.text().substr(range.offset);
   size_t end = rest.find('>');
   if (!rest.take_front(end).ends_with("/")) end = rest.find('>', rest.find("</", end));

@@ -19,12 +19,12 @@ class Xml {
   Traced text(pugi::xml_node element) const;
   Traced attribute(pugi::xml_node element, const char* name) const;
   // From the "<" to the end of the name.
-  Range start_of(pugi::xml_node element) const;
+  FileSpan start_of(pugi::xml_node element) const;
   // From the "<" to the last ">", for an element that has no child elements.
-  Range extent_of(pugi::xml_node element) const;
+  FileSpan extent_of(pugi::xml_node element) const;
 
  private:
-  Range range_of(const char* text) const;
+  FileSpan range_of(const char* text) const;
 
   const Document& document_;
   std::string buffer_;

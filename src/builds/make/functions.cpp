@@ -69,7 +69,7 @@ std::optional<Traced> select(llvm::StringRef name, llvm::ArrayRef<Traced> argume
   if (name == "firstword" && !words.empty() && words.front().certain()) return words.front();
   if (name == "lastword" && !words.empty() && words.back().certain()) return words.back();
   if (const Traced all = join(arguments, ""); !all.certain())
-    return words.size() == 1 && all.str().contains("nvcc") ? words.front() : all.blurred();
+    return words.size() == 1 && all.str().contains("nvcc") ? words.front() : all.as_unknown();
   if (name == "words") return Traced(std::to_string(words.size()));
   if (name == "findstring") return arguments[1].str().contains(arguments[0].str()) ? arguments[0] : Traced();
   if (name == "firstword" || name == "lastword") return Traced();

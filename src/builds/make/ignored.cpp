@@ -26,7 +26,7 @@ void offer_repair(report::Finding& finding, Makefile& makefile, const Assignment
                   llvm::ArrayRef<catalog::Image> meant, llvm::ArrayRef<Unit> units) {
   const Traced value = makefile.value_of(setting.name);
   const auto comes_later = [&](const Unit& unit) {
-    const Range place = range_of(unit.targets.vacancy);
+    const FileSpan place = range_of(unit.targets.insertion);
     return !has_default(unit) || !place ||
            (place.document == setting.where.document && place.offset > setting.where.offset);
   };
@@ -36,7 +36,7 @@ void offer_repair(report::Finding& finding, Makefile& makefile, const Assignment
   std::set<report::Edit> edits;
   for (const Unit& unit : llvm::make_filter_range(units, has_default))
     if (const Edits added = add_targets(unit.targets, meant))
-      edits.insert(can_refer ? range_of(unit.targets.vacancy).replaced_by(" $(" + setting.name + ")")
+      edits.insert(can_refer ? range_of(unit.targets.insertion).replaced_by(" $(" + setting.name + ")")
                              : added->front());
   if (edits.empty()) return;
   offer_fix(finding,
@@ -55,23 +55,23 @@ std::vector<Assignment> target_settings(const Makefile& makefile) {
 bool draws_on_any(llvm::ArrayRef<Traced> words, llvm::ArrayRef<Assignment> settings) {
   const Traced command = join(words, " ");
   return llvm::any_of(settings, [&](const Assignment& setting) {
-    const Range first = setting.value.origin_at(0);
-    const Range last = setting.value.origin_at(setting.value.size() - 1);
+    const FileSpan first = setting.value.origin_at(0);
+    const FileSpan last = setting.value.origin_at(setting.value.size() - 1);
     return command.draws_on({first.document, first.offset, last.end() - first.offset});
   });
 }
 
 std::optional<report::Finding> find_ignored_setting(Makefile& makefile, llvm::ArrayRef<Assignment> settings,
                                                     std::vector<Unit>& units) {
-  const auto victim = llvm::find_if(units, has_default);
-  if (victim == units.end() || settings.empty() || !settings.back().where) return std::nullopt;
+  const auto affected = llvm::find_if(units, has_default);
+  if (affected == units.end() || settings.empty() || !settings.back().where) return std::nullopt;
   const Assignment& setting = settings.back();
   const std::vector<catalog::Image> meant = images_meant(makefile.expand(setting.value));
   // An included file that many programs share may offer what this one does not take.
   if (meant.empty() || setting.where.document->path() != makefile.call.file) return std::nullopt;
   report::Finding finding = ignored_finding(
       setting.where.location(),
-      formatted("this {0} never reaches the nvcc that compiles the code", setting.name), *victim);
+      formatted("this {0} never reaches the nvcc that compiles the code", setting.name), *affected);
   for (Unit& unit : llvm::make_filter_range(units, has_default)) unit.targets.setting_ignored = true;
   if (settings.size() == 1) offer_repair(finding, makefile, setting, meant, units);
   return finding;

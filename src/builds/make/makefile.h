@@ -11,8 +11,8 @@ namespace kernfit::builds::make {
 
 struct RecipeLine {
   Traced text;
-  Range where;
-  Range doubt;  // the undecided conditional that it stands in
+  FileSpan where;
+  FileSpan doubt;  // the undecided conditional that it stands in
 };
 
 struct Rule {
@@ -20,7 +20,7 @@ struct Rule {
   std::vector<std::string> prerequisites;
   std::string target_pattern;  // of a static pattern rule
   std::vector<RecipeLine> recipe;
-  Range doubt;
+  FileSpan doubt;
   bool adds_recipe = false;  // written with "::", and so not replacing an earlier one
 };
 
@@ -28,7 +28,7 @@ struct Assignment {
   std::string name;
   std::string operation;  // "=", ":=", "+=", "?=" or "!="
   Traced value;
-  Range where;
+  FileSpan where;
   bool overrides = false;
 };
 
@@ -70,10 +70,10 @@ class Makefile {
   struct Alternatives {
     Traced first;
     Traced second;
-    Range cause;
+    FileSpan cause;
   };
 
-  void include(const Document& document, Range from);
+  void include(const Document& document, FileSpan from);
   void run(const Traced& text);
   void run(const Script& script, size_t begin, size_t end);
 
@@ -81,16 +81,14 @@ class Makefile {
   void run_assignment(Assignment assignment);
   llvm::StringRef origin_of(const std::string& name) const;
   bool run_directive(const Line& line);
-  void run_include(const Traced& names, bool optional, Range where);
+  void run_include(const Traced& names, bool optional, FileSpan where);
   void run_rule(const Line& line);
-  void stop(Range where, const std::string& cause);
+  void stop(FileSpan where, const std::string& cause);
 
-  // conditionals.cpp
   void run_conditional(const Script& script, size_t index);
   Truth evaluate(const Traced& condition);
-  Traced merge(const Traced& first, const Traced& second, Range cause);
+  Traced merge(const Traced& first, const Traced& second, FileSpan cause);
 
-  // expansion.cpp
   Traced expand_reference(const Traced& inner, llvm::StringRef so_far);
   std::optional<Traced> call_function(llvm::StringRef name, const Traced& arguments);
   std::optional<Traced> call_control_function(llvm::StringRef name, llvm::ArrayRef<Traced> arguments);
@@ -106,7 +104,7 @@ class Makefile {
   std::deque<Alternatives> alternatives_;
   std::vector<const Document*> open_files_;
   Rule* current_rule_ = nullptr;
-  Range doubt_;
+  FileSpan doubt_;
   int depth_ = 0;
   size_t undefined_reads_ = 0;
 };

@@ -45,7 +45,7 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
     llvm::append_range(tree.build.findings, run.findings);
     llvm::append_range(tree.switches, run.switches);
     tree.has_cuda_goal |= run.has_cuda_goal;
-    // A generated makefile starts itself for dozens of chores.
+    // A generated makefile starts itself for dozens of goals that compile nothing.
     for (const MakeCall& call : run.calls)
       if (call.file != pending.front().file || !reading.documents.find(call.file)->generated())
         pending.push_back(call);

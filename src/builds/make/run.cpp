@@ -58,11 +58,11 @@ bool awaits_value(llvm::StringRef flags) {
 }
 
 // Where flags can go for a command that names no targets.
-struct Opening {
+struct Insertion {
   size_t unit = 0;
-  Range compiler;        // its name in the recipe
+  FileSpan compiler;     // its name in the recipe
   std::string variable;  // that holds its flags, if one does
-  Range value;           // of that variable
+  FileSpan value;        // of that variable
 };
 
 class Runner {
@@ -77,7 +77,7 @@ class Runner {
     run_.has_cuda_goal = !run_.units.empty();
     if (!run_.has_cuda_goal) walk_cuda_patterns(makefile_, visit);
     if (!run_.units.empty()) note_single_image_rules();
-    for (const Opening& opening : openings_) offer(opening);
+    for (const Insertion& insertion : insertions_) offer(insertion);
     for (Unit& unit : run_.units) reading_.single_uses.restrict_edits(unit.targets);
     settle_alternatives(run_.units, doubts_);
     if (!uses_a_setting_ && run_.calls.empty())
@@ -123,20 +123,20 @@ class Runner {
     allow_for_gaps(targets, makefile_.gaps, targets.origin != TargetOrigin::nvcc_default, "bear -- make");
     if (invocation->cuda_inputs.empty()) return;
     uses_a_setting_ = uses_a_setting_ || draws_on_any(command, settings_);
-    Opening opening = targets.origin == TargetOrigin::nvcc_default ? opening_in(line) : Opening();
-    if (const Range place = opening.value ? opening.value : opening.compiler)
+    Insertion insertion = targets.origin == TargetOrigin::nvcc_default ? insertion_in(line) : Insertion();
+    if (const FileSpan place = insertion.value ? insertion.value : insertion.compiler)
       targets.where = place.location();
     for (const std::string& file : invocation->cuda_inputs) {
-      opening.unit = run_.units.size();
+      insertion.unit = run_.units.size();
       // Separately compiled code needs the same targets where it is linked, which is another line.
-      if (opening.compiler && !invocation->flags.relocatable && !invocation->takes_one_target)
-        openings_.push_back(opening);
+      if (insertion.compiler && !invocation->flags.relocatable && !invocation->takes_one_target)
+        insertions_.push_back(insertion);
       run_.units.push_back(make_unit(file, *invocation, catalog::BuildSystem::make, line.where));
       doubts_.push_back(line.doubt ? line.doubt : shell.doubt);
     }
   }
 
-  // Such a rule is often for looking at the code, and no goal needs it.
+  // No goal may need a rule for %.ptx or %.cubin, yet its flags must still name only one target.
   void note_single_image_rules() {
     std::vector<RecipeLine> lines;
     for (const Rule& rule : makefile_.rules)
@@ -148,54 +148,55 @@ class Runner {
   }
 
   // The value that a variable of nvcc's flags starts from, if it is written in one piece.
-  Range first_value_of(llvm::StringRef name) {
+  FileSpan first_value_of(llvm::StringRef name) {
     if (!is_nvcc_flags_variable(name) || !makefile_.budget.spend(makefile_.assignments.size())) return {};
     for (const Assignment& assignment : llvm::reverse(makefile_.assignments)) {
       if (assignment.name != name || assignment.operation == "+=") continue;
-      const Range value = assignment.value.trim().origin();
-      return value && makefile_.variables.get(name).draws_on(value) && !awaits_value(value.text()) ? value
-                                                                                                   : Range();
+      const FileSpan value = assignment.value.trim().origin();
+      return value && makefile_.variables.get(name).draws_on(value) && !awaits_value(value.text())
+                 ? value
+                 : FileSpan();
     }
     return {};
   }
 
-  Opening opening_in(const RecipeLine& line) {
-    Opening opening;
+  Insertion insertion_in(const RecipeLine& line) {
+    Insertion insertion;
     const llvm::StringRef text = line.text.str();
     bool is_for_host = false;
-    for (size_t at = 0, end = 0; at < text.size() && !opening.value; at = end + 1) {
+    for (size_t at = 0, end = 0; at < text.size() && !insertion.value; at = end + 1) {
       end = std::min(text.size(), find_outside(text, " \t", at));
       const Traced word = line.text.substr(at, end - at);
       if (word.empty()) continue;
-      if (!opening.compiler) {
+      if (!insertion.compiler) {
         const Traced value = makefile_.expand(word).trim();
         if (value.str().split(' ').first.ends_with("nvcc") &&
             value.str().find_first_of(";&|\n") == llvm::StringRef::npos)
-          opening.compiler = word.origin();
+          insertion.compiler = word.origin();
       } else if (!is_for_host) {
-        opening.variable = word.str().trim("$(){}");
-        opening.value = first_value_of(opening.variable);
+        insertion.variable = word.str().trim("$(){}");
+        insertion.value = first_value_of(insertion.variable);
       }
       is_for_host = word.str() == "-Xcompiler" || word.str() == "--compiler-options";
     }
-    return opening;
+    return insertion;
   }
 
   // A variable that reaches another program too, such as g++, is no place for nvcc's flags.
-  void offer(const Opening& opening) {
-    BuildTargets& targets = run_.units[opening.unit].targets;
-    if (opening.value && !shared_variables_.contains(opening.variable))
-      targets.vacancy = site_after(opening.value);
+  void offer(const Insertion& insertion) {
+    BuildTargets& targets = run_.units[insertion.unit].targets;
+    if (insertion.value && !shared_variables_.contains(insertion.variable))
+      targets.insertion = site_after(insertion.value);
     reading_.single_uses.restrict_edits(targets);
-    if (!targets.vacancy.document) targets.vacancy = site_after(opening.compiler);
+    if (!targets.insertion.document) targets.insertion = site_after(insertion.compiler);
   }
 
   Reading& reading_;
   Makefile makefile_;
   std::vector<Assignment> settings_;
   MakeRun run_;
-  std::vector<Range> doubts_;  // of each unit
-  std::vector<Opening> openings_;
+  std::vector<FileSpan> doubts_;  // of each unit
+  std::vector<Insertion> insertions_;
   llvm::StringSet<> shared_variables_;  // that are expanded elsewhere than in nvcc's commands
   bool uses_a_setting_ = false;
 };

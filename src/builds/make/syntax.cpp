@@ -31,7 +31,7 @@ Traced without_comment(const Traced& line) {
   return line.slice(line.str().take_front(hash).ltrim());
 }
 
-Range rest_of_line(Range start) {
+FileSpan rest_of_line(FileSpan start) {
   constexpr size_t kLongestUnderline = 1000;
   if (!start) return start;
   const llvm::StringRef rest = start.front().after().take_front(kLongestUnderline);

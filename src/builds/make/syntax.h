@@ -15,7 +15,7 @@ struct Line {
   Traced text;  // without comment and continuations
   // For a line that starts with a tab, the line as the shell would get it; for a definition, its body.
   Traced command;
-  Range where;
+  FileSpan where;
   size_t partner = 0;  // for a condition or an else, the index of the next else or endif
 };
 

@@ -30,7 +30,7 @@ struct State {
   std::vector<Frame> frames;
   // Each `break`, `continue` or `return` that has not reached the end of its loop or function yet.
   std::set<llvm::StringRef> jumps;
-  Range jump_doubt;  // set if only one side of an undecided condition has jumped
+  FileSpan jump_doubt;  // set if only one side of an undecided condition has jumped
 
   bool has_jumped() const { return !jumps.empty() && !jump_doubt; }
   void land(llvm::StringRef keyword) {
@@ -38,7 +38,7 @@ struct State {
     if (jumps.empty()) jump_doubt = {};
   }
 
-  void merge(const State& other, Range cause, Budget& budget) {
+  void merge(const State& other, FileSpan cause, Budget& budget) {
     heap.merge(other.heap, cause);
     for (auto [ours, theirs] : llvm::zip(frames, other.frames)) {
       // A name that only one side sets can only be used after that side.
@@ -69,7 +69,7 @@ class Interpreter {
   }
 
  private:
-  void run_either(Range cause, Body first, Body second) {
+  void run_either(FileSpan cause, Body first, Body second) {
     const llvm::SaveAndRestore outer(doubt_, cause);
     State other = state_;
     first();
@@ -131,7 +131,7 @@ class Interpreter {
           state_.frames.back().globals.insert(name.text.text());
         return;
       case Kind::loop:
-        for_each(parts[0], parts[1], [&](Range) {
+        for_each(parts[0], parts[1], [&](FileSpan) {
           execute_block(parts[2]);
           state_.land("continue");
         });
@@ -150,7 +150,7 @@ class Interpreter {
     }
   }
 
-  void for_each(const Node& variable, const Node& iterable, llvm::function_ref<void(Range doubt)> body) {
+  void for_each(const Node& variable, const Node& iterable, llvm::function_ref<void(FileSpan doubt)> body) {
     const Value list = evaluate(iterable);
     for (Item& item : heap_.items_of(list)) {
       if (!budget_.spend(0) || state_.has_jumped()) return;
@@ -185,7 +185,7 @@ class Interpreter {
     heap_.set_element(container, evaluate(target.children[1]), value, target.text);
   }
 
-  Value evaluate_name(Range name) const {
+  Value evaluate_name(FileSpan name) const {
     for (const Frame* frame : {&state_.frames.back(), &state_.frames.front()})
       if (const auto found = frame->variables.find(std::string_view(name.text()));
           found != frame->variables.end())
@@ -214,7 +214,7 @@ class Interpreter {
   Value evaluate_comprehension(const Node& node) {
     const std::vector<Node>& parts = node.children;
     Items items;
-    for_each(parts[1], parts[2], [&](Range doubt) {
+    for_each(parts[1], parts[2], [&](FileSpan doubt) {
       const Truth wanted = parts.size() > 3 ? heap_.truth_of(evaluate(parts[3])) : true;
       if (wanted != false) items.push_back({evaluate(parts[0]), doubt || wanted ? doubt : node.text});
     });
@@ -324,7 +324,7 @@ class Interpreter {
   State state_{Heap(budget_, addresses_)};
   Heap& heap_ = state_.heap;
   Library library_;
-  Range doubt_;  // the innermost undecided condition
+  FileSpan doubt_;  // the innermost undecided condition
   int depth_ = 0;
 };
 

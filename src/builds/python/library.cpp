@@ -54,7 +54,7 @@ Members Library::predefined() const {
           {"IS_WINDOWS", Boolean{false}}};
 }
 
-Value Library::attribute(const Value& owner, Range name) const {
+Value Library::attribute(const Value& owner, FileSpan name) const {
   if (owner.as<String>() && name.text() == "parent") return string(path::parent_path(owner.text()->str()));
   if (owner.as<Version>() && (name.text() == "major" || name.text() == "minor")) {
     const auto [major, rest] = owner.text()->str().split('.');

@@ -7,7 +7,7 @@ namespace kernfit::builds::python {
 
 struct Call {
   const Node& node;
-  Range doubt;  // the undecided condition that it is made under
+  FileSpan doubt;  // the undecided condition that it is made under
   std::vector<Value> arguments;
   Members keywords;
 
@@ -20,8 +20,8 @@ struct Call {
 
 // A call of CUDAExtension.
 struct Extension {
-  Range where;
-  Range doubt;  // the undecided condition that it is made under
+  FileSpan where;
+  FileSpan doubt;  // the undecided condition that it is made under
   std::string name;
   std::vector<Traced> sources;
   std::vector<Traced> flags;  // for nvcc, with its macros and include folders
@@ -41,7 +41,7 @@ class Library {
 
   // The names that a script may use without defining them.
   Members predefined() const;
-  Value attribute(const Value& owner, Range name) const;
+  Value attribute(const Value& owner, FileSpan name) const;
   std::optional<Value> call_method(const Value& owner, llvm::StringRef name, const Call& call);
   std::optional<Value> call_function(llvm::StringRef dotted, const Call& call);
 

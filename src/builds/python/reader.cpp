@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "builds/ignored_setting.h"
 #include "builds/python/interpreter.h"
+#include "builds/python/literals.h"
 #include "builds/uses_flags.h"
 #include "flags/spelling.h"
 
@@ -52,7 +53,7 @@ void read_with(const Node& module, const Document& script, const Traced& given_l
   if (python.budget.spent()) return reading.report_if_spent(python.budget, script);
   const Traced& list = python.arch_list;
   std::vector<Unit> units;
-  std::vector<Range> doubts;
+  std::vector<FileSpan> doubts;
   bool list_is_used = false;
   for (const Extension& extension : python.extensions) {
     const Invocation invocation = invoke(extension, list, script.directory(), reading);
@@ -89,6 +90,7 @@ Build read_setup(const Document& script, Reading& reading) {
     reading.report(error.where, error.cause);
     return build;
   }
+  record_literals(module);
   std::vector<Traced> lists;
   for (const TorchInstall& install : reading.torch_installs)
     if (install.directory == script.directory()) lists.push_back(install.arch_list);

@@ -2,8 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "builds/eval/limits.h"
 #include "embedded/lexer.h"
-#include "flags/limits.h"
 
 namespace kernfit::builds::python {
 namespace {
@@ -20,11 +20,11 @@ struct Token {
   enum class Kind { name, number, string, symbol, newline, indent, dedent, end };
 
   Kind kind = Kind::end;
-  Range text;              // of a string, what stands between the quotes
+  FileSpan text;           // of a string, what stands between the quotes
   bool formatted = false;  // an f-string
 };
 
-Token string_token(Range literal, SyntaxError& error) {
+Token string_token(FileSpan literal, SyntaxError& error) {
   const llvm::StringRef prefix = literal.text().take_while(base::is_word_byte);
   llvm::StringRef body = literal.text().substr(prefix.size());
   const llvm::StringRef quotes = body.take_front(body.starts_with(std::string(3, body[0])) ? 3 : 1);
@@ -35,16 +35,16 @@ Token string_token(Range literal, SyntaxError& error) {
 }
 
 // The last token is `end`.
-std::vector<Token> tokenize(Range source, SyntaxError& error) {
+std::vector<Token> tokenize(FileSpan source, SyntaxError& error) {
   using Lexed = embedded::TokenKind;
   const llvm::StringRef text = source.text();
   std::vector<Token> tokens;
   std::vector<size_t> indents{0};
-  std::vector<Range> brackets;
+  std::vector<FileSpan> brackets;
   for (embedded::Token token{.kind = Lexed::line_end}; token.kind != Lexed::end;) {
     const size_t previous_end = token.end();
     token = embedded::next_token(text, previous_end, embedded::Language::python);
-    const Range place = source.slice(text.substr(token.offset, token.text.size()));
+    const FileSpan place = source.slice(text.substr(token.offset, token.text.size()));
     const bool starts_line = tokens.empty() || tokens.back().kind == Token::Kind::newline;
     if (token.kind == Lexed::line_end && brackets.empty() && !starts_line)
       tokens.push_back({Token::Kind::newline, place.front()});
@@ -72,7 +72,7 @@ std::vector<Token> tokenize(Range source, SyntaxError& error) {
 }
 
 template <class... Children>
-Node make(Kind kind, Range text, Children... children) {
+Node make(Kind kind, FileSpan text, Children... children) {
   Node node{kind, text};
   (node.children.push_back(std::move(children)), ...);
   return node;
@@ -99,14 +99,14 @@ class Parser {
     }
     Node value = binary(0);
     if (!take("if")) return value;
-    const Range where = here();
+    const FileSpan where = here();
     Node condition = binary(0);
     take("else");
     return make(Kind::choice, where, std::move(condition), std::move(value), expression());
   }
 
  private:
-  Range here() const { return tokens_.front().text; }
+  FileSpan here() const { return tokens_.front().text; }
   bool at(Token::Kind kind) const { return tokens_.front().kind == kind; }
   bool at(llvm::StringRef text) const { return !at(Token::Kind::string) && here().text() == text; }
   bool at_line_end() const { return at(Token::Kind::newline) || at(Token::Kind::end) || at(";"); }
@@ -122,13 +122,13 @@ class Parser {
     if (rank == std::size(kOperators)) return postfix();
     if (rank == kComparisons && at("not")) {
       const Nested nested(depth_);
-      const Range sign = next().text;
+      const FileSpan sign = next().text;
       return nested.too_deep() ? Node{Kind::unknown, sign} : make(Kind::operation, sign, binary(rank));
     }
     Node left = binary(rank + 1);
     for (size_t links = 0;
          !at(Token::Kind::string) && kOperators[rank].contains(" " + here().text().str() + " ");) {
-      Range sign = next().text;
+      FileSpan sign = next().text;
       if ((sign.text() == "not" && at("in")) || (sign.text() == "is" && at("not")))
         sign.length = next().text.end() - sign.offset;
       left = linked(make(Kind::operation, sign, std::move(left), binary(rank + 1)), links);
@@ -139,7 +139,7 @@ class Parser {
   Node postfix() {
     Node value = atom();
     for (size_t links = 0;; value = linked(std::move(value), links)) {
-      const Range where = here();
+      const FileSpan where = here();
       if (take(".")) {
         value = make(Kind::attribute, next().text, std::move(value));
       } else if (take("(")) {
@@ -167,7 +167,7 @@ class Parser {
   }
 
   // What stands between brackets.
-  Node items(llvm::StringRef closing, Range where) {
+  Node items(llvm::StringRef closing, FileSpan where) {
     Node list{Kind::list, where};
     for (last_had_comma_ = false; !at(Token::Kind::end) && !take(closing);) {
       if (take(":")) {
@@ -180,7 +180,7 @@ class Parser {
         while (take("if")) list.children.push_back(binary(0));
       } else if (at(Token::Kind::name) && tokens_.size() > 2 && tokens_[1].kind == Token::Kind::symbol &&
                  tokens_[1].text.text() == "=") {
-        const Range name = next().text;
+        const FileSpan name = next().text;
         next();
         list.children.push_back(make(Kind::keyword, name, expression()));
       } else {
@@ -204,7 +204,7 @@ class Parser {
   }
 
   Node atom() {
-    const Range where = here();
+    const FileSpan where = here();
     if (at(Token::Kind::string)) {
       Node string{Kind::string, where};
       while (at(Token::Kind::string)) add_string_parts(string, next());
@@ -250,7 +250,7 @@ class Parser {
 
   Node condition() {
     const Nested nested(depth_);
-    const Range where = here();
+    const FileSpan where = here();
     Node test = expression();
     Node taken = body();
     Node otherwise = !nested.too_deep() && take("elif") ? condition()
@@ -260,7 +260,7 @@ class Parser {
   }
 
   std::optional<Node> compound() {
-    const Range where = here();
+    const FileSpan where = here();
     if (take("if")) return condition();
     if (take("try") || take("with") || take("finally") || take("else")) return body();
     const Node unknown{Kind::unknown, where};
@@ -280,13 +280,13 @@ class Parser {
                   make(Kind::choice, where, unknown, body(), Node{Kind::block}));
     }
     if (!take("def")) return std::nullopt;
-    const Range name = next().text;
+    const FileSpan name = next().text;
     Node parameters = take("(") ? items(")", name) : Node();
     return make(Kind::function, name, std::move(parameters), body());
   }
 
   Node simple_statement() {
-    const Range where = here();
+    const FileSpan where = here();
     if (take("raise")) return {Kind::failure, where};
     if (take("break") || take("continue")) return {Kind::jump, where};
     if (take("del")) return make(Kind::assignment, {}, expression(), Node{Kind::unknown, where});
@@ -298,7 +298,7 @@ class Parser {
     Node target = expression_list();
     if (take(":")) expression();
     if (at_line_end() || !here().text().ends_with("=")) return target;
-    const Range sign = next().text;
+    const FileSpan sign = next().text;
     Node assignment = make(Kind::assignment, sign, std::move(target), expression_list());
     // In `a = b = value`, the value comes second and the further targets follow it.
     while (take("=")) {
@@ -327,7 +327,7 @@ class Parser {
 
 }  // namespace
 
-Node parse(Range source, SyntaxError& error) {
+Node parse(FileSpan source, SyntaxError& error) {
   int depth = 0;
   return Parser(tokenize(source, error), depth).statements();
 }

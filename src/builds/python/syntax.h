@@ -37,11 +37,11 @@ struct Node {
   };
 
   Kind kind = Kind::unknown;
-  Range text;
+  FileSpan text;
   std::vector<Node> children;
 };
 
 // Sets `error` only for a string or a bracket that is never closed.
-Node parse(Range source, SyntaxError& error);
+Node parse(FileSpan source, SyntaxError& error);
 
 }  // namespace kernfit::builds::python

@@ -30,7 +30,7 @@ size_t total_size(const Items& items) {
 }
 
 // The items that both lists start and end with stay as they are; the others become doubtful.
-Items merged(llvm::ArrayRef<Item> first, llvm::ArrayRef<Item> second, Range cause) {
+Items merged(llvm::ArrayRef<Item> first, llvm::ArrayRef<Item> second, FileSpan cause) {
   const auto equal = [](const Item& a, const Item& b) {
     return a.doubt == b.doubt && same(a.value, b.value);
   };
@@ -90,11 +90,13 @@ size_t size_of(const Value& value) {
   return bytes;
 }
 
-Value unknown(Range where, Traced::Mark mark) { return Unknown{{mark, where}}; }
+Value unknown(FileSpan where, Traced::Mark mark) { return Unknown{{mark, where}}; }
 
-Value boolean(Truth truth, Range where) { return truth ? Boolean{*truth} : unknown(where, Traced::kBenign); }
+Value boolean(Truth truth, FileSpan where) {
+  return truth ? Boolean{*truth} : unknown(where, Traced::kBenign);
+}
 
-Value either(const Value& first, const Value& second, Range cause) {
+Value either(const Value& first, const Value& second, FileSpan cause) {
   if (same(first, second)) return first;
   OneOf result{first.candidates(), first.as<OneOf>() ? first.as<OneOf>()->cause : cause};
   for (const Value& candidate : second.candidates())
@@ -107,12 +109,12 @@ Traced text_of(const Value& value) {
   if (value.text()) return *value.text();
   const OneOf* choice = value.as<OneOf>();
   if (!choice)
-    return {Traced::kUnknown, value.as<Imported>() ? value.as<Imported>()->name.origin_at(0) : Range()};
+    return {Traced::kUnknown, value.as<Imported>() ? value.as<Imported>()->name.origin_at(0) : FileSpan()};
   if (choice->candidates.size() == 1)
     return Traced(Traced::kMaybe, choice->cause) + text_of(choice->candidates[0]);
   Traced all(Traced::kBenign, choice->cause);
   for (const Value& candidate : choice->candidates) (all += " ") += text_of(candidate);
-  return all.blurred();
+  return all.as_unknown();
 }
 
 Value Heap::make_list(Items items) {
@@ -144,7 +146,7 @@ Traced Heap::environment(llvm::StringRef name) const {
 }
 
 Items Heap::items_of(const Value& list) const {
-  const Range doubt = list.as<OneOf>() ? list.as<OneOf>()->cause : Range();
+  const FileSpan doubt = list.as<OneOf>() ? list.as<OneOf>()->cause : FileSpan();
   Items items;
   for (const Value& candidate : list.candidates()) {
     if (const List* reference = candidate.as<List>())
@@ -159,7 +161,7 @@ Items Heap::items_of(const Value& list) const {
 std::vector<Traced> Heap::texts_of(const Value& list) const {
   std::vector<Traced> texts;
   for (const auto& [value, doubt] : items_of(list)) {
-    const Range cause = !doubt && value.as<OneOf>() ? value.as<OneOf>()->cause : doubt;
+    const FileSpan cause = !doubt && value.as<OneOf>() ? value.as<OneOf>()->cause : doubt;
     for (const Value& candidate : value.candidates())
       texts.push_back(cause ? Traced(Traced::kMaybe, cause) + text_of(candidate) : text_of(candidate));
   }
@@ -178,7 +180,7 @@ Truth Heap::truth_of(const Value& value) const {
   return value.as<Number>() ? value.text()->str() != "0" : !value.text()->empty();
 }
 
-Value Heap::element(const Value& container, const Value& key, Range where) const {
+Value Heap::element(const Value& container, const Value& key, FileSpan where) const {
   const Traced name = text_of(key);
   if (int index = 0; llvm::to_integer(name.str(), index, 10) && !container.may_be<Dictionary>()) {
     const auto position = [&](size_t size) { return index < 0 ? size + index : index; };
@@ -229,7 +231,7 @@ Truth Heap::compare(const Value& left, llvm::StringRef sign, const Value& right)
   return version(left) && version(right) ? holds(sign, *version(left) <=> *version(right)) : Truth();
 }
 
-Value Heap::combine(const Value& left, llvm::StringRef sign, const Value& right, Range where) {
+Value Heap::combine(const Value& left, llvm::StringRef sign, const Value& right, FileSpan where) {
   if (llvm::isAlpha(sign.front()) || llvm::is_contained({"==", "!=", "<", ">", "<=", ">="}, sign))
     return boolean(compare(left, sign, right), where);
   if (sign == "+" && (left.may_be<List>() || right.may_be<List>())) {
@@ -251,13 +253,13 @@ void Heap::extend(const Value& list, const Items& items) {
   }
 }
 
-void Heap::set_element(const Value& container, const Value& key, const Value& value, Range where) {
+void Heap::set_element(const Value& container, const Value& key, const Value& value, FileSpan where) {
   extend(container, {{unknown(where)}});
   for (const Value& candidate : container.candidates())
     if (candidate.as<Dictionary>()) members(*candidate.as<Dictionary>())[text_of(key).str().str()] = value;
 }
 
-void Heap::merge(const Heap& other, Range cause) {
+void Heap::merge(const Heap& other, FileSpan cause) {
   budget_->spend(20 * (lists_.size() + dictionaries_.size()));
   for (const auto& [address, theirs] : other.lists_)
     if (const auto [ours, is_new] = lists_.try_emplace(address, theirs);

@@ -49,7 +49,7 @@ struct Imported {
 // With a single candidate, a value that may not have been set.
 struct OneOf {
   std::vector<Value> candidates;
-  Range cause;
+  FileSpan cause;
 };
 
 struct Value : std::variant<None, Unknown, Boolean, Number, String, Version, List, Dictionary, Function,
@@ -74,16 +74,16 @@ struct Value : std::variant<None, Unknown, Boolean, Number, String, Version, Lis
 
 struct Item {
   Value value;
-  Range doubt;  // if set, the undecided condition that the item's presence depends on
+  FileSpan doubt;  // if set, the undecided condition that the item's presence depends on
 };
 
 using Items = std::vector<Item>;
 using Members = std::map<std::string, Value, std::less<>>;
 
-Value unknown(Range where, Traced::Mark mark = Traced::kUnknown);
-Value boolean(Truth truth, Range where);
+Value unknown(FileSpan where, Traced::Mark mark = Traced::kUnknown);
+Value boolean(Truth truth, FileSpan where);
 // The value that is `first` or `second`, as the condition at `cause` decides.
-Value either(const Value& first, const Value& second, Range cause);
+Value either(const Value& first, const Value& second, FileSpan cause);
 // What a copy costs, in bytes.
 size_t size_of(const Value& value);
 // What str() gives, with marks for what is not known.
@@ -108,14 +108,14 @@ class Heap {
   Items items_of(const Value& list) const;
   std::vector<Traced> texts_of(const Value& list) const;
   Truth truth_of(const Value& value) const;
-  Value element(const Value& container, const Value& key, Range where) const;
+  Value element(const Value& container, const Value& key, FileSpan where) const;
   // Applies a binary operator other than `and` and `or`.
-  Value combine(const Value& left, llvm::StringRef sign, const Value& right, Range where);
+  Value combine(const Value& left, llvm::StringRef sign, const Value& right, FileSpan where);
 
   void extend(const Value& list, const Items& items);
-  void set_element(const Value& container, const Value& key, const Value& value, Range where);
+  void set_element(const Value& container, const Value& key, const Value& value, FileSpan where);
   // Makes this the state after an undecided condition whose other side left `other`.
-  void merge(const Heap& other, Range cause);
+  void merge(const Heap& other, FileSpan cause);
 
  private:
   const Value* member(Dictionary dictionary, llvm::StringRef key) const;

@@ -12,7 +12,7 @@ namespace {
 
 // The instructions, each on one line, but for the body of a here-document.
 std::vector<Traced> split_instructions(const Document& dockerfile) {
-  const Range all = whole(dockerfile);
+  const FileSpan all = whole(dockerfile);
   std::vector<Traced> instructions;
   bool continued = false;
   llvm::StringRef delimiter;
@@ -102,6 +102,8 @@ class Image {
   void run(const Traced& command) {
     const bool exec_form =
         command.str().starts_with("[") && command.str().drop_front().ltrim().starts_with("\"");
+    if (exec_form)
+      for (const Traced& piece : command.split("\"")) record_literal(piece.origin(), '"', "\", \"");
     shell_.variables.run_aside([&] {
       shell_.variables.set("PWD",
                            Traced(folder_ == "/" && copies_.empty() ? context_ : on_this_machine(folder_)));

@@ -128,7 +128,7 @@ std::optional<Result> model_program(Words words, const Traced& input, llvm::Stri
   if (!llvm::is_contained(
           {"tr", "cut", "sed", "grep", "egrep", "awk", "head", "tail", "sort", "uniq", "xargs"}, program))
     return model_path_program(program, words, directory);
-  if (!input.certain()) return Result{(input + join(words, " ")).blurred()};
+  if (!input.certain()) return Result{(input + join(words, " ")).as_unknown()};
   std::optional<Traced> output = all_certain(words) ? apply_filter(program, words, input) : std::nullopt;
   if (!output) return std::nullopt;
   const bool success = !program.ends_with("grep") || !output->empty();

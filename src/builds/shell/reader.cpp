@@ -20,7 +20,7 @@ namespace {
 namespace path = llvm::sys::path;
 using Words = llvm::ArrayRef<Traced>;
 
-report::Finding no_card_to_detect(Range native) {
+report::Finding no_card_to_detect(FileSpan native) {
   return {.rule = report::Rule::target_unset,
           .message = "`native` sets no target here: an image is normally built without a GPU",
           .where = native.location(),
@@ -77,7 +77,7 @@ class ScriptRun {
     for (size_t i = 1; i < words.size(); ++i) {
       llvm::StringRef option = words[i].str();
       if (!option.consume_back("native")) continue;
-      const Range value = words[i].origin_at(option.size());
+      const FileSpan value = words[i].origin_at(option.size());
       option = option.empty() ? words[i - 1].str() : option.rtrim('=');
       if (option == "-arch" || option == "--gpu-architecture" || option.contains("CMAKE_CUDA_ARCHITECTURES"))
         native_ = value;
@@ -85,13 +85,13 @@ class ScriptRun {
   }
 
   void compile(Invocation invocation, const Node& written, Shell& shell) {
-    const Range unset_word = shell.unset_word;
+    const FileSpan unset_word = shell.unset_word;
     // A variable that is passed as "$NAME" must stay one word.
     for (const Traced& word : written.words)
       if (word.str().starts_with("\"$") && !word.str().contains('@'))
         reading_.single_uses.note(shell.expand_word(word));
     if (invocation.only_preprocesses) return;
-    const Range where = written.words.front().place();
+    const FileSpan where = written.words.front().place();
     BuildTargets& targets = invocation.targets;
     if (targets.origin == TargetOrigin::nvcc_default && unset_word)
       targets = unknown_targets(Traced(Traced::kUnknown, unset_word));
@@ -100,7 +100,7 @@ class ScriptRun {
     });
     if (targets.origin == TargetOrigin::nvcc_default && program != written.words.end() &&
         !invocation.flags.relocatable && !invocation.takes_one_target)
-      targets.vacancy = site_after(program->origin());
+      targets.insertion = site_after(program->origin());
     for (std::string& folder : invocation.flags.include_dirs) folder = shell.resolve(folder);
     for (const std::string& input : invocation.cuda_inputs) {
       const std::string file = shell.resolve(input);
@@ -168,8 +168,8 @@ class ScriptRun {
   }
 
   Reading& reading_;
-  std::vector<Range> doubts_;
-  Range native_;  // where a command leaves its targets to the machine that builds
+  std::vector<FileSpan> doubts_;
+  FileSpan native_;  // where a command leaves its targets to the machine that builds
   bool runs_other_builds_ = false;
 };
 

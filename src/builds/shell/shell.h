@@ -42,18 +42,17 @@ class Shell {
   // Turns the path of a container into one of this machine.
   std::function<std::string(llvm::StringRef)> translate;
   // In the current command, a word that is only a reference to a variable that is not set.
-  Range unset_word;
+  FileSpan unset_word;
   // The condition that the current command runs under, if it is undecided.
-  Range doubt;
+  FileSpan doubt;
 
  private:
   Result run(const Node& node, const Traced& input);
   Result run_sequence(llvm::ArrayRef<Node> steps, const Traced& input);
-  Result run_either(Range cause, llvm::function_ref<Result()> first, llvm::function_ref<Result()> second);
+  Result run_either(FileSpan cause, llvm::function_ref<Result()> first, llvm::function_ref<Result()> second);
   Result run_for_each(const Node& node);
   Result run_selection(const Node& node, const Traced& subject, size_t arm);
 
-  // commands.cpp
   Result run_command(const Node& node, const Traced& input);
   std::optional<Result> run_builtin(llvm::ArrayRef<Traced> words);
   Result call(const Node& body, llvm::ArrayRef<Traced> arguments);
@@ -62,7 +61,6 @@ class Shell {
   bool assign(const Traced& word);
   void declare(llvm::ArrayRef<Traced> words);
 
-  // expansion.cpp
   std::vector<Traced> expand_words(llvm::ArrayRef<Traced> words);
   void expand_fields(const Traced& word, bool split, std::vector<Traced>& fields);
   std::string field_separators() const;

@@ -4,7 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "base/error.h"
-#include "flags/limits.h"
+#include "builds/eval/limits.h"
 
 namespace kernfit::builds::shell {
 namespace {
@@ -276,9 +276,9 @@ size_t skip_nested(llvm::StringRef text, size_t start, int depth) {
 
 Script parse(const Traced& text) { return Parser(text).parse(); }
 
-Range origin_of(const Node& node) {
+FileSpan origin_of(const Node& node) {
   if (!node.words.empty()) return node.words.front().origin_at(0);
-  return node.children.empty() ? Range() : origin_of(node.children.front());
+  return node.children.empty() ? FileSpan() : origin_of(node.children.front());
 }
 
 }  // namespace kernfit::builds::shell

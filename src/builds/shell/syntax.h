@@ -42,6 +42,6 @@ Script parse(const Traced& text);
 size_t skip_nested(llvm::StringRef text, size_t start, int depth = 0);
 
 // Where a node starts.
-Range origin_of(const Node& node);
+FileSpan origin_of(const Node& node);
 
 }  // namespace kernfit::builds::shell

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -12,6 +14,40 @@ namespace kernfit::rules {
 using catalog::Image;
 using catalog::Target;
 using flags::TargetEntry;
+using flags::TargetOrigin;
+
+namespace {
+
+// A compile database repeats one setting for each file, so the place counts only in a file that people edit.
+auto setting_of(const flags::BuildTargets& targets) {
+  const bool in_database =
+      targets.origin != TargetOrigin::build_file && targets.where.file.ends_with(".json");
+  const auto place = [&](const report::Location& where) {
+    return in_database ? report::Location{where.file} : where;
+  };
+  std::set<std::tuple<std::string, report::Location, std::vector<catalog::Image>>> entries;
+  for (const TargetEntry& entry : targets.entries)
+    entries.emplace(entry.spelling, place(entry.where), entry.images);
+  return std::tuple(targets.origin, targets.setting_ignored, place(targets.where), std::move(entries));
+}
+
+// A goal such as `kepler:` beside `ampere:` is there for old cards, and its name would be wrong with a new
+// target.
+void mark_choices_for_old_cards(std::vector<Build>& builds) {
+  std::set<std::pair<llvm::StringRef, llvm::StringRef>>
+      served;  // build files, and sources that they can build
+  for (const Build& build : builds)
+    if (build.targets.origin == TargetOrigin::build_file &&
+        refused_by_toolkit(build, catalog::Refusal::Kind::removed).entries.empty())
+      for (const std::string& file : build.files) served.emplace(build.targets.where.file, file);
+  for (Build& build : builds)
+    build.is_choice_for_old_cards =
+        builds_nothing(build) && llvm::all_of(build.files, [&](const std::string& file) {
+          return served.contains({build.targets.where.file, file});
+        });
+}
+
+}  // namespace
 
 bool Build::code_supports(Target target) const {
   return !supports || supports->contains(target) || supports->contains(catalog::virtual_target(target));
@@ -95,6 +131,39 @@ report::Finding refusal_finding(const Build& build, const Refused& refused, repo
   if (!others.empty()) finding.notes.push_back({"it also refuses " + base::join_words(others)});
   finding.notes.push_back({refusal.cure});
   return finding;
+}
+
+bool builds_nothing(const Build& build) {
+  return !build.targets.entries.empty() &&
+         refused_by_toolkit(build, catalog::Refusal::Kind::removed).entries.size() ==
+             build.targets.entries.size();
+}
+
+std::vector<catalog::Gpu> cards_too_old(const Build& build) {
+  std::vector<catalog::Gpu> cards = build.cards();
+  llvm::erase_if(cards, [&](const catalog::Gpu& card) {
+    return catalog::target_for(*card.capability, build.platform.toolkit).has_value();
+  });
+  return cards;
+}
+
+std::vector<Build> builds_of(const Project& project, llvm::ArrayRef<const Supported*> supported) {
+  std::vector<Build> builds;
+  std::map<decltype(setting_of({})), size_t> indices;
+  for (const auto& [unit, pointer] : llvm::zip_equal(project.units, supported)) {
+    const Supported& supports = *pointer;
+    if (!unit.is_cuda_file()) continue;
+    const auto [found, is_new] = indices.try_emplace(setting_of(unit.targets), builds.size());
+    Build& build = is_new ? builds.emplace_back(unit.targets, project.platform) : builds[found->second];
+    build.files.insert(unit.file);
+    build.links_by_hand |= unit.flags.relocatable && (unit.targets.system == catalog::BuildSystem::make ||
+                                                      unit.targets.system == catalog::BuildSystem::nvcc);
+    if (!supports) continue;
+    if (!build.supports) build.supports.emplace(supports->begin(), supports->end());
+    std::erase_if(*build.supports, [&](Target target) { return !llvm::is_contained(*supports, target); });
+  }
+  mark_choices_for_old_cards(builds);
+  return builds;
 }
 
 }  // namespace kernfit::rules

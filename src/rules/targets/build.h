@@ -12,6 +12,7 @@
 #include "catalog/platform.h"
 #include "flags/unit.h"
 #include "report/finding.h"
+#include "rules/checks.h"
 
 namespace kernfit::rules {
 
@@ -54,16 +55,27 @@ Refused refused_by_toolkit(const Build& build, catalog::Refusal::Kind kind);
 // One finding for them all, which gives the reason for the first.
 report::Finding refusal_finding(const Build& build, const Refused& refused, report::Rule rule);
 
-// Each rule is defined in the file of its name.
-std::vector<report::Finding> target_malformed(const Build& build);
-std::optional<report::Finding> target_too_new(const Build& build);
-std::optional<report::Finding> target_removed(const Build& build);
-std::optional<report::Finding> target_unset(const Build& build);
-std::optional<report::Finding> gpu_not_covered(const Build& build);
-std::optional<report::Finding> ptx_too_new(const Build& build);
-std::optional<report::Finding> driver_too_old(const Build& build);
+// Whether the toolkit has removed every target that the build names.
+bool builds_nothing(const Build& build);
 
-// gpu-not-covered for a project that is all CUDA, where no named card runs CUDA.
-std::optional<report::Finding> no_cuda_card(const Build& build);
+// The named cards that are too old for the toolkit.
+std::vector<catalog::Gpu> cards_too_old(const Build& build);
+
+// The targets that the code of a unit works on, if that is known.
+using Supported = std::optional<std::vector<catalog::Target>>;
+
+// Groups a project's CUDA units by the setting that gives them their targets. `supported` is for each unit.
+std::vector<Build> builds_of(const Project& project, llvm::ArrayRef<const Supported*> supported);
+
+// The checks of a rule that judges each build by itself.
+template <auto check>
+Checks for_each_build() {
+  return {.builds = [](const Project&, llvm::ArrayRef<Build> builds) {
+    Findings findings;
+    for (const Build& build : builds)
+      if (std::optional<report::Finding> finding = check(build)) findings.push_back(std::move(*finding));
+    return findings;
+  }};
+}
 
 }  // namespace kernfit::rules

@@ -7,6 +7,7 @@
 #include "builds/edit/target_edits.h"
 #include "catalog/lists.h"
 #include "catalog/toolkits.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::rules {
 namespace {
@@ -90,6 +91,13 @@ bool has_ptx(const TargetEntry* entry) {
   return llvm::any_of(entry->images, [](const Image& image) { return image.kind == ImageKind::ptx; });
 }
 
+// Safe, unless the build links relocatable code by a command of its own.
+report::Fix target_fix(const Build& build, std::string description, std::vector<report::Edit> edits) {
+  if (!build.links_by_hand) return {report::Safety::safe, "", std::move(description), std::move(edits)};
+  return {report::Safety::unsafe, "the command that links this relocatable code needs the same targets",
+          std::move(description), std::move(edits)};
+}
+
 // Which entries go and which change.
 class Retargeting {
  public:
@@ -122,7 +130,7 @@ class Retargeting {
   }
 
   std::optional<report::Fix> fix() const {
-    report::Fix fix{report::Safety::safe};
+    report::Fix fix = target_fix(build_, "", {});
     std::vector<std::string> steps;
     if (!dropped_.empty()) {
       const builds::Edits edits = builds::remove_targets(build_.targets, dropped_);
@@ -153,22 +161,39 @@ class Retargeting {
   std::vector<Image> images_;
 };
 
-// Such an entry, like `all`, would take targets that work down with it.
+// Removing such an entry, like `all`, would remove targets that work too.
 bool has_several_capabilities(const TargetEntry* entry) {
   return llvm::any_of(entry->images, [&](const Image& image) {
     return catalog::virtual_target(image.target).capability != entry->passes.back().capability;
   });
 }
 
+// The edit that rids the build of the targets that its code does not work on.
+std::optional<report::Fix> fix_for_code(const Build& build) {
+  const auto fails = [&](Target pass) {
+    return !build.code_supports(pass) && !catalog::refusal(pass, build.platform.toolkit);
+  };
+  std::vector<const TargetEntry*> failing;
+  for (const TargetEntry& entry : build.targets.entries)
+    if (llvm::all_of(entry.passes, fails) && !entry.passes.empty()) failing.push_back(&entry);
+  if (failing.empty()) return std::nullopt;
+  if (build.targets.origin == flags::TargetOrigin::nvcc_default) return adding_fix(build, build.cards());
+  return retargeting_fix(build, failing);
+}
+
 }  // namespace
 
 std::optional<report::Fix> adding_fix(const Build& build, llvm::ArrayRef<catalog::Gpu> cards) {
+  // The fix of target-removed already changes such a list to suit the cards.
+  const bool is_replaced =
+      builds_nothing(build) && cards_too_old(build).empty() &&
+      retargeting_fix(build, llvm::to_vector(llvm::make_pointer_range(build.targets.entries)));
+  if (is_replaced || build.targets.setting_ignored) return std::nullopt;
   const std::vector<Image> images = images_to_add(build, cards);
   const builds::Edits edits = builds::add_targets(build.targets, images);
   if (!edits) return std::nullopt;
   const bool is_new = build.targets.origin == flags::TargetOrigin::nvcc_default;
-  return report::Fix{report::Safety::safe, "",
-                     (is_new ? "build for " : "add ") + join_targets(targets_in(images)), *edits};
+  return target_fix(build, (is_new ? "build for " : "add ") + join_targets(targets_in(images)), *edits);
 }
 
 std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catalog::Gpu> cards) {
@@ -192,7 +217,7 @@ std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catal
 }
 
 std::optional<report::Fix> retargeting_fix(const Build& build, llvm::ArrayRef<const TargetEntry*> entries) {
-  if (llvm::any_of(entries, has_several_capabilities)) return std::nullopt;
+  if (build.targets.setting_ignored || llvm::any_of(entries, has_several_capabilities)) return std::nullopt;
   Retargeting plan(build, entries);
   const bool cards_are_named = !build.cards().empty();
   for (const int capability : capabilities_to_keep(build))
@@ -202,6 +227,24 @@ std::optional<report::Fix> retargeting_fix(const Build& build, llvm::ArrayRef<co
     if (!capability || !plan.serve(*capability)) return std::nullopt;
   }
   return plan.fix();
+}
+
+void offer_fix_for_code(const Build& build, Findings& findings) {
+  const std::optional<report::Fix> fix = fix_for_code(build);
+  if (!fix) return;
+  for (report::Finding& finding : findings) {
+    const bool blames_target =
+        finding.rule == report::Rule::feature_unavailable || finding.rule == report::Rule::fp64_unavailable;
+    if (!blames_target || finding.fix || finding.targets.empty() || !build.files.contains(finding.where.file))
+      continue;
+    finding.fix = fix;
+    if (build.targets.origin == flags::TargetOrigin::nvcc_default) continue;
+    // Demoted double still builds, and without named cards nothing says that the older ones may go.
+    if (finding.rule == report::Rule::fp64_unavailable || build.cards().empty()) {
+      finding.fix->safety = report::Safety::unsafe;
+      finding.fix->effect = "older cards can no longer run the program";
+    }
+  }
 }
 
 }  // namespace kernfit::rules

@@ -1,7 +1,8 @@
 #pragma once
 
 // Plans the edits to a build's targets. No plan leaves out a named card that the build served, or brings in
-// a target that the toolkit or the code cannot do.
+// a target that the toolkit or the code cannot do. None is made where target-ignored reports a setting:
+// moving that is the cure, and a second setting would hide it.
 
 #include "rules/targets/build.h"
 
@@ -14,8 +15,11 @@ std::optional<report::Fix> adding_fix(const Build& build, llvm::ArrayRef<catalog
 std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catalog::Gpu> cards);
 
 // Takes out entries that cannot be built. Where later cards relied on one, as they do on a lone sm_52 with
-// its PTX, it is changed to the nearest target that works. The fix is marked safe.
+// its PTX, it is changed to the nearest target that works.
 std::optional<report::Fix> retargeting_fix(const Build& build,
                                            llvm::ArrayRef<const flags::TargetEntry*> entries);
+
+// Gives the findings that blame a target for what the code lacks the edit to the build that cures them.
+void offer_fix_for_code(const Build& build, Findings& findings);
 
 }  // namespace kernfit::rules

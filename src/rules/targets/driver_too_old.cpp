@@ -19,22 +19,26 @@ std::optional<catalog::DriverProblem> problem_with_cards(llvm::ArrayRef<catalog:
   return problem;
 }
 
-}  // namespace
-
-std::optional<report::Finding> driver_too_old(const Build& build) {
+// It holds for the whole project, and so is reported once.
+Findings check(const Project&, llvm::ArrayRef<Build> builds) {
+  const Build& build = builds.front();
   const catalog::Platform& platform = build.platform;
   const std::vector<catalog::Gpu> cards = build.cards();
   const auto is_tegra = [](const catalog::Gpu& card) { return catalog::is_tegra(*card.capability); };
-  if (!platform.driver || (!platform.gpus.empty() && llvm::all_of(cards, is_tegra))) return std::nullopt;
+  if (!platform.driver || (!platform.gpus.empty() && llvm::all_of(cards, is_tegra))) return {};
 
   auto problem = platform.toolkit ? catalog::driver_problem_with_toolkit(*platform.driver, *platform.toolkit)
                                   : std::nullopt;
   if (!problem) problem = problem_with_cards(cards, *platform.driver);
-  if (!problem) return std::nullopt;
+  if (!problem) return {};
   report::Finding finding = build.finding(report::Rule::driver_too_old, problem->why);
   finding.label.clear();
   finding.notes.push_back({problem->cure + "; no choice of targets helps"});
-  return finding;
+  return {finding};
 }
+
+}  // namespace
+
+Checks driver_too_old() { return {.builds = check}; }
 
 }  // namespace kernfit::rules

@@ -6,8 +6,9 @@
 #include "rules/targets/build_fixes.h"
 
 namespace kernfit::rules {
+namespace {
 
-std::optional<report::Finding> gpu_not_covered(const Build& build) {
+std::optional<report::Finding> check_build(const Build& build) {
   const std::vector<catalog::Image> images = build.images();
   const auto is_malformed = [](const flags::TargetEntry& entry) { return !entry.malformed.empty(); };
   if (images.empty() || llvm::any_of(build.targets.entries, is_malformed)) return std::nullopt;
@@ -40,12 +41,19 @@ std::optional<report::Finding> gpu_not_covered(const Build& build) {
   return finding;
 }
 
-std::optional<report::Finding> no_cuda_card(const Build& build) {
-  if (build.platform.gpus.empty() || !build.cards().empty()) return std::nullopt;
+Findings check(const Project& project, llvm::ArrayRef<Build> builds) {
+  const Build& build = builds.front();
+  const auto is_cuda = [](const flags::Unit& unit) { return unit.language == flags::Language::cuda; };
+  if (project.platform.gpus.empty() || !build.cards().empty() || !llvm::all_of(project.units, is_cuda))
+    return for_each_build<check_build>().builds(project, builds);
   report::Finding finding = build.finding(report::Rule::gpu_not_covered,
                                           "CUDA code does not run on " + describe(build.platform.gpus, "or"));
   finding.notes.push_back({"no target helps: port the kernels to OpenCL, or use an NVIDIA card"});
-  return finding;
+  return {finding};
 }
+
+}  // namespace
+
+Checks gpu_not_covered() { return {.builds = check}; }
 
 }  // namespace kernfit::rules

@@ -32,9 +32,7 @@ std::optional<report::Finding> for_any_card(const Build& build) {
   return finding_for(build, "every card depends", verdict);
 }
 
-}  // namespace
-
-std::optional<report::Finding> ptx_too_new(const Build& build) {
+std::optional<report::Finding> check(const Build& build) {
   if (!build.platform.driver) return std::nullopt;
   std::vector<catalog::Gpu> cards = build.cards();
   if (cards.empty()) return for_any_card(build);
@@ -52,5 +50,9 @@ std::optional<report::Finding> ptx_too_new(const Build& build) {
   finding.fix = adding_fix(build, cards);
   return finding;
 }
+
+}  // namespace
+
+Checks ptx_too_new() { return for_each_build<check>(); }
 
 }  // namespace kernfit::rules

@@ -66,9 +66,7 @@ std::optional<Finding> check_entry(const Build& build, const TargetEntry& entry)
   return std::nullopt;
 }
 
-}  // namespace
-
-std::vector<Finding> target_malformed(const Build& build) {
+Findings check_build(const Build& build) {
   std::vector<Finding> findings;
   for (const TargetEntry& entry : build.targets.entries) {
     std::optional<Finding> finding = check_entry(build, entry);
@@ -80,5 +78,15 @@ std::vector<Finding> target_malformed(const Build& build) {
   }
   return findings;
 }
+
+Findings check(const Project&, llvm::ArrayRef<Build> builds) {
+  Findings findings;
+  for (const Build& build : builds) llvm::append_range(findings, check_build(build));
+  return findings;
+}
+
+}  // namespace
+
+Checks target_malformed() { return {.builds = check}; }
 
 }  // namespace kernfit::rules

@@ -10,7 +10,7 @@ namespace kernfit::rules {
 namespace {
 
 // A project that names its toolkit may well be built with it, on another machine.
-void mind_the_builds_own_toolkit(const Build& build, const Refused& refused, report::Finding& finding) {
+void note_named_toolkit(const Build& build, const Refused& refused, report::Finding& finding) {
   const std::optional<catalog::Version>& own = build.targets.toolkit;
   if (!own || !build.platform.toolkit_assumed ||
       llvm::none_of(refused.targets, [&](catalog::Target target) { return catalog::accepts(*own, target); }))
@@ -22,31 +22,32 @@ void mind_the_builds_own_toolkit(const Build& build, const Refused& refused, rep
   finding.fix->effect = formatted("CUDA {0} still builds what it drops", to_string(*own));
 }
 
-}  // namespace
-
-std::optional<report::Finding> target_removed(const Build& build) {
+std::optional<report::Finding> check(const Build& build) {
   const Refused refused = refused_by_toolkit(build, catalog::Refusal::Kind::removed);
   if (refused.entries.empty()) return std::nullopt;
   report::Finding finding = refusal_finding(build, refused, report::Rule::target_removed);
 
   // For a card that old, the toolkit is what must change.
-  std::vector<report::Note> stranded;
-  for (const catalog::Gpu& card : build.cards())
-    if (!catalog::target_for(*card.capability, build.platform.toolkit))
-      stranded.push_back({formatted("{0} needs {1}; to judge by such a toolkit, name it with --toolkit",
-                                    describe(card), catalog::toolkit_range({*card.capability}))});
-  if (stranded.empty()) {
+  std::vector<report::Note> too_old;
+  for (const catalog::Gpu& card : cards_too_old(build))
+    too_old.push_back({formatted("{0} needs {1}; to judge by such a toolkit, name it with --toolkit",
+                                 describe(card), catalog::toolkit_range({*card.capability}))});
+  if (too_old.empty()) {
     finding.fix = retargeting_fix(build, refused.entries);
     if (finding.fix && build.is_choice_for_old_cards) {
       finding.fix->safety = report::Safety::unsafe;
       finding.fix->effect = "this setting is for old cards, and the build has another for newer ones";
     }
-    mind_the_builds_own_toolkit(build, refused, finding);
+    note_named_toolkit(build, refused, finding);
   } else {
     finding.notes.pop_back();
-    llvm::append_range(finding.notes, stranded);
+    llvm::append_range(finding.notes, too_old);
   }
   return finding;
 }
+
+}  // namespace
+
+Checks target_removed() { return for_each_build<check>(); }
 
 }  // namespace kernfit::rules

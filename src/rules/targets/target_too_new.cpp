@@ -5,8 +5,9 @@
 #include "rules/targets/build_fixes.h"
 
 namespace kernfit::rules {
+namespace {
 
-std::optional<report::Finding> target_too_new(const Build& build) {
+std::optional<report::Finding> check(const Build& build) {
   const Refused refused = refused_by_toolkit(build, catalog::Refusal::Kind::too_new);
   if (refused.entries.empty()) return std::nullopt;
   report::Finding finding = refusal_finding(build, refused, report::Rule::target_too_new);
@@ -23,5 +24,9 @@ std::optional<report::Finding> target_too_new(const Build& build) {
   }
   return finding;
 }
+
+}  // namespace
+
+Checks target_too_new() { return for_each_build<check>(); }
 
 }  // namespace kernfit::rules

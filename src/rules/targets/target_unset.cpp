@@ -6,10 +6,11 @@
 #include "rules/targets/build_fixes.h"
 
 namespace kernfit::rules {
+namespace {
 
-std::optional<report::Finding> target_unset(const Build& build) {
+std::optional<report::Finding> check(const Build& build) {
   const flags::BuildTargets& targets = build.targets;
-  if (targets.origin != flags::TargetOrigin::nvcc_default) return std::nullopt;
+  if (targets.origin != flags::TargetOrigin::nvcc_default || targets.setting_ignored) return std::nullopt;
   report::Finding finding =
       build.finding(report::Rule::target_unset, "no target is set, so nvcc builds for its default");
   if (!targets.entries.empty()) {
@@ -33,5 +34,9 @@ std::optional<report::Finding> target_unset(const Build& build) {
   }
   return finding;
 }
+
+}  // namespace
+
+Checks target_unset() { return for_each_build<check>(); }
 
 }  // namespace kernfit::rules

@@ -1,7 +1,8 @@
+#include "builds/eval/regex.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 #include "builds/cmake/interpreter.h"
-#include "builds/eval/regex.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -29,16 +30,16 @@ std::string in_re2_syntax(llvm::StringRef pattern) {
 
 }  // namespace
 
-Library::Library() = default;
-Library::~Library() = default;
+ParseCache::ParseCache() = default;
+ParseCache::~ParseCache() = default;
 
-const Script& Library::script(const Document& document) {
+const Script& ParseCache::script(const Document& document) {
   const auto [entry, is_new] = scripts_.try_emplace(&document);
   if (is_new) entry->second = parse(document);
   return entry->second;
 }
 
-const re2::RE2* Library::regex(llvm::StringRef pattern) {
+const re2::RE2* ParseCache::regex(llvm::StringRef pattern) {
   constexpr size_t kMostKept = 1000;
   if (patterns_.size() > kMostKept) patterns_.clear();
   std::unique_ptr<re2::RE2>& compiled = patterns_[pattern];
@@ -49,7 +50,7 @@ const re2::RE2* Library::regex(llvm::StringRef pattern) {
 std::vector<llvm::StringRef> match_regex(Interpreter& cmake, llvm::StringRef pattern, const Traced& text,
                                          size_t start) {
   constexpr int kMostGroups = 10;
-  const re2::RE2* regex = cmake.budget.spend(10 * pattern.size()) ? cmake.library.regex(pattern) : nullptr;
+  const re2::RE2* regex = cmake.budget.spend(10 * pattern.size()) ? cmake.parsed.regex(pattern) : nullptr;
   if (!regex) return {};
   re2::StringPiece pieces[kMostGroups];
   const int count = std::min(kMostGroups, regex->NumberOfCapturingGroups() + 1);
@@ -68,7 +69,7 @@ std::vector<llvm::StringRef> match_regex(Interpreter& cmake, llvm::StringRef pat
   return groups;
 }
 
-void blur_matches(Interpreter& cmake, const Traced& mark) {
+void set_unknown_matches(Interpreter& cmake, const Traced& mark) {
   constexpr int kGroupsInUse = 4;
   for (int i = 0; i < kGroupsInUse; ++i) cmake.variables.set("CMAKE_MATCH_" + std::to_string(i), mark);
 }

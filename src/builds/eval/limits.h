@@ -6,13 +6,10 @@
 
 #include <cstdint>
 
-namespace kernfit::flags {
+namespace kernfit::builds {
 
 // How deep includes, calls, blocks and expressions may nest.
 inline constexpr int kMaxNesting = 200;
-
-// How many targets one command may name. Edits compare each with every other.
-inline constexpr size_t kMaxEntries = 1000;
 
 // Bounds the time that one build can take to read, whatever its loops do.
 class Budget {
@@ -47,4 +44,4 @@ class Nested {
   int& depth_;
 };
 
-}  // namespace kernfit::flags
+}  // namespace kernfit::builds

@@ -3,7 +3,8 @@
 #include <gmock/gmock.h>
 #include <llvm/ADT/StringExtras.h>
 
-#include "project.h"
+#include "support/describe_targets.h"
+#include "support/workspace.h"
 
 namespace kernfit::test {
 namespace {
@@ -19,7 +20,8 @@ flags::Invocation read(llvm::StringRef flags, Compiler compiler = Compiler::nvcc
 
 TEST(CommandLine, AgreesWithNvcc) {
   if (!has_program("nvcc")) GTEST_SKIP() << "nvcc is not installed";
-  const Project folder({});
+  const Workspace folder;
+  folder.write("a.cu", "");
   const std::string banner = folder.run("nvcc --version").out;
   const catalog::Platform platform{
       .toolkit = catalog::parse_version(llvm::StringRef(banner).split("release ").second.split(',').first)};
@@ -105,14 +107,22 @@ TEST(CommandLine, ReadsClangAndOpenCl) {
 }
 
 TEST(CommandLine, FollowsOptionFilesButNotForever) {
-  const Project folder({{"outer.rsp", "-DA\r\n--options-file inner.rsp"},
-                        {"inner.rsp", "-arch=sm_80 \"-DB=x y\""},
-                        {"loop.rsp", "-optf loop.rsp"}});
+  const Workspace folder;
+  folder.write("outer.rsp", "-DA\r\n--options-file inner.rsp");
+  folder.write("inner.rsp", "-arch=sm_80 \"-DB=x y\"");
+  folder.write("loop.rsp", "-optf loop.rsp");
   const flags::Invocation nested = read("-optf=outer.rsp", Compiler::nvcc, folder.path());
   EXPECT_THAT(nested.flags.macros, ElementsAre("-DA", "-DB=x y"));
   EXPECT_EQ(describe(nested.targets), "compute_80 sm_80");
   EXPECT_THAT(read("-optf loop.rsp", Compiler::nvcc, folder.path()).problem, HasSubstr("include each other"));
   EXPECT_EQ(describe(read("-optf absent.rsp", Compiler::nvcc, folder.path()).targets), "unknown");
+}
+
+TEST(CommandLine, ReadsAnUnsavedOptionFile) {
+  base::FileStore store;
+  store.set_overlay("/p/flags.rsp", "-arch=compute_80");
+  EXPECT_EQ(describe(flags::read_arguments(Compiler::nvcc, "-optf flags.rsp", "/p", {}, store).targets),
+            "compute_80");
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+kernfit_test(flags kernfit_flags)

@@ -36,17 +36,6 @@ const FunctionDecl* project_definition(const FunctionDecl* function, const front
 
 }  // namespace
 
-bool is_jump(const Stmt& statement) {
-  if (const auto* call = dyn_cast<clang::CallExpr>(&statement))
-    return call->getBuiltinCallee() == clang::Builtin::BI__builtin_unreachable;
-  return llvm::isa<clang::ReturnStmt, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(statement);
-}
-
-bool has_loop_exit(const Stmt* body) {
-  return contains(body,
-                  [](const Stmt& part) { return llvm::isa<clang::BreakStmt, clang::ContinueStmt>(part); });
-}
-
 const LiveCode::Contents& LiveCode::contents_of(const Instance& instance) {
   const auto [entry, is_new] = contents_.try_emplace(instance);
   Contents& contents = entry->second;

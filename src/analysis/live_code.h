@@ -9,9 +9,6 @@
 
 namespace kernfit::analysis {
 
-bool is_jump(const clang::Stmt& statement);
-bool has_loop_exit(const clang::Stmt* body);
-
 class LiveCode {
  public:
   // Returns false to end the walk. A statement is visited before its parts, and once for each set of
@@ -20,9 +17,6 @@ class LiveCode {
 
   // `optimised` is false under -G, which folds only what the language calls constant.
   LiveCode(const UnitIndex& unit, bool optimised) : unit_(unit), optimised_(optimised) {}
-
-  LiveCode(const frontend::Parsed& parsed, bool optimised)
-      : own_(std::make_unique<UnitIndex>(parsed)), unit_(*own_), optimised_(optimised) {}
 
   // Returns false if the visitor ended the walk.
   bool walk(llvm::ArrayRef<const clang::FunctionDecl*> roots, Visitor visit);
@@ -44,7 +38,6 @@ class LiveCode {
   // Nothing if the visitor ended the walk.
   std::optional<Reached> reach(llvm::ArrayRef<const clang::FunctionDecl*> roots, Visitor visit);
 
-  std::unique_ptr<UnitIndex> own_;
   const UnitIndex& unit_;
   bool optimised_;
   std::map<Instance, Contents> contents_;

@@ -181,17 +181,16 @@ llvm::DenseSet<const clang::FunctionDecl*> host_constexpr_on_device(const Contex
   std::vector<const clang::FunctionDecl*> kernels;
   for (const frontend::Function& function : context.parsed.functions)
     if (function.kernel && !function.decl->isDependentContext()) kernels.push_back(function.decl);
-  LiveCode(context.parsed, /*optimised=*/true)
-      .walk(kernels, [&](const clang::Stmt& stmt, const clang::FunctionDecl& within) {
-        const auto* call = llvm::dyn_cast<clang::CallExpr>(&stmt);
-        const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-        // A constexpr function may itself be running at compile time only.
-        const bool runs = !within.isConstexpr() || relaxed.contains(&within);
-        if (runs && callee && callee->isConstexpr() && !call->isValueDependent() &&
-            !call->isEvaluatable(context.parsed.ast))
-          relaxed.insert(callee->getDefinition());
-        return true;
-      });
+  context.index.live_code().walk(kernels, [&](const clang::Stmt& stmt, const clang::FunctionDecl& within) {
+    const auto* call = llvm::dyn_cast<clang::CallExpr>(&stmt);
+    const clang::FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+    // A constexpr function may itself be running at compile time only.
+    const bool runs = !within.isConstexpr() || relaxed.contains(&within);
+    if (runs && callee && callee->isConstexpr() && !call->isValueDependent() &&
+        !call->isEvaluatable(context.parsed.ast))
+      relaxed.insert(callee->getDefinition());
+    return true;
+  });
   return relaxed;
 }
 
@@ -203,7 +202,6 @@ Findings check(const Context& context) {
     if (!function.decl->isDependentContext()) instantiated.insert(function.decl->getBody()->getBeginLoc());
 
   const auto relaxed = host_constexpr_on_device(context);
-  const analysis::UnitIndex unit(parsed);
 
   Findings findings;
   for (const frontend::Function& function : parsed.functions) {
@@ -211,7 +209,7 @@ Findings check(const Context& context) {
     if (function.decl->isDependentContext() && instantiated.contains(function.decl->getBody()->getBeginLoc()))
       continue;
     if (has_doubles(*function.decl))
-      check_function(context, analysis::Body(unit, *function.decl), function.host, findings);
+      check_function(context, context.index.body(*function.decl), function.host, findings);
   }
   return findings;
 }

@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 
+#include "analysis/integers.h"
 #include "numerics/expression.h"
 
 namespace kernfit::rules {
@@ -42,6 +43,8 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
       operands[index] = *known;
     }
     value = numerics::operation(computation->op).value({operands[0], operands[1], operands[2]});
+  } else if (core.getType()->isSignedIntegerType()) {
+    value = integer_value(core, body);
   } else if (const Expr* initial = fixed_value(core, body)) {
     value = fold(*initial, body, budget);
   } else if (core.EvaluateAsRValue(result, body.ast()) && !result.HasSideEffects) {

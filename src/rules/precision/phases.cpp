@@ -88,17 +88,15 @@ class AngleSearch {
     const size_t index = llvm::find(call.arguments(), &argument) - call.arg_begin();
     if (!callee || !callee->getBody() || isa<CXXOperatorCallExpr>(call) || index >= callee->getNumParams())
       return false;
-    return from_variable(*callee->getParamDecl(index), Body(body.unit(), *callee));
+    return from_variable(*callee->getParamDecl(index), body.unit().body(*callee));
   }
 
   bool from_result(const Body& body) {
     const FunctionDecl& function = body.function();
     if (!seen_.insert(&function).second) return false;
     if (function.getIdentifier() && names_angle(function.getName())) return true;
-    std::optional<Body> calling;
     return llvm::any_of(body.unit().calls_of(function), [&](const UnitIndex::Call& use) {
-      if (!calling || &calling->function() != use.caller) calling.emplace(body.unit(), *use.caller);
-      return from_value(*use.call, *calling);
+      return from_value(*use.call, body.unit().body(*use.caller));
     });
   }
 

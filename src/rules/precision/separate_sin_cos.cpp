@@ -215,12 +215,11 @@ Findings check(const Context& context) {
   Findings findings;
   // Fast math turns each into one instruction.
   if (context.unit.flags.fast_math) return findings;
-  const analysis::UnitIndex unit(parsed);
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device || function.decl->isConstexprSpecified()) continue;
     const std::vector<TrigCall> calls = trig_calls_in(*function.decl, parsed);
     if (calls.size() < 2 || may_lack_sincos(function, parsed)) continue;
-    const Body body(unit, *function.decl);
+    const Body& body = context.index.body(*function.decl);
     SinCosFixer fixer(body);
     for (std::vector<TrigCall>& same_angle : by_angle(calls, body))
       for (const TrigGroup& group : Pairing(std::move(same_angle), body).groups()) {

@@ -5,7 +5,6 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/opencl/opencl.h"
-#include "rules/precision/live_parts.h"
 
 namespace kernfit::rules {
 namespace {
@@ -45,14 +44,9 @@ class Collector {
         isa<clang::Expr>(stmt) && llvm::isa_and_nonnull<clang::Expr, clang::DeclStmt>(statement_);
     const llvm::SaveAndRestore statement(statement_, nested ? statement_ : stmt);
     if (const auto* expr = dyn_cast<clang::Expr>(stmt); expr && !expr->getType().isNull())
-      sites_.has_floats |= reachable_ && is_narrow_float(expr->getType());
-    if (take(*stmt)) return;
-    const auto live = live_parts(*stmt, body_);
-    for (const clang::Stmt* child : stmt->children()) {
-      const llvm::SaveAndRestore reachable(reachable_,
-                                           reachable_ && (!live || llvm::is_contained(*live, child)));
-      visit(child);
-    }
+      sites_.has_floats |= !sites_.has_floats && is_narrow_float(expr->getType()) && body_.is_live(*expr);
+    if (!take(*stmt))
+      for (const clang::Stmt* child : stmt->children()) visit(child);
   }
 
   // Whether this has dealt with the statement and all its children.
@@ -145,7 +139,7 @@ class Collector {
   bool add(Site found) {
     Site& site = sites_.all.emplace_back(std::move(found));
     site.statement = statement_;
-    site.reachable = reachable_;
+    site.reachable = body_.is_live(*site.expr);
     if (site.expr->containsErrors()) site.sink = Sink::stays_double;
     if (site.variable) sites_.definitions[site.variable].push_back(&site);
     for_each_term(site.term, [&](const Term& term) {
@@ -158,7 +152,6 @@ class Collector {
   TermBuilder terms_;
   Sites sites_;
   const clang::Stmt* statement_ = nullptr;
-  bool reachable_ = true;
 };
 
 }  // namespace

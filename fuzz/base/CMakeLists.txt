@@ -1,1 +1,2 @@
 kernfit_fuzzer(ignore kernfit_base)
+kernfit_fuzzer(git_index kernfit_base)

@@ -2,11 +2,17 @@
 
 #include <llvm/Support/FileSystem.h>
 
+#include "base/encoding.h"
+#include "base/error.h"
+
 namespace kernfit::base {
 
 llvm::Expected<std::string> FileStore::read(llvm::StringRef path, uint64_t max_bytes) const {
   if (const std::string* text = overlay(path)) return *text;
-  return read_file(path, max_bytes);
+  auto bytes = read_file(path, max_bytes);
+  if (!bytes) return bytes;
+  if (auto text = decode(std::move(*bytes))) return std::move(*text);
+  return failure("{0}: cannot read: it starts as UTF-16 and does not go on so", display_path(path));
 }
 
 std::string FileStore::read_or_empty(llvm::StringRef path) const {

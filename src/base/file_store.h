@@ -15,7 +15,7 @@ namespace kernfit::base {
 // exist yet. Copies share their overlays' text, so they are cheap. Nothing from the disk is kept.
 class FileStore {
  public:
-  // The error names the file and the cause.
+  // UTF-16 comes as UTF-8, and offsets refer to that. The error names the file and the cause.
   llvm::Expected<std::string> read(llvm::StringRef path, uint64_t max_bytes = kMaxTextBytes) const;
   // For a file whose faults are reported elsewhere, or do not matter.
   std::string read_or_empty(llvm::StringRef path) const;

@@ -1,18 +1,23 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/xxhash.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/interrupts.h"
 
 namespace kernfit::base {
 namespace fs = llvm::sys::fs;
@@ -22,6 +27,21 @@ constexpr mode_t kNewFileMode = 0666;
 
 llvm::Error cannot(const char* action, llvm::StringRef path, llvm::StringRef cause) {
   return failure("{0}: cannot {1}: {2}", display_path(path), action, cause);
+}
+
+// They hold access control lists and security labels, among other things.
+std::error_code copy_extended_attributes(const std::string& original, int descriptor) {
+  std::string names(XATTR_LIST_MAX, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  names.resize(std::max<ssize_t>(listxattr(original.c_str(), names.data(), names.size()), 0));
+  for (const char* name = names.c_str(); name < names.c_str() + names.size(); name += std::strlen(name) + 1) {
+    const ssize_t size = getxattr(original.c_str(), name, value.data(), value.size());
+    // The system labels a new file by itself, and need not let its owner do so.
+    if ((size < 0 || fsetxattr(descriptor, name, value.data(), size, 0) != 0) &&
+        !llvm::StringRef(name).starts_with("security."))
+      return llvm::errnoAsErrorCode();
+  }
+  return {};
 }
 
 std::error_code fill(int descriptor, llvm::StringRef bytes, llvm::StringRef original) {
@@ -34,6 +54,7 @@ std::error_code fill(int descriptor, llvm::StringRef bytes, llvm::StringRef orig
   if (error || fs::status(original, status)) return error;
   // Only root may give a file away; for anyone else the file becomes theirs, as it does with an editor.
   static_cast<void>(fs::changeFileOwnership(descriptor, status.getUser(), status.getGroup()));
+  if (const auto lost = copy_extended_attributes(original.str(), descriptor)) return lost;
   if (fsync(descriptor) != 0) return llvm::errnoAsErrorCode();
   return fs::setPermissions(descriptor, status.permissions());
 }
@@ -60,22 +81,14 @@ std::error_code create(const std::string& path, llvm::StringRef bytes, llvm::Str
   return close(descriptor) != 0 && !error ? llvm::errnoAsErrorCode() : error;
 }
 
-// While it lives, the signals that ask the process to end have to wait.
-class Uninterrupted {
- public:
-  Uninterrupted() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ}) sigaddset(&held, signal);
-    sigprocmask(SIG_BLOCK, &held, &before_);
-  }
-  ~Uninterrupted() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-
- private:
-  sigset_t before_{};
-};
+// Writes the bytes beside `target`, ready to take its place.
+std::error_code stage(const std::string& target, llvm::StringRef bytes, std::string& temporary) {
+  // The folder stays out of the pattern: its name may hold a "%" too.
+  llvm::SmallString<32> name;
+  fs::createUniquePath("/.kernfit-%%%%%%%%.tmp", name, /*MakeAbsolute=*/false);
+  temporary = (llvm::sys::path::parent_path(target) + name).str();
+  return create(temporary, bytes, target);
+}
 
 }  // namespace
 
@@ -84,7 +97,9 @@ llvm::Expected<std::string> read_file(llvm::StringRef path, uint64_t max_bytes) 
   if (const std::error_code error = fs::status(path, status)) return cannot("read", path, error.message());
   if (!fs::is_regular_file(status)) return cannot("read", path, "not a regular file");
   if (status.getSize() > max_bytes)
-    return cannot("read", path, formatted("larger than the limit of {0} MiB", max_bytes >> 20));
+    return cannot("read", path,
+                  max_bytes >> 20 ? formatted("larger than the limit of {0} MiB", max_bytes >> 20)
+                                  : formatted("larger than the limit of {0} KiB", max_bytes >> 10));
   auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!buffer) return cannot("read", path, buffer.getError().message());
   return (*buffer)->getBuffer().str();
@@ -96,21 +111,45 @@ bool is_read_only(llvm::StringRef path) {
 }
 
 llvm::Error write_file(llvm::StringRef path, llvm::StringRef bytes) {
-  const std::string target = real_path(path);
-  if (is_read_only(target)) return cannot("write", path, "the file is read-only");
-  // The folder stays out of the pattern: its name may hold a "%" too.
-  llvm::SmallString<32> name;
-  fs::createUniquePath("/.kernfit-%%%%%%%%.tmp", name, /*MakeAbsolute=*/false);
-  const std::string temporary = (llvm::sys::path::parent_path(target) + name).str();
-  const Uninterrupted uninterrupted;
-  std::error_code error = create(temporary, bytes, target);
-  if (!error) error = fs::rename(temporary, target);
-  if (!error) return llvm::Error::success();
-  unlink(temporary.c_str());
-  return cannot("write", path, error.message());
+  return write_files({{path.str(), bytes.str()}});
+}
+
+// Whatever can fail for want of room or rights is done before any file changes.
+llvm::Error write_files(llvm::ArrayRef<FileContent> files) {
+  const HeldInterrupts held;
+  std::vector<std::string> temporaries(files.size());
+  const llvm::scope_exit clean_up([&] {
+    for (const std::string& temporary : temporaries) unlink(temporary.c_str());
+  });
+  for (auto&& [file, temporary] : llvm::zip(files, temporaries)) {
+    if (is_read_only(file.path)) return cannot("write", file.path, "the file is read-only");
+    if (const auto error =
+            file.bytes ? stage(real_path(file.path), *file.bytes, temporary) : std::error_code())
+      return cannot("write", file.path, error.message());
+  }
+  std::vector<FileContent> replaced;
+  for (const auto& [file, temporary] : llvm::zip(files, temporaries)) {
+    const std::string target = real_path(file.path);
+    FileContent before{target};
+    if (&file != &files.back()) before.bytes = llvm::expectedToOptional(read_file(target));
+    if (const auto error = file.bytes ? fs::rename(temporary, target) : fs::remove(target))
+      return llvm::joinErrors(cannot("write", file.path, error.message()), write_files(replaced));
+    replaced.push_back(std::move(before));
+  }
+  return llvm::Error::success();
 }
 
 uint64_t content_hash(llvm::StringRef bytes) { return llvm::xxh3_64bits(bytes); }
+
+std::string user_directory(const char* variable, llvm::StringRef fallback) {
+  llvm::SmallString<128> path(llvm::StringRef(std::getenv(variable)));
+  // The specification has an empty or relative value ignored.
+  if (!llvm::sys::path::is_absolute(path)) {
+    if (!llvm::sys::path::home_directory(path)) return "";
+    llvm::sys::path::append(path, fallback);
+  }
+  return (path + "/kernfit").str();
+}
 
 std::string absolute_path(llvm::StringRef path, llvm::StringRef base) {
   llvm::SmallString<256> result;
@@ -130,9 +169,13 @@ std::string real_path(llvm::StringRef path) {
   return fs::real_path(path, result) ? absolute_path(path) : result.str().str();
 }
 
-std::string display_path(llvm::StringRef path) {
+std::string relative_path(llvm::StringRef path) {
   if (!llvm::sys::path::is_absolute(path)) return path.str();
   return std::filesystem::path(path.str()).lexically_relative(absolute_path(".")).native();
+}
+
+std::string display_path(llvm::StringRef path) {
+  return llvm::join(llvm::split(relative_path(path), '\n'), "\\n");
 }
 
 bool is_within(llvm::StringRef path, llvm::StringRef directory) {

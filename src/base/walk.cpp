@@ -1,8 +1,11 @@
 #include "base/walk.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+
+#include <map>
 
 #include "base/files.h"
 
@@ -13,68 +16,140 @@ namespace fs = llvm::sys::fs;
 using llvm::sys::path::filename;
 using llvm::sys::path::parent_path;
 
-bool holds_no_sources(llvm::StringRef name) {
-  return name.starts_with(".") || llvm::is_contained({"CMakeFiles", "node_modules", "__pycache__"}, name);
+// The AppleDouble files that macOS adds to archives and foreign disks have the extension of the real one.
+bool is_scratch(llvm::StringRef name) {
+  return name.starts_with("._") ||
+         llvm::is_contained({".git", "CMakeFiles", "node_modules", "__pycache__"}, name);
 }
 
-struct Walker {
-  const IgnoreList& excluded;
-  IgnoreList ignored;
-  Listing listing;
-
-  void read_patterns(const std::string& file, llvm::StringRef base) {
-    ignored.add(llvm::expectedToOptional(read_file(file)).value_or(""), base);
-  }
-
-  void read_patterns_down_to(llvm::StringRef directory, llvm::StringRef repository) {
-    if (directory != repository) read_patterns_down_to(parent_path(directory), repository);
-    read_patterns(directory.str() + "/.gitignore", directory);
-  }
-
-  void walk(const std::string& directory, bool is_top) {
-    std::vector<fs::directory_entry> entries;
-    std::error_code error;
-    for (fs::directory_iterator entry(directory, error, /*follow_symlinks=*/false), end;
-         !error && entry != end; entry.increment(error))
-      entries.push_back(*entry);
-    if (error) listing.unreadable.push_back({directory, error.message()});
-    const auto holds = [&](llvm::StringRef name) {
-      return llvm::any_of(entries,
-                          [&](const fs::directory_entry& entry) { return filename(entry.path()) == name; });
-    };
-    if (!is_top && (holds("pyvenv.cfg") || holds("conda-meta"))) return;
-
-    const size_t outer_patterns = ignored.size();
-    if (holds(".gitignore")) read_patterns(directory + "/.gitignore", directory);
-    for (const fs::directory_entry& entry : entries) visit(entry.path(), entry.type());
-    ignored.truncate(outer_patterns);
-  }
-
-  void visit(const std::string& path, fs::file_type type) {
-    const bool is_directory = type == fs::file_type::directory_file;
-    if (ignored.ignores(path, is_directory) || excluded.ignores(path, is_directory)) return;
-    if (is_directory && !holds_no_sources(filename(path))) walk(path, /*is_top=*/false);
-    if (type == fs::file_type::regular_file) listing.files.push_back(path);
-    if (type == fs::file_type::symlink_file && fs::is_regular_file(path))
-      listing.files.push_back(real_path(path));
-  }
-};
+bool is_python_environment(const std::string& directory) {
+  return fs::exists(directory + "/pyvenv.cfg") || fs::exists(directory + "/conda-meta");
+}
 
 }  // namespace
 
-Listing list_project_files(const std::string& directory, const IgnoreList& excluded) {
-  Walker walker{excluded};
-  if (const std::string repository = repository_root(directory); !repository.empty()) {
-    walker.read_patterns(repository + "/.git/info/exclude", repository);
-    if (directory != repository) walker.read_patterns_down_to(parent_path(directory), repository);
-    // Whoever names an ignored folder wants what is in it.
-    if (walker.ignored.covers(directory + "/?")) walker.ignored = {};
+class Walker {
+ public:
+  Walker(const std::string& directory, IgnoreList excluded, bool takes_ignored = false)
+      : excluded_(std::move(excluded)),
+        takes_ignored_(takes_ignored),
+        top_{directory, repository_root(directory)} {
+    if (!top_.repository.empty()) {
+      read_patterns(exclude_file(top_.repository), top_.repository);
+      if (directory != top_.repository) read_patterns_down_to(parent_path(directory));
+      // Whoever names an ignored folder wants what is in it.
+      if (ignored_.covers(directory + "/?")) ignored_ = {};
+    }
+    read_patterns(directory + "/.gitignore", directory);
   }
-  walker.walk(directory, /*is_top=*/true);
-  std::vector<std::string>& files = walker.listing.files;
-  llvm::sort(files);
-  files.erase(llvm::unique(files), files.end());
-  return std::move(walker.listing);
+
+  Listing list() && {
+    walk(top_);
+    llvm::sort(listing_.files);
+    listing_.files.erase(llvm::unique(listing_.files), listing_.files.end());
+    return std::move(listing_);
+  }
+
+  ProjectFolder::Standing standing_of(llvm::StringRef file) {
+    using enum ProjectFolder::Standing;
+    if (!is_within(file, top_.path)) return outside;
+    const llvm::scope_exit forget([this, outer = ignored_.size()] { ignored_.truncate(outer); });
+    std::optional<Folder> folder = top_;
+    for (size_t end = top_.path.size(); folder && (end = file.find('/', end + 1)) != llvm::StringRef::npos;)
+      folder = enter(*folder, file.take_front(end).str());
+    if (!folder || visibility(*folder, file.str(), /*is_directory=*/false) == Visibility::hidden)
+      return left_out;
+    return top_.repository.empty() || folder->repository == top_.repository ? listed : in_submodule;
+  }
+
+ private:
+  struct Folder {
+    std::string path;
+    std::string repository;
+    bool only_tracked = false;  // it is ignored, but git tracks something in it
+  };
+
+  enum class Visibility { hidden, tracked, plain };
+
+  void read_patterns(const std::string& file, llvm::StringRef base) {
+    ignored_.add(llvm::expectedToOptional(read_file(file)).value_or(""), base);
+  }
+
+  void read_patterns_down_to(llvm::StringRef directory) {
+    if (directory != top_.repository) read_patterns_down_to(parent_path(directory));
+    read_patterns(directory.str() + "/.gitignore", directory);
+  }
+
+  Visibility visibility(const Folder& parent, const std::string& path, bool is_directory) {
+    if (is_scratch(filename(path)) || excluded_.ignores(path, is_directory)) return Visibility::hidden;
+    const bool is_ignored = parent.only_tracked || (is_directory && filename(path).starts_with(".")) ||
+                            (!takes_ignored_ && ignored_.ignores(path, is_directory));
+    if (!is_ignored) return Visibility::plain;
+    if (parent.repository.empty()) return Visibility::hidden;
+    const auto [tracked, is_new] = tracked_.try_emplace(parent.repository);
+    if (is_new) tracked->second = tracked_files(parent.repository);
+    const std::string wanted = is_directory ? path + "/" : path;
+    const auto next = llvm::lower_bound(tracked->second, wanted);
+    return next != tracked->second.end() && (is_directory ? next->starts_with(wanted) : *next == wanted)
+               ? Visibility::tracked
+               : Visibility::hidden;
+  }
+
+  // Adds the folder's ignore patterns, which the caller takes away again.
+  std::optional<Folder> enter(const Folder& parent, const std::string& path) {
+    const Visibility seen = visibility(parent, path, /*is_directory=*/true);
+    if (seen == Visibility::hidden || is_python_environment(path)) return std::nullopt;
+    if (fs::exists(path + "/.gitignore")) read_patterns(path + "/.gitignore", path);
+    return Folder{path, fs::exists(path + "/.git") ? path : parent.repository, seen == Visibility::tracked};
+  }
+
+  void walk(const Folder& folder) {
+    std::vector<fs::directory_entry> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder.path, error, /*follow_symlinks=*/false), end;
+         !error && entry != end; entry.increment(error))
+      entries.push_back(*entry);
+    if (error) listing_.unreadable.push_back({folder.path, error.message()});
+    for (const fs::directory_entry& entry : entries) {
+      const std::string& path = entry.path();
+      const bool is_link = entry.type() == fs::file_type::symlink_file;
+      // One link is followed on any way down, and never back up, so that the walk ends.
+      const bool follows = is_link && takes_ignored_ && fs::is_directory(path) &&
+                           real_path(folder.path) == folder.path && !is_within(folder.path, real_path(path));
+      if (entry.type() == fs::file_type::directory_file || follows) {
+        const size_t outer_patterns = ignored_.size();
+        if (const auto inner = enter(folder, path)) walk(*inner);
+        ignored_.truncate(outer_patterns);
+      } else if ((is_link ? fs::is_regular_file(path) : entry.type() == fs::file_type::regular_file) &&
+                 visibility(folder, path, /*is_directory=*/false) != Visibility::hidden) {
+        listing_.files.push_back(is_link ? real_path(path) : path);
+      }
+    }
+  }
+
+  IgnoreList excluded_;
+  bool takes_ignored_;
+  Folder top_;
+  IgnoreList ignored_;
+  std::map<std::string, std::vector<std::string>> tracked_;  // by repository
+  Listing listing_;
+};
+
+Listing list_project_files(const std::string& directory, const IgnoreList& excluded) {
+  return Walker(directory, excluded).list();
+}
+
+Listing list_ignored_files_too(const std::string& directory, const IgnoreList& excluded) {
+  return Walker(directory, excluded, /*takes_ignored=*/true).list();
+}
+
+ProjectFolder::ProjectFolder(const std::string& directory, const IgnoreList& excluded)
+    : walker_(std::make_unique<Walker>(directory, excluded)) {}
+ProjectFolder::ProjectFolder(ProjectFolder&&) noexcept = default;
+ProjectFolder::~ProjectFolder() = default;
+
+ProjectFolder::Standing ProjectFolder::standing_of(llvm::StringRef file) {
+  return walker_->standing_of(file);
 }
 
 std::vector<std::string> list_directory(llvm::StringRef directory, llvm::StringRef prefix) {
@@ -84,12 +159,6 @@ std::vector<std::string> list_directory(llvm::StringRef directory, llvm::StringR
     if (filename(entry->path()).starts_with(prefix)) paths.push_back(entry->path());
   llvm::sort(paths);
   return paths;
-}
-
-std::string repository_root(llvm::StringRef path) {
-  for (; !path.empty(); path = parent_path(path))
-    if (fs::exists(path + "/.git")) return path.str();
-  return "";
 }
 
 }  // namespace kernfit::base

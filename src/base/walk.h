@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "base/git.h"
 #include "base/ignore.h"
 
 namespace kernfit::base {
@@ -19,14 +21,30 @@ struct Listing {
   std::vector<Unreadable> unreadable;
 };
 
-// The files below a folder, given by its real path. Leaves out what .gitignore files and `excluded` name,
-// hidden folders, Python environments and CMake's scratch folders. Follows links to files, not to folders.
+// The files below a folder, given by its real path. Leaves out what `excluded` names, Python environments and
+// scratch folders, and, unless git tracks them, what .gitignore files name and hidden folders. Follows links
+// to files, not to folders.
 Listing list_project_files(const std::string& directory, const IgnoreList& excluded = {});
+
+// The same with the ignored files, and those of folders that a link leads to.
+Listing list_ignored_files_too(const std::string& directory, const IgnoreList& excluded);
+
+// Tells of single files whether the listing of a folder has them, without walking it.
+class ProjectFolder {
+ public:
+  ProjectFolder(const std::string& directory, const IgnoreList& excluded);
+  ProjectFolder(ProjectFolder&&) noexcept;
+  ~ProjectFolder();
+
+  enum class Standing { outside, left_out, in_submodule, listed };
+  // `file` is a real path, and need not exist.
+  Standing standing_of(llvm::StringRef file);
+
+ private:
+  std::unique_ptr<class Walker> walker_;
+};
 
 // The paths in one folder whose names start with `prefix`, sorted. None if it cannot be read.
 std::vector<std::string> list_directory(llvm::StringRef directory, llvm::StringRef prefix = "");
-
-// The nearest folder at or above `path` that holds .git; empty if there is none.
-std::string repository_root(llvm::StringRef path);
 
 }  // namespace kernfit::base

@@ -7,22 +7,28 @@
 
 namespace kernfit::check {
 
-Hidden Filter::apply(std::vector<report::Finding>& findings, const base::FileStore& store) const {
-  std::erase_if(findings, [&](const report::Finding& finding) {
-    return !rules.contains(finding.rule) || excluded.covers(finding.where.file);
-  });
+bool Filter::reports(report::Rule rule, llvm::StringRef file) const {
+  return rules.contains(rule) && !excluded.covers(file) &&
+         llvm::none_of(ignored_by_path, [&](const auto& ignored) {
+           return ignored.second.contains(rule) && ignored.first.covers(file);
+         });
+}
+
+Hidden Filter::apply(std::vector<report::Finding>& findings, const base::FileStore& store) {
+  std::erase_if(findings,
+                [&](const report::Finding& finding) { return !reports(finding.rule, finding.where.file); });
   Hidden hidden{.by_comments = config::remove_silenced(findings, store)};
   if (baseline && !updates_baseline) hidden.by_baseline = baseline->remove_accepted(findings, store);
+  scope.withdraw_fixes_outside(findings);
   return hidden;
 }
 
-llvm::Error Filter::finish(report::Report& report, llvm::ArrayRef<std::string> roots) {
+llvm::Error Filter::finish(report::Report& report, llvm::ArrayRef<std::string> checked) {
   auto [silenced, accepted] = apply(report.findings, report.store);
   if (updates_baseline) {
     baseline->replace(report.findings, report.store, [&](const config::Baseline::Entry& entry) {
       const std::optional<report::Rule> rule = report::find_rule(entry.rule);
-      return (!rule || rules.contains(*rule)) &&
-             llvm::any_of(roots, [&](const std::string& root) { return base::is_within(entry.file, root); });
+      return (!rule || reports(*rule, entry.file)) && llvm::binary_search(checked, entry.file);
     });
     if (llvm::Error error = baseline->write()) return error;
     accepted = std::exchange(report.findings, {}).size();

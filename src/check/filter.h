@@ -8,6 +8,7 @@
 
 #include "base/ignore.h"
 #include "config/baseline.h"
+#include "edits/scope.h"
 #include "report/report.h"
 
 namespace kernfit::check {
@@ -22,15 +23,20 @@ struct Hidden {
 struct Filter {
   std::set<report::Rule> rules;
   base::IgnoreList excluded;
+  std::vector<std::pair<base::IgnoreList, std::set<report::Rule>>> ignored_by_path;
+  edits::Scope scope;
   std::optional<config::Baseline> baseline;
   bool updates_baseline = false;
 
-  // Removes what is not to be shown. `store` has the text that the findings point into.
-  Hidden apply(std::vector<report::Finding>& findings, const base::FileStore& store) const;
+  bool reports(report::Rule rule, llvm::StringRef file) const;
 
-  // Filters the report of a run over `roots`, and tells it how many findings are hidden. If the baseline is
-  // to be updated, moves the findings into it and writes it.
-  llvm::Error finish(report::Report& report, llvm::ArrayRef<std::string> roots);
+  // Removes what is not to be shown, and the fixes that are out of scope. `store` has the text that the
+  // findings point into.
+  Hidden apply(std::vector<report::Finding>& findings, const base::FileStore& store);
+
+  // Filters the report of a run over `checked`, a sorted list of files, and tells it how many findings are
+  // hidden. If the baseline is to be updated, moves the findings into it and writes it.
+  llvm::Error finish(report::Report& report, llvm::ArrayRef<std::string> checked);
 };
 
 }  // namespace kernfit::check

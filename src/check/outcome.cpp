@@ -21,10 +21,12 @@ void absorb(Finding& kept, const Finding& other) {
   llvm::append_range(kept.targets, other.targets);
   llvm::sort(kept.targets);
   kept.targets.erase(llvm::unique(kept.targets), kept.targets.end());
+  for (const std::string& card : other.cards)
+    if (!llvm::is_contained(kept.cards, card)) kept.cards.push_back(card);
+  llvm::append_range(kept.also_at, other.also_at);
   if (!kept.fix) return;
   if (!other.fix || other.fix->edits != kept.fix->edits) {
-    kept.fix.reset();
-    kept.notes.push_back({"no one fix suits every way in which this code is compiled"});
+    withdraw_fix(kept, "no one fix suits every way in which this code is compiled");
   } else if (other.fix->safety > kept.fix->safety) {
     kept.fix = other.fix;
   }

@@ -32,7 +32,11 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   std::vector<const std::optional<std::vector<catalog::Target>>*> supported;
   std::vector<const rules::PublishedFacts*> facts;
   for (const Analysed& result : snapshot.results) {
-    llvm::append_range(findings, result.outcome.findings);
+    for (const report::Finding& finding : result.outcome.findings) {
+      findings.push_back(finding);
+      if (info(finding.rule).concern == report::Concern::coverage)
+        llvm::append_range(findings.back().also_at, result.outcome.audit.errors);
+    }
     supported.push_back(&result.outcome.supports);
     facts.push_back(&result.outcome.facts);
   }

@@ -11,13 +11,11 @@
 namespace kernfit::check {
 namespace {
 
-using report::Edit, report::Finding, report::Rule;
+using report::Edit, report::Finding;
 
 // A fix may uncover another, as a narrowed angle does a pair for sincosf or a new target its own findings,
 // but never for long.
 constexpr int kMostRounds = 16;
-
-using Key = std::pair<Rule, report::Location>;
 
 // Moves findings from the edited text to where their code is on disk.
 void move_to_originals(Findings& findings, const edits::Drafts& drafts) {
@@ -34,10 +32,6 @@ void move_to_originals(Findings& findings, const edits::Drafts& drafts) {
     where.line = position.line;
     where.column = position.column;
   }
-}
-
-Key key_of(const Finding& original) {
-  return {original.rule, {original.where.file, original.where.line, original.where.column}};
 }
 
 std::vector<report::Location> errors_of(const Outcome& outcome) {
@@ -57,10 +51,12 @@ struct Trial {
 
 class Repairer {
  public:
-  Repairer(Pipeline& pipeline, const Filter& filter, Snapshot snapshot, report::Safety limit)
+  Repairer(Pipeline& pipeline, Filter& filter, Snapshot snapshot, report::Safety limit,
+           const std::set<FindingId>* only)
       : pipeline_(pipeline),
         filter_(filter),
         limit_(limit),
+        only_(only),
         original_(snapshot.store),
         state_{.snapshot = std::move(snapshot)} {}
 
@@ -83,20 +79,27 @@ class Repairer {
 
  private:
   bool is_allowed(const Finding& finding) const {
-    return finding.fix && finding.fix->safety <= limit_ && !state_.refusals.contains(key_of(finding));
+    return finding.fix && finding.fix->safety <= limit_ && !state_.refusals.contains(id_of(finding)) &&
+           (!only_ || only_->contains(id_of(finding)));
   }
 
   // One edit can serve two findings, through a macro or a variable. It is made only if both allow it.
   std::set<Edit> withheld_edits(const Findings& all, const Findings& wanted) const {
-    std::set<Key> allowed;
+    std::set<FindingId> allowed;
     for (const Finding& finding : wanted)
-      if (is_allowed(finding)) allowed.insert(key_of(finding));
+      if (is_allowed(finding)) allowed.insert(id_of(finding));
     std::set<Edit> withheld;
     for (const Finding& finding : all)
-      if (finding.fix && info(finding.rule).narrows && !allowed.contains(key_of(finding)))
+      if (finding.fix && info(finding.rule).narrows && !allowed.contains(id_of(finding)))
         for (const Edit& edit : finding.fix->edits)
           if (edit.length > 0 && edit.growth == 0) withheld.insert(edit);
     return withheld;
+  }
+
+  const Edit* creation_of_existing_file(const report::Fix& fix) const {
+    const auto found = llvm::find_if(
+        fix.edits, [&](const Edit& edit) { return edit.creates && state_.snapshot.store.exists(edit.file); });
+    return found == fix.edits.end() ? nullptr : &*found;
   }
 
   llvm::Expected<Trial> apply(const Findings& findings, const std::set<Edit>& withheld) {
@@ -105,14 +108,16 @@ class Repairer {
     for (const Finding& finding : findings) {
       if (!is_allowed(finding)) continue;
       if (llvm::any_of(finding.fix->edits, [&](const Edit& edit) { return withheld.contains(edit); }))
-        state_.refusals[key_of(finding)] =
+        state_.refusals[id_of(finding)] =
             "it would also change a computation whose own fix is withheld or silenced";
+      else if (const Edit* edit = creation_of_existing_file(*finding.fix))
+        state_.refusals[id_of(finding)] = formatted("it would replace {0}", base::display_path(edit->file));
       else if (selection.add(*finding.fix))
         trial.taken.push_back(&finding);
     }
     for (const auto& [file, list] : selection.by_file()) {
       if (!trial.drafts.contains(file)) {
-        auto draft = edits::Draft::open(file, original_);
+        auto draft = list.front().creates ? edits::Draft::create(file) : edits::Draft::open(file, original_);
         if (!draft) return draft.takeError();
         trial.drafts.emplace(file, std::move(*draft));
       }
@@ -151,7 +156,7 @@ class Repairer {
     }
     if (state_.refusals.size() > refused) return llvm::Error::success();
 
-    state_.fixed += trial.taken.size();
+    llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
     state_.drafts = std::move(trial.drafts);
     if (llvm::any_of(trial.taken,
                      [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
@@ -205,15 +210,16 @@ class Repairer {
     for (const Finding* finding : trial.taken)
       for (const Edit& edit : finding->fix->edits)
         if (edit.growth == 0 && test(*finding, edit.file, trial.places.at(edit))) {
-          state_.refusals.try_emplace(key_of(*finding), why);
+          state_.refusals.try_emplace(id_of(*finding), why);
           any = true;
         }
     return any;
   }
 
   Pipeline& pipeline_;
-  const Filter& filter_;
+  Filter& filter_;
   report::Safety limit_;
+  const std::set<FindingId>* only_;
   base::FileStore original_;
   Repair state_;
   std::optional<builds::EditVerifier> build_edits_;  // for the build files as they are in `state_`
@@ -221,20 +227,22 @@ class Repairer {
 
 }  // namespace
 
+FindingId id_of(const Finding& original) {
+  return {original.rule, {original.where.file, original.where.line, original.where.column}};
+}
+
 void Repair::explain_refusals(Findings& findings) const {
   if (refusals.empty()) return;
   Findings originals = findings;
   move_to_originals(originals, drafts);
   for (auto&& [finding, original] : llvm::zip(findings, originals))
-    if (const auto refusal = refusals.find(key_of(original)); refusal != refusals.end()) {
-      finding.fix.reset();
-      finding.notes.push_back({"the fix was not applied: " + refusal->second});
-    }
+    if (const auto refusal = refusals.find(id_of(original)); refusal != refusals.end())
+      withdraw_fix(finding, "the fix was not applied: " + refusal->second);
 }
 
-llvm::Expected<Repair> repair(Pipeline& pipeline, const Filter& filter, Snapshot snapshot,
-                              report::Safety limit) {
-  return Repairer(pipeline, filter, std::move(snapshot), limit).run();
+llvm::Expected<Repair> repair(Pipeline& pipeline, Filter& filter, Snapshot snapshot, report::Safety limit,
+                              const std::set<FindingId>* only) {
+  return Repairer(pipeline, filter, std::move(snapshot), limit, only).run();
 }
 
 }  // namespace kernfit::check

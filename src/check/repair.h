@@ -8,22 +8,26 @@
 
 namespace kernfit::check {
 
+// Names a finding, whatever has been edited around it: by its rule and its original place.
+using FindingId = std::pair<report::Rule, report::Location>;
+
 // Edits made in memory, and what is known about their result.
 struct Repair {
   edits::Drafts drafts;
-  Snapshot snapshot;  // of the project, as edited
-  size_t fixed = 0;   // findings
-  // Why a fix was taken back, by the rule and the original place of its finding.
-  std::map<std::pair<report::Rule, report::Location>, std::string> refusals;
+  Snapshot snapshot;                          // of the project, as edited
+  Findings fixed;                             // in the order of their repair, each at its original place
+  std::map<FindingId, std::string> refusals;  // why a fix was taken back
 
   // Takes the fix from each finding in the edited text whose fix was taken back, and says why.
   void explain_refusals(Findings& findings) const;
 };
 
-// Applies the fixes up to `limit`, analyses the units that read an edited file, takes back the fixes that
-// harmed any of them, and repeats until no fix is left. Writes nothing. Usually costs one more analysis of
-// the edited units.
-llvm::Expected<Repair> repair(Pipeline& pipeline, const Filter& filter, Snapshot snapshot,
-                              report::Safety limit);
+FindingId id_of(const report::Finding& original);
+
+// Applies the fixes up to `limit`, or `only` those of these findings, analyses the units that read an edited
+// file, takes back the fixes that harmed any of them, and repeats until no fix is left. Writes nothing.
+// Usually costs one more analysis of the edited units.
+llvm::Expected<Repair> repair(Pipeline& pipeline, Filter& filter, Snapshot snapshot, report::Safety limit,
+                              const std::set<FindingId>* only = nullptr);
 
 }  // namespace kernfit::check

@@ -2,11 +2,41 @@
 
 #include "builds/edit/verifier.h"
 #include "check/summary.h"
+#include "config/nolint.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::check {
+namespace {
+
+// Those of which the run knows every finding: a header outside the named paths may have more through others.
+std::vector<std::string> files_checked(const Snapshot& snapshot) {
+  std::set<std::string> files(snapshot.sources.files.begin(), snapshot.sources.files.end());
+  for (const Analysed& result : snapshot.results)
+    for (const std::string& file : result.files_read)
+      if (llvm::any_of(snapshot.sources.roots,
+                       [&](const std::string& root) { return base::is_within(file, root); }))
+        files.insert(file);
+  return {files.begin(), files.end()};
+}
+
+std::vector<std::string> files_read_in_full(const Snapshot& snapshot) {
+  std::set<std::string> read(snapshot.sources.build_files.begin(), snapshot.sources.build_files.end());
+  std::set<std::string> in_part;
+  for (const Analysed& result : snapshot.results)
+    (result.outcome.coverage() == Coverage::full ? read : in_part)
+        .insert(result.files_read.begin(), result.files_read.end());
+  std::vector<std::string> files = files_checked(snapshot);
+  std::erase_if(files,
+                [&](const std::string& file) { return !read.contains(file) || in_part.contains(file); });
+  return files;
+}
+
+}  // namespace
 
 Session::Session(builds::BuildQuery query, Filter filter, AnalysisOptions options)
-    : filter_(std::move(filter)), pipeline_(std::move(query), filter_.excluded, std::move(options)) {}
+    : platform_(query.platform),
+      filter_(std::move(filter)),
+      pipeline_(std::move(query), filter_.excluded, std::move(options)) {}
 
 llvm::Error Session::analyse(const base::FileStore& store) {
   written_ = {};
@@ -19,18 +49,38 @@ llvm::Expected<Repair> Session::repair(report::Safety limit) {
 
 llvm::Error Session::write(Repair repair) {
   if (llvm::Error error = edits::write(repair.drafts)) return error;
+  adopt(std::move(repair));
+  return llvm::Error::success();
+}
+
+llvm::Expected<Verified> Session::write_verified(report::Safety limit, const Verification& verification) {
+  auto verified = check::write_verified(
+      [&](const std::set<FindingId>* only) {
+        return check::repair(pipeline_, filter_, snapshot_, limit, only);
+      },
+      verification);
+  if (verified) adopt(verified->repair);
+  return verified;
+}
+
+void Session::adopt(Repair repair) {
   snapshot_ = std::move(repair.snapshot);
   written_ = std::move(repair);
-  return llvm::Error::success();
 }
 
 llvm::Expected<report::Report> Session::report() {
   report::Report report{.findings = pipeline_.findings_of(snapshot_), .store = snapshot_.store};
   written_.explain_refusals(report.findings);
-  if (llvm::Error error = filter_.finish(report, snapshot_.sources.roots)) return error;
+  const Skipped skipped = find_skipped(snapshot_, filter_.excluded);
+  llvm::append_range(report.findings, skipped.findings);
+  if (filter_.rules.contains(report::Rule::unused_nolint))
+    llvm::append_range(report.findings, config::unused_silences(files_read_in_full(snapshot_),
+                                                                report.findings, snapshot_.store));
+  merge_findings(report.findings);
+  if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
   builds::EditVerifier(pipeline_.query(snapshot_.store), snapshot_.sources.build_files)
       .withdraw_failing_fixes(report.findings);
-  summarise(snapshot_.sources.units, snapshot_.results, report);
+  summarise(snapshot_, skipped, platform_, report);
   return report;
 }
 

@@ -3,6 +3,7 @@
 #include "check/filter.h"
 #include "check/pipeline.h"
 #include "check/repair.h"
+#include "check/verify.h"
 #include "report/report.h"
 
 namespace kernfit::check {
@@ -18,6 +19,7 @@ class Session {
 
   // The rest need a successful `analyse`.
 
+  const catalog::Platform& platform() const { return platform_; }
   const Snapshot& snapshot() const { return snapshot_; }
 
   // Makes the fixes up to `limit` in memory. The session's own results stay as they are.
@@ -26,10 +28,16 @@ class Session {
   // Writes a repair to disk, and takes its results.
   llvm::Error write(Repair repair);
 
+  // Writes those of the fixes up to `limit` with which the user's command passes, and takes their results.
+  llvm::Expected<Verified> write_verified(report::Safety limit, const Verification& verification);
+
   // The findings that the user wants to see, with the summary. Writes the baseline if the filter says so.
   llvm::Expected<report::Report> report();
 
  private:
+  void adopt(Repair repair);
+
+  catalog::Platform platform_;
   Filter filter_;
   Pipeline pipeline_;
   Snapshot snapshot_;

@@ -1,6 +1,5 @@
 #include "check/sources.h"
 
-#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
 
 #include <set>
@@ -37,8 +36,6 @@ void add_named_cuda_files(Sources& sources, const flags::CompileFlags& flags, co
 std::string unreadable_because(const std::string& file, const base::FileStore& store) {
   auto bytes = store.read(file);
   if (!bytes) return llvm::toString(bytes.takeError());
-  if (llvm::hasUTF16ByteOrderMark(llvm::ArrayRef(bytes->data(), bytes->size())))
-    return base::display_path(file) + ": the file is UTF-16; save it as UTF-8";
   return looks_binary(*bytes)
              ? base::display_path(file) + ": a binary file, not source code; try `kernfit inspect`"
              : "";

@@ -28,16 +28,26 @@ std::vector<Option> with_shared_options(std::vector<Option> own) {
       {{"--gpu", "A card that the code must run on: a name, 8.6, sm_86 or native", Takes::values, "NAME"},
        {"--toolkit", "The CUDA toolkit to judge by, installed or not", Takes::value, "VERSION"},
        {"--driver", "The oldest driver that must work, such as 550", Takes::value, "VERSION"},
-       {"--format", "The output format", Takes::value, "FORMAT", {"text", "json", "sarif", "github"}},
-       {"--config", "Take the settings from this file, not from the nearest kernfit.toml", Takes::value,
-        "FILE"},
-       {"--no-config", "Read no kernfit.toml"}});
+       {"--format",
+        "The output format",
+        Takes::value,
+        "FORMAT",
+        {"text", "concise", "json", "sarif", "github"}},
+       {"--config", "Take the settings from this file, not from the nearest kernfit.toml or pyproject.toml",
+        Takes::value, "FILE"},
+       {"--no-config", "Read no settings"}});
   return own;
+}
+
+std::vector<std::string> paths_of(const Arguments& arguments) {
+  if (arguments.has("--stdin-filename")) return {arguments.value("--stdin-filename")};
+  return arguments.operands.empty() ? std::vector<std::string>{"."} : arguments.operands;
 }
 
 int print_report(const report::Report& report, const Arguments& arguments, llvm::raw_ostream& out) {
   using report::Format;
   const Format format = llvm::StringSwitch<Format>(arguments.value("--format"))
+                            .Case("concise", Format::concise)
                             .Case("json", Format::json)
                             .Case("sarif", Format::sarif)
                             .Case("github", Format::github)

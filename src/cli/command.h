@@ -35,6 +35,7 @@ struct Arguments {
   std::vector<std::string> operands;
   std::vector<std::string> after_dashes;
   config::Settings settings;
+  std::vector<std::string> words;  // as they were typed, after the name of the command
 
   bool has(const std::string& name) const { return options.contains(name); }
   std::vector<std::string> values(const std::string& name) const;
@@ -58,7 +59,10 @@ struct Command {
 std::vector<Option> with_shared_options(std::vector<Option> own);
 
 // Reads kernfit.toml, and adds what it sets for the command and the command line does not.
-llvm::Error add_settings(const Command& command, Arguments& arguments);
+llvm::Error add_settings(const Command& command, Arguments& arguments, const base::FileStore& store = {});
+
+// The files and folders to check: the operands, with --stdin-filename in place of "-", or else ".".
+std::vector<std::string> paths_of(const Arguments& arguments);
 
 // What --gpu, --toolkit and --driver say.
 llvm::Expected<catalog::Platform> platform_of(const Arguments& arguments);

@@ -77,6 +77,7 @@ int parse_and_run(int argc, char** argv) {
   char** const dashes =
       std::find_if(argv, end, [](const char* word) { return std::strcmp(word, "--") == 0; });
   if (dashes != end) arguments.after_dashes.assign(dashes + 1, end);
+  if (argc > 1) arguments.words.assign(argv + 2, end);
   const auto chosen = [&]() -> const Command* {
     const auto found =
         llvm::find_if(commands, [&](const Command& each) { return app.got_subcommand(each.name); });

@@ -7,7 +7,8 @@ namespace kernfit::cli {
 namespace {
 
 llvm::Expected<int> run_rules(const Arguments& arguments) {
-  auto selection = report::select_rules(arguments.operands, {});
+  auto selection = report::select_rules(
+      arguments.operands.empty() ? std::vector<std::string>{"all"} : arguments.operands, {});
   if (!selection) return selection.takeError();
   report::Report report;
   llvm::json::Array listed;

@@ -1,5 +1,6 @@
 #include "cli/session_options.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Threading.h>
@@ -47,11 +48,28 @@ llvm::Expected<check::Filter> filter_of(const Arguments& arguments) {
   if (auto error = report::select_rules(arguments.values("--select"), arguments.values("--ignore"))
                        .moveInto(filter.rules))
     return error;
+  if (arguments.has("--extend-select")) {
+    auto more = report::select_rules(arguments.values("--extend-select"), arguments.values("--ignore"));
+    if (!more) return more.takeError();
+    filter.rules.merge(*more);
+  }
+  if (const auto entry = arguments.settings.entries.find("per-file-ignores");
+      entry != arguments.settings.entries.end())
+    for (const auto& [pattern, names] : entry->second.table) {
+      if (names.empty()) continue;
+      auto& [paths, rules] = filter.ignored_by_path.emplace_back();
+      exclude(paths, {pattern}, arguments.settings.directory());
+      if (auto error = report::select_rules(names, {}).moveInto(rules)) return error;
+    }
   exclude(filter.excluded, arguments.settings.values("exclude"), arguments.settings.directory());
   exclude(filter.excluded, arguments.values("--exclude"), ".");
   for (const std::string& root : arguments.operands)
     if (!base::is_within(base::real_path(root), base::real_path(".")))
       exclude(filter.excluded, arguments.values("--exclude"), root);
+
+  const auto named = llvm::map_to_vector(paths_of(arguments), base::real_path);
+  filter.scope = edits::Scope({named.begin(), named.end()}, filter.excluded);
+  if (arguments.has("--stdin-filename")) filter.scope.narrow_to(named.front());
 
   const std::string path = arguments.value("--baseline");
   if (path.empty()) {
@@ -78,6 +96,8 @@ std::vector<Option> with_session_options(std::vector<Option> own) {
           {"-j,--jobs", "How many files to analyse at a time; by default, one for each core", Takes::value,
            "N"},
           {"--select", "Report only these rules, separated by commas", Takes::values, "RULES"},
+          {"--extend-select", "Also report these rules, which may be ones that are off by default",
+           Takes::values, "RULES"},
           {"--ignore", "Do not report these rules", Takes::values, "RULES"},
           {"--exclude", "Leave out the files that this .gitignore pattern matches", Takes::values, "PATTERN"},
           {"--baseline", "Do not report the findings that this file accepts", Takes::value, "FILE"},
@@ -86,7 +106,8 @@ std::vector<Option> with_session_options(std::vector<Option> own) {
   return with_shared_options(std::move(own));
 }
 
-llvm::Expected<check::Session> session_of(const Arguments& arguments, bool will_return) {
+llvm::Expected<check::Session> session_of(const Arguments& arguments, bool will_return,
+                                          llvm::function_ref<bool(const report::RuleInfo&)> wanted) {
   auto platform = platform_of(arguments);
   if (!platform) return platform.takeError();
   if (const auto installed = platform->toolkit ? std::nullopt : machine::find_installed_toolkit()) {
@@ -95,11 +116,11 @@ llvm::Expected<check::Session> session_of(const Arguments& arguments, bool will_
   }
   auto filter = filter_of(arguments);
   if (!filter) return filter.takeError();
+  if (wanted) std::erase_if(filter->rules, [&](report::Rule rule) { return !wanted(info(rule)); });
   auto width = width_of(arguments);
   if (!width) return width.takeError();
 
-  const std::vector<std::string> paths =
-      arguments.operands.empty() ? std::vector<std::string>{"."} : arguments.operands;
+  const std::vector<std::string> paths = paths_of(arguments);
   // One file is most likely being edited.
   will_return |= paths.size() == 1 && !llvm::sys::fs::is_directory(paths[0]);
   return check::Session(

@@ -34,13 +34,30 @@ std::string without_spaces(std::string text) {
   return text;
 }
 
+std::string short_hash(StringRef text) {
+  return llvm::utohexstr(base::content_hash(text) >> 32, /*LowerCase=*/true, /*Width=*/8);
+}
+
+std::set<std::string> subjects_of(const report::Finding& finding, report::Excerpts& excerpts) {
+  std::set<std::string> subjects(finding.cards.begin(), finding.cards.end());
+  for (const catalog::Target target : finding.targets) subjects.insert(to_string(target));
+  for (const report::Location& error : finding.also_at)
+    subjects.insert(short_hash(without_spaces(plain(excerpts.line(error)))));
+  return subjects;
+}
+
+bool accepts(const Entry& stored, const Entry& fresh) {
+  return !stored.about || std::ranges::includes(*stored.about, *fresh.about);
+}
+
 Entry entry_of(const report::Finding& finding, report::Excerpts& excerpts) {
   const report::Location& where = finding.where;
   Entry entry{where.file, report::info(finding.rule).name.str(), plain(excerpts.line(where))};
   std::string above;
   for (unsigned up = 1; above.empty() && up < std::min(where.line, kBlankLinesSkipped); ++up)
     above = without_spaces(plain(excerpts.line({where.file, where.line - up})));
-  entry.after = llvm::utohexstr(base::content_hash(above) >> 32, /*LowerCase=*/true, /*Width=*/8);
+  entry.after = short_hash(above);
+  entry.about = subjects_of(finding, excerpts);
   return entry;
 }
 
@@ -49,6 +66,7 @@ enum class Likeness { same_place, same_file, any_file };
 
 Entry key_of(Entry entry, Likeness likeness) {
   entry.code = without_spaces(std::move(entry.code));
+  entry.about.reset();
   if (likeness != Likeness::same_place) entry.after.clear();
   if (likeness == Likeness::any_file) entry.file.clear();
   return entry;
@@ -56,11 +74,14 @@ Entry key_of(Entry entry, Likeness likeness) {
 
 std::optional<Entry> entry_from(const llvm::json::Value& value, StringRef folder) {
   Entry entry;
+  std::optional<std::vector<std::string>> about;
   llvm::json::Path::Root root;
   llvm::json::ObjectMapper fields(value, root);
   if (!fields || !fields.map("file", entry.file) || !fields.map("rule", entry.rule) ||
-      !fields.map("code", entry.code) || !fields.mapOptional("after", entry.after))
+      !fields.map("code", entry.code) || !fields.mapOptional("after", entry.after) ||
+      !fields.map("about", about))
     return std::nullopt;
+  if (about) entry.about.emplace(about->begin(), about->end());
   if (!entry.file.empty()) entry.file = base::absolute_path(entry.file, folder);
   return entry;
 }
@@ -72,7 +93,7 @@ Baseline::Baseline(const std::string& path)
                                 base::real_path(llvm::sys::path::parent_path(base::absolute_path(path))))) {}
 
 llvm::Expected<Baseline> Baseline::read(const std::string& path) {
-  llvm::Expected<std::string> text = base::read_file(path);
+  llvm::Expected<std::string> text = base::FileStore().read(path);
   if (!text) return text.takeError();
   return parse(std::move(*text), path);
 }
@@ -112,12 +133,15 @@ size_t Baseline::remove_accepted(std::vector<report::Finding>& findings, const b
     for (const Entry& entry : std::exchange(unused, {}))
       if (likeness != Likeness::any_file || (!entry.code.empty() && !llvm::sys::fs::exists(entry.file)))
         by_key.emplace(key_of(entry, likeness), entry);
-    for (std::optional<Entry>& entry : fresh)
-      if (const auto found = entry ? by_key.find(key_of(*entry, likeness)) : by_key.end();
-          found != by_key.end()) {
-        by_key.erase(found);
-        entry.reset();
-      }
+    for (std::optional<Entry>& entry : fresh) {
+      if (!entry) continue;
+      const auto [first, last] = by_key.equal_range(key_of(*entry, likeness));
+      const auto found =
+          std::find_if(first, last, [&](const auto& stored) { return accepts(stored.second, *entry); });
+      if (found == last) continue;
+      by_key.erase(found);
+      entry.reset();
+    }
     llvm::append_range(unused, llvm::make_second_range(by_key));
   }
 
@@ -132,10 +156,13 @@ void Baseline::replace(const std::vector<report::Finding>& findings, const base:
                        llvm::function_ref<bool(const Entry&)> checked) {
   report::Excerpts excerpts(store);
   std::multiset<Entry> fresh;
-  for (const report::Finding& finding : findings) fresh.insert(entry_of(finding, excerpts));
+  std::set<Entry> places;
+  for (const report::Finding& finding : findings)
+    places.insert(key_of(*fresh.insert(entry_of(finding, excerpts)), Likeness::same_place));
   // A finding may lie outside what was checked, in a header or a build file, and be accepted already.
   std::erase_if(entries_, [&](const Entry& entry) {
-    return checked(entry) || fresh.contains(entry) || !llvm::sys::fs::exists(entry.file);
+    return checked(entry) || places.contains(key_of(entry, Likeness::same_place)) ||
+           !llvm::sys::fs::exists(entry.file);
   });
   llvm::append_range(entries_, fresh);
   llvm::sort(entries_);
@@ -147,9 +174,13 @@ llvm::Error Baseline::write() const {
   std::vector<std::string> lines;
   for (const Entry& entry : entries_) {
     const std::string file = std::filesystem::path(entry.file).lexically_relative(folder);
-    lines.push_back(formatted("\n    {{\"file\": {0}, \"rule\": {1}, \"code\": {2}, \"after\": {3}}",
+    const std::string about =
+        entry.about ? formatted(", \"about\": {0}", llvm::json::Value(llvm::json::Array(
+                                                        llvm::map_range(*entry.about, report::json_text))))
+                    : "";
+    lines.push_back(formatted("\n    {{\"file\": {0}, \"rule\": {1}, \"code\": {2}, \"after\": {3}{4}}",
                               report::json_text(file), report::json_text(entry.rule),
-                              report::json_text(entry.code), report::json_text(entry.after)));
+                              report::json_text(entry.code), report::json_text(entry.after), about));
   }
   return base::write_file(path_, formatted("{{\n  \"version\": {0},\n  \"accepted\": [{1}\n  ]\n}\n",
                                            kVersion, llvm::join(lines, ",")));

@@ -4,6 +4,7 @@
 #include <llvm/Support/Error.h>
 
 #include <compare>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Baseline {
     std::string rule;
     std::string code;   // the line, with its spacing made plain
     std::string after;  // a hash of the line above, which tells apart equal lines
+    // The cards, targets and hidden errors that it stands for. A finding about any other is new. Absent in
+    // the entries of release 0.1, which accept whatever stands on their line.
+    std::optional<std::set<std::string>> about;
 
     auto operator<=>(const Entry&) const = default;
   };

@@ -1,7 +1,6 @@
 #include "config/settings.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
@@ -16,10 +15,18 @@ namespace {
 
 using llvm::StringRef;
 
-// toml++ recurses once for each part of a dotted key, so the size also bounds the stack.
-constexpr uint64_t kMaxSettingsBytes = 64 << 10;
+constexpr llvm::StringLiteral kOwnFile = "kernfit.toml";
+constexpr llvm::StringLiteral kPyproject = "pyproject.toml";
 
-enum class Shape { one, path, list };
+// toml++ recurses once for each part of a dotted key, so the length of a line also bounds the stack.
+constexpr uint64_t kMaxLineBytes = 64 << 10;
+constexpr uint64_t kMaxOwnFileBytes = kMaxLineBytes;
+constexpr uint64_t kMaxPyprojectBytes = 1 << 20;
+
+bool is_pyproject(StringRef file) { return llvm::sys::path::filename(file) == kPyproject; }
+
+// `table` is a table of lists.
+enum class Shape { one, path, list, table };
 
 struct Key {
   llvm::StringLiteral name;
@@ -33,7 +40,10 @@ constexpr Key kKeys[] = {
     {"toolkit", Shape::one, R"("12.4")", "cuda cuda-version nvcc"},
     {"driver", Shape::one, R"("550")", "min-driver oldest-driver"},
     {"select", Shape::list, R"(["accidental-double"])", "rules checks enable"},
+    {"extend-select", Shape::list, R"(["unused-nolint"])", ""},
     {"ignore", Shape::list, R"(["unchecked-launch"])", "disable"},
+    {"per-file-ignores", Shape::table, R"({"tests/" = ["unchecked-launch"]})", "per-file-ignore"},
+    {"fix", Shape::one, R"("likely")", "fix-level"},
     {"exclude", Shape::list, R"(["third_party/"])", "extend-exclude skip"},
     {"flags", Shape::list, R"(["-Iinclude", "-DNDEBUG"])", "extra-flags extra-args args nvcc-flags"},
     {"build-dir", Shape::path, R"("build")", "build compile-commands"},
@@ -48,8 +58,9 @@ std::string unknown_key(StringRef name, const toml::node& value) {
   for (const Key& key : kKeys)
     if (!dashed.empty() && llvm::is_contained(llvm::split(key.also_meant_by, ' '), dashed))
       near = {key.name.str()};
-  if (value.is_table())
-    return formatted("unknown table [{0}]; keys stand at the top of the file, under no heading", name);
+  if (value.is_table() && near.empty())
+    return formatted(
+        "unknown table [{0}]; keys stand at the top of the settings, under no heading of their own", name);
   return formatted(
       "unknown key '{0}'; {1}", name,
       near.empty() ? "the keys are " + base::join_words(names) : "did you mean '" + near.front() + "'?");
@@ -76,7 +87,7 @@ std::optional<std::string> text_of(const toml::node& value, const base::LineInde
 std::optional<std::vector<std::string>> values_of(const toml::node& value, const Key& key,
                                                   const base::LineIndex& lines) {
   std::vector<std::string> values;
-  if (const auto* list = value.as_array(); list && key.shape == Shape::list) {
+  if (const auto* list = value.as_array(); list && key.shape >= Shape::list) {
     for (const toml::node& item : *list) {
       const std::optional<std::string> text = text_of(item, lines);
       if (!text) return std::nullopt;
@@ -90,6 +101,32 @@ std::optional<std::vector<std::string>> values_of(const toml::node& value, const
   for (const flags::Traced& word : flags::split_words(flags::Traced(*text)))
     values.push_back(word.str().str());
   return values;
+}
+
+std::optional<Settings::Entry> entry_of(const toml::node& value, const Key& key,
+                                        const base::LineIndex& lines) {
+  if (key.shape != Shape::table) {
+    const auto values = values_of(value, key, lines);
+    return values ? std::optional(Settings::Entry{*values}) : std::nullopt;
+  }
+  if (!value.is_table()) return std::nullopt;
+  Settings::Entry entry;
+  for (const auto& [name, item] : *value.as_table()) {
+    const auto values = values_of(item, key, lines);
+    if (!values) return std::nullopt;
+    entry.table[std::string(name.str())] = *values;
+  }
+  return entry;
+}
+
+// Another tool's pyproject.toml is none of our business, even if it is broken.
+bool may_have_settings(const std::string& file, const base::FileStore& store) {
+  if (!store.exists(file)) return false;
+  if (!is_pyproject(file)) return true;
+  const std::string text = store.read_or_empty(file);
+  if (!StringRef(text).contains("kernfit")) return false;
+  auto settings = llvm::expectedToOptional(read_settings(file, store));
+  return settings ? !settings->file.empty() : StringRef(text).contains("tool.kernfit");
 }
 
 // People also write "-I include" as one item of the list.
@@ -114,19 +151,24 @@ std::vector<std::string> Settings::values(const std::string& key) const {
 
 StringRef Settings::directory() const { return llvm::sys::path::parent_path(file); }
 
-std::string find_settings(llvm::ArrayRef<std::string> paths) {
+std::string find_settings(llvm::ArrayRef<std::string> paths, const base::FileStore& store) {
   std::vector<std::string> real;
   for (const std::string& path : paths) real.push_back(base::real_path(path));
   for (StringRef folder = real.front(); !folder.empty(); folder = llvm::sys::path::parent_path(folder)) {
-    std::string file = base::absolute_path(kSettingsFile, folder);
-    const bool holds_all = llvm::all_of(real, [&](StringRef path) { return base::is_within(path, folder); });
-    if (holds_all && llvm::sys::fs::exists(file)) return file;
+    if (!llvm::all_of(real, [&](StringRef path) { return base::is_within(path, folder); })) continue;
+    for (const StringRef name : {kOwnFile, kPyproject})
+      if (std::string file = base::absolute_path(name, folder); may_have_settings(file, store)) return file;
   }
   return "";
 }
 
-llvm::Expected<Settings> read_settings(const std::string& file) {
-  llvm::Expected<std::string> text = base::read_file(file, kMaxSettingsBytes);
+bool is_settings_file(StringRef path) {
+  return is_pyproject(path) || llvm::sys::path::filename(path) == kOwnFile;
+}
+
+llvm::Expected<Settings> read_settings(const std::string& file, const base::FileStore& store) {
+  llvm::Expected<std::string> text =
+      store.read(file, is_pyproject(file) ? kMaxPyprojectBytes : kMaxOwnFileBytes);
   if (!text) return text.takeError();
   return parse_settings(*text, base::absolute_path(file));
 }
@@ -134,25 +176,30 @@ llvm::Expected<Settings> read_settings(const std::string& file) {
 llvm::Expected<Settings> parse_settings(StringRef text, const std::string& file) {
   const std::string shown = base::display_path(file);
   if (text.contains('\0')) return failure("{0}: not UTF-8 text; save it as UTF-8", shown);
+  if (llvm::any_of(llvm::split(text, '\n'), [](StringRef line) { return line.size() > kMaxLineBytes; }))
+    return failure("{0}: a line is longer than the limit of {1} KiB", shown, kMaxLineBytes >> 10);
   // Repairing the encoding lets a stray byte in a comment pass.
   const std::string repaired = llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
   const base::LineIndex lines(repaired);
   const toml::parse_result parsed = toml::parse(repaired);
   if (!parsed)
     return failure("{0}:{1}: {2}", shown, parsed.error().source().begin.line, parsed.error().description());
+  const toml::table* table = is_pyproject(file) ? parsed["tool"]["kernfit"].as_table() : &parsed.table();
+  if (!table) return Settings();
   Settings settings{file};
-  for (const auto& [written, value] : parsed.table()) {
+  for (const auto& [written, value] : *table) {
     const StringRef name = written.str();
     const unsigned line = written.source().begin.line;
     const Key* key = llvm::find_if(kKeys, [&](const Key& known) { return known.name == name; });
     if (key == std::end(kKeys)) return failure("{0}:{1}: {2}", shown, line, unknown_key(name, value));
-    auto values = values_of(value, *key, lines);
-    if (!values)
+    auto entry = entry_of(value, *key, lines);
+    if (!entry)
       return failure("{0}:{1}: '{2}' has the wrong type; write it as {2} = {3}", shown, line, name,
                      key->example);
     if (key->shape == Shape::path)
-      values->front() = base::absolute_path(values->front(), settings.directory());
-    settings.entries[name.str()] = {std::move(*values), line};
+      entry->values.front() = base::absolute_path(entry->values.front(), settings.directory());
+    entry->line = line;
+    settings.entries[name.str()] = std::move(*entry);
   }
   return settings;
 }

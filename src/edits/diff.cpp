@@ -117,8 +117,9 @@ std::string unified_diff(const Draft& draft) {
   const Lines after(draft.text());
   const std::vector<Block> blocks = changed_lines(draft.changes(), before, after);
   if (blocks.empty()) return "";
-  const std::string name = base::display_path(draft.file());
-  std::string out = formatted("--- {0}\n+++ {1}\n", header_name("a/" + name), header_name("b/" + name));
+  const std::string name = base::relative_path(draft.file());
+  std::string out = formatted("--- {0}\n+++ {1}\n", draft.is_new() ? "/dev/null" : header_name("a/" + name),
+                              header_name("b/" + name));
   for (llvm::ArrayRef<Block> rest = blocks; !rest.empty();) {
     size_t count = 1;
     while (count < rest.size() && rest[count].before.begin - rest[count - 1].before.end <= 2 * kContextLines)

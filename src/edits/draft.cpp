@@ -3,6 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 
+#include <set>
+
+#include "base/encoding.h"
 #include "base/error.h"
 #include "base/files.h"
 
@@ -53,6 +56,12 @@ llvm::Expected<Draft> Draft::open(const std::string& file, const base::FileStore
   return Draft(file, std::move(*bytes));
 }
 
+Draft Draft::create(const std::string& file) {
+  Draft draft(file, "");
+  draft.is_new_ = true;
+  return draft;
+}
+
 llvm::Expected<std::vector<Span>> Draft::apply(llvm::ArrayRef<report::Edit> edits) {
   const uint64_t hash = base::content_hash(text_);
   std::string text;
@@ -60,7 +69,8 @@ llvm::Expected<std::vector<Span>> Draft::apply(llvm::ArrayRef<report::Edit> edit
   std::vector<Span> places;
   size_t copied = 0;
   for (const report::Edit& edit : edits) {
-    if (edit.file_hash != hash || edit.offset < copied || edit.offset + edit.length > text_.size())
+    if ((edit.creates ? !text_.empty() : edit.file_hash != hash) || edit.offset < copied ||
+        edit.offset + edit.length > text_.size())
       return changed_meanwhile(file_);
     text.append(text_, copied, edit.offset - copied);
     places.push_back({text.size(), edit.text.size()});
@@ -81,21 +91,35 @@ size_t Draft::original_offset(size_t offset) const {
   return offset < last.after.end() ? last.before.offset : last.before.end() + (offset - last.after.end());
 }
 
-llvm::Error Draft::check_unchanged() const {
-  auto bytes = base::read_file(file_);
-  if (!bytes) return bytes.takeError();
-  if (*bytes != original_) return changed_meanwhile(file_);
-  if (base::is_read_only(file_))
-    return failure("{0}: the file is read-only, so nothing was fixed", base::display_path(file_));
-  return llvm::Error::success();
+llvm::Expected<std::vector<base::FileContent>> contents_to_write(const Drafts& wanted, const Drafts& now) {
+  std::map<std::string, const Draft*> files;
+  for (const Drafts* drafts : {&wanted, &now})
+    for (const auto& [file, draft] : *drafts) files.emplace(file, &draft);
+  std::vector<base::FileContent> contents;
+  for (const auto& [file, any] : files) {
+    const auto text_in = [&](const Drafts& drafts) -> std::optional<std::string> {
+      if (drafts.contains(file)) return drafts.at(file).text();
+      return any->is_new() ? std::nullopt : std::optional(any->original());
+    };
+    const std::optional<std::string> before = text_in(now);
+    const std::optional<std::string> after = text_in(wanted);
+    if (before == after) continue;
+    const auto bytes = llvm::expectedToOptional(base::read_file(file));
+    if (before ? !bytes || base::decode(*bytes) != before : llvm::sys::fs::exists(file))
+      return changed_meanwhile(file);
+    if (base::is_read_only(file))
+      return failure("{0}: the file is read-only, so nothing was fixed", base::display_path(file));
+    contents.push_back(
+        {file, after ? std::optional(base::encode_like(*after, bytes.value_or(""))) : std::nullopt});
+  }
+  return contents;
 }
 
 llvm::Error write(const Drafts& drafts) {
-  for (const Draft& draft : llvm::make_second_range(drafts))
-    if (llvm::Error error = draft.check_unchanged()) return error;
-  for (const Draft& draft : llvm::make_second_range(drafts))
-    if (draft.text() != draft.original())
-      if (llvm::Error error = base::write_file(draft.file(), draft.text())) return error;
+  auto contents = contents_to_write(drafts);
+  if (!contents) return contents.takeError();
+  if (llvm::Error error = base::write_files(*contents))
+    return failure("{0}; nothing was fixed", llvm::toString(std::move(error)));
   return llvm::Error::success();
 }
 

@@ -37,11 +37,18 @@ struct Edit {
   // Where not 0, the bytes are the hard-coded length of a string, in decimal, and `text` is that number plus
   // `growth`. Such edits of different fixes never clash and are never merged: their growths add up.
   int growth = 0;
+  bool creates = false;  // the file does not exist yet, and `text` is all of it
 
   auto operator<=>(const Edit&) const = default;
 };
 
-enum class Safety { safe, rounding, unsafe };
+// What evidence a fix has, the strongest first.
+enum class Safety {
+  safe,      // the same bits, or a repair that provably keeps the meaning
+  rounding,  // a proved bound, with no assumption that real data can break
+  likely,    // right if `Fix::assumption` holds
+  unsafe,    // can lose the answer
+};
 
 llvm::StringRef to_string(Safety safety);
 
@@ -51,6 +58,7 @@ struct Fix {
   std::string effect;       // how far results move, or why the fix is unsafe; may be empty
   std::string description;  // the new code, or what the fix does
   std::vector<Edit> edits;
+  std::string assumption;  // of a `likely` fix; it follows "if": "inputs are between 1e-9 and 1e9"
 
   bool operator==(const Fix&) const = default;
 };
@@ -68,7 +76,12 @@ struct Finding {
   std::vector<catalog::Target> targets;  // the build's targets that fail
   std::optional<Fix> fix;
   std::optional<Severity> severity;  // where it differs from the rule's own
+  std::vector<std::string> cards;    // the named cards that fail, if it is about some and not about all
+  std::vector<Location> also_at;     // further errors that this one stands for, and that are not shown
 };
+
+// Takes a finding's fix away, and says why in a note.
+void withdraw_fix(Finding& finding, std::string why);
 
 Severity severity_of(const Finding& finding);
 

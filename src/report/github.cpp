@@ -26,11 +26,12 @@ std::string annotated_path(llvm::StringRef file) {
   const llvm::StringRef workspace(std::getenv("GITHUB_WORKSPACE"));
   const std::string root = workspace.empty() ? "" : base::real_path(workspace);
   return !root.empty() && base::is_within(file, root) ? file.substr(root.size()).ltrim('/').str()
-                                                      : base::display_path(file);
+                                                      : base::relative_path(file);
 }
 
 }  // namespace
 
+// GitHub shows ten annotations of each kind for a step. Of the rest its log has the message alone.
 void print_github(const Report& report, llvm::raw_ostream& out) {
   Excerpts excerpts(report.store, &report.quoted);
   for (const Finding& finding : report.findings) {
@@ -43,7 +44,7 @@ void print_github(const Report& report, llvm::raw_ostream& out) {
         out << "endColumn=" << excerpts.character_column(where, where.length) << ',';
     }
     out << "title=kernfit (" << info(finding.rule).name
-        << ")::" << escaped(full_message(finding), kEndsMessage) << '\n';
+        << ")::" << escaped(place_prefix(where) + full_message(finding), kEndsMessage) << '\n';
   }
 }
 

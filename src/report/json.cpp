@@ -7,7 +7,7 @@ namespace {
 using llvm::json::OStream;
 
 void write_location(OStream& json, const Location& where) {
-  if (!where.file.empty()) json.attribute("file", json_text(base::display_path(where.file)));
+  if (!where.file.empty()) json.attribute("file", json_text(base::relative_path(where.file)));
   if (where.line == 0) return;
   json.attribute("line", where.line);
   json.attribute("column", std::max(where.column, 1U));
@@ -22,12 +22,14 @@ void write_edit(OStream& json, const Edit& edit, Excerpts& excerpts) {
   json.attribute("offset", edit.offset);
   json.attribute("length", edit.length);
   json.attribute("text", json_text(edit.text));
+  if (edit.creates) json.attribute("creates", true);
 }
 
 void write_fix(OStream& json, const Fix& fix, Excerpts& excerpts) {
   json.attribute("safety", to_string(fix.safety));
   json.attribute("description", json_text(fix.description));
   if (!fix.effect.empty()) json.attribute("effect", json_text(fix.effect));
+  if (!fix.assumption.empty()) json.attribute("assumption", json_text(fix.assumption));
   json.attributeArray("edits", [&] {
     for (const Edit& edit : fix.edits) json.object([&] { write_edit(json, edit, excerpts); });
   });
@@ -44,6 +46,8 @@ void write_finding(OStream& json, const Finding& finding, Excerpts& excerpts) {
     json.attributeArray("targets", [&] {
       for (const catalog::Target target : finding.targets) json.value(to_string(target));
     });
+  if (!finding.cards.empty())
+    json.attribute("gpus", llvm::json::Array(llvm::map_range(finding.cards, json_text)));
   json.attributeArray("notes", [&] {
     for (const Note& note : finding.notes)
       json.object([&] {

@@ -9,6 +9,8 @@ void print(const Report& report, Format format, llvm::raw_ostream& out, const To
   switch (format) {
     case Format::text:
       return print_text(report, out);
+    case Format::concise:
+      return print_concise(report, out);
     case Format::json:
       return print_json(report, out);
     case Format::sarif:
@@ -16,6 +18,12 @@ void print(const Report& report, Format format, llvm::raw_ostream& out, const To
     case Format::github:
       return print_github(report, out);
   }
+}
+
+std::string place_prefix(const Location& where) {
+  if (where.file.empty()) return "";
+  return base::display_path(where.file) +
+         (where.line ? formatted(":{0}:{1}: ", where.line, std::max(where.column, 1U)) : ": ");
 }
 
 std::string full_message(const Finding& finding) {

@@ -21,7 +21,7 @@ struct Report {
   QuotedLines quoted;
 };
 
-enum class Format { text, json, sarif, github };
+enum class Format { text, concise, json, sarif, github };
 
 // What SARIF tells of the program that made a report.
 struct Tool {
@@ -39,9 +39,13 @@ llvm::json::Value json_text(llvm::StringRef bytes);
 void write_members(const Report& report, llvm::json::OStream& json);
 
 void print_text(const Report& report, llvm::raw_ostream& out);
+void print_concise(const Report& report, llvm::raw_ostream& out);
 void print_json(const Report& report, llvm::raw_ostream& out);
 void print_sarif(const Report& report, const Tool& tool, llvm::raw_ostream& out);
 void print_github(const Report& report, llvm::raw_ostream& out);
+
+// "a.cu:3:5: ", "a.cu: ", or nothing.
+std::string place_prefix(const Location& where);
 
 // For formats that take one piece of prose: the message, the label, the notes and the fix, a line each.
 std::string full_message(const Finding& finding);

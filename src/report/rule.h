@@ -43,6 +43,8 @@ struct RuleInfo {
   // Its fix changes types, and may edit a constant or macro that other findings share. Its notes show those
   // definitions, and a comment that silences it there covers all their uses.
   bool narrows = false;
+  // It is reported only if it is selected by name.
+  bool opt_in = false;
 };
 
 llvm::ArrayRef<RuleInfo> all_rules();

@@ -29,7 +29,7 @@ std::string uri_of(StringRef path) {
 
 // A relative reference may not climb out of its base (3.10.2).
 Object artifact(const std::string& file) {
-  const std::string relative = base::display_path(file);
+  const std::string relative = base::relative_path(file);
   if (StringRef(relative).starts_with("../") || StringRef(relative).starts_with("/"))
     return Object{{"uri", "file://" + uri_of(file)}};
   return Object{{"uri", uri_of(relative)}, {"uriBaseId", kBase}};
@@ -49,11 +49,10 @@ Object message(StringRef text) {
 
 Object location(const Location& where, Excerpts& excerpts) {
   Object physical{{"artifactLocation", artifact(where.file)}};
-  if (where.line) {
-    Object region{{"startLine", where.line}, {"startColumn", excerpts.character_column(where)}};
-    if (where.length) region["endColumn"] = excerpts.character_column(where, where.length);
-    physical["region"] = std::move(region);
-  }
+  Object region{{"startLine", std::max(where.line, 1U)}};
+  if (where.line) region["startColumn"] = excerpts.character_column(where);
+  if (where.line && where.length) region["endColumn"] = excerpts.character_column(where, where.length);
+  physical["region"] = std::move(region);
   return Object{{"physicalLocation", std::move(physical)}};
 }
 
@@ -98,7 +97,8 @@ Object result_of(const Finding& finding, size_t rule_index, Excerpts& excerpts) 
                 {"ruleIndex", rule_index},
                 {"level", to_string(severity_of(finding))},
                 {"message", message(full_message(finding))}};
-  if (!finding.where.file.empty()) result["locations"] = Array{location(finding.where, excerpts)};
+  // GitHub refuses a file in which any result has no location, so the working directory stands in.
+  result["locations"] = Array{location(finding.where.file.empty() ? Location{"."} : finding.where, excerpts)};
   if (Array related = related_locations(finding, excerpts); !related.empty())
     result["relatedLocations"] = std::move(related);
   if (finding.fix && !finding.fix->edits.empty()) result["fixes"] = Array{fix_object(*finding.fix, excerpts)};

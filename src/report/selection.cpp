@@ -37,8 +37,10 @@ llvm::Expected<std::set<Rule>> rules_named(llvm::ArrayRef<std::string> lists) {
 
 llvm::Expected<std::set<Rule>> select_rules(llvm::ArrayRef<std::string> selected,
                                             llvm::ArrayRef<std::string> ignored) {
-  auto result = selected.empty() ? rules_named({"all"}) : rules_named(selected);
+  auto result = rules_named(selected);
   if (!result) return result;
+  for (const RuleInfo& rule : all_rules())
+    if (selected.empty() && !rule.opt_in) result->insert(rule.rule);
   auto dropped = rules_named(ignored);
   if (!dropped) return dropped;
   for (const Rule rule : *dropped) result->erase(rule);

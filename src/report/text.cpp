@@ -29,6 +29,8 @@ size_t width(llvm::StringRef text) {
   return columns < 0 ? text.size() : columns;
 }
 
+Colour colour_of(Severity severity) { return severity == Severity::error ? Colour::RED : Colour::YELLOW; }
+
 class Printer {
  public:
   Printer(const Report& report, llvm::raw_ostream& out)
@@ -40,7 +42,7 @@ class Printer {
     gutter_ = std::max<size_t>(2, std::to_string(last_line).size());
 
     const Severity severity = severity_of(finding);
-    const Colour colour = severity == Severity::error ? Colour::RED : Colour::YELLOW;
+    const Colour colour = colour_of(severity);
     paint(colour, formatted("{0}[{1}]", to_string(severity), info(finding.rule).name));
     paint(Colour::SAVEDCOLOR, ": " + flatten(finding.message));
     out_ << '\n';
@@ -113,6 +115,20 @@ void print_text(const Report& report, llvm::raw_ostream& out) {
   out << base::printable(report.preface);
   Printer printer(report, out);
   for (const Finding& finding : report.findings) printer.finding(finding);
+  out << base::printable(report.summary);
+}
+
+// One line for each finding, in the form that editors know from compilers.
+void print_concise(const Report& report, llvm::raw_ostream& out) {
+  out << base::printable(report.preface);
+  for (const Finding& finding : report.findings) {
+    const Severity severity = severity_of(finding);
+    out << flatten(place_prefix(finding.where));
+    out.changeColor(colour_of(severity), /*Bold=*/true) << to_string(severity) << ':';
+    out.resetColor() << ' ' << flatten(finding.message) << " [" << info(finding.rule).name << ']';
+    if (finding.fix && !finding.fix->edits.empty()) out << " (fix: " << to_string(finding.fix->safety) << ')';
+    out << '\n';
+  }
   out << base::printable(report.summary);
 }
 

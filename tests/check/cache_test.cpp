@@ -60,12 +60,12 @@ TEST(CheckCache, GivesOneAnswerWhenSharedDamagedUnusableOrOff) {
   folder.write("a.cu", kKernel);
   const Outcome outcome = folder.run(R"(
     export XDG_CACHE_HOME=$PWD/.cache
-    kernfit check --no-cache > off; test -e .cache && echo written
-    kernfit check > first & kernfit check > second; wait
-    kernfit check > warm
+    kernfit check -q --no-cache > off; test -e .cache && echo written
+    kernfit check -q > first & kernfit check -q > second; wait
+    kernfit check -q > warm
     for file in .cache/kernfit/*; do printf damage | dd of=$file bs=1 seek=20 conv=notrunc; done
-    kernfit check > damaged
-    XDG_CACHE_HOME=$PWD/a.cu kernfit check > unusable
+    kernfit check -q > damaged
+    XDG_CACHE_HOME=$PWD/a.cu kernfit check -q > unusable
     for run in first second warm damaged unusable; do cmp off $run; done
     grep -c accidental-double off)");
   EXPECT_EQ(outcome.out, "1\n");

@@ -47,11 +47,11 @@ TEST(CheckCommand, BadInputIsNamedWithItsCause) {
   const Workspace folder;
   folder.write("a.cu", kKernel);
   folder.write("binary.cu", std::string(64, '\0'));
-  folder.write("wide.cu", std::string("\xFF\xFEi\0n\0", 6));
+  folder.write("wide.cu", std::string("\xFF\xFEi\0n", 5));
   folder.write("db/compile_commands.json", "[{");
   for (const auto& [arguments, message] : {std::pair{"absent.cu", "absent.cu: cannot read: No such file"},
                                            {"binary.cu", "binary.cu: a binary file"},
-                                           {"wide.cu", "wide.cu: the file is UTF-16"},
+                                           {"wide.cu", "wide.cu: cannot read: it starts as UTF-16"},
                                            {"-p db a.cu", "compile_commands.json"},
                                            {"-j none a.cu", "'none' is not a number"},
                                            {"--select acidental-double", "did you mean accidental-double?"},
@@ -81,7 +81,8 @@ TEST(CheckCommand, OutputThatCannotBeWrittenIsAnError) {
 TEST(CheckCommand, OrderDoesNotDependOnJobsOrArguments) {
   const Workspace folder;
   for (const char* file : {"a.cu", "b.cu", "c/d.cu"}) folder.write(file, kKernel);
-  EXPECT_EQ(folder.run("kernfit check -j3 c b.cu a.cu a.cu").out, folder.run("kernfit check -j1 .").out);
+  EXPECT_EQ(folder.run("kernfit check -q -j3 c b.cu a.cu a.cu").out,
+            folder.run("kernfit check -q -j1 .").out);
 }
 
 TEST(CheckCommand, OneReadOnlyFileStopsEveryFix) {

@@ -20,7 +20,7 @@ TEST(Completion, InBash) {
   EXPECT_EQ(bash_offers("check src --up"), "--update-baseline");
   EXPECT_EQ(bash_offers("explain --format s"), "sarif");
   EXPECT_EQ(bash_offers("explain --format = g"), "github");
-  EXPECT_EQ(bash_offers("explain --format ="), "text json sarif github");
+  EXPECT_EQ(bash_offers("explain --format ="), "text concise json sarif github");
   EXPECT_EQ(bash_offers("check --ignore empty"), "empty-kernel");
   EXPECT_EQ(bash_offers("rules sep"), "separate-sin-cos");
   EXPECT_EQ(bash_offers("check --no-cache s"), "");

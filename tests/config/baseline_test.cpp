@@ -78,6 +78,31 @@ TEST_F(BaselineFile, AnUpdateTouchesOnlyWhatWasChecked) {
   EXPECT_THAT(work.read("ci/accepted.json"), testing::Not(HasSubstr("0.7")));
 }
 
+TEST_F(BaselineFile, AnUpdateKeepsTheEntriesOfPathsThatWereLeftOut) {
+  work.write("lib/b.cu", kernel("  v[i] *= 0.9;\n"));
+  work.run(
+      "kernfit check --update-baseline; kernfit check --update-baseline --exclude lib/;"
+      "echo lib > .gitignore; kernfit check --update-baseline");
+  EXPECT_THAT(work.read("ci/accepted.json"), HasSubstr("lib/b.cu"));
+}
+
+TEST(Baseline, DoesNotHideANewErrorBehindAnOldGap) {
+  const test::Workspace work;
+  work.write("k.cu", "#include \"absent.h\"\n__global__ void k(float* p) { *p = from_absent(); }\n");
+  const std::string check = "kernfit check --baseline b.json";
+  EXPECT_EQ(work.run(check + " --update-baseline; sed -i '1a int fine;' k.cu; " + check).status, 0);
+  EXPECT_EQ(work.run("echo '__global__ void q(float* o) { o[0] = ; }' >> k.cu; " + check).status, 1);
+}
+
+TEST(Baseline, DoesNotHideANewlyNamedCard) {
+  const test::Workspace work;
+  work.write("k.cu", "__global__ void k() {}\n");
+  work.write("Makefile", "k:\n\tnvcc -arch=sm_90 k.cu\n");
+  const std::string check = "kernfit check --baseline b.json --gpu T4";
+  EXPECT_EQ(work.run(check + " --update-baseline; " + check + " --gpu H100").status, 0);
+  EXPECT_EQ(work.run(check + " --gpu A100").status, 1);
+}
+
 TEST_F(BaselineFile, OneThatCannotBeUsedIsAnErrorAndIsLeftAlone) {
   for (const auto& [text, cause] : {std::pair{R"({"version": 2})", "version 2"},
                                     {"<<<<<<< ours", "not valid JSON"},

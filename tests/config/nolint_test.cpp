@@ -72,6 +72,32 @@ TEST(Silences, HideFindingsOfCheckAndKeepThemFromBeingFixed) {
   EXPECT_THAT(work.read("Makefile"), HasSubstr("sm_30"));
 }
 
+TEST(Silences, AnErrorOrAGapNeedsItsName) {
+  const test::Workspace work;
+  const auto status_with = [&](const std::string& code, const std::string& comment) {
+    work.write("k.cu", marked("__global__ void k(int* v) { " + code + " }  // " + comment + "\n"));
+    return work.run("kernfit check -- -arch=sm_75").status;
+  };
+  const std::string reduce = "*v = __reduce_add_sync(~0u, *v);";
+  EXPECT_EQ(status_with(reduce, "@"), 1);
+  EXPECT_EQ(status_with(reduce, "@(*)"), 1);
+  EXPECT_EQ(status_with(reduce, "@(feature-unavailable)"), 0);
+  EXPECT_EQ(status_with("*v = ;", "@"), 1);
+}
+
+TEST(Silences, ThoseThatSilenceNothingAreReportedOnRequest) {
+  const test::Workspace work;
+  work.write("k.cu", marked("__global__ void k(float* v) {\n"
+                            "  v[0] = v[1] * 0.7;  // @(accidental-double)\n"
+                            "  v[2] = v[3] * 0.7f;  // @(readability-x, accidental-double)\n"
+                            "  // @BEGIN(separate-sin-cos)\n"
+                            "  v[4] = 0;  // @\n"
+                            "  // @END(separate-sin-cos)\n}\n"));
+  EXPECT_EQ(work.run("kernfit check").status, 0);
+  EXPECT_THAT(work.run("kernfit check --extend-select unused-nolint --format json").findings(),
+              ElementsAre("k.cu:3:49 unused-nolint", "k.cu:4:18 unused-nolint"));
+}
+
 TEST(Silences, WorkInsideAKernelInPython) {
   const test::Workspace work;
   work.write("k.py", marked("import pyopencl as cl\nprogram = cl.Program(context, '''\n"

@@ -25,15 +25,7 @@ std::string checksum(llvm::StringRef bytes) { return to_bytes(base::content_hash
 
 }  // namespace
 
-std::string default_cache_directory() {
-  llvm::SmallString<128> base(llvm::StringRef(std::getenv("XDG_CACHE_HOME")));
-  // The XDG specification has an empty or relative value ignored.
-  if (!llvm::sys::path::is_absolute(base)) {
-    if (!llvm::sys::path::home_directory(base)) return "";
-    base += "/.cache";
-  }
-  return (base + "/kernfit").str();
-}
+std::string default_cache_directory() { return user_directory("XDG_CACHE_HOME", ".cache"); }
 
 std::string Cache::path_of(llvm::StringRef key) const {
   const std::string whole = std::string(kernfit_build_id, kernfit_build_id_end) + key.str();

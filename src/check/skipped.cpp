@@ -1,0 +1,116 @@
+#include "check/skipped.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/walk.h"
+#include "config/settings.h"
+#include "report/rule_ids.h"
+
+namespace kernfit::check {
+namespace {
+
+using llvm::StringRef;
+
+constexpr llvm::StringLiteral kC = "c cc cpp cxx c++ h hh hpp hxx inl ipp tpp";
+constexpr llvm::StringLiteral kPython = "py pyx";
+
+// A file holds this kind of code if it has one of the extensions and all of the words. The first row counts.
+struct Kind {
+  llvm::StringLiteral name;
+  llvm::StringLiteral extensions;
+  llvm::StringLiteral words;
+};
+
+constexpr Kind kKinds[] = {
+    {"HIP", "hip", ""},
+    {"HIP", kC, "__global__ hip_runtime"},
+    {"Metal", "metal", ""},
+    {"CUDA Fortran", "cuf", ""},
+    {"SYCL", kC, "sycl.hpp parallel_for"},
+    {"Triton", kPython, "@triton.jit"},
+    {"Numba CUDA", kPython, "@cuda.jit"},
+    {"CUDA in a string that kernfit cannot follow", kPython, "__global__ threadIdx"},
+    {"CUDA that no build compiles and no checked file includes", kC, "__global__ threadIdx"},
+};
+
+bool has_extension(StringRef file, StringRef extensions) {
+  const std::string extension = llvm::sys::path::extension(file).substr(1).lower();
+  return llvm::is_contained(llvm::split(extensions, ' '), extension);
+}
+
+bool is_host_source(StringRef file) { return has_extension(file, kC) || has_extension(file, kPython); }
+
+// Empty for a file without GPU code.
+std::string kind_of(const std::string& file, const base::FileStore& store) {
+  std::string text;
+  if (is_host_source(file))
+    if (llvm::Error error = store.read(file).moveInto(text))
+      return formatted("source that cannot be read ({0})",
+                       StringRef(llvm::toString(std::move(error))).rsplit(": ").second);
+  for (const Kind& kind : kKinds)
+    if (has_extension(file, kind.extensions) &&
+        llvm::all_of(llvm::split(kind.words, ' '),
+                     [&](StringRef word) { return StringRef(text).contains(word); }))
+      return kind.name.str();
+  return "";
+}
+
+report::Finding gap(const std::string& file, std::string message, std::string cure) {
+  return {.rule = report::Rule::incomplete_analysis,
+          .message = std::move(message),
+          .where = {file},
+          .notes = {{std::move(cure)}}};
+}
+
+std::optional<std::string> ignored_kernel_file(const Sources& sources, const base::IgnoreList& excluded) {
+  for (const std::string& root : sources.roots)
+    if (llvm::sys::fs::is_directory(root))
+      for (const std::string& file : base::list_ignored_files_too(root, excluded).files)
+        if (has_extension(file, "cu cl") && !llvm::binary_search(sources.files, file)) return file;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Skipped find_skipped(const Snapshot& snapshot, const base::IgnoreList& excluded) {
+  const Sources& sources = snapshot.sources;
+  std::set<StringRef> read(sources.build_files.begin(), sources.build_files.end());
+  for (const auto& [unit, result] : llvm::zip(sources.units, snapshot.results)) {
+    read.insert(unit.file);
+    read.insert(result.files_read.begin(), result.files_read.end());
+  }
+  const std::set<StringRef> named(sources.roots.begin(), sources.roots.end());
+  const std::string cure =
+      "kernfit reads CUDA and OpenCL; to accept that this code goes unchecked, exclude it in the settings";
+
+  Skipped skipped;
+  for (const std::string& file : sources.files) {
+    if (read.contains(file)) continue;
+    const std::string kind = kind_of(file, snapshot.store);
+    if (!kind.empty()) skipped.files[kind].push_back(file);
+    if (!named.contains(file)) continue;
+    if (!kind.empty())
+      skipped.findings.push_back(gap(file, "this file was not checked: it is " + kind, cure));
+    else if (!is_host_source(file) && !config::is_settings_file(file))
+      skipped.findings.push_back(
+          gap(file, "this file was not checked: its name is not that of a source or build file",
+              "to read it as CUDA, run: kernfit check - --stdin-filename NAME.cu < FILE"));
+  }
+  if (!sources.units.empty() || !skipped.findings.empty()) return skipped;
+  if (!skipped.files.empty()) {
+    const auto& [kind, files] = *skipped.files.begin();
+    skipped.findings.push_back(gap(files.front(), "no GPU code was checked: this file is " + kind, cure));
+  } else if (const auto file = ignored_kernel_file(sources, excluded)) {
+    skipped.files["ignored, or behind a link"].push_back(*file);
+    skipped.findings.push_back(
+        gap(*file, "no GPU code was checked: this file is ignored, or behind a link to a folder",
+            "name its folder to have it checked, or exclude it in the settings"));
+  }
+  return skipped;
+}
+
+}  // namespace kernfit::check

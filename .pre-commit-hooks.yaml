@@ -7,7 +7,7 @@
   entry: kernfit check
   language: python
   pass_filenames: false
-  files: &inputs '(?i)\.(cuh?|cl|clh|ocl|c|cc|cpp|cxx|h|hh|hpp|hxx|inl|py|sh|cmake|mk|vcx?proj|props|cproject)$|(^|/)(CMakeLists\.txt|CMakePresets\.json|(GNU)?makefile[^/]*|Dockerfile[^/]*|kernfit\.toml)$'
+  files: &inputs '(?i)\.(cuh?|clh?|ocl|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|in|inc|inl|ipp|tpp|pyx?|(ba)?sh|cmake|mk|make?|vcx?proj|props|targets|cproject|gitignore)$|(makefile|dockerfile|containerfile)[^/]*$|(^|/)(CMakeLists\.txt|CMake(User)?Presets\.json|compile_commands\.json|pyproject\.toml|kernfit[^/]*\.(toml|json))$'
 
 - id: kernfit-system
   name: kernfit

@@ -18,6 +18,7 @@ set(KERNFIT_CLANG_HEADERS ${KERNFIT_LLVM_ROOT}/lib/clang/22/include)
 kernfit_static_dependency(dep::compression LIBRARIES z zstd lz4)
 kernfit_static_dependency(dep::llvm LIBRARIES LLVMSupport LLVMDemangle NEEDS dep::compression)
 target_include_directories(dep::llvm INTERFACE ${KERNFIT_LLVM_ROOT}/include)
+kernfit_static_dependency(dep::llvm_lsp LIBRARIES LLVMSupportLSP NEEDS dep::llvm)
 kernfit_static_dependency(dep::llvm_object NEEDS dep::llvm LIBRARIES
   LLVMDebugInfoDWARF LLVMDebugInfoDWARFLowLevel LLVMObject LLVMTextAPI LLVMIRReader LLVMAsmParser LLVMBitReader
   LLVMMCParser LLVMMC LLVMCore LLVMRemarks LLVMBitstreamReader LLVMBinaryFormat LLVMTargetParser)

@@ -11,7 +11,7 @@ build_packages=(
 packages=(
   "${build_packages[@]}" clang-format-22 clang-tidy-22 libclang-rt-22-dev
   libgtest-dev libgmock-dev libmpfr-dev pocl-opencl-icd ocl-icd-opencl-dev opencl-clhpp-headers
-  make git patch python3 python3-venv python3-jsonschema fish zsh dpkg-dev file time
+  make git patch python3 python3-venv python3-jsonschema fish zsh neovim dpkg-dev file time
 )
 
 if [[ ${1:-} == --list-build ]]; then

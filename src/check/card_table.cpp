@@ -17,12 +17,6 @@ using Row = std::vector<std::string>;
 
 constexpr size_t kMaxRows = 12;
 
-std::vector<catalog::Image> images_of(const flags::BuildTargets& targets) {
-  std::vector<catalog::Image> images;
-  for (const flags::TargetEntry& entry : targets.entries) llvm::append_range(images, entry.images);
-  return images;
-}
-
 // Whether a finding keeps the component from building, or from working on this card. Those about loading are
 // left to catalog::loads, which speaks of one card at a time.
 bool stops(const report::Finding& finding, const Component& component, const catalog::Gpu& card) {
@@ -36,7 +30,11 @@ bool stops(const report::Finding& finding, const Component& component, const cat
       llvm::none_of(component.targets.entries,
                     [&](const flags::TargetEntry& entry) { return is_on_line_of(entry.where); }))
     return false;
-  return finding.cards.empty() || llvm::is_contained(finding.cards, card.name);
+  // One pass that does not compile leaves no binary for any card.
+  const bool stops_a_pass = finding.rule == Rule::feature_unavailable && llvm::any_of(component.targets.entries, [&](const flags::TargetEntry& entry) {
+    return llvm::any_of(entry.passes, [&](catalog::Target pass) { return llvm::is_contained(finding.targets, pass); });
+  });
+  return stops_a_pass || finding.cards.empty() || llvm::is_contained(finding.cards, card.name);
 }
 
 // "src/a.cu", or "src/ (12 files)", with the configuration.
@@ -64,6 +62,12 @@ std::string aligned(llvm::ArrayRef<Row> rows) {
 }
 
 }  // namespace
+
+std::vector<catalog::Image> images_of(const flags::BuildTargets& targets) {
+  std::vector<catalog::Image> images;
+  for (const flags::TargetEntry& entry : targets.entries) llvm::append_range(images, entry.images);
+  return images;
+}
 
 std::vector<Component> components_of(const Snapshot& snapshot) {
   std::vector<Component> components;

@@ -14,6 +14,8 @@ struct Component {
   bool read_in_full = true;
 };
 
+std::vector<catalog::Image> images_of(const flags::BuildTargets& targets);
+
 std::vector<Component> components_of(const Snapshot& snapshot);
 
 struct CardVerdict {

@@ -2,6 +2,7 @@
 
 #include "frontend/parser/includes.h"
 #include "rules/registry.h"
+#include "check/file_kinds.h"
 
 namespace kernfit::check {
 
@@ -14,11 +15,11 @@ builds::BuildQuery Pipeline::query(const base::FileStore& store) const {
   return query;
 }
 
-llvm::Expected<Snapshot> Pipeline::run(const base::FileStore& store) {
+llvm::Expected<Snapshot> Pipeline::read_builds(const base::FileStore& store) {
   Snapshot snapshot{store};
   if (llvm::Error error = find_sources(query(store), excluded_).moveInto(snapshot.sources)) return error;
   files_around_.reset();
-  snapshot.results = analyse(snapshot.sources.units, snapshot.sources, store);
+  snapshot.results.resize(snapshot.sources.units.size());
   return snapshot;
 }
 
@@ -47,20 +48,21 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   return findings;
 }
 
-std::vector<flags::Unit> Pipeline::other_includers(const Snapshot& snapshot,
-                                                   const std::set<std::string>& files) {
-  const auto is_unit = [](llvm::StringRef file) { return file.ends_with_insensitive(".cu"); };
-  if (llvm::all_of(files, is_unit)) return {};
+std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot, const std::set<std::string>& files) {
   frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
-  builds::BuildQuery others = query(snapshot.store);
-  others.roots.clear();
+  std::vector<std::string> includers;
   for (const std::string& file : files_around(snapshot.sources)) {
-    if (!is_unit(file) || llvm::binary_search(snapshot.sources.files, file)) continue;
+    if (!has_extension(file, kKernelExtensions) || llvm::binary_search(snapshot.sources.files, file)) continue;
     const auto included = scanner.scan(file, {}, {}).project_files;
-    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); }))
-      others.roots.push_back(file);
+    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); })) includers.push_back(file);
   }
-  if (others.roots.empty()) return {};
+  return includers;
+}
+
+std::vector<flags::Unit> Pipeline::units_of(std::vector<std::string> files, const base::FileStore& store) const {
+  if (files.empty()) return {};
+  builds::BuildQuery others = query(store);
+  others.roots = std::move(files);
   return llvm::expectedToOptional(find_sources(others, {})).value_or(Sources()).units;
 }
 

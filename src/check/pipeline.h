@@ -25,18 +25,20 @@ class Pipeline {
 
   builds::BuildQuery query(const base::FileStore& store) const;
 
-  // Lists the files, reads the builds and analyses every unit.
-  llvm::Expected<Snapshot> run(const base::FileStore& store);
+  // Lists the files and reads the builds. The results are empty.
+  llvm::Expected<Snapshot> read_builds(const base::FileStore& store);
 
-  // Analyses some units again. `sources` are those that they belong to or lie beside.
+  // Analyses some units. `sources` are those that they belong to or lie beside.
   std::vector<Analysed> analyse(const std::vector<flags::Unit>& units, const Sources& sources,
                                 const base::FileStore& store);
 
   // All findings, with those of the rules that judge the project as a whole. Unfiltered.
   Findings findings_of(const Snapshot& snapshot) const;
 
-  // The CUDA units of the repository that were not named, and may include one of these files.
-  std::vector<flags::Unit> other_includers(const Snapshot& snapshot, const std::set<std::string>& files);
+  // The CUDA and OpenCL files of the repository that were not named, and may include one of these files.
+  std::vector<std::string> other_includers(const Snapshot& snapshot, const std::set<std::string>& files);
+
+  std::vector<flags::Unit> units_of(std::vector<std::string> files, const base::FileStore& store) const;
 
  private:
   const std::vector<std::string>& files_around(const Sources& sources);

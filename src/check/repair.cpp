@@ -148,7 +148,7 @@ class Repairer {
     std::vector<Analysed> after = pipeline_.analyse(units, snapshot.sources, store);
     for (const auto& [unit, index, result] : llvm::zip(units, indices, after))
       refuse_harm(trial, unit, snapshot.results[index], result);
-    if (const auto others = pipeline_.other_includers(snapshot, trial.files); !others.empty()) {
+    if (const auto others = pipeline_.units_of(pipeline_.other_includers(snapshot, trial.files), store); !others.empty()) {
       const std::vector<Analysed> before = pipeline_.analyse(others, snapshot.sources, snapshot.store);
       for (const auto& [unit, old, now] :
            llvm::zip(others, before, pipeline_.analyse(others, snapshot.sources, store)))
@@ -161,7 +161,9 @@ class Repairer {
     if (llvm::any_of(trial.taken,
                      [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
       build_edits_.reset();
-      return pipeline_.run(store).moveInto(snapshot);
+      if (llvm::Error error = pipeline_.read_builds(store).moveInto(snapshot)) return error;
+      snapshot.results = pipeline_.analyse(snapshot.sources.units, snapshot.sources, store);
+      return llvm::Error::success();
     }
     for (auto&& [index, result] : llvm::zip(indices, after)) {
       if (result.includer) result.includer = indices[*result.includer];

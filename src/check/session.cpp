@@ -39,12 +39,23 @@ Session::Session(builds::BuildQuery query, Filter filter, AnalysisOptions option
       pipeline_(std::move(query), filter_.excluded, std::move(options)) {}
 
 llvm::Error Session::analyse(const base::FileStore& store) {
-  written_ = {};
-  return pipeline_.run(store).moveInto(snapshot_);
+  if (llvm::Error error = read_builds(store)) return error;
+  analyse_units(store);
+  return llvm::Error::success();
 }
 
-llvm::Expected<Repair> Session::repair(report::Safety limit) {
-  return check::repair(pipeline_, filter_, snapshot_, limit);
+llvm::Error Session::read_builds(const base::FileStore& store) { return pipeline_.read_builds(store).moveInto(snapshot_); }
+
+void Session::analyse_units(const base::FileStore& store) {
+  written_ = {};
+  snapshot_.store = store;
+  snapshot_.results = pipeline_.analyse(snapshot_.sources.units, snapshot_.sources, store);
+}
+
+std::vector<std::string> Session::includers_of(const std::string& file) { return pipeline_.other_includers(snapshot_, {file}); }
+
+llvm::Expected<Repair> Session::repair(report::Safety limit, const std::set<FindingId>* only) {
+  return check::repair(pipeline_, filter_, snapshot_, limit, only);
 }
 
 llvm::Error Session::write(Repair repair) {
@@ -55,9 +66,7 @@ llvm::Error Session::write(Repair repair) {
 
 llvm::Expected<Verified> Session::write_verified(report::Safety limit, const Verification& verification) {
   auto verified = check::write_verified(
-      [&](const std::set<FindingId>* only) {
-        return check::repair(pipeline_, filter_, snapshot_, limit, only);
-      },
+      [&](const std::set<FindingId>* only) { return repair(limit, only); },
       verification);
   if (verified) adopt(verified->repair);
   return verified;

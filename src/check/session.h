@@ -17,13 +17,21 @@ class Session {
   // Brings the results up to date with these files. Units whose inputs are unchanged come from the cache.
   llvm::Error analyse(const base::FileStore& store = {});
 
-  // The rest need a successful `analyse`.
+  // The two halves of `analyse`. The first lists the units and leaves their results empty. The second may be
+  // repeated for as long as only source files change.
+  llvm::Error read_builds(const base::FileStore& store);
+  void analyse_units(const base::FileStore& store);
+
+  // The rest need a successful `analyse` or `read_builds`.
+
+  // The CUDA and OpenCL files of the repository, other than those named, that may include this one.
+  std::vector<std::string> includers_of(const std::string& file);
 
   const catalog::Platform& platform() const { return platform_; }
   const Snapshot& snapshot() const { return snapshot_; }
 
   // Makes the fixes up to `limit` in memory. The session's own results stay as they are.
-  llvm::Expected<Repair> repair(report::Safety limit);
+  llvm::Expected<Repair> repair(report::Safety limit, const std::set<FindingId>* only = nullptr);
 
   // Writes a repair to disk, and takes its results.
   llvm::Error write(Repair repair);

@@ -11,7 +11,7 @@ add_executable(kernfit main.cpp)
 target_precompile_headers(kernfit REUSE_FROM common_headers)
 target_link_libraries(kernfit PRIVATE kernfit_cli)
 set_target_properties(kernfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(main.cpp command.cpp PROPERTIES COMPILE_DEFINITIONS KERNFIT_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp command.cpp server.cpp PROPERTIES COMPILE_DEFINITIONS KERNFIT_VERSION="${PROJECT_VERSION}")
 # Without relocations to apply, the program starts in about a millisecond. The build ID keys the cache.
 target_link_options(kernfit PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--build-id)
 

@@ -53,6 +53,7 @@ struct Command {
   std::vector<Option> options;
   // Returns the exit status. An error is printed and becomes status 2.
   llvm::Expected<int> (*run)(const Arguments&) = nullptr;
+  bool reads_settings_itself = false;
 };
 
 // `own` followed by --gpu, --toolkit, --driver, --format, --config and --no-config.

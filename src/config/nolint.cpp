@@ -15,11 +15,6 @@ using llvm::StringRef;
 using report::Rule;
 using Naming = Silences::Naming;
 
-// Split, so that clang-tidy does not take this file's strings for its own comments.
-constexpr llvm::StringLiteral kMark =
-    "NO"
-    "LINT";
-
 size_t comment_start(StringRef line) {
   return std::min({line.find("//"), line.find("/*"), line.find('#'), line.find("<!--"),
                    line.ltrim().starts_with("* ") ? 0 : StringRef::npos});

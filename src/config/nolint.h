@@ -11,6 +11,11 @@
 
 namespace kernfit::config {
 
+// The word itself, split so that clang-tidy does not take it for one of its own comments.
+inline constexpr llvm::StringLiteral kMark =
+    "NO"
+    "LINT";
+
 // The comments of one file that silence findings, in clang-tidy's notation. They are found by their text,
 // after any of "//", "/*", "#" and "<!--", so they work in build files, in Python and in a kernel inside a
 // string.

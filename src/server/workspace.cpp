@@ -1,0 +1,172 @@
+#include "server/workspace.h"
+
+#include <poll.h>
+
+#include "base/error.h"
+#include "base/jobs/serial.h"
+
+namespace kernfit::server {
+namespace {
+
+constexpr std::chrono::milliseconds kPause(1500);
+
+std::set<std::string> files_with_findings(const Review& review) {
+  std::set<std::string> files;
+  for (const report::Finding& finding : review.findings)
+    if (llvm::StringRef(finding.where.file).starts_with("/")) files.insert(finding.where.file);
+  return files;
+}
+
+}  // namespace
+
+void Workspace::open(const std::string& file, const lsp::TextDocumentItem& item) {
+  const bool differs = store_.read_or_empty(file) != item.text;
+  store_.set_overlay(file, item.text);
+  uris_[file] = item.uri.uri().str();
+  OpenFile& open = open_[file];
+  open.version = item.version;
+  open.touched = Clock::now();
+  if (differs) note_change(file);
+}
+
+void Workspace::change(const std::string& file, const lsp::DidChangeTextDocumentParams& changes) {
+  const auto open = open_.find(file);
+  if (open == open_.end()) return;
+  std::string text = store_.read_or_empty(file);
+  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges) text = changed(std::move(text), change);
+  store_.set_overlay(file, std::move(text));
+  open->second.version = changes.textDocument.version;
+  open->second.touched = Clock::now();
+  for (Request& request : std::exchange(open->second.requests, {})) request(nullptr);
+  note_change(file);
+}
+
+void Workspace::close(const std::string& file) {
+  auto closed = open_.extract(file);
+  if (!closed) return;
+  if (running_for_ == file) running_.reset();
+  for (Request& request : closed.mapped().requests) request(nullptr);
+  const std::string text = store_.read_or_empty(file);
+  store_.remove_overlay(file);
+  if (store_.read_or_empty(file) != text) note_change(file);
+  std::set<std::string> files = files_with_findings(closed.mapped().shown);
+  files.insert(file);
+  publish(files);
+  uris_.erase(file);
+}
+
+void Workspace::reload() {
+  for (auto& [file, open] : open_) {
+    open.document.reset();
+    open.is_being_typed = false;
+    outdate(file, open);
+  }
+}
+
+void Workspace::note_change(const std::string& changed) {
+  for (auto& [file, open] : open_) {
+    if (open.document && open.document->depends_on(changed)) open.document.reset();
+    if (file != changed && open.document && open.latest && !open.latest->files_read.contains(changed)) continue;
+    open.is_being_typed = open.latest.has_value();
+    outdate(file, open);
+  }
+}
+
+void Workspace::outdate(const std::string& file, OpenFile& open) {
+  open.is_current = open.is_held = false;
+  if (running_for_ != file) return;
+  running_is_outdated_ = true;
+  if (open.latest) running_.reset();
+}
+
+void Workspace::when_current(const std::string& file, Request request) {
+  const auto open = open_.find(file);
+  if (open == open_.end()) return request(nullptr);
+  if (open->second.is_current) return request(&*open->second.latest);
+  open->second.requests.push_back(std::move(request));
+}
+
+catalog::Platform Workspace::platform(const std::string& file) const {
+  const auto open = open_.find(file);
+  return open != open_.end() && open->second.document ? open->second.document->platform() : catalog::Platform();
+}
+
+llvm::Expected<edits::Drafts> Workspace::fix_all(const std::string& file) {
+  if (!open_.contains(file)) return failure("{0} is not open", base::display_path(file));
+  return document_of(file).fix_all(store_);
+}
+
+Document& Workspace::document_of(const std::string& file) {
+  std::optional<Document>& document = open_.at(file).document;
+  return document ? *document : document.emplace(file, make_session_, store_);
+}
+
+void Workspace::work_until_readable(int input) {
+  for (pollfd watched[] = {{input, POLLIN, 0}, {}}; poll(watched, 1, 0) <= 0;) {
+    if (!running_) start_next();
+    watched[1] = {running_ ? running_->descriptor() : -1, POLLIN, 0};
+    poll(watched, 2, show_held());
+    if (watched[0].revents == 0 && watched[1].revents != 0 && running_->collect()) finish();
+  }
+}
+
+void Workspace::start_next() {
+  auto waiting = llvm::make_filter_range(open_, [](const auto& file) { return !file.second.is_current; });
+  if (waiting.empty()) return;
+  running_for_ = llvm::max_element(waiting, [](const auto& a, const auto& b) { return a.second.touched < b.second.touched; })->first;
+  running_is_outdated_ = false;
+  Document& document = document_of(running_for_);
+  running_.emplace([&] { return base::to_bytes(document.review(store_)); });
+}
+
+void Workspace::finish() {
+  const std::optional<std::string> bytes = running_->result();
+  running_.reset();
+  OpenFile& open = open_.at(running_for_);
+  open.latest = bytes ? base::from_bytes<Review>(*bytes) : failed_review(running_for_, "kernfit crashed on this text");
+  if (running_is_outdated_) return;
+  open.is_current = true;
+  open.is_held = open.is_being_typed && open.latest->count_parse_errors() > open.shown.count_parse_errors();
+  if (!open.is_held) show(running_for_, *open.latest);
+  for (Request& request : std::exchange(open.requests, {})) request(&*open.latest);
+}
+
+int Workspace::show_held() {
+  Clock::time_point last_touched;
+  for (const auto& [file, open] : open_) last_touched = std::max(last_touched, open.touched);
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(last_touched + kPause - Clock::now()).count();
+  for (auto& [file, open] : open_) {
+    if (open.is_held && left > 0) return static_cast<int>(left);
+    if (std::exchange(open.is_held, false)) show(file, *open.latest);
+  }
+  return -1;
+}
+
+void Workspace::show(const std::string& file, Review review) {
+  std::set<std::string> files = files_with_findings(review);
+  files.merge(files_with_findings(std::exchange(open_.at(file).shown, std::move(review))));
+  std::erase_if(files, [&](const std::string& other) { return open_.contains(other); });
+  files.insert(file);
+  publish(files);
+}
+
+// An open file shows its own findings. Any other shows those that the open files have met in it.
+void Workspace::publish(const std::set<std::string>& files) {
+  View view = this->view();
+  for (const std::string& file : files) {
+    llvm::json::Object message{{"uri", view.uri(file)}};
+    check::Findings findings;
+    for (const auto& [source, open] : open_) {
+      if (source == file) message["version"] = open.version;
+      if (source == file || !open_.contains(file))
+        llvm::copy_if(open.shown.findings, std::back_inserter(findings), [&](const report::Finding& one) { return one.where.file == file; });
+    }
+    check::merge_findings(findings);
+    llvm::json::Array diagnostics;
+    for (const report::Finding& finding : findings) diagnostics.push_back(view.diagnostic(finding));
+    message["diagnostics"] = std::move(diagnostics);
+    publish_(std::move(message));
+  }
+}
+
+}  // namespace kernfit::server

@@ -1,0 +1,80 @@
+#pragma once
+
+// The open files, and the work of keeping their findings current.
+//
+// One analysis runs at a time, in the background, for the file that was touched last. A change kills the
+// analysis that it outdates, unless that is the file's first: it fills the cache, and would never end under
+// steady typing. A result with new parse errors is most likely of a half-typed line, so it is shown only once
+// the typing has paused or the file is saved.
+
+#include <llvm/ADT/FunctionExtras.h>
+
+#include <chrono>
+
+#include "server/background.h"
+#include "server/document.h"
+#include "server/view.h"
+
+namespace kernfit::server {
+
+class Workspace {
+ public:
+  using Publish = std::function<void(llvm::json::Object diagnostics)>;
+  // Gets the file's findings, or null if it has changed or been closed meanwhile.
+  using Request = llvm::unique_function<void(const Review*)>;
+
+  Workspace(MakeSession make_session, Publish publish) : make_session_(std::move(make_session)), publish_(std::move(publish)) {}
+
+  // Files are named by their real path.
+  void open(const std::string& file, const lsp::TextDocumentItem& item);
+  void change(const std::string& file, const lsp::DidChangeTextDocumentParams& changes);
+  void close(const std::string& file);
+  // Something on disk has changed: a file was saved, or a branch checked out.
+  void reload();
+
+  // Calls `request` as soon as the findings are those of the present text.
+  void when_current(const std::string& file, Request request);
+
+  View view() const { return {store_, uris_}; }
+  catalog::Platform platform(const std::string& file) const;
+  llvm::Expected<edits::Drafts> fix_all(const std::string& file);
+
+  // Analyses and publishes until there is something to read on `input`.
+  void work_until_readable(int input);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct OpenFile {
+    int64_t version = 0;
+    Clock::time_point touched;
+    bool is_being_typed = false;
+    std::optional<Document> document;  // absent until it is needed again
+    std::optional<Review> latest;
+    bool is_current = false;  // `latest` is of the present text
+    bool is_held = false;     // `latest` waits for a pause
+    Review shown;
+    std::vector<Request> requests;
+  };
+
+  Document& document_of(const std::string& file);
+  void note_change(const std::string& file);
+  void outdate(const std::string& file, OpenFile& open);
+  void start_next();
+  void finish();
+  void show(const std::string& file, Review review);
+  void publish(const std::set<std::string>& files);
+  // Shows the results that have waited long enough, and returns the milliseconds until the next has, or -1.
+  int show_held();
+
+  MakeSession make_session_;
+  Publish publish_;
+  base::FileStore store_;
+  std::map<std::string, std::string> uris_;
+  std::map<std::string, OpenFile> open_;
+  std::optional<Background> running_;
+  std::string running_for_;
+  bool running_is_outdated_ = false;
+};
+
+}  // namespace kernfit::server

@@ -1,0 +1,1 @@
+kernfit_test(server program)

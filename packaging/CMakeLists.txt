@@ -24,7 +24,7 @@ install(TARGETS kernfit DESTINATION bin)
 install(DIRECTORY ../include/kernfit DESTINATION include)
 install(FILES kernfit-config.cmake ${built}/kernfit-config-version.cmake DESTINATION share/cmake/kernfit)
 install(FILES ../LICENSE ${built}/THIRD-PARTY-NOTICES DESTINATION share/doc/kernfit)
-install(DIRECTORY ../docs DESTINATION share/doc/kernfit)
+install(DIRECTORY ../docs ../editors DESTINATION share/doc/kernfit)
 install(FILES ${built}/kernfit.bash DESTINATION share/bash-completion/completions RENAME kernfit)
 install(FILES ${built}/kernfit.fish DESTINATION share/fish/vendor_completions.d)
 # Debian's zsh looks in the first folder under /usr, and in the second under /usr/local, as others do.

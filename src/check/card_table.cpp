@@ -31,9 +31,12 @@ bool stops(const report::Finding& finding, const Component& component, const cat
                     [&](const flags::TargetEntry& entry) { return is_on_line_of(entry.where); }))
     return false;
   // One pass that does not compile leaves no binary for any card.
-  const bool stops_a_pass = finding.rule == Rule::feature_unavailable && llvm::any_of(component.targets.entries, [&](const flags::TargetEntry& entry) {
-    return llvm::any_of(entry.passes, [&](catalog::Target pass) { return llvm::is_contained(finding.targets, pass); });
-  });
+  const bool stops_a_pass = finding.rule == Rule::feature_unavailable &&
+                            llvm::any_of(component.targets.entries, [&](const flags::TargetEntry& entry) {
+                              return llvm::any_of(entry.passes, [&](catalog::Target pass) {
+                                return llvm::is_contained(finding.targets, pass);
+                              });
+                            });
   return stops_a_pass || finding.cards.empty() || llvm::is_contained(finding.cards, card.name);
 }
 

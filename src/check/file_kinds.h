@@ -19,7 +19,8 @@ inline bool has_extension(llvm::StringRef file, llvm::StringRef extensions) {
 }
 
 inline bool is_c_like(llvm::StringRef file) {
-  return has_extension(file, kKernelExtensions) || has_extension(file, kCExtensions) || has_extension(file, kHeaderExtensions);
+  return has_extension(file, kKernelExtensions) || has_extension(file, kCExtensions) ||
+         has_extension(file, kHeaderExtensions);
 }
 
 }  // namespace kernfit::check

@@ -1,8 +1,8 @@
 #include "check/pipeline.h"
 
+#include "check/file_kinds.h"
 #include "frontend/parser/includes.h"
 #include "rules/registry.h"
-#include "check/file_kinds.h"
 
 namespace kernfit::check {
 
@@ -48,18 +48,22 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   return findings;
 }
 
-std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot, const std::set<std::string>& files) {
+std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
+                                                   const std::set<std::string>& files) {
   frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
   std::vector<std::string> includers;
   for (const std::string& file : files_around(snapshot.sources)) {
-    if (!has_extension(file, kKernelExtensions) || llvm::binary_search(snapshot.sources.files, file)) continue;
+    if (!has_extension(file, kKernelExtensions) || llvm::binary_search(snapshot.sources.files, file))
+      continue;
     const auto included = scanner.scan(file, {}, {}).project_files;
-    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); })) includers.push_back(file);
+    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); }))
+      includers.push_back(file);
   }
   return includers;
 }
 
-std::vector<flags::Unit> Pipeline::units_of(std::vector<std::string> files, const base::FileStore& store) const {
+std::vector<flags::Unit> Pipeline::units_of(std::vector<std::string> files,
+                                            const base::FileStore& store) const {
   if (files.empty()) return {};
   builds::BuildQuery others = query(store);
   others.roots = std::move(files);

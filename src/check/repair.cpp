@@ -148,7 +148,8 @@ class Repairer {
     std::vector<Analysed> after = pipeline_.analyse(units, snapshot.sources, store);
     for (const auto& [unit, index, result] : llvm::zip(units, indices, after))
       refuse_harm(trial, unit, snapshot.results[index], result);
-    if (const auto others = pipeline_.units_of(pipeline_.other_includers(snapshot, trial.files), store); !others.empty()) {
+    if (const auto others = pipeline_.units_of(pipeline_.other_includers(snapshot, trial.files), store);
+        !others.empty()) {
       const std::vector<Analysed> before = pipeline_.analyse(others, snapshot.sources, snapshot.store);
       for (const auto& [unit, old, now] :
            llvm::zip(others, before, pipeline_.analyse(others, snapshot.sources, store)))

@@ -44,7 +44,9 @@ llvm::Error Session::analyse(const base::FileStore& store) {
   return llvm::Error::success();
 }
 
-llvm::Error Session::read_builds(const base::FileStore& store) { return pipeline_.read_builds(store).moveInto(snapshot_); }
+llvm::Error Session::read_builds(const base::FileStore& store) {
+  return pipeline_.read_builds(store).moveInto(snapshot_);
+}
 
 void Session::analyse_units(const base::FileStore& store) {
   written_ = {};
@@ -52,7 +54,9 @@ void Session::analyse_units(const base::FileStore& store) {
   snapshot_.results = pipeline_.analyse(snapshot_.sources.units, snapshot_.sources, store);
 }
 
-std::vector<std::string> Session::includers_of(const std::string& file) { return pipeline_.other_includers(snapshot_, {file}); }
+std::vector<std::string> Session::includers_of(const std::string& file) {
+  return pipeline_.other_includers(snapshot_, {file});
+}
 
 llvm::Expected<Repair> Session::repair(report::Safety limit, const std::set<FindingId>* only) {
   return check::repair(pipeline_, filter_, snapshot_, limit, only);
@@ -65,9 +69,8 @@ llvm::Error Session::write(Repair repair) {
 }
 
 llvm::Expected<Verified> Session::write_verified(report::Safety limit, const Verification& verification) {
-  auto verified = check::write_verified(
-      [&](const std::set<FindingId>* only) { return repair(limit, only); },
-      verification);
+  auto verified = check::write_verified([&](const std::set<FindingId>* only) { return repair(limit, only); },
+                                        verification);
   if (verified) adopt(verified->repair);
   return verified;
 }

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/walk.h"
+#include "check/file_kinds.h"
 #include "config/settings.h"
 #include "report/rule_ids.h"
-#include "check/file_kinds.h"
 
 namespace kernfit::check {
 namespace {

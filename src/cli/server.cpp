@@ -7,7 +7,8 @@ namespace kernfit::cli {
 namespace {
 
 llvm::Expected<int> run_server(const Arguments& arguments) {
-  const auto make_session = [&](const std::string& path, const base::FileStore& store) -> llvm::Expected<check::Session> {
+  const auto make_session = [&](const std::string& path,
+                                const base::FileStore& store) -> llvm::Expected<check::Session> {
     Arguments own = arguments;
     own.operands = {path};
     if (llvm::Error error = add_settings(check_command(), own, store)) return error;
@@ -25,7 +26,8 @@ Command server_command() {
           .summary = "The findings and fixes of check in an editor, over the Language Server Protocol",
           .after_dashes = "compiler flags",
           .examples =
-              "  kernfit server              started by the editor; each file follows its own project's settings\n"
+              "  kernfit server              started by the editor; each file follows its own project's "
+              "settings\n"
               "  kernfit server --gpu A100   with options that replace those settings, as for check\n",
           .options = std::move(options),
           .run = run_server,

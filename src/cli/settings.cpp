@@ -37,7 +37,9 @@ llvm::Error validate(const std::string& option, const std::vector<std::string>& 
 }  // namespace
 
 llvm::Error add_settings(const Command& command, Arguments& arguments, const base::FileStore& store) {
-  const std::string file = takes(command, "--config") && !command.reads_settings_itself ? settings_file(command, arguments, store) : "";
+  const std::string file = takes(command, "--config") && !command.reads_settings_itself
+                               ? settings_file(command, arguments, store)
+                               : "";
   if (file.empty()) return llvm::Error::success();
   if (llvm::Error error = config::read_settings(file, store).moveInto(arguments.settings)) return error;
 

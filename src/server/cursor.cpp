@@ -13,7 +13,9 @@ constexpr size_t kLongestStatement = 16 << 10;
 
 // Reads `asm volatile("..." "..." : operands)` from the end of its keyword.
 std::optional<InlinePtx> read_asm(StringRef text, Span keyword) {
-  StringRef rest = text.substr(keyword.end(), kLongestStatement).drop_while([](char c) { return base::is_word_byte(c) || llvm::isSpace(c); });
+  StringRef rest = text.substr(keyword.end(), kLongestStatement).drop_while([](char c) {
+    return base::is_word_byte(c) || llvm::isSpace(c);
+  });
   if (!rest.starts_with("(")) return std::nullopt;
   std::string code;
   bool in_string = false;
@@ -42,7 +44,8 @@ Span name_at(StringRef text, size_t offset) {
   if (end == begin) return {begin, 0};
   for (;;) {
     while (begin > 0 && base::is_word_byte(text[begin - 1])) --begin;
-    if (begin < 3 || text.substr(begin - 2, 2) != "::" || !base::is_word_byte(text[begin - 3])) return Span::between(begin, end);
+    if (begin < 3 || text.substr(begin - 2, 2) != "::" || !base::is_word_byte(text[begin - 3]))
+      return Span::between(begin, end);
     begin -= 2;
   }
 }
@@ -55,7 +58,8 @@ std::optional<Span> launch_at(StringRef text, size_t offset) {
   if (close == StringRef::npos) return std::nullopt;
   // Back over template arguments, to the name.
   StringRef callee = statement.take_front(open).rtrim();
-  for (int depth = 0; !callee.empty() && (depth > 0 || callee.back() == '>'); callee = callee.drop_back().rtrim())
+  for (int depth = 0; !callee.empty() && (depth > 0 || callee.back() == '>');
+       callee = callee.drop_back().rtrim())
     depth += (callee.back() == '>') - (callee.back() == '<');
   if (callee.empty()) return std::nullopt;
   const Span launch = Span::between(name_at(text, before + callee.size() - 1).offset, before + close + 3);
@@ -64,7 +68,8 @@ std::optional<Span> launch_at(StringRef text, size_t offset) {
 
 std::optional<InlinePtx> inline_ptx_at(StringRef text, size_t offset) {
   const size_t first = offset - std::min(offset, kLongestStatement);
-  for (size_t end = name_at(text, offset).end() + 1; (end = text.slice(first, end).rfind("asm")) != StringRef::npos; ) {
+  for (size_t end = name_at(text, offset).end() + 1;
+       (end = text.slice(first, end).rfind("asm")) != StringRef::npos;) {
     end += first;
     const Span keyword = name_at(text, end);
     if (text.substr(keyword.offset, keyword.length).trim('_') != "asm") continue;

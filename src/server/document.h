@@ -7,7 +7,8 @@
 namespace kernfit::server {
 
 // The session that `kernfit check PATH` would have, with the settings as `store` has them.
-using MakeSession = std::function<llvm::Expected<check::Session>(const std::string& path, const base::FileStore& store)>;
+using MakeSession =
+    std::function<llvm::Expected<check::Session>(const std::string& path, const base::FileStore& store)>;
 
 // What the build makes of a document's code, for a hover on a launch.
 struct BuiltAs {

@@ -1,12 +1,12 @@
 #include "server/server.h"
 
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/LSP/Transport.h>
 #include <unistd.h>
 
 #include "server/actions.h"
 #include "server/hover.h"
 #include "server/workspace.h"
-#include <llvm/Support/FileSystem.h>
 
 namespace kernfit::server {
 namespace {
@@ -18,7 +18,9 @@ using Reply = lsp::Callback<Value>;
 
 // The files that can change a result without being open.
 constexpr const char* kWatched =
-    "**/{*.{cu,cuh,cl,h,hpp,inl,cmake,mk,sh,toml,vcxproj,props},CMakeLists.txt,CMakePresets.json,Makefile,makefile,setup.py,"
+    "**/"
+    "{*.{cu,cuh,cl,h,hpp,inl,cmake,mk,sh,toml,vcxproj,props},CMakeLists.txt,CMakePresets.json,Makefile,"
+    "makefile,setup.py,"
     "compile_commands.json}";
 
 // Parameters for which the library has no type.
@@ -57,7 +59,9 @@ class Server {
   Server(MakeSession make_session, llvm::StringRef version)
       : version_(version),
         workspace_(std::move(make_session),
-                   [this](Object message) { transport_.notify("textDocument/publishDiagnostics", std::move(message)); }),
+                   [this](Object message) {
+                     transport_.notify("textDocument/publishDiagnostics", std::move(message));
+                   }),
         transport_(std::make_unique<Input>(workspace_), llvm::outs()) {
     handler_.method("initialize", this, &Server::initialize);
     handler_.notification("initialized", this, &Server::initialized);
@@ -80,23 +84,31 @@ class Server {
  private:
   void initialize(const Raw& params, Reply reply) {
     // Messages name files as seen from there.
-    if (const auto root = llvm::expectedToOptional(lsp::URIForFile::fromURI(params.fields.getString("rootUri").value_or(""))))
+    if (const auto root = llvm::expectedToOptional(
+            lsp::URIForFile::fromURI(params.fields.getString("rootUri").value_or(""))))
       static_cast<void>(llvm::sys::fs::set_current_path(root->file()));
     const Object* capability = &params.fields;
     for (const char* name : {"capabilities", "workspace", "didChangeWatchedFiles"})
       capability = capability ? capability->getObject(name) : nullptr;
     can_watch_ = capability && capability->getBoolean("dynamicRegistration").value_or(false);
-    const Object sync{{"openClose", true}, {"change", static_cast<int>(lsp::TextDocumentSyncKind::Incremental)}, {"save", true}};
+    const Object sync{{"openClose", true},
+                      {"change", static_cast<int>(lsp::TextDocumentSyncKind::Incremental)},
+                      {"save", true}};
     reply(Object{{"serverInfo", Object{{"name", "kernfit"}, {"version", version_}}},
-                 {"capabilities", Object{{"positionEncoding", "utf-16"}, {"textDocumentSync", Object(sync)}, {"hoverProvider", true},
-                                         {"codeActionProvider", Object{{"codeActionKinds", Array{"quickfix", kFixAllKind}}}},
-                                         {"executeCommandProvider", Object{{"commands", Array{kFixAllCommand}}}}}}});
+                 {"capabilities",
+                  Object{{"positionEncoding", "utf-16"},
+                         {"textDocumentSync", Object(sync)},
+                         {"hoverProvider", true},
+                         {"codeActionProvider", Object{{"codeActionKinds", Array{"quickfix", kFixAllKind}}}},
+                         {"executeCommandProvider", Object{{"commands", Array{kFixAllCommand}}}}}}});
   }
 
   void initialized(const Raw& /*params*/) {
     if (!can_watch_) return;
-    const Object registration{{"id", "files"}, {"method", "workspace/didChangeWatchedFiles"},
-                              {"registerOptions", Object{{"watchers", Array{Object{{"globPattern", kWatched}}}}}}};
+    const Object registration{
+        {"id", "files"},
+        {"method", "workspace/didChangeWatchedFiles"},
+        {"registerOptions", Object{{"watchers", Array{Object{{"globPattern", kWatched}}}}}}};
     ask("client/registerCapability", Object{{"registrations", Array{Object(registration)}}});
   }
 
@@ -105,14 +117,21 @@ class Server {
     reply(nullptr);
   }
 
-  void opened(const lsp::DidOpenTextDocumentParams& params) { workspace_.open(file_of(params.textDocument.uri), params.textDocument); }
-  void changed(const lsp::DidChangeTextDocumentParams& params) { workspace_.change(file_of(params.textDocument.uri), params); }
-  void closed(const lsp::DidCloseTextDocumentParams& params) { workspace_.close(file_of(params.textDocument.uri)); }
+  void opened(const lsp::DidOpenTextDocumentParams& params) {
+    workspace_.open(file_of(params.textDocument.uri), params.textDocument);
+  }
+  void changed(const lsp::DidChangeTextDocumentParams& params) {
+    workspace_.change(file_of(params.textDocument.uri), params);
+  }
+  void closed(const lsp::DidCloseTextDocumentParams& params) {
+    workspace_.close(file_of(params.textDocument.uri));
+  }
   void disk_changed(const Raw& /*params*/) { workspace_.reload(); }
 
   void hover(const lsp::TextDocumentPositionParams& params, Reply reply) {
     const std::string file = file_of(params.textDocument.uri);
-    workspace_.when_current(file, [this, file, at = params.position, reply = std::move(reply)](const Review* review) mutable {
+    workspace_.when_current(file, [this, file, at = params.position,
+                                   reply = std::move(reply)](const Review* review) mutable {
       if (!review) return reply(nullptr);
       View view = workspace_.view();
       reply(hover_at(file, view.text(file), view.text(file).offset(at), *review, workspace_.platform(file)));
@@ -122,37 +141,45 @@ class Server {
   void code_action(const lsp::CodeActionParams& params, Reply reply) {
     const std::string file = file_of(params.textDocument.uri);
     const auto asks_for = [&](llvm::StringRef kind) {
-      return llvm::any_of(params.context.only, [&](const std::string& wanted) { return kind.starts_with(wanted); });
+      return llvm::any_of(params.context.only,
+                          [&](const std::string& wanted) { return kind.starts_with(wanted); });
     };
     // Editors ask so when they save, and want the edit at once.
     if (asks_for(kFixAllKind)) {
       auto drafts = workspace_.fix_all(file);
       if (!drafts) return reply(drafts.takeError());
       if (drafts->empty()) return reply(Array());
-      return reply(Array{Object{{"title", kFixAllTitle}, {"kind", kFixAllKind}, {"edit", workspace_.view().workspace_edit(*drafts)}}});
+      return reply(Array{Object{{"title", kFixAllTitle},
+                                {"kind", kFixAllKind},
+                                {"edit", workspace_.view().workspace_edit(*drafts)}}});
     }
     if (!params.context.only.empty() && !asks_for("quickfix")) return reply(Array());
-    workspace_.when_current(file, [this, file, range = params.range, reply = std::move(reply)](const Review* review) mutable {
-      View view = workspace_.view();
-      reply(review ? quick_fixes(file, range, *review, view) : Array());
-    });
+    workspace_.when_current(
+        file, [this, file, range = params.range, reply = std::move(reply)](const Review* review) mutable {
+          View view = workspace_.view();
+          reply(review ? quick_fixes(file, range, *review, view) : Array());
+        });
   }
 
   void execute_command(const Raw& params, Reply reply) {
     const Array* arguments = params.fields.getArray("arguments");
     if (params.fields.getString("command") != kFixAllCommand || !arguments || arguments->empty())
-      return reply(llvm::make_error<lsp::LSPError>("the one command is " + kFixAllCommand.str() + " URI", lsp::ErrorCode::InvalidParams));
+      return reply(llvm::make_error<lsp::LSPError>("the one command is " + kFixAllCommand.str() + " URI",
+                                                   lsp::ErrorCode::InvalidParams));
     auto uri = lsp::URIForFile::fromURI(arguments->front().getAsString().value_or(""));
     if (!uri) return reply(uri.takeError());
     auto drafts = workspace_.fix_all(file_of(*uri));
     if (!drafts) return reply(drafts.takeError());
-    ask("workspace/applyEdit", Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
+    ask("workspace/applyEdit",
+        Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
     reply(nullptr);
   }
 
   // Nothing depends on the editor's answer.
   void ask(llvm::StringLiteral method, Object params) {
-    const auto ignore = [](const Value& /*id*/, llvm::Expected<Raw> answer) { llvm::consumeError(answer.takeError()); };
+    const auto ignore = [](const Value& /*id*/, llvm::Expected<Raw> answer) {
+      llvm::consumeError(answer.takeError());
+    };
     handler_.outgoingRequest<Value, Raw>(method, ignore)(std::move(params), ++requests_made_);
   }
 
@@ -167,6 +194,8 @@ class Server {
 
 }  // namespace
 
-int serve(MakeSession make_session, llvm::StringRef version) { return Server(std::move(make_session), version).run(); }
+int serve(MakeSession make_session, llvm::StringRef version) {
+  return Server(std::move(make_session), version).run();
+}
 
 }  // namespace kernfit::server

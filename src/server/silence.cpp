@@ -27,12 +27,13 @@ std::optional<report::Fix> silencing_fix(const report::Finding& finding, const T
   const size_t start = text.lines().offset({number, 1});
   const std::string list = formatted("({0})", info(finding.rule).name);
   const auto insert = [&](size_t offset, std::string comment) {
-    return report::Fix{.safety = report::Safety::safe,
-                       .edits = {{finding.where.file, offset, 0, std::move(comment), base::content_hash(text.bytes())}}};
+    return report::Fix{
+        .safety = report::Safety::safe,
+        .edits = {{finding.where.file, offset, 0, std::move(comment), base::content_hash(text.bytes())}}};
   };
   const auto above = [&](StringRef open, StringRef close) {
-    return insert(start, formatted("{0}{1}{2}NEXTLINE{3}{4}{5}", line.take_while(llvm::isSpace).ltrim('\t'), open, config::kMark, list, close,
-                                   base::line_ending(text.bytes())));
+    return insert(start, formatted("{0}{1}{2}NEXTLINE{3}{4}{5}", line.take_while(llvm::isSpace).ltrim('\t'),
+                                   open, config::kMark, list, close, base::line_ending(text.bytes())));
   };
 
   Syntax syntax = syntax_of(finding.where.file, text.bytes());
@@ -40,9 +41,11 @@ std::optional<report::Fix> silencing_fix(const report::Finding& finding, const T
   // A line that ends inside a long string of Python is the kernel's.
   if (syntax == Syntax::python && (so_far.count(R"(""")") + so_far.count("'''")) % 2 == 1) syntax = Syntax::c;
   const bool goes_on = line.ends_with("\\");
-  if (syntax == Syntax::c && goes_on) return insert(so_far.size() - 1, formatted(" /* {0}{1} */ ", config::kMark, list));
+  if (syntax == Syntax::c && goes_on)
+    return insert(so_far.size() - 1, formatted(" /* {0}{1} */ ", config::kMark, list));
   if (syntax == Syntax::c) return insert(so_far.size(), formatted("  // {0}{1}", config::kMark, list));
-  if (syntax == Syntax::python && !goes_on) return insert(so_far.size(), formatted("  # {0}{1}", config::kMark, list));
+  if (syntax == Syntax::python && !goes_on)
+    return insert(so_far.size(), formatted("  # {0}{1}", config::kMark, list));
   if (syntax == Syntax::xml) return above("<!-- ", " -->");
   // At the end of its line, a comment would add spaces to a variable of make.
   if (syntax == Syntax::script && !text.lines().line(number - 1).ends_with("\\")) return above("# ", "");

@@ -11,7 +11,8 @@ int code_units(unsigned char byte) { return byte >= 0xF0 ? 2 : (byte & 0xC0) != 
 size_t Text::offset(lsp::Position position) const {
   const unsigned number = std::max(position.line, 0) + 1U;
   int64_t left = position.character;
-  const llvm::StringRef before = lines_.line(number).take_while([&](char byte) { return (left -= code_units(byte)) >= 0; });
+  const llvm::StringRef before =
+      lines_.line(number).take_while([&](char byte) { return (left -= code_units(byte)) >= 0; });
   return lines_.offset({number, 1}) + before.size();
 }
 

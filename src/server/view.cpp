@@ -10,7 +10,8 @@ using llvm::json::Object;
 
 const Text& View::text(const std::string& file) {
   const auto found = texts_.find(file);
-  return found != texts_.end() ? found->second : texts_.try_emplace(file, store_.read_or_empty(file)).first->second;
+  return found != texts_.end() ? found->second
+                               : texts_.try_emplace(file, store_.read_or_empty(file)).first->second;
 }
 
 std::string View::uri(const std::string& file) const {
@@ -19,16 +20,23 @@ std::string View::uri(const std::string& file) const {
 }
 
 Object View::diagnostic(const report::Finding& finding) {
-  const auto range_of = [&](const report::Location& where) { return text(where.file).range(text(where.file).span(where)); };
+  const auto range_of = [&](const report::Location& where) {
+    return text(where.file).range(text(where.file).span(where));
+  };
   Array related;
   for (const report::Note& note : finding.notes)
     if (note.where.line)
-      related.push_back(Object{{"location", Object{{"uri", uri(note.where.file)}, {"range", range_of(note.where)}}},
-                               {"message", report::json_text(note.text)}});
-  const auto severity =
-      severity_of(finding) == report::Severity::error ? lsp::DiagnosticSeverity::Error : lsp::DiagnosticSeverity::Warning;
-  return Object{{"range", range_of(finding.where)}, {"severity", static_cast<int>(severity)}, {"source", "kernfit"},
-                {"code", info(finding.rule).name}, {"message", full_message(finding)}, {"relatedInformation", std::move(related)}};
+      related.push_back(
+          Object{{"location", Object{{"uri", uri(note.where.file)}, {"range", range_of(note.where)}}},
+                 {"message", report::json_text(note.text)}});
+  const auto severity = severity_of(finding) == report::Severity::error ? lsp::DiagnosticSeverity::Error
+                                                                        : lsp::DiagnosticSeverity::Warning;
+  return Object{{"range", range_of(finding.where)},
+                {"severity", static_cast<int>(severity)},
+                {"source", "kernfit"},
+                {"code", info(finding.rule).name},
+                {"message", full_message(finding)},
+                {"relatedInformation", std::move(related)}};
 }
 
 std::optional<Object> View::workspace_edit(const report::Fix& fix) {
@@ -36,8 +44,9 @@ std::optional<Object> View::workspace_edit(const report::Fix& fix) {
   if (!selection.add(fix)) return std::nullopt;
   edits::Drafts drafts;
   for (const auto& [file, list] : selection.by_file()) {
-    auto draft = list.front().creates && !store_.exists(file) ? edits::Draft::create(file)
-                                                             : llvm::expectedToOptional(edits::Draft::open(file, store_));
+    auto draft = list.front().creates && !store_.exists(file)
+                     ? edits::Draft::create(file)
+                     : llvm::expectedToOptional(edits::Draft::open(file, store_));
     if (!draft || !llvm::expectedToOptional(draft->apply(list))) return std::nullopt;
     drafts.emplace(file, std::move(*draft));
   }
@@ -51,13 +60,16 @@ Object View::workspace_edit(const edits::Drafts& drafts) {
   for (const auto& [file, draft] : drafts) {
     Array edits;
     for (const auto& [before, after] : draft.changes())
-      edits.push_back(Object{{"range", text(file).range(before)},
-                             {"newText", report::json_text(llvm::StringRef(draft.text()).substr(after.offset, after.length))}});
+      edits.push_back(Object{
+          {"range", text(file).range(before)},
+          {"newText", report::json_text(llvm::StringRef(draft.text()).substr(after.offset, after.length))}});
     if (draft.is_new()) document_changes.push_back(Object{{"kind", "create"}, {"uri", uri(file)}});
-    document_changes.push_back(Object{{"textDocument", Object{{"uri", uri(file)}, {"version", nullptr}}}, {"edits", Array(edits)}});
+    document_changes.push_back(
+        Object{{"textDocument", Object{{"uri", uri(file)}, {"version", nullptr}}}, {"edits", Array(edits)}});
     changes[uri(file)] = std::move(edits);
   }
-  if (document_changes.size() > changes.size()) return Object{{"documentChanges", std::move(document_changes)}};
+  if (document_changes.size() > changes.size())
+    return Object{{"documentChanges", std::move(document_changes)}};
   return Object{{"changes", std::move(changes)}};
 }
 

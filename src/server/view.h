@@ -14,7 +14,8 @@ namespace kernfit::server {
 class View {
  public:
   // `uris` are those of the open files, by real path: the editor may know one under the name of a link.
-  View(const base::FileStore& store, const std::map<std::string, std::string>& uris) : store_(store), uris_(uris) {}
+  View(const base::FileStore& store, const std::map<std::string, std::string>& uris)
+      : store_(store), uris_(uris) {}
 
   const Text& text(const std::string& file);
   std::string uri(const std::string& file) const;

@@ -33,7 +33,8 @@ void Workspace::change(const std::string& file, const lsp::DidChangeTextDocument
   const auto open = open_.find(file);
   if (open == open_.end()) return;
   std::string text = store_.read_or_empty(file);
-  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges) text = changed(std::move(text), change);
+  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges)
+    text = changed(std::move(text), change);
   store_.set_overlay(file, std::move(text));
   open->second.version = changes.textDocument.version;
   open->second.touched = Clock::now();
@@ -66,7 +67,8 @@ void Workspace::reload() {
 void Workspace::note_change(const std::string& changed) {
   for (auto& [file, open] : open_) {
     if (open.document && open.document->depends_on(changed)) open.document.reset();
-    if (file != changed && open.document && open.latest && !open.latest->files_read.contains(changed)) continue;
+    if (file != changed && open.document && open.latest && !open.latest->files_read.contains(changed))
+      continue;
     open.is_being_typed = open.latest.has_value();
     outdate(file, open);
   }
@@ -88,7 +90,8 @@ void Workspace::when_current(const std::string& file, Request request) {
 
 catalog::Platform Workspace::platform(const std::string& file) const {
   const auto open = open_.find(file);
-  return open != open_.end() && open->second.document ? open->second.document->platform() : catalog::Platform();
+  return open != open_.end() && open->second.document ? open->second.document->platform()
+                                                      : catalog::Platform();
 }
 
 llvm::Expected<edits::Drafts> Workspace::fix_all(const std::string& file) {
@@ -113,7 +116,9 @@ void Workspace::work_until_readable(int input) {
 void Workspace::start_next() {
   auto waiting = llvm::make_filter_range(open_, [](const auto& file) { return !file.second.is_current; });
   if (waiting.empty()) return;
-  running_for_ = llvm::max_element(waiting, [](const auto& a, const auto& b) { return a.second.touched < b.second.touched; })->first;
+  running_for_ = llvm::max_element(waiting, [](const auto& a, const auto& b) {
+                   return a.second.touched < b.second.touched;
+                 })->first;
   running_is_outdated_ = false;
   Document& document = document_of(running_for_);
   running_.emplace([&] { return base::to_bytes(document.review(store_)); });
@@ -123,7 +128,8 @@ void Workspace::finish() {
   const std::optional<std::string> bytes = running_->result();
   running_.reset();
   OpenFile& open = open_.at(running_for_);
-  open.latest = bytes ? base::from_bytes<Review>(*bytes) : failed_review(running_for_, "kernfit crashed on this text");
+  open.latest =
+      bytes ? base::from_bytes<Review>(*bytes) : failed_review(running_for_, "kernfit crashed on this text");
   if (running_is_outdated_) return;
   open.is_current = true;
   open.is_held = open.is_being_typed && open.latest->count_parse_errors() > open.shown.count_parse_errors();
@@ -134,7 +140,8 @@ void Workspace::finish() {
 int Workspace::show_held() {
   Clock::time_point last_touched;
   for (const auto& [file, open] : open_) last_touched = std::max(last_touched, open.touched);
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(last_touched + kPause - Clock::now()).count();
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(last_touched + kPause - Clock::now()).count();
   for (auto& [file, open] : open_) {
     if (open.is_held && left > 0) return static_cast<int>(left);
     if (std::exchange(open.is_held, false)) show(file, *open.latest);
@@ -159,7 +166,8 @@ void Workspace::publish(const std::set<std::string>& files) {
     for (const auto& [source, open] : open_) {
       if (source == file) message["version"] = open.version;
       if (source == file || !open_.contains(file))
-        llvm::copy_if(open.shown.findings, std::back_inserter(findings), [&](const report::Finding& one) { return one.where.file == file; });
+        llvm::copy_if(open.shown.findings, std::back_inserter(findings),
+                      [&](const report::Finding& one) { return one.where.file == file; });
     }
     check::merge_findings(findings);
     llvm::json::Array diagnostics;

@@ -23,7 +23,8 @@ class Workspace {
   // Gets the file's findings, or null if it has changed or been closed meanwhile.
   using Request = llvm::unique_function<void(const Review*)>;
 
-  Workspace(MakeSession make_session, Publish publish) : make_session_(std::move(make_session)), publish_(std::move(publish)) {}
+  Workspace(MakeSession make_session, Publish publish)
+      : make_session_(std::move(make_session)), publish_(std::move(publish)) {}
 
   // Files are named by their real path.
   void open(const std::string& file, const lsp::TextDocumentItem& item);

@@ -22,7 +22,8 @@ TEST(GithubAction, PassesItsInputsAsText) {
 }
 
 TEST(GithubAction, SatisfiesActionlint) {
-  if (!has_program("actionlint")) GTEST_SKIP() << "needs actionlint, which Debian 12 lacks; conda-forge has it";
+  if (!has_program("actionlint"))
+    GTEST_SKIP() << "needs actionlint, which Debian 12 lacks; conda-forge has it";
   const Workspace work;
   work.write(".github/workflows/gpu.yml",
              "on: push\njobs:\n  check:\n    runs-on: ubuntu-latest\n    steps:\n"
@@ -45,8 +46,10 @@ TEST(PreCommitHook, RunsForEveryKindOfFileThatIsRead) {
              "pattern = re.search(r\"&inputs '(.*)'\", open(sys.argv[1]).read())[1]\n"
              "print(*(name for name in sys.argv[2:] if not re.search(pattern, name)))\n");
   EXPECT_EQ(work.run("python3 match.py " + shell_word(source_path(".pre-commit-hooks.yaml")) +
-                     " a/K.CU a.ipp a.inc a.c++ config.h.in Makefile.config make.inc rules.mak a/common.make build.bash .cproject"
-                     " cuda.Dockerfile Containerfile a.targets compile_commands.json CMakeUserPresets.json pyproject.toml"
+                     " a/K.CU a.ipp a.inc a.c++ config.h.in Makefile.config make.inc rules.mak a/common.make "
+                     "build.bash .cproject"
+                     " cuda.Dockerfile Containerfile a.targets compile_commands.json CMakeUserPresets.json "
+                     "pyproject.toml"
                      " kernfit-baseline.json .gitignore README.md logo.png")
                 .out,
             "README.md logo.png\n");

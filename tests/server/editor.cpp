@@ -20,7 +20,9 @@ using llvm::json::Value;
 
 Object to_json(Editor::Position at) { return Object{{"line", at.line}, {"character", at.character}}; }
 
-Object range(Editor::Position start, Editor::Position end) { return Object{{"start", to_json(start)}, {"end", to_json(end)}}; }
+Object range(Editor::Position start, Editor::Position end) {
+  return Object{{"start", to_json(start)}, {"end", to_json(end)}};
+}
 
 }  // namespace
 
@@ -56,7 +58,8 @@ void Editor::send(Object message) {
 std::optional<Object> Editor::receive() {
   for (;;) {
     const auto [header, rest] = llvm::StringRef(received_).split("\r\n\r\n");
-    if (size_t length = 0; llvm::to_integer(header.split(' ').second, length) && !rest.empty() && rest.size() >= length) {
+    if (size_t length = 0;
+        llvm::to_integer(header.split(' ').second, length) && !rest.empty() && rest.size() >= length) {
       Object message = *llvm::cantFail(llvm::json::parse(rest.take_front(length))).getAsObject();
       received_ = rest.drop_front(length).str();
       if (const Object* params = message.getObject("params"); params && params->get("diagnostics"))
@@ -75,14 +78,18 @@ std::optional<Object> Editor::receive() {
 }
 
 void Editor::open(const std::string& file, std::optional<std::string> text) {
-  const Object item{{"uri", uri(file)}, {"languageId", ""}, {"version", ++counter_}, {"text", text ? *text : folder_.read(file)}};
+  const Object item{{"uri", uri(file)},
+                    {"languageId", ""},
+                    {"version", ++counter_},
+                    {"text", text ? *text : folder_.read(file)}};
   send(Object{{"method", "textDocument/didOpen"}, {"params", Object{{"textDocument", Object(item)}}}});
 }
 
 void Editor::type(const std::string& file, Position start, Position end, const std::string& text) {
-  send(Object{{"method", "textDocument/didChange"},
-              {"params", Object{{"textDocument", Object{{"uri", uri(file)}, {"version", ++counter_}}},
-                                {"contentChanges", Array{Object{{"range", range(start, end)}, {"text", text}}}}}}});
+  send(Object{
+      {"method", "textDocument/didChange"},
+      {"params", Object{{"textDocument", Object{{"uri", uri(file)}, {"version", ++counter_}}},
+                        {"contentChanges", Array{Object{{"range", range(start, end)}, {"text", text}}}}}}});
 }
 
 void Editor::notify(const std::string& method, const std::string& file) {
@@ -111,7 +118,8 @@ std::vector<std::string> Editor::next_diagnostics(const std::string& file) {
     const Object& diagnostic = *value.getAsObject();
     const Object& start = *diagnostic.getObject("range")->getObject("start");
     result.push_back(formatted("{0}:{1}-{2} {3}", *start.get("line"), *start.get("character"),
-                               *diagnostic.getObject("range")->getObject("end")->get("character"), *diagnostic.getString("code")));
+                               *diagnostic.getObject("range")->getObject("end")->get("character"),
+                               *diagnostic.getString("code")));
   }
   waiting.erase(waiting.begin());
   return result;
@@ -123,9 +131,10 @@ std::string Editor::hover(const std::string& file, Position at) {
 }
 
 Array Editor::actions(const std::string& file, int line, Array only) {
-  const Value actions = request("textDocument/codeAction", file,
-                                Object{{"range", range({line, 0}, {line, 0})},
-                                       {"context", Object{{"diagnostics", Array()}, {"only", std::move(only)}}}});
+  const Value actions =
+      request("textDocument/codeAction", file,
+              Object{{"range", range({line, 0}, {line, 0})},
+                     {"context", Object{{"diagnostics", Array()}, {"only", std::move(only)}}}});
   return actions.getAsArray() ? *actions.getAsArray() : Array();
 }
 

@@ -26,7 +26,8 @@ class Editor {
   void type(const std::string& file, Position start, Position end, const std::string& text);
   void notify(const std::string& method, const std::string& file);
   // `params` are added to the file's name. Returns the result.
-  llvm::json::Value request(const std::string& method, const std::string& file, llvm::json::Object params = {});
+  llvm::json::Value request(const std::string& method, const std::string& file,
+                            llvm::json::Object params = {});
 
   // Waits for the next diagnostics of this file, and gives each as "line:character-character rule".
   std::vector<std::string> next_diagnostics(const std::string& file);

@@ -34,7 +34,8 @@ class Server : public testing::Test {
           for (int64_t line = *at.getInteger("line"); line > 0; --line) start = text.find('\n', start) + 1;
           return start + *at.getInteger("character");
         };
-        text.replace(offset("start"), offset("end") - offset("start"), edit.getAsObject()->getString("newText")->str());
+        text.replace(offset("start"), offset("end") - offset("start"),
+                     edit.getAsObject()->getString("newText")->str());
       }
       work.write(file, text);
     }
@@ -42,7 +43,8 @@ class Server : public testing::Test {
 
   static std::vector<std::string> titles(const Array& actions) {
     std::vector<std::string> result;
-    for (const llvm::json::Value& action : actions) result.push_back(action.getAsObject()->getString("title")->str());
+    for (const llvm::json::Value& action : actions)
+      result.push_back(action.getAsObject()->getString("title")->str());
     return result;
   }
 
@@ -51,7 +53,8 @@ class Server : public testing::Test {
 };
 
 TEST_F(Server, FollowsAnUnsavedBufferInUtf16Positions) {
-  editor.open("new.cu", "__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * 0.7;\r\n}\r\n");
+  editor.open("new.cu",
+              "__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * 0.7;\r\n}\r\n");
   EXPECT_THAT(editor.next_diagnostics("new.cu"), ElementsAre("1:22-25 accidental-double"));
   editor.type("new.cu", {1, 25}, {1, 25}, "f");
   EXPECT_THAT(editor.next_diagnostics("new.cu"), IsEmpty());
@@ -63,7 +66,8 @@ TEST_F(Server, ReadsOpenclAndKernelsInStringsAndIsSilentOnOtherFiles) {
   EXPECT_THAT(editor.next_diagnostics("k.cl"), ElementsAre("0:43-46 accidental-double"));
   editor.open("k.py", "import pyopencl as cl\n");
   EXPECT_THAT(editor.next_diagnostics("k.py"), IsEmpty());
-  editor.type("k.py", {1, 0}, {1, 0}, "cl.Program(c, '''\n__kernel void k(__global float* v) { *v = *v * 0.7; }''').build()\n");
+  editor.type("k.py", {1, 0}, {1, 0},
+              "cl.Program(c, '''\n__kernel void k(__global float* v) { *v = *v * 0.7; }''').build()\n");
   EXPECT_THAT(editor.next_diagnostics("k.py"), ElementsAre("2:47-50 accidental-double"));
   editor.open("notes.md", "words\n");
   EXPECT_THAT(editor.next_diagnostics("notes.md"), IsEmpty());
@@ -71,7 +75,9 @@ TEST_F(Server, ReadsOpenclAndKernelsInStringsAndIsSilentOnOtherFiles) {
 
 TEST_F(Server, ReadsAHeaderThroughItsIncluderAndUpdatesThat) {
   work.write("inc/gain.h", "__device__ real gain(real x) { return x * 0.7; }\n");
-  work.write("k.cu", "typedef float real;\n#include \"inc/gain.h\"\n__global__ void k(float* v) { *v = gain(*v); }\n");
+  work.write(
+      "k.cu",
+      "typedef float real;\n#include \"inc/gain.h\"\n__global__ void k(float* v) { *v = gain(*v); }\n");
   work.run("git init -q");
   editor.open("inc/gain.h");
   EXPECT_THAT(editor.next_diagnostics("inc/gain.h"), ElementsAre("0:42-45 accidental-double"));
@@ -109,12 +115,14 @@ TEST_F(Server, OffersAFixWithItsLevelAndBoundAndAllAtOnce) {
   work.write("k.cu", "__global__ void k(float* v) {\n  v[0] = v[2] * 0.7;\n  v[1] = v[3] * 0.9;\n}\n");
   editor.open("k.cu");
   const Array actions = editor.actions("k.cu", 1);
-  ASSERT_THAT(titles(actions), ElementsAre(AllOf(StartsWith("fix (rounding, within"), HasSubstr("v[2] * 0.7f")),
-                                           HasSubstr("all proved fixes"), "Silence accidental-double here"));
+  ASSERT_THAT(titles(actions),
+              ElementsAre(AllOf(StartsWith("fix (rounding, within"), HasSubstr("v[2] * 0.7f")),
+                          HasSubstr("all proved fixes"), "Silence accidental-double here"));
   const Array all = editor.actions("k.cu", 0, Array{"source.fixAll"});
   ASSERT_EQ(all.size(), 1U);
   apply(all[0]);
-  EXPECT_EQ(work.read("k.cu"), "__global__ void k(float* v) {\n  v[0] = v[2] * 0.7f;\n  v[1] = v[3] * 0.9f;\n}\n");
+  EXPECT_EQ(work.read("k.cu"),
+            "__global__ void k(float* v) {\n  v[0] = v[2] * 0.7f;\n  v[1] = v[3] * 0.9f;\n}\n");
 }
 
 TEST_F(Server, AFixMayEditAnotherFile) {
@@ -133,7 +141,10 @@ TEST_F(Server, SilencesAFindingInTheLanguageOfItsFile) {
   for (const auto& [file, text, line] : std::vector<std::tuple<std::string, std::string, int>>{
            {"k.cu", kStray, 1},
            {"k.c", "const char* s = \"__kernel void k(__global float* v) { *v *= 0.7; \\\n}\";\n", 0},
-           {"k.py", "import pyopencl as cl\ncl.Program(c, '''__kernel void k(__global float* v) {\n*v *= 0.7;\n}''').build()\n", 2},
+           {"k.py",
+            "import pyopencl as cl\ncl.Program(c, '''__kernel void k(__global float* v) {\n*v *= "
+            "0.7;\n}''').build()\n",
+            2},
            {"Makefile", "ARCH = sm_35\nk:\n\tnvcc -arch=$(ARCH) k.cu\n", 0}}) {
     work.write(file, text);
     editor.open(file);
@@ -150,10 +161,12 @@ TEST_F(Server, HoverSaysWhatCanRunTheCodeAndGivesTheRulesPage) {
   editor.open("r.cu", std::string(kReduce) + kStray +
                           "__global__ void a() { asm volatile(\"cp.async.wait_all;\\n\" ::); }\n"
                           "void launch(int* v) { r<<<1, 32>>>(v); }\n");
-  EXPECT_THAT(editor.hover("r.cu", {1, 10}), AllOf(HasSubstr("sm_80 and up"), HasSubstr("Ampere, Ada"), HasSubstr("7.5): cannot run it")));
+  EXPECT_THAT(editor.hover("r.cu", {1, 10}),
+              AllOf(HasSubstr("sm_80 and up"), HasSubstr("Ampere, Ada"), HasSubstr("7.5): cannot run it")));
   EXPECT_THAT(editor.hover("r.cu", {4, 13}), StartsWith("# accidental-double"));
   EXPECT_THAT(editor.hover("r.cu", {6, 40}), AllOf(HasSubstr("cp.async"), HasSubstr("sm_80 and up")));
-  EXPECT_THAT(editor.hover("r.cu", {7, 22}), AllOf(HasSubstr("T4: fails"), HasSubstr("H100: runs through JIT")));
+  EXPECT_THAT(editor.hover("r.cu", {7, 22}),
+              AllOf(HasSubstr("T4: fails"), HasSubstr("H100: runs through JIT")));
   EXPECT_EQ(editor.hover("r.cu", {0, 12}), "");
 }
 
@@ -221,8 +234,9 @@ TEST(Neovim, ShowsAFindingAndAppliesItsFix) {
     assert(count_is(0))
     vim.cmd("write")
   )");
-  const Outcome outcome = work.run("HOME=$PWD nvim --headless -n --cmd 'filetype on' -u " +
-                                   shell_word(source_path("editors/neovim/kernfit.lua")) + " -c 'luafile drive.lua' -c 'qall!'");
+  const Outcome outcome =
+      work.run("HOME=$PWD nvim --headless -n --cmd 'filetype on' -u " +
+               shell_word(source_path("editors/neovim/kernfit.lua")) + " -c 'luafile drive.lua' -c 'qall!'");
   EXPECT_EQ(outcome.out, "0.7\n") << outcome.err;
   EXPECT_THAT(work.read("k.cu"), HasSubstr("*v * 0.7f;")) << outcome.err;
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/advice.h"
+#include "catalog/limits.h"
 #include "catalog/toolkits.h"
 #include "cli/command.h"
 #include "cli/this_machine.h"
@@ -91,14 +92,47 @@ std::string support_text(const catalog::TargetInfo& info) {
   return text;
 }
 
+std::string limits_text(const catalog::DeviceLimits& limits) {
+  const auto size = [](const catalog::Dim3& axes) {
+    return formatted("{0} x {1} x {2}", axes[0], axes[1], axes[2]);
+  };
+  std::string shared = catalog::shared_size_text(limits.shared_per_block) + " a block";
+  if (limits.shared_opt_in > limits.shared_per_block)
+    shared += formatted(", or {0} of dynamic memory with an opt-in",
+                        catalog::shared_size_text(limits.shared_opt_in));
+  return row("Block", formatted("{0} threads, within {1}", limits.threads_per_block, size(limits.block))) +
+         row("Grid", size(limits.grid)) + row("Shared memory", shared) +
+         row("Registers", formatted("{0} a block, {1} a thread", limits.registers_per_block,
+                                    limits.registers_per_thread)) +
+         row("Each SM", formatted("{0} threads, {1} blocks, {2} of shared memory",
+                                  limits.threads_per_multiprocessor, limits.blocks_per_multiprocessor,
+                                  catalog::shared_size_text(limits.shared_per_multiprocessor)));
+}
+
+Object limits_json(const catalog::DeviceLimits& limits) {
+  return Object{{"threads_per_block", limits.threads_per_block},
+                {"block", Array(limits.block)},
+                {"grid", Array(limits.grid)},
+                {"shared_per_block", limits.shared_per_block},
+                {"shared_opt_in", limits.shared_opt_in},
+                {"registers_per_block", limits.registers_per_block},
+                {"registers_per_thread", limits.registers_per_thread},
+                {"threads_per_multiprocessor", limits.threads_per_multiprocessor},
+                {"blocks_per_multiprocessor", limits.blocks_per_multiprocessor},
+                {"registers_per_multiprocessor", limits.registers_per_multiprocessor},
+                {"shared_per_multiprocessor", limits.shared_per_multiprocessor}};
+}
+
 std::string card_text(const Gpu& gpu, const Platform& platform) {
   const std::string title = gpu.name + "\n";
   if (!gpu.capability) return title + row("Runs", "OpenCL, not CUDA") + row("FP64", fp64_text(gpu));
   const catalog::TargetInfo* info = info_of(gpu);
+  const catalog::DeviceLimits* limits = catalog::limits_of(*gpu.capability);
   const std::string capability = formatted("{0} ({1})", catalog::capability_string(*gpu.capability),
                                            info ? info->architecture : "newer than kernfit's catalog");
   return title + row("Capability", capability) + row("FP64", fp64_text(gpu)) +
-         (info ? support_text(*info) : "") + "\n" + flags_text(target_of(*gpu.capability, platform));
+         (info ? support_text(*info) : "") + (limits ? limits_text(*limits) : "") + "\n" +
+         flags_text(target_of(*gpu.capability, platform));
 }
 
 Object card_json(const Gpu& gpu, const Platform& platform) {
@@ -109,6 +143,7 @@ Object card_json(const Gpu& gpu, const Platform& platform) {
               {"flags", Object()}};
   if (gpu.capability) {
     card["capability"] = catalog::capability_string(*gpu.capability);
+    if (const auto* limits = catalog::limits_of(*gpu.capability)) card["limits"] = limits_json(*limits);
     card["flags"] = flags_json(target_of(*gpu.capability, platform));
   }
   if (const catalog::TargetInfo* info = info_of(gpu)) {

@@ -46,7 +46,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const llvm::StringRef source(reinterpret_cast<const char*>(data), size);
   embedded::opencl::may_hold_program(source);
   embedded::opencl::is_quoted_program(source);
-  embedded::may_define(source, "n");
   for (const embedded::Language language : {embedded::Language::c, embedded::Language::python}) {
     const auto file =
         llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::opencl::language()));

@@ -5,6 +5,7 @@
 #include "check/cuda_unit.h"
 #include "check/opencl_unit.h"
 #include "check/sources.h"
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::check {
 namespace {
@@ -26,7 +27,15 @@ class Batch {
       : jobs_(jobs),
         to_precompile_(to_precompile),
         setting_(setting),
-        parser_(setting.preludes, setting.store) {}
+        parser_(setting.preludes, setting.store),
+        supplies_(setting.store, setting.project_files) {
+    // Each worker would otherwise read the project for itself.
+    constexpr size_t kFewPrograms = 8;
+    const auto programs = llvm::filter_to_vector(jobs, [](const Job* job) { return job->unit.language == flags::Language::opencl; });
+    if (programs.size() <= kFewPrograms) return;
+    supplies_.read_project();
+    for (const Job* job : programs) supplies_.read_folder_of(job->unit.file);
+  }
 
   std::vector<Task> first_tasks() {
     std::vector<Task> tasks;
@@ -91,12 +100,12 @@ class Batch {
     return finish(task.job, std::move(state.record));
   }
 
-  Task parse_opencl(size_t job) const {
+  Task parse_opencl(size_t job) {
     const frontend::CudaFile& file = jobs_[job]->file;
     Record record;
     record.analysed.outcome =
         analyse_opencl({file.path, file.flags, file.includes.guessed_dirs, setting_.store},
-                       setting_.options.platform, setting_.project_files, record.inputs);
+                       setting_.options.platform, supplies_, record.inputs);
     return finish(job, std::move(record));
   }
 
@@ -118,6 +127,7 @@ class Batch {
   llvm::ArrayRef<const frontend::Prelude*> to_precompile_;
   const BatchSetting& setting_;
   frontend::CudaParser parser_;
+  SupplyIndex supplies_;
 };
 
 }  // namespace

@@ -115,12 +115,12 @@ Extent extent_of_file(StringRef text) {
 }  // namespace
 
 Outcome analyse_opencl(const frontend::OpenclProgram& file, const catalog::Platform& platform,
-                       const std::function<std::vector<std::string>()>& project_files, base::Inputs& inputs) {
+                       SupplyIndex& index, base::Inputs& inputs) {
   auto text = file.store.read(file.path);
   if (!text) return failed_outcome(file.path, toString(text.takeError()));
   inputs[file.path] = {base::Input::Kind::content, base::content_hash(*text)};
 
-  Surroundings surroundings(file.path, file.store, project_files, inputs);
+  Surroundings surroundings(file.path, index, inputs);
   auto findings = embedded::host_language(file.path) || embedded::opencl::is_quoted_program(*text)
                       ? analyse_host(file, *text, platform, surroundings, inputs)
                       : analyse_opencl_program({file, extent_of_file(*text)}, platform, surroundings, inputs);

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <functional>
-
 #include "catalog/platform.h"
 #include "check/outcome.h"
 #include "frontend/opencl/opencl.h"
+#include "check/surroundings.h"
 
 namespace kernfit::check {
 
 // Runs the rules over a .cl file, or over a host file and the programs in its strings. Runs in a worker.
 Outcome analyse_opencl(const frontend::OpenclProgram& file, const catalog::Platform& platform,
-                       const std::function<std::vector<std::string>()>& project_files, base::Inputs& inputs);
+                       SupplyIndex& index, base::Inputs& inputs);
 
 }  // namespace kernfit::check

@@ -5,9 +5,6 @@ namespace {
 
 using llvm::StringRef;
 
-// How far along its line a declaration's name is looked for.
-constexpr size_t kMaxDeclarationBytes = 200;
-
 bool is_c_word(StringRef word) {
   return looks_like_macro(word) || word.contains('_') || llvm::any_of(word, llvm::isDigit) ||
          llvm::is_contained({"typedef", "struct", "union", "enum", "static", "inline", "const", "constant",
@@ -49,18 +46,6 @@ bool is_prose(StringRef text) {
 
 bool mentions(StringRef text, StringRef word) {
   return any_mention(text, word, [](StringRef, StringRef) { return true; });
-}
-
-bool may_define(StringRef text, StringRef name) {
-  return any_mention(text, name, [](StringRef before, StringRef after) {
-    if (before.rtrim(' ').ends_with("-D") || before.rtrim(" \t").ends_with("define")) return true;
-    if (!before.empty() && StringRef("\"'").contains(before.back()) && after.starts_with(before.take_back()))
-      return true;
-    StringRef line = before.take_back(kMaxDeclarationBytes);
-    line = line.substr(line.find_last_of("\n\"") + 1);
-    const bool at_margin = line.empty() ? after.starts_with("(") : is_word_byte(line[0]) || line[0] == '}';
-    return at_margin && line.find_first_of("(=/") == StringRef::npos;
-  });
 }
 
 StringRef statement_around(StringRef text, size_t offset) {

@@ -41,10 +41,6 @@ bool mentions(llvm::StringRef text, llvm::StringRef word);
 // Whether `test` holds for the text before and after some such occurrence.
 bool any_mention(llvm::StringRef text, llvm::StringRef word, bool (*test)(llvm::StringRef, llvm::StringRef));
 
-// Whether some other file's `text` could supply `name` to a program: by -D, #define or a string of just that
-// name, or by a declaration that starts at the left margin.
-bool may_define(llvm::StringRef text, llvm::StringRef name);
-
 // From the end of the statement before `offset` to the end of the one that it lies in.
 llvm::StringRef statement_around(llvm::StringRef text, size_t offset);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "catalog/toolkits.h"
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::catalog {
 namespace {
@@ -50,6 +51,18 @@ std::string entry_for(Target target, bool with_ptx, BuildSystem system) {
       return formatted("-gencode arch={0},code={1}", compute, real) +
              (with_ptx ? formatted(" -gencode arch={0},code={0}", compute) : "");
   }
+}
+
+// Beside the cubin of its family, a plain target can give only PTX.
+std::string ptx_entry_for(Target target, BuildSystem system) {
+  return system == BuildSystem::cmake ? to_string(target, "") + "-virtual"
+         : system == BuildSystem::visual_studio ? formatted("{0},{0}", to_string(target, "compute_"))
+         : system == BuildSystem::eclipse ? "PTX code " + dotted(target)
+                                          : formatted("-gencode arch={0},code={0}", to_string(target, "compute_"));
+}
+
+bool needs_flags(llvm::ArrayRef<Target> targets, BuildSystem system) {
+  return system == BuildSystem::pytorch && !llvm::all_of(targets, pytorch_accepts);
 }
 
 Refusal too_new(const TargetInfo& info, Version toolkit) {
@@ -106,16 +119,62 @@ llvm::StringRef setting_place(BuildSystem system) { return syntax_of(system).pla
 
 std::string target_setting(llvm::ArrayRef<Target> targets, BuildSystem system) {
   assert(!targets.empty());
+  if (needs_flags(targets, system)) {
+    const std::string flags = target_setting(targets, BuildSystem::nvcc);
+    return formatted(R"(extra_compile_args={{"nvcc": ["{0}"]})", llvm::join(llvm::to_vector(llvm::split(flags, ' ')), R"(", ")"));
+  }
   const std::set<Target> sorted(targets.begin(), targets.end());
   std::optional<Target> highest_plain;
   for (const Target target : sorted)
     if (target.suffix == Suffix::none) highest_plain = target;
   llvm::SmallVector<std::string> entries;
-  for (const Target target : sorted) entries.push_back(entry_for(target, target == highest_plain, system));
+  for (const Target target : sorted)
+    if (target.suffix != Suffix::none || !sorted.contains({target.capability, Suffix::family}))
+      entries.push_back(entry_for(target, target == highest_plain, system));
+    else if (target == highest_plain)
+      entries.push_back(ptx_entry_for(target, system));
   const Syntax& syntax = syntax_of(system);
   const bool is_nvcc_line = llvm::StringRef(entries.front()).starts_with("-gencode");
   if (is_nvcc_line && sorted.size() == 1 && highest_plain) entries = {"-arch=" + to_string(*highest_plain)};
   return syntax.before + llvm::join(entries, syntax.separator) + syntax.after;
+}
+
+std::string placed_setting(llvm::ArrayRef<Target> targets, BuildSystem system) {
+  return formatted("{0} ({1})", target_setting(targets, system),
+                   needs_flags(targets, system) ? "in the extension's setup.py" : setting_place(system));
+}
+
+// As in torch.utils.cpp_extension._get_cuda_arch_flags.
+bool pytorch_accepts(Target target) {
+  return target.capability >= 35 && target.suffix != Suffix::family && target.capability != 88 &&
+         target.capability != 101 && find_target(target);
+}
+
+bool clash(Target one, Target other) {
+  return one.capability == other.capability && one != other && one.suffix != Suffix::arch && other.suffix != Suffix::arch;
+}
+
+std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::ArrayRef<Target> wanted,
+                                       std::optional<Version> toolkit) {
+  const auto built_by = [](Version version, llvm::ArrayRef<Target> targets) {
+    return llvm::filter_to_vector(targets, [&](Target target) { return !refusal(target, version); });
+  };
+  const auto score = [&](const Toolkit& one) {
+    return std::tuple(built_by(one.version, needed).size(), built_by(one.version, wanted).size(), one.version);
+  };
+  const Version version = toolkit ? *toolkit : std::ranges::max(all_toolkits(), {}, score).version;
+  std::set<Target> kept;
+  for (const Target target : needed)
+    if (toolkit || !find_target(target) || accepts(version, target)) kept.insert(target);
+  for (const Target target : built_by(version, wanted)) kept.insert(target);
+  return {kept.begin(), kept.end()};
+}
+
+std::string newer_toolkit_note(Version toolkit) {
+  if (!is_newer_than_catalog(toolkit)) return "";
+  return formatted(
+      "CUDA {0} is newer than kernfit's tables, and is judged as CUDA {1}: targets and names that it adds or drops are not known",
+      to_string(toolkit), to_string(all_toolkits().back().version));
 }
 
 std::optional<Target> native_target(int capability, std::optional<Version> toolkit) {

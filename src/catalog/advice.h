@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "catalog/target.h"
 
@@ -20,6 +21,23 @@ std::string target_setting(llvm::ArrayRef<Target> targets, BuildSystem system);
 
 // Where that line goes: "before project()".
 llvm::StringRef setting_place(BuildSystem system);
+
+// The line with its place: "set(CMAKE_CUDA_ARCHITECTURES 86) (before project())".
+std::string placed_setting(llvm::ArrayRef<Target> targets, BuildSystem system);
+
+// Whether TORCH_CUDA_ARCH_LIST can name the target. For others, PyTorch's setting is a list of nvcc flags.
+bool pytorch_accepts(Target target);
+
+// Whether nvcc refuses to make cubins for both in one build, as for sm_100 and sm_100f.
+bool clash(Target one, Target other);
+
+// All of `needed`, and those of `wanted` that the toolkit builds. With no toolkit given, that is the one that builds
+// the most of `needed`, and then of `wanted`; what it does not build is left out of both.
+std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::ArrayRef<Target> wanted,
+                                       std::optional<Version> toolkit);
+
+// What is assumed of a toolkit that is newer than the catalog; empty for any other.
+std::string newer_toolkit_note(Version toolkit);
 
 // The card's own target, under the number by which the toolkit knows it. Absent if the toolkit has none.
 std::optional<Target> native_target(int capability, std::optional<Version> toolkit);

@@ -20,7 +20,7 @@ std::optional<Target> variant_in(TargetSet set, int capability) {
 }
 
 std::string setting_for(TargetSet targets, BuildSystem system) {
-  return formatted("{0} ({1})", target_setting(targets.list(), system), setting_place(system));
+  return placed_setting(targets.list(), system);
 }
 
 std::string names_of(TargetSet targets) {
@@ -108,6 +108,7 @@ FeatureAdvice for_low_target(const Feature& feature, const FailedBuild& build, c
         "`kernfit gpu` gives your card's target, and --gpu NAME fits this advice to it");
     add_alternative(advice, feature, "for any other card, ");
   } else {
+    targets = TargetSet(buildable_together(targets.list(), {}, platform.toolkit));
     advice.notes.push_back(formatted("your card can do this, so raise the target to {0}: {1}",
                                      names_of(targets), setting_for(targets, build.system)));
   }

@@ -37,8 +37,7 @@ void Diagnosis::show_targets(const Compilation& compilation, std::optional<catal
 }
 
 std::string setting_for(llvm::ArrayRef<catalog::Target> targets, const Log& log) {
-  return formatted("{0} ({1})", catalog::target_setting(targets, log.system),
-                   catalog::setting_place(log.system));
+  return catalog::placed_setting(targets, log.system);
 }
 
 }  // namespace kernfit::explain

@@ -8,6 +8,7 @@
 #include "explain/reason/diagnosis.h"
 #include "explain/reason/numbers.h"
 #include "report/rule_ids.h"
+#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::explain {
 namespace {
@@ -142,13 +143,17 @@ Diagnosis of_unknown_toolkit(const Message& message, Target target, const Compil
 // The build's list without what the toolkit refuses, if the log shows the list.
 void suggest_list(Diagnosis& diagnosis, Target refused, std::optional<Target> replacement,
                   const Compilation& compilation, const Log& log) {
-  std::vector<Target> kept = card_targets(log);
-  for (const Target target : compilation.passes) {
-    const bool likewise = diagnosis.rule == Rule::target_removed ? target <= refused : target >= refused;
-    if (log.platform.toolkit ? catalog::accepts(*log.platform.toolkit, target) : !likewise)
-      kept.push_back(target);
-  }
-  std::erase(kept, refused);
+  std::vector<Target> cards = card_targets(log);
+  std::erase(cards, refused);
+  // A toolkit that has dropped one target has dropped all that went no later, and so for those that are too new.
+  const catalog::TargetInfo* known = catalog::find_target(refused);
+  const auto others = llvm::filter_to_vector(compilation.passes, [&](Target target) {
+    const catalog::TargetInfo* info = catalog::find_target(target);
+    if (log.platform.toolkit || !info || !known) return target != refused;
+    return diagnosis.rule == Rule::target_removed ? !info->last_toolkit || info->last_toolkit > known->last_toolkit
+                                                  : info->first_toolkit < known->first_toolkit;
+  });
+  std::vector<Target> kept = catalog::buildable_together(cards, others, log.platform.toolkit);
   if (kept.empty() && replacement) kept.push_back(*replacement);
   if (!kept.empty()) diagnosis.say("without it: " + setting_for(kept, log));
   if (log.system == catalog::BuildSystem::visual_studio)

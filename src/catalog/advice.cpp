@@ -1,5 +1,6 @@
 #include "catalog/advice.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <cassert>
@@ -7,7 +8,6 @@
 
 #include "base/error.h"
 #include "catalog/toolkits.h"
-#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::catalog {
 namespace {
@@ -55,10 +55,11 @@ std::string entry_for(Target target, bool with_ptx, BuildSystem system) {
 
 // Beside the cubin of its family, a plain target can give only PTX.
 std::string ptx_entry_for(Target target, BuildSystem system) {
-  return system == BuildSystem::cmake ? to_string(target, "") + "-virtual"
+  return system == BuildSystem::cmake           ? to_string(target, "") + "-virtual"
          : system == BuildSystem::visual_studio ? formatted("{0},{0}", to_string(target, "compute_"))
-         : system == BuildSystem::eclipse ? "PTX code " + dotted(target)
-                                          : formatted("-gencode arch={0},code={0}", to_string(target, "compute_"));
+         : system == BuildSystem::eclipse
+             ? "PTX code " + dotted(target)
+             : formatted("-gencode arch={0},code={0}", to_string(target, "compute_"));
 }
 
 bool needs_flags(llvm::ArrayRef<Target> targets, BuildSystem system) {
@@ -121,7 +122,8 @@ std::string target_setting(llvm::ArrayRef<Target> targets, BuildSystem system) {
   assert(!targets.empty());
   if (needs_flags(targets, system)) {
     const std::string flags = target_setting(targets, BuildSystem::nvcc);
-    return formatted(R"(extra_compile_args={{"nvcc": ["{0}"]})", llvm::join(llvm::to_vector(llvm::split(flags, ' ')), R"(", ")"));
+    return formatted(R"(extra_compile_args={{"nvcc": ["{0}"]})",
+                     llvm::join(llvm::to_vector(llvm::split(flags, ' ')), R"(", ")"));
   }
   const std::set<Target> sorted(targets.begin(), targets.end());
   std::optional<Target> highest_plain;
@@ -151,7 +153,8 @@ bool pytorch_accepts(Target target) {
 }
 
 bool clash(Target one, Target other) {
-  return one.capability == other.capability && one != other && one.suffix != Suffix::arch && other.suffix != Suffix::arch;
+  return one.capability == other.capability && one != other && one.suffix != Suffix::arch &&
+         other.suffix != Suffix::arch;
 }
 
 std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::ArrayRef<Target> wanted,
@@ -160,7 +163,8 @@ std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::Arra
     return llvm::filter_to_vector(targets, [&](Target target) { return !refusal(target, version); });
   };
   const auto score = [&](const Toolkit& one) {
-    return std::tuple(built_by(one.version, needed).size(), built_by(one.version, wanted).size(), one.version);
+    return std::tuple(built_by(one.version, needed).size(), built_by(one.version, wanted).size(),
+                      one.version);
   };
   const Version version = toolkit ? *toolkit : std::ranges::max(all_toolkits(), {}, score).version;
   std::set<Target> kept;
@@ -173,7 +177,8 @@ std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::Arra
 std::string newer_toolkit_note(Version toolkit) {
   if (!is_newer_than_catalog(toolkit)) return "";
   return formatted(
-      "CUDA {0} is newer than kernfit's tables, and is judged as CUDA {1}: targets and names that it adds or drops are not known",
+      "CUDA {0} is newer than kernfit's tables, and is judged as CUDA {1}: targets and names that it adds or "
+      "drops are not known",
       to_string(toolkit), to_string(all_toolkits().back().version));
 }
 

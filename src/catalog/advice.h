@@ -31,8 +31,8 @@ bool pytorch_accepts(Target target);
 // Whether nvcc refuses to make cubins for both in one build, as for sm_100 and sm_100f.
 bool clash(Target one, Target other);
 
-// All of `needed`, and those of `wanted` that the toolkit builds. With no toolkit given, that is the one that builds
-// the most of `needed`, and then of `wanted`; what it does not build is left out of both.
+// All of `needed`, and those of `wanted` that the toolkit builds. With no toolkit given, that is the one that
+// builds the most of `needed`, and then of `wanted`; what it does not build is left out of both.
 std::vector<Target> buildable_together(llvm::ArrayRef<Target> needed, llvm::ArrayRef<Target> wanted,
                                        std::optional<Version> toolkit);
 

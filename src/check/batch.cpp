@@ -1,11 +1,12 @@
 #include "check/batch.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include "base/files.h"
 #include "base/jobs/serial.h"
 #include "check/cuda_unit.h"
 #include "check/opencl_unit.h"
 #include "check/sources.h"
-#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::check {
 namespace {
@@ -31,7 +32,8 @@ class Batch {
         supplies_(setting.store, setting.project_files) {
     // Each worker would otherwise read the project for itself.
     constexpr size_t kFewPrograms = 8;
-    const auto programs = llvm::filter_to_vector(jobs, [](const Job* job) { return job->unit.language == flags::Language::opencl; });
+    const auto programs = llvm::filter_to_vector(
+        jobs, [](const Job* job) { return job->unit.language == flags::Language::opencl; });
     if (programs.size() <= kFewPrograms) return;
     supplies_.read_project();
     for (const Job* job : programs) supplies_.read_folder_of(job->unit.file);

@@ -61,6 +61,7 @@ class Analysis {
 
   llvm::Expected<rules::Findings> run() && {
     best_ = attempt({.version = frontend::opencl_version(unit_.flags.standard),
+                     .device_version = frontend::opencl_device_version(platform_.gpus),
                      .vendor = frontend::opencl_vendor(platform_.gpus),
                      .preamble = job_.preamble});
     if (!failure_.empty()) return failure("{0}", failure_);
@@ -87,7 +88,7 @@ class Analysis {
         job_.program, compiler, inputs_,
         [&](const frontend::Parsed& parsed, llvm::ArrayRef<frontend::ExtensionPragma> pragmas) {
           result.errors = frontend::opencl_errors(parsed);
-          if (!compiler.fp64) return;
+          if (!compiler.fp64) return rules::offer_float_macros(parsed, result.errors);
           const rules::Context context{parsed, unit_, platform_};
           rules::explain_mixed_precision(parsed, result.errors);
           result.findings = rules::check_source(context);
@@ -175,10 +176,11 @@ class Analysis {
     compiler.fp64 = false;
     const Errors without = attempt(compiler).errors;
     build_.without_fp64 = only_in(without, best_.errors);
-    if (rules::all_lack_fp64(platform_))
-      llvm::erase_if(best_.errors, [&](const OpenclError& error) {
-        return !error.is_size && !llvm::is_contained(without, error);
-      });
+    if (!rules::all_lack_fp64(platform_)) return;
+    llvm::erase_if(best_.errors, [&](const OpenclError& error) {
+      return !error.is_size && !llvm::is_contained(without, error);
+    });
+    rules::restate_without_fp64(best_.findings, build_);
   }
 
   // A fix is judged by the values in its expression, and those of the sizes are made up.

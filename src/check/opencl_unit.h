@@ -2,8 +2,8 @@
 
 #include "catalog/platform.h"
 #include "check/outcome.h"
-#include "frontend/opencl/opencl.h"
 #include "check/surroundings.h"
+#include "frontend/opencl/opencl.h"
 
 namespace kernfit::check {
 

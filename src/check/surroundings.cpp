@@ -2,13 +2,13 @@
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "embedded/kernels.h"
 #include "embedded/opencl.h"
 #include "embedded/programs.h"
-#include <llvm/Support/xxhash.h>
-#include "base/text.h"
 
 namespace kernfit::check {
 namespace {
@@ -41,9 +41,11 @@ void for_each_name(StringRef text, llvm::function_ref<void(StringRef)> visit) {
     const StringRef after = text.substr(at + word.size());
     const bool at_margin =
         at == margin ? after.starts_with("(") : base::is_word_byte(text[margin]) || text[margin] == '}';
-    const bool is_quoted = (before.ends_with("\"") || before.ends_with("'")) && after.starts_with(before.take_back());
+    const bool is_quoted =
+        (before.ends_with("\"") || before.ends_with("'")) && after.starts_with(before.take_back());
     const StringRef lead = before.rtrim(" \t");
-    if ((at_margin && in_declaration) || is_quoted || lead.ends_with("-D") || lead.ends_with("define")) visit(word);
+    if ((at_margin && in_declaration) || is_quoted || lead.ends_with("-D") || lead.ends_with("define"))
+      visit(word);
     if (before.ends_with("-") && word.starts_with("D")) visit(word.drop_front());
     at += word.size();
   }

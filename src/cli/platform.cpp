@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/advice.h"
 #include "catalog/toolkits.h"
 #include "cli/command.h"
 #include "machine/devices.h"
-#include "catalog/advice.h"
 
 namespace kernfit::cli {
 namespace {
@@ -79,7 +79,8 @@ llvm::Expected<catalog::Platform> platform_of(const Arguments& arguments) {
   catalog::Platform platform;
   if (arguments.has("--toolkit"))
     if (auto error = read_toolkit(arguments.value("--toolkit")).moveInto(platform.toolkit)) return error;
-  if (const std::string note = platform.toolkit ? catalog::newer_toolkit_note(*platform.toolkit) : ""; !note.empty())
+  if (const std::string note = platform.toolkit ? catalog::newer_toolkit_note(*platform.toolkit) : "";
+      !note.empty())
     llvm::errs() << "kernfit: " << note << ".\n";
   if (arguments.has("--driver"))
     if (auto error = read_driver(arguments.value("--driver")).moveInto(platform.driver)) return error;

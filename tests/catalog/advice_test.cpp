@@ -18,21 +18,26 @@ TEST(Advice, SettingsKeepPtxOfTheHighestPlainTarget) {
 
 TEST(Advice, APlainTargetGivesOnlyPtxBesideItsFamily) {
   const Target targets[] = {{100}, {100, Suffix::family}};
-  EXPECT_EQ(target_setting(targets, BuildSystem::cmake), "set(CMAKE_CUDA_ARCHITECTURES 100-virtual 100f-real)");
-  EXPECT_EQ(target_setting(targets, BuildSystem::nvcc), "-gencode arch=compute_100,code=compute_100 -gencode arch=compute_100f,code=sm_100f");
+  EXPECT_EQ(target_setting(targets, BuildSystem::cmake),
+            "set(CMAKE_CUDA_ARCHITECTURES 100-virtual 100f-real)");
+  EXPECT_EQ(target_setting(targets, BuildSystem::nvcc),
+            "-gencode arch=compute_100,code=compute_100 -gencode arch=compute_100f,code=sm_100f");
 }
 
 TEST(Advice, PytorchGetsFlagsForWhatItsListCannotName) {
-  EXPECT_EQ(placed_setting(Target{120, Suffix::family}, BuildSystem::pytorch),
-            R"(extra_compile_args={"nvcc": ["-gencode", "arch=compute_120f,code=sm_120f"]} (in the extension's setup.py))");
+  EXPECT_EQ(
+      placed_setting(Target{120, Suffix::family}, BuildSystem::pytorch),
+      R"(extra_compile_args={"nvcc": ["-gencode", "arch=compute_120f,code=sm_120f"]} (in the extension's setup.py))");
   for (const int capability : {21, 30, 88, 101})
-    EXPECT_THAT(target_setting(Target{capability}, BuildSystem::pytorch), testing::StartsWith("extra_compile_args"));
+    EXPECT_THAT(target_setting(Target{capability}, BuildSystem::pytorch),
+                testing::StartsWith("extra_compile_args"));
 }
 
 TEST(Advice, OneToolkitBuildsEveryAdvisedTarget) {
   using testing::ElementsAre;
   EXPECT_THAT(buildable_together(Target{120}, {{35}, {75}}, {}), ElementsAre(Target{75}, Target{120}));
-  EXPECT_THAT(buildable_together(Target{120}, {{61}, {75}}, Version{13, 0}), ElementsAre(Target{75}, Target{120}));
+  EXPECT_THAT(buildable_together(Target{120}, {{61}, {75}}, Version{13, 0}),
+              ElementsAre(Target{75}, Target{120}));
   EXPECT_THAT(buildable_together(Target{35}, {{75}, {120}}, {}), ElementsAre(Target{35}, Target{75}));
   EXPECT_THAT(buildable_together({{35}, {120}}, {}, {}), ElementsAre(Target{120}));
 }

@@ -32,13 +32,17 @@ TEST(ExplainCommand, ReadsWhatPowerShellSaves) {
 TEST(ExplainCommand, UnpacksALogAndRefusesADamagedOne) {
   const test::Workspace work;
   work.write("a.log", kLog);
-  for (const std::string packed : {"gzip -c a.log", "tar cz a.log", "python3 -m zipfile -c a.zip a.log; cat a.zip"})
-    EXPECT_THAT(work.run("(" + packed + ") | kernfit explain --format json").findings(), ElementsAre("<stdin>:2:16 target-removed")) << packed;
+  for (const std::string packed :
+       {"gzip -c a.log", "tar cz a.log", "python3 -m zipfile -c a.zip a.log; cat a.zip"})
+    EXPECT_THAT(work.run("(" + packed + ") | kernfit explain --format json").findings(),
+                ElementsAre("<stdin>:2:16 target-removed"))
+        << packed;
   EXPECT_EQ(work.run("gzip -c a.log | head -c 40 | kernfit explain").status, 2);
 }
 
 TEST(ExplainCommand, SaysWhatItAssumesOfAToolkitNewerThanItsTables) {
-  EXPECT_THAT(test::Workspace().run("kernfit explain --toolkit 19.0 < /dev/null").err, HasSubstr("CUDA 19.0 is newer than"));
+  EXPECT_THAT(test::Workspace().run("kernfit explain --toolkit 19.0 < /dev/null").err,
+              HasSubstr("CUDA 19.0 is newer than"));
 }
 
 TEST(ExplainCommand, SaysWhenNothingIsRecognised) {

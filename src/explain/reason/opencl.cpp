@@ -1,9 +1,7 @@
 // OpenCL compilers are C compilers, so many of their messages count only in a log that shows OpenCL at work.
 
-#include "explain/reason/opencl.h"
-
 #include "base/error.h"
-#include "catalog/table.h"
+#include "catalog/cures.h"
 #include "explain/reason/diagnosis.h"
 #include "explain/reason/precision.h"
 #include "report/rule_ids.h"
@@ -73,7 +71,7 @@ void diagnose_extensions(const Log& log, Diagnoses& found) {
     if (!log.fact({Fact::opencl}) && !name.contains("_group_")) continue;
     found.push_back(extension_off(
         *message, formatted("{0} is not in plain OpenCL C 1.2, which is the default language", name),
-        cure_for_builtin(name)));
+        catalog::opencl_builtin_cure(name)));
     break;
   }
 }
@@ -149,15 +147,18 @@ std::optional<Diagnosis> of_failed_build(const Log& log) {
           "the kernel's files are of the same release as the program"},
          {"drivers cache built kernels and miss a changed header, so delete the program's and the driver's "
           "cache (~/.nv/ComputeCache for NVIDIA)"}}};
-  if (const Message* message = log.message({Message::kernel_error}))
-    return Diagnosis{
-        Rule::opencl_build_error,
-        formatted("an OpenCL kernel does not compile: {0}", (*message)["what"]),
-        message->quote,
-        {{(*message)["what"].ends_with("is ambiguous") ? "cast the arguments to one type: OpenCL's built-in "
-                                                         "functions do not mix types, not even int and uint"
-                                                       : "mend this first error; `kernfit check` on the "
-                                                         "kernel or its host file names the line there"}}};
+  if (const Message* message = log.message({Message::kernel_error})) {
+    const StringRef what = (*message)["what"];
+    std::string cure = what.ends_with("is ambiguous")
+                           ? catalog::kOpenclAmbiguousCallCure.str()
+                           : catalog::opencl_equivalent(what.split('\'').second.split('\'').first);
+    if (cure.empty())
+      cure = "mend this first error; `kernfit check` on the kernel or its host file names the line there";
+    return Diagnosis{Rule::opencl_build_error,
+                     formatted("an OpenCL kernel does not compile: {0}", what),
+                     message->quote,
+                     {{cure}}};
+  }
   const Message* message = log.fact({Fact::opencl})
                                ? log.message({Message::build_failure, Message::kernel_failure})
                                : log.message({Message::build_failure});
@@ -170,15 +171,6 @@ std::optional<Diagnosis> of_failed_build(const Log& log) {
 }
 
 }  // namespace
-
-StringRef cure_for_builtin(StringRef name) {
-  StringRef cure;
-  catalog::for_each_row("log_builtins.tsv", [&](const catalog::Row& row) {
-    if (llvm::any_of(row.list("prefixes", ' '), [&](StringRef prefix) { return name.starts_with(prefix); }))
-      cure = row["cure"];
-  });
-  return cure;
-}
 
 void diagnose_opencl(const Log& log, Diagnoses& found) {
   diagnose_extensions(log, found);

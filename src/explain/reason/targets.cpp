@@ -2,13 +2,14 @@
 // and of one that never existed. The toolkit's version decides. Without it the target's own history often
 // does, as one that every toolkit since its first accepts cannot have been dropped.
 
+#include <llvm/ADT/SmallVectorExtras.h>
+
 #include "base/error.h"
 #include "catalog/advice.h"
 #include "catalog/toolkits.h"
 #include "explain/reason/diagnosis.h"
 #include "explain/reason/numbers.h"
 #include "report/rule_ids.h"
-#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::explain {
 namespace {
@@ -145,13 +146,15 @@ void suggest_list(Diagnosis& diagnosis, Target refused, std::optional<Target> re
                   const Compilation& compilation, const Log& log) {
   std::vector<Target> cards = card_targets(log);
   std::erase(cards, refused);
-  // A toolkit that has dropped one target has dropped all that went no later, and so for those that are too new.
+  // A toolkit that has dropped one target has dropped all that went no later, and so for those that are too
+  // new.
   const catalog::TargetInfo* known = catalog::find_target(refused);
   const auto others = llvm::filter_to_vector(compilation.passes, [&](Target target) {
     const catalog::TargetInfo* info = catalog::find_target(target);
     if (log.platform.toolkit || !info || !known) return target != refused;
-    return diagnosis.rule == Rule::target_removed ? !info->last_toolkit || info->last_toolkit > known->last_toolkit
-                                                  : info->first_toolkit < known->first_toolkit;
+    return diagnosis.rule == Rule::target_removed
+               ? !info->last_toolkit || info->last_toolkit > known->last_toolkit
+               : info->first_toolkit < known->first_toolkit;
   });
   std::vector<Target> kept = catalog::buildable_together(cards, others, log.platform.toolkit);
   if (kept.empty() && replacement) kept.push_back(*replacement);

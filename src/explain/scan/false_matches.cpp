@@ -1,7 +1,7 @@
 #include "explain/scan/false_matches.h"
 
+#include "catalog/cures.h"
 #include "explain/reason/names.h"
-#include "explain/reason/opencl.h"
 
 namespace kernfit::explain {
 namespace {
@@ -36,7 +36,7 @@ bool is_optional_part(const Message& message) {
 }  // namespace
 
 bool is_relevant(const Message& message) {
-  if (message.kind == Message::unknown_builtin) return !cure_for_builtin(message["name"]).empty();
+  if (message.kind == Message::unknown_builtin) return !catalog::opencl_builtin_cure(message["name"]).empty();
   // Programs that can do without a card say so in a warning.
   if (message.kind == Message::no_driver && words("warning").occurs_in(message.quote.text)) return false;
   if (is_about_a_name(message) && !misses_cuda_itself(message) && !mixes_float_and_double(message)) {

@@ -21,16 +21,17 @@ constexpr size_t kPieceBytes = 128 << 10;
 
 // For an input that may be a pipe. It is read in order, so `offset` says nothing new.
 Input stream_of(fs::file_t file) {
-  return Input::stream([file](uint64_t /*offset*/, llvm::MutableArrayRef<char> buffer) -> llvm::Expected<size_t> {
-    size_t filled = 0;
-    while (filled < buffer.size()) {
-      llvm::Expected<size_t> count = fs::readNativeFile(file, buffer.drop_front(filled));
-      if (!count) return count.takeError();
-      if (*count == 0) break;
-      filled += *count;
-    }
-    return filled;
-  });
+  return Input::stream(
+      [file](uint64_t /*offset*/, llvm::MutableArrayRef<char> buffer) -> llvm::Expected<size_t> {
+        size_t filled = 0;
+        while (filled < buffer.size()) {
+          llvm::Expected<size_t> count = fs::readNativeFile(file, buffer.drop_front(filled));
+          if (!count) return count.takeError();
+          if (*count == 0) break;
+          filled += *count;
+        }
+        return filled;
+      });
 }
 
 // A surrogate pair that straddles two pieces is lost; no message holds one.

@@ -31,6 +31,20 @@ constexpr VendorExtension kVendorExtensions[] = {
     {"NVIDIA", "cl_nv_pragma_unroll", false},
 };
 
+constexpr llvm::StringLiteral kDoubleMacros[] = {
+    "M_E",    "M_LOG2E",    "M_LOG10E", "M_LN2",     "M_LN10",  "M_PI",    "M_PI_2",      "M_PI_4",  "M_1_PI",
+    "M_2_PI", "M_2_SQRTPI", "M_SQRT2",  "M_SQRT1_2", "DBL_MAX", "DBL_MIN", "DBL_EPSILON", "HUGE_VAL"};
+
+// Clang defines those with or without double. What the options define stays.
+std::string without_double_macros(const flags::CompileFlags& flags) {
+  std::string directives;
+  for (const llvm::StringRef name : kDoubleMacros)
+    if (llvm::none_of(flags.macros,
+                      [&](llvm::StringRef option) { return option.split('=').first.drop_front(2) == name; }))
+      directives += formatted("#undef {0}\n", name);
+  return directives;
+}
+
 class PragmaWatcher : public clang::PPCallbacks {
  public:
   PragmaWatcher(const clang::SourceManager& sources, std::vector<ExtensionPragma>& pragmas)
@@ -66,7 +80,7 @@ std::vector<std::string> arguments_for(const flags::CompileFlags& flags, const O
       kClangHeaders.str(),
       "-idirafter",
       kFfIncludeDir.str(),
-      formatted("-D__OPENCL_VERSION__={0}", compiler.version),
+      formatted("-D__OPENCL_VERSION__={0}", std::max(compiler.version, compiler.device_version)),
   };
   if (!compiler.fp64) arguments.emplace_back("-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
   for (const VendorExtension& extension : kVendorExtensions) {
@@ -99,6 +113,20 @@ std::string opencl_vendor(llvm::ArrayRef<catalog::Gpu> gpus) {
   return vendors.size() == 1 ? vendors.begin()->str() : "";
 }
 
+int opencl_device_version(llvm::ArrayRef<catalog::Gpu> gpus) {
+  int newest = gpus.empty() ? 300 : 0;
+  for (const catalog::Gpu& gpu : gpus) {
+    const llvm::StringRef name = gpu.name;
+    newest = std::max(newest, has_only_opencl_1_1(gpu)    ? 110
+                              : name.starts_with("Apple") ? 120
+                              : name.starts_with("AMD")   ? 200
+                                                          : 300);
+  }
+  return newest;
+}
+
+bool is_double_macro(llvm::StringRef name) { return llvm::is_contained(kDoubleMacros, name); }
+
 bool has_only_opencl_1_1(const catalog::Gpu& gpu) {
   return gpu.capability && *gpu.capability < kFirstCapabilityWithOpencl12;
 }
@@ -122,7 +150,8 @@ llvm::Error parse_opencl(const OpenclProgram& program, const OpenclCompiler& com
   clang::Preprocessor& preprocessor = parser->preprocessor();
   preprocessor.addPPCallbacks(std::make_unique<PragmaWatcher>(preprocessor.getSourceManager(), pragmas));
   parser->search_also(program.flags.include_dirs, program.guessed_dirs);
-  parser->read_command_line(compiler.preamble + include_directives(program.flags.forced_includes));
+  parser->read_command_line((compiler.fp64 ? "" : without_double_macros(program.flags)) + compiler.preamble +
+                            include_directives(program.flags.forced_includes));
   auto parsed = parser->finish(path, program.embedding);
   if (!parsed) return parsed.takeError();
   use(*parsed, pragmas);

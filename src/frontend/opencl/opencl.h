@@ -27,7 +27,8 @@ struct OpenclProgram {
 
 // The OpenCL compiler to stand in for. It has every extension, unless the cards are known to lack some.
 struct OpenclCompiler {
-  int version = 120;  // of OpenCL C, as in __OPENCL_C_VERSION__
+  int version = 120;         // of OpenCL C, as in __OPENCL_C_VERSION__
+  int device_version = 300;  // of OpenCL, as in __OPENCL_VERSION__
   bool fp64 = true;
   std::string vendor;    // whose own extensions it has; if empty, those that Clang knows
   std::string preamble;  // directives to read first
@@ -39,8 +40,14 @@ int opencl_version(llvm::StringRef standard);
 // "NVIDIA", "AMD", "Intel" and so on; empty unless all the cards have one maker.
 std::string opencl_vendor(llvm::ArrayRef<catalog::Gpu> gpus);
 
+// The newest OpenCL that the driver of any of the cards offers; with no card, that of today's drivers.
+int opencl_device_version(llvm::ArrayRef<catalog::Gpu> gpus);
+
 // Whether a card's driver offers no more than OpenCL C 1.1, where double is an extension like any other.
 bool has_only_opencl_1_1(const catalog::Gpu& gpu);
+
+// Whether the specification defines this macro only for devices with double: M_PI, DBL_MAX, HUGE_VAL.
+bool is_double_macro(llvm::StringRef name);
 
 // Whether this is a call such as convert_float(x) or convert_uchar_sat(x), which rounds as a cast does.
 bool is_opencl_conversion(const clang::Expr& expr);

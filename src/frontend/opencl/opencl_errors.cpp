@@ -82,7 +82,7 @@ std::string undefined_macro_guarding(const Parsed& parsed, clang::SourceLocation
 }
 
 OpenclError error_of(const Parsed& parsed, const Problem& problem) {
-  OpenclError error{kind_of(problem.id), problem.message, problem.subject, problem.where};
+  OpenclError error{kind_of(problem.id), problem.message, problem.subject, problem.where, problem.id};
   const Line line = line_around(parsed.ast.getSourceManager(), problem.at);
   if (error.kind == Kind::unknown_name) {
     error.is_size = line.before.count('[') > line.before.count(']');

@@ -24,6 +24,7 @@ struct OpenclError {
   std::string message;
   std::string name;  // the header, or the name that is unknown
   report::Location where;
+  unsigned id = 0;        // of clang::diag
   bool is_value = false;  // the name stands within an expression
   bool is_size = false;   // and in square brackets, so it is an integer
   std::optional<report::Fix> fix;

@@ -68,6 +68,12 @@ void explain_mixed_precision(const frontend::Parsed& parsed,
 bool any_lacks_fp64(const catalog::Platform& platform);
 bool all_lack_fp64(const catalog::Platform& platform);
 
+// For a parse without double: gives each error for a macro such as M_PI the fix to M_PI_F.
+void offer_float_macros(const frontend::Parsed& parsed, llvm::MutableArrayRef<frontend::OpenclError> errors);
+// Where no card has double, nothing is computed in it. Rewords the findings that say so, or drops them where
+// the line does not build at all.
+void restate_without_fp64(Findings& findings, const OpenclBuild& build);
+
 // The OpenCL half of fp64-unavailable.
 Findings check_opencl_fp64(const OpenclBuild& build);
 

@@ -3,10 +3,12 @@
 // program is known whole, or where the name does not look like a macro and the project defines it nowhere.
 // Once something is unknown, later errors may follow from it, and only those that stand by themselves count.
 
+#include <clang/Basic/DiagnosticSema.h>
 #include <llvm/ADT/StringSet.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/cures.h"
 #include "embedded/lexer.h"
 #include "embedded/placeholders.h"
 #include "report/rule_ids.h"
@@ -29,27 +31,13 @@ bool is_vendor_builtin(StringRef name) {
                       [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
-// What people bring along from CUDA and C.
-std::string habit_note(StringRef name) {
-  if (llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim"}, name))
-    return "that is CUDA; OpenCL has get_global_id, get_local_id and get_group_id";
-  if (name == "__syncthreads") return "that is CUDA; OpenCL has barrier(CLK_LOCAL_MEM_FENCE)";
-  if (!name.consume_back("f")) return "";
-  const bool is_math = llvm::is_contained(
-      {"sqrt", "rsqrt", "cbrt", "exp",  "exp2", "expm1", "log",   "log2",  "log10", "log1p", "pow",
-       "sin",  "cos",   "tan",  "asin", "acos", "atan",  "atan2", "sinh",  "cosh",  "tanh",  "erf",
-       "fabs", "fmin",  "fmax", "fmod", "fma",  "floor", "ceil",  "round", "trunc", "hypot", "sincos"},
-      name);
-  return is_math ? formatted("OpenCL has no f-suffixed functions: {0} takes float too", name) : "";
-}
-
 class Classifier {
  public:
   explicit Classifier(const OpenclBuild& build) : build_(build) {
     llvm::StringSet<> names;
     for (const OpenclError& error : build.errors) {
       const bool plain_name = error.kind == Kind::unknown_name && !embedded::looks_like_macro(error.name);
-      if (plain_name && habit_note(error.name).empty()) names.insert(error.name);
+      if (plain_name && catalog::opencl_equivalent(error.name).empty()) names.insert(error.name);
       is_fragment_ |= error.kind == Kind::missing_header ||
                       (build.extent != Extent::whole &&
                        (error.kind == Kind::unknown_type || names.size() >= kUndefinedNamesOfFragment));
@@ -78,6 +66,37 @@ class Classifier {
   llvm::StringMap<bool> elsewhere_;
 };
 
+// The row of data/log_answers.tsv for the same error in a driver's build log; empty if there is none.
+StringRef kind_in_logs(const OpenclError& error) {
+  namespace diag = clang::diag;
+  const StringRef message = error.message;
+  if (message.contains("changes address space of"))
+    return message.starts_with("passing '__generic") ? "kernel-generic-pointer" : "kernel-address-space";
+  if (error.id == diag::err_opencl_function_variable || error.id == diag::err_opencl_addrspace_scope)
+    return message.contains("local address space") ? "kernel-local-scope" : "";
+  return error.id == diag::err_opencl_global_invalid_addr_space && message.contains("reside in constant")
+             ? "kernel-program-scope"
+             : "";
+}
+
+// An option that is cut short, or ends in a placeholder, is no evidence.
+std::optional<report::Finding> invalid_standard(const OpenclBuild& build) {
+  const StringRef standard = build.standard;
+  if (standard.empty() || standard.starts_with("CLC++") ||
+      llvm::is_contained({"CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1"}, standard))
+    return std::nullopt;
+  StringRef number = standard;
+  number.consume_front_insensitive("CL");
+  if (!build.options_complete && (number.size() < 2 || !catalog::parse_version(number))) return std::nullopt;
+  const int meant = number.starts_with("2") ? 200 : frontend::opencl_version("CL" + number.str());
+  return report::Finding{
+      .rule = report::Rule::opencl_build_error,
+      .message =
+          formatted("the program is built with -cl-std={0}, which is no version of OpenCL C", standard),
+      .notes = {{formatted("write -cl-std=CL{0}.{1}; the values are CL1.1, CL1.2, CL2.0, CL3.0 and CL3.1",
+                           meant / 100, meant / 10 % 10)}}};
+}
+
 report::Finding build_error(const OpenclError& error) {
   report::Finding finding{report::Rule::opencl_build_error, "the kernel does not compile: " + error.message,
                           error.where};
@@ -86,7 +105,14 @@ report::Finding build_error(const OpenclError& error) {
     finding.notes.push_back(
         {"OpenCL C does not choose between them; only a device without double lets this pass"});
   }
-  if (const std::string note = habit_note(error.name); !note.empty()) finding.notes.push_back({note});
+  if (const std::string note = catalog::opencl_equivalent(error.name); !note.empty())
+    finding.notes.push_back({note});
+  if (const StringRef cure = catalog::opencl_builtin_cure(error.name); !cure.empty())
+    finding.notes.push_back({cure.str()});
+  if (error.id == clang::diag::err_ovl_ambiguous_call && error.kind != Kind::mixed_precision)
+    finding.notes.push_back({catalog::kOpenclAmbiguousCallCure.str()});
+  if (const StringRef kind = kind_in_logs(error); !kind.empty())
+    for (std::string& cure : catalog::cures_for(kind)) finding.notes.push_back({std::move(cure)});
   finding.fix = error.fix;
   return finding;
 }
@@ -115,6 +141,7 @@ report::Finding incomplete(const OpenclError& error, const OpenclBuild& build) {
 Findings check(const OpenclBuild& build) {
   Classifier classifier(build);
   Findings findings;
+  if (auto finding = invalid_standard(build)) findings.push_back(std::move(*finding));
   const OpenclError* first_unknown = nullptr;
   bool after_fatal = false;  // an earlier error may have caused those that follow
   const OpenclError* last = nullptr;

@@ -85,7 +85,7 @@ class UseFinder : public clang::ConstDynamicRecursiveASTVisitor {
     const clang::SourceManager& sources = parsed_.ast.getSourceManager();
     bool state = false;
     for (const frontend::ExtensionPragma& pragma : pragmas_)
-      if ((pragma.extension == extension || pragma.extension == "all") &&
+      if ((pragma.extension == extension || (pragma.extension == "all" && !pragma.enable)) &&
           sources.isBeforeInTranslationUnit(sources.getExpansionLoc(pragma.at), sources.getExpansionLoc(at)))
         state = pragma.enable;
     return state;
@@ -110,6 +110,14 @@ std::string pragma_for(StringRef extension) {
 }
 
 report::Finding finding_for(const ExtensionUse& use) {
+  if (use.extension == "all")
+    return {
+        .rule = report::Rule::opencl_extension_off,
+        .message = "`all : enable` enables nothing",
+        .where = use.where,
+        .notes =
+            {{"OpenCL makes it an error, and many compilers only warn and ignore it: name each extension"}},
+        .severity = report::Severity::warning};
   report::Finding finding{report::Rule::opencl_extension_off,
                           formatted("{0} needs {1}, which is not enabled", use.what, use.extension),
                           use.where, "first needed here"};
@@ -156,6 +164,9 @@ std::vector<ExtensionUse> unenabled_extensions(const Context& context, int versi
                                                llvm::ArrayRef<frontend::ExtensionPragma> pragmas) {
   UseFinder finder(context, version, pragmas);
   for (const clang::Decl* decl : context.parsed.declarations) finder.TraverseDecl(decl);
+  for (const frontend::ExtensionPragma& pragma : pragmas)
+    if (pragma.extension == "all" && pragma.enable && context.parsed.in_project(pragma.at))
+      finder.uses.push_back({.extension = "all", .where = context.parsed.locate(pragma.at)});
   return std::move(finder.uses);
 }
 

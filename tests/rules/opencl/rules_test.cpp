@@ -165,7 +165,7 @@ TEST_F(Opencl, FragmentsAndPlaceholdersRaiseNoBuildError) {
 TEST_F(Opencl, MixedPrecisionIsRepairedInTheVariablesType) {
   EXPECT_THAT(check_body("v[0] = fmax(v[1], -1.0);\nfloat4 q = v[0]; q = q * M_PI;"),
               ElementsAre("k.cl:2:8 opencl-build-error", "k.cl:3:24 opencl-build-error"));
-  EXPECT_THAT(check("--gpu 'Apple M2'"), IsEmpty());
+  EXPECT_THAT(check("--gpu 'Apple M2'"), ElementsAre("k.cl:3:26 fp64-unavailable"));
   EXPECT_THAT(check("-- -cl-single-precision-constant"), IsEmpty());
   EXPECT_THAT(fixed("k.cl"), HasSubstr("fmax(v[1], -1.0f);\nfloat4 q = v[0]; q = q * M_PI_F;"));
   check_body("typedef float real; real x = v[0]; v[0] = fmin(x, 1.0); v[1] = fmax(v[1], 1e-300);");

@@ -1,0 +1,47 @@
+#include "catalog/cures.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <cassert>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "catalog/table.h"
+
+namespace kernfit::catalog {
+
+using llvm::StringRef;
+
+std::vector<std::string> cures_for(StringRef kind) {
+  std::vector<std::string> cures;
+  for_each_row("log_answers.tsv", [&](const Row& row) {
+    if (row["kind"] != kind) return;
+    for (const char* column : {"cure", "caution"})
+      if (!row[column].empty()) cures.push_back(row[column].str());
+  });
+  assert(!cures.empty());
+  return cures;
+}
+
+StringRef opencl_builtin_cure(StringRef name) {
+  StringRef cure;
+  for_each_row("opencl-builtins.tsv", [&](const Row& row) {
+    if (base::starts_with_any(name, row.list("prefixes", ' '))) cure = row["cure"];
+  });
+  return cure;
+}
+
+std::string opencl_equivalent(StringRef name) {
+  if (llvm::is_contained({"threadIdx", "blockIdx", "blockDim", "gridDim"}, name))
+    return "that is CUDA; OpenCL has get_global_id, get_local_id and get_group_id";
+  if (name == "__syncthreads") return "that is CUDA; OpenCL has barrier(CLK_LOCAL_MEM_FENCE)";
+  if (!name.consume_back("f")) return "";
+  const bool is_math = llvm::is_contained(
+      {"sqrt", "rsqrt", "cbrt", "exp",  "exp2", "expm1", "log",   "log2",  "log10", "log1p", "pow",
+       "sin",  "cos",   "tan",  "asin", "acos", "atan",  "atan2", "sinh",  "cosh",  "tanh",  "erf",
+       "fabs", "fmin",  "fmax", "fmod", "fma",  "floor", "ceil",  "round", "trunc", "hypot", "sincos"},
+      name);
+  return is_math ? formatted("OpenCL has no f-suffixed functions: {0} takes float too", name) : "";
+}
+
+}  // namespace kernfit::catalog

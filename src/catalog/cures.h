@@ -1,0 +1,24 @@
+#pragma once
+
+// Cures that do not depend on targets, which `check`, `run` and `explain` give in the same words.
+
+#include <llvm/ADT/StringRef.h>
+
+#include <string>
+#include <vector>
+
+namespace kernfit::catalog {
+
+// The cure, and the caution if there is one, in the row of data/log_answers.tsv for this kind.
+std::vector<std::string> cures_for(llvm::StringRef kind);
+
+// How to get a built-in function that plain OpenCL C 1.2 lacks; empty for any other name.
+llvm::StringRef opencl_builtin_cure(llvm::StringRef name);
+
+// What to write for a name that people bring to OpenCL from CUDA or C; empty for any other name.
+std::string opencl_equivalent(llvm::StringRef name);
+
+inline constexpr llvm::StringLiteral kOpenclAmbiguousCallCure =
+    "cast the arguments to one type: OpenCL's built-in functions do not mix types, not even int and uint";
+
+}  // namespace kernfit::catalog

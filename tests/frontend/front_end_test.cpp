@@ -26,6 +26,13 @@ void f(float* p, std::vector<std::vector<std::vector<int>>>& v, int n) {
   EXPECT_THAT(check(folder), ElementsAre("a.cu:2:63 accidental-double"));
 }
 
+TEST(FrontEnd, ReadsALaunchsConfiguration) {
+  const Workspace folder;
+  folder.write("a.cu", "__global__ void k() {}\nvoid f() { k<<<1, threads>>>(); }\n");
+  folder.write("b.cu", "__global__ void k() {}\nvoid f(float* p) { k<<<1, 1, 0, p>>>(); }\n");
+  EXPECT_THAT(check(folder), ElementsAre("a.cu:2:19 incomplete-analysis", "b.cu:2:21 incomplete-analysis"));
+}
+
 TEST(FrontEnd, AcceptsWhatOnlyNvccAccepts) {
   const Workspace folder;
   folder.write("a.cu", R"(#include <omp.h>

@@ -19,9 +19,6 @@
 #define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
 #endif
 
-// A launch's <<<configuration>>> arrives as $(configuration).
-#define $(...)
-
 #define __nv_is_extended_device_lambda_closure_type(...) false
 #define __nv_is_extended_host_device_lambda_closure_type(...) false
 #define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
@@ -61,3 +58,7 @@
 #include <cuda_runtime.h>
 
 #include "atomic_builtins.h"
+
+// A launch's <<<configuration>>> becomes a call of this.
+__host__ __device__ void __kernfit_launch(dim3 grid, dim3 block, size_t shared_bytes = 0,
+                                          cudaStream_t stream = 0);

@@ -12,10 +12,13 @@
 
 namespace clang {
 class ASTContext;
+class CallExpr;
 class Decl;
+class Expr;
 class FunctionDecl;
 class Preprocessor;
 class SourceManager;
+class Stmt;
 }  // namespace clang
 
 namespace kernfit::frontend {
@@ -32,8 +35,22 @@ struct Function {
 // Whether a declaration has the CUDA specifier __device__ ("device"), __shared__ ("shared"), and so on.
 bool has_mark(const clang::Decl& decl, llvm::StringRef mark);
 
-// A launch is a plain CallExpr of such a function; its <<<configuration>>> is not in the AST.
 bool is_kernel(const clang::FunctionDecl& function);
+
+// `kernel<<<grid, block, shared_bytes, stream>>>(arguments)`. In the AST it is the comma expression
+// `kernel(arguments), __kernfit_launch(grid, ...)`, whose source range is that of the whole launch. Outside
+// templates, the four expressions include their conversions to dim3, size_t and cudaStream_t.
+struct Launch {
+  const clang::CallExpr* call = nullptr;  // a plain call of the kernel
+  const clang::Expr* grid = nullptr;
+  const clang::Expr* block = nullptr;
+  const clang::Expr* shared_bytes = nullptr;  // null if it is not written
+  const clang::Expr* stream = nullptr;        // likewise
+  clang::SourceLocation opening;              // of `<<<`
+};
+
+// The launches in some code, in source order, without those in its lambdas. Walks all of the code.
+std::vector<Launch> launches_in(const clang::Stmt* code);
 
 // Whether code is the project's, rather than a library's. A macro counts where it is used.
 bool is_in_project(clang::SourceLocation at, const clang::SourceManager& sources);
@@ -64,6 +81,7 @@ struct Parsed {
   std::vector<const clang::Decl*> declarations;  // of the project, at the top level
   std::vector<Function> functions;
   std::vector<Problem> problems;
+  std::vector<Problem> unmodelled;  // errors in host code that only show the limits of a built-in model
 
   bool in_project(clang::SourceLocation at) const;
 

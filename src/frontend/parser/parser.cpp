@@ -1,6 +1,6 @@
-// Each piece is entered as if it were the whole input, and parsed up to its end-of-file token. Only `finish`
-// lets Clang act on that token. All pieces count as included from one empty root file, which keeps their
-// locations in order.
+// Each piece is preprocessed as if it were the whole input, and its tokens are then handed to Clang's parser,
+// with an end-of-file token behind them. Only `finish` lets Clang act on that token. All pieces count as
+// included from one empty root file, which keeps their locations in order.
 #include "frontend/parser/parser.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -15,8 +15,8 @@
 
 #include "base/error.h"
 #include "frontend/parser/functions.h"
+#include "frontend/parser/launches.h"
 #include "frontend/parser/problems.h"
-#include "frontend/parser/skipping.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -28,33 +28,20 @@ constexpr llvm::StringLiteral kPrecompiledPath = "/<kernfit>/prelude.pch";
 constexpr llvm::StringLiteral kEmptyDir = "/<kernfit>/empty";
 constexpr llvm::StringLiteral kRootPath = "/<kernfit>/empty/<root>";
 
+// Bounds the memory that tokens take while they wait for the parser.
+constexpr size_t kTokensAtATime = 1 << 16;
+
 class BodySkipper : public clang::ASTConsumer {
  public:
-  BodySkipper(const std::optional<clang::Parser>& parser, const LibraryBodies& bodies)
-      : parser_(parser), bodies_(bodies) {}
+  explicit BodySkipper(const LibraryBodies& bodies) : bodies_(bodies) {}
 
   bool shouldSkipFunctionBody(clang::Decl* decl) override {
-    if (bodies_ == LibraryBodies::parse ||
-        !parser_->getPreprocessor().getSourceManager().isInSystemHeader(decl->getLocation()))
-      return false;
-    if (bodies_ == LibraryBodies::jump) jump_to_closing_brace();
-    return true;
+    return bodies_ == LibraryBodies::skip &&
+           decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
   }
   void HandleInterestingDecl(clang::DeclGroupRef /*precompiled*/) override {}
 
  private:
-  void jump_to_closing_brace() const {
-    const clang::Token& opening = parser_->getCurToken();
-    auto* lexer = static_cast<clang::Lexer*>(parser_->getPreprocessor().getCurrentLexer());
-    if (opening.isNot(clang::tok::l_brace) || !lexer || lexer->isPragmaLexer() ||
-        lexer->getSourceLocation() != opening.getEndLoc())
-      return;
-    const unsigned begin = lexer->getCurrentBufferOffset();
-    if (const auto length = end_of_block(lexer->getBuffer().substr(begin)))
-      lexer->seek(begin + *length, /*IsAtStartOfLine=*/false);
-  }
-
-  const std::optional<clang::Parser>& parser_;
   const LibraryBodies& bodies_;
 };
 
@@ -119,16 +106,14 @@ class Parser::Clang : public clang::ASTFrontendAction {
     const clang::FileID end = open("_Static_assert(1, \"\");", "<end>", C_System);
     enter(end);
     enter(piece);
-    parser_->ConsumeToken();
-    parse_to_end();
+    read_to_end();
     return sources().getFileID(last_->getLocation()) == end;
   }
 
   void read_last(clang::FileID main) {
     sources().setMainFileID(main);
     enter(main);
-    parser_->ConsumeToken();
-    parse_to_end();
+    read_to_end();
     parser_->ParseTopLevelDecl();
     collect_declarations();
   }
@@ -142,10 +127,41 @@ class Parser::Clang : public clang::ASTFrontendAction {
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<BodySkipper>(parser_, library_bodies);
+    return std::make_unique<BodySkipper>(library_bodies);
   }
 
   void enter(clang::FileID file) const { compiler.getPreprocessor().EnterSourceFile(file, nullptr, root_); }
+
+  void read_to_end() {
+    namespace tok = clang::tok;
+    Tokens tokens;
+    int depth = 0;
+    for (clang::Token token; compiler.getPreprocessor().Lex(token), token.isNot(tok::eof);) {
+      const bool begins_declaration =
+          depth == 0 && tokens.size() > kTokensAtATime &&
+          (tokens.back().is(tok::semi) || (tokens.back().is(tok::r_brace) && token.is(tok::kw_namespace)));
+      if (begins_declaration) parse(std::exchange(tokens, {}));
+      depth += nesting_change(token);
+      tokens.push_back(token);
+    }
+    parse(std::move(tokens));
+  }
+
+  void parse(Tokens tokens) {
+    if (tokens.empty()) return;
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    if (compiler.getLangOpts().CUDA) rewrite_launches(tokens, preprocessor);
+    // The parser may look past the first of these, but must not reach the lexer below them.
+    constexpr size_t kLookahead = 8;
+    tokens.insert(tokens.end(), kLookahead, make_token(clang::tok::eof, tokens.back().getLocation()));
+    tokens.back().setEofData(this);
+    preprocessor.EnterTokenStream(tokens, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
+    parser_->ConsumeToken();
+    parse_to_end();
+    for (clang::Token token{}; token.isNot(clang::tok::eof) || token.getEofData() != this;)
+      preprocessor.Lex(token);
+    preprocessor.RemoveTopOfLexerStack();
+  }
 
   void parse_to_end() {
     while (parser_->getCurToken().isNot(clang::tok::eof)) parser_->ParseTopLevelDecl();

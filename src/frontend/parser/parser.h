@@ -14,7 +14,6 @@ namespace kernfit::frontend {
 
 // What becomes of the function bodies in library headers.
 enum class LibraryBodies {
-  jump,   // the quickest, but a macro that holds half a pair of braces leads to an error
   skip,   // the default
   parse,  // several times slower
 };

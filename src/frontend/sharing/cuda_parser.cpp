@@ -101,7 +101,6 @@ llvm::Error CudaParser::read_layer(const Headers& headers) {
   std::string text;
   for (const std::string& header : headers) text += library_include(header);
   if (headers.contains("vector")) text += kCommonInstances;
-  parser_->treat_library_bodies(LibraryBodies::jump);
   const size_t problems_before = parser_->problems().size();
   parser_->read_library_text(text, kPrelude);
   if (parser_->problems().size() > problems_before) return failure("{0}", parser_->problems().back().message);

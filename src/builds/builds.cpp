@@ -45,9 +45,10 @@ void apply_given(const Invocation& given, Unit& unit) {
   llvm::append_range(flags.forced_includes, given.flags.forced_includes);
   llvm::append_range(flags.macros, given.flags.macros);
   if (!given.flags.standard.empty()) flags.standard = given.flags.standard;
-  for (const auto flag : {&CompileFlags::fast_math, &CompileFlags::device_debug,
-                          &CompileFlags::relaxed_constexpr, &CompileFlags::extended_lambda,
-                          &CompileFlags::relocatable, &CompileFlags::single_precision_constants})
+  for (const auto flag :
+       {&CompileFlags::fast_math, &CompileFlags::device_debug, &CompileFlags::relaxed_constexpr,
+        &CompileFlags::extended_lambda, &CompileFlags::relocatable, &CompileFlags::single_precision_constants,
+        &CompileFlags::per_thread_stream, &CompileFlags::extensible_whole_program})
     flags.*flag |= given.flags.*flag;
   if (given.targets.origin != TargetOrigin::nvcc_default) unit.targets = given.targets;
 }

@@ -83,6 +83,7 @@ class ArgumentReader {
     flags.extended_lambda |= kind == Kind::extended_lambda;
     flags.relocatable |= kind == Kind::relocatable;
     flags.single_precision_constants |= kind == Kind::single_precision;
+    flags.extensible_whole_program |= kind == Kind::extensible;
     targets_.only_ptx |= kind == Kind::ptx;
     targets_.single_image |= kind == Kind::ptx || kind == Kind::cubin;
     targets_.lto |= kind == Kind::lto;
@@ -136,6 +137,7 @@ class ArgumentReader {
     if (kind == (compiler_ == Compiler::opencl ? Kind::opencl_standard : Kind::standard))
       flags.standard = text;
     if (kind == Kind::language) language_ = text;
+    if (kind == Kind::default_stream) flags.per_thread_stream = text == "per-thread";
     if (kind == Kind::rdc) flags.relocatable = text == "true";
     if (kind == Kind::no_clang_ptx) targets_.clang_ptx = false;
   }

@@ -29,11 +29,12 @@ constexpr Option kOptions[] = {
     {"-optf --options-file", Kind::option_file},
     {"-x --x", Kind::language},
     {"-rdc --relocatable-device-code", Kind::rdc},
+    {"-default-stream --default-stream", Kind::default_stream},
     {"--no-cuda-include-ptx", Kind::no_clang_ptx},
     {"-o --output-file -odir --output-directory -ccbin --compiler-bindir -L -l -MF -MT -MQ -Xptxas "
      "--ptxas-options -Xlinker --linker-options -Xnvlink -Xcudafe -Xfatbin -Xarchive -Xclang -Xcuda-ptxas -t "
      "--threads -maxrregcount --maxrregcount -keep-dir --keep-dir -cudart --cudart -diag-suppress "
-     "--diag-suppress -default-stream --default-stream -isysroot -target --dependency-output -include-pch",
+     "--diag-suppress -isysroot -target --dependency-output -include-pch",
      Kind::other_value},
     {"--use_fast_math -use_fast_math -ffast-math -cl-fast-relaxed-math", Kind::fast_math},
     {"-G --device-debug", Kind::device_debug},
@@ -44,6 +45,7 @@ constexpr Option kOptions[] = {
     {"-cl-single-precision-constant", Kind::single_precision},
     {"-ptx --ptx -optix-ir --optix-ir", Kind::ptx},
     {"-cubin --cubin", Kind::cubin},
+    {"-ewp --extensible-whole-program", Kind::extensible},
     {"-dlto --dlink-time-opt", Kind::lto},
     {"-E --preprocess -M -MM --generate-dependencies --generate-nonsystem-dependencies", Kind::preprocess},
 };

@@ -26,6 +26,7 @@ enum class OptionKind {
   language,
   rdc,
   no_clang_ptx,
+  default_stream,
   other_value,
   // These do not.
   fast_math,
@@ -38,6 +39,7 @@ enum class OptionKind {
   cubin,
   lto,
   preprocess,
+  extensible,
 };
 
 inline bool takes_value(OptionKind kind) { return kind <= OptionKind::other_value; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/span.h"
+#include "catalog/platform.h"
 #include "catalog/target.h"
 #include "report/finding.h"
 
@@ -52,13 +53,24 @@ enum class TargetOrigin { unknown, nvcc_default, flags, build_file };
 struct BuildTargets {
   TargetOrigin origin = TargetOrigin::unknown;
   catalog::BuildSystem system = catalog::BuildSystem::nvcc;
-  report::Location where;            // the setting; for nvcc's default, the place that lacks one
-  std::vector<TargetEntry> entries;  // none if unknown; the toolkit's default, if that applies and is known
-  std::string unknown_reason;        // with the command that would tell
-  std::string configuration;         // such as "Debug|x64" or "-DUSE_CUDA=ON"; empty for the default one
+  report::Location where;  // the setting; for nvcc's default, the place that lacks one
+  // The toolkit's default, if that applies and is known. If the origin is unknown, those that are certain.
+  std::vector<TargetEntry> entries;
+  std::string unknown_reason;    // with the command that would tell
+  std::string configuration;     // such as "Debug|x64" or "-DUSE_CUDA=ON"; empty for the default one
   bool setting_ignored = false;  // target-ignored reports a setting that was meant to replace this default
+  bool follows_machine = false;  // unknown because they are the cards of the machine that builds
+  std::string conflict;          // why nvcc refuses these entries together, or with the other flags
   std::optional<catalog::Version> toolkit;  // where the build file names the one that it is for
   EditSite insertion;                       // where targets can go if no entry takes a neighbour
+};
+
+// A header that the build would write, as CMake's configure_file does, and that is not on the disk yet.
+struct GeneratedHeader {
+  std::string path;
+  std::string text;  // a value that only a build can tell is 0, or a feature that is off
+
+  bool operator==(const GeneratedHeader&) const = default;
 };
 
 // What a compiler's command line says about how to read a file. Paths are absolute.
@@ -75,8 +87,30 @@ struct CompileFlags {
   bool relocatable = false;                 // -rdc=true, -dc
   bool single_precision_constants = false;  // -cl-single-precision-constant
   bool complete = false;                    // a real command line, so no include folder needs guessing
+  bool windows = false;                     // a Visual Studio project builds it
+  bool per_thread_stream = false;           // --default-stream per-thread
+  bool extensible_whole_program = false;    // -ewp
+  std::vector<GeneratedHeader> generated_headers;
 
   bool operator==(const CompileFlags&) const = default;
+};
+
+// An argument of a build's command that a toolkit may refuse, with the places to change it.
+struct Setting {
+  enum class Kind {
+    toolkit,        // the folder or version of a toolkit that the build names
+    host_compiler,  // of -ccbin
+    standard,       // "c++14"
+    library,        // of -l
+    option,         // one that some nvcc does not take
+  };
+
+  Kind kind = Kind::option;
+  std::string value;
+  report::Location where;
+  EditSite value_site;
+  EditSite site;           // of the whole argument
+  bool is_absent = false;  // it names a file or program that this machine lacks
 };
 
 // The language of a unit's kernels.
@@ -92,8 +126,16 @@ struct Unit {
   CompileFlags flags;
   BuildTargets targets;
   Place place = Place::file;
+  std::vector<Setting> settings;
+  std::string path_in_build;  // where the build names the file through a link
 
   bool is_cuda_file() const { return language == Language::cuda && place == Place::file; }
 };
+
+// `platform` with the toolkit that a build names, unless the user named one.
+inline catalog::Platform platform_for(const BuildTargets& targets, catalog::Platform platform) {
+  if (targets.toolkit && (platform.toolkit_assumed || !platform.toolkit)) platform.toolkit = targets.toolkit;
+  return platform;
+}
 
 }  // namespace kernfit::flags

@@ -29,6 +29,7 @@ Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::Buil
   Unit unit{base::real_path(file), Language::cuda, invocation.flags, invocation.targets};
   BuildTargets& targets = unit.targets;
   targets.system = system;
+  unit.flags.windows = system == catalog::BuildSystem::visual_studio;
   if (targets.origin == TargetOrigin::flags) targets.origin = TargetOrigin::build_file;
   if (targets.where.file.empty()) targets.where = where.location();
   for (TargetEntry& entry : targets.entries)

@@ -10,6 +10,8 @@
 #include "base/jobs/serial.h"
 #include "check/batch.h"
 #include "check/cuda_unit.h"
+#include "check/torch_headers.h"
+#include "frontend/torch/model.h"
 
 namespace kernfit::check {
 namespace {
@@ -63,6 +65,7 @@ class Analyser::Run {
     for (const Unit& unit : units) {
       frontend::CudaFile file{unit.file, frontend::sort_include_dirs(unit.flags, libraries, unit.file)};
       file.includes = scanner.scan(unit.file, file.flags, libraries.include_dirs);
+      frontend::add_torch_flags(file.flags, file.includes.library_headers);
       std::erase_if(file.includes.project_files,
                     [&](const std::string& path) { return !parts.contains(path); });
       file.dialect =
@@ -178,7 +181,9 @@ Analyser::Analyser(AnalysisOptions options)
 
 std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const base::FileStore& store,
                                         const ProjectFiles& project_files) const {
-  return Run(*this, units, store, project_files).all();
+  return analyse_with_torch(units, store, [&](const std::vector<Unit>& some, const base::FileStore& files) {
+    return Run(*this, some, files, project_files).all();
+  });
 }
 
 }  // namespace kernfit::check

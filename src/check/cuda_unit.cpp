@@ -1,6 +1,7 @@
 #include "check/cuda_unit.h"
 
 #include "catalog/toolkits.h"
+#include "frontend/torch/unmodelled.h"
 #include "rules/registry.h"
 
 namespace kernfit::check {
@@ -35,6 +36,7 @@ void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, C
   }
   features.add(context, facts);
   rules::audit(parsed, outcome.audit);
+  outcome.exceeds_torch_model |= frontend::exceeds_torch_model(parsed);
   schedule.close(*target, facts);
   target = schedule.next(features, outcome.coverage() == Coverage::full);
   if (target) return;

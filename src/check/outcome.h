@@ -22,6 +22,7 @@ struct Outcome {
   rules::Audit audit;
   std::vector<catalog::Target> unexamined;  // targets that no pass stood for, and `supports` may lack
   rules::PublishedFacts facts;
+  bool exceeds_torch_model = false;  // it has errors that PyTorch's real headers may not give
 
   Coverage coverage() const;
 };

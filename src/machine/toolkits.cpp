@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/walk.h"
+#include "machine/pytorch.h"
 
 namespace kernfit::machine {
 namespace {
@@ -76,14 +77,10 @@ void search(llvm::function_ref<bool(InstalledToolkit)> take) {
   for (const llvm::StringRef folder : llvm::split(variable("PATH"), ':'))
     if (!folder.empty() && offer(toolkit_of_nvcc(folder.str() + "/nvcc"))) return;
   if (offer(toolkit_at("/usr/local/cuda")) || offer(toolkit_at("/opt/cuda"))) return;
-  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    const std::string prefix = variable(name).str();
-    if (prefix.empty()) continue;
-    if (offer(toolkit_at(prefix))) return;
-    for (const std::string& python : entries_of(prefix + "/lib", "python3"))
-      for (const std::string& wheel : entries_of(python + "/site-packages/nvidia", "cu"))
-        if (offer(toolkit_at(wheel))) return;
-  }
+  if (offer(toolkit_at(variable("CONDA_PREFIX")))) return;
+  for (const std::string& packages : python_package_dirs())
+    for (const std::string& wheel : entries_of(packages + "/nvidia", "cu"))
+      if (offer(toolkit_at(wheel))) return;
   for (const std::string& root : entries_of("/usr/local", "cuda-"))
     if (offer(toolkit_at(root))) return;
 }

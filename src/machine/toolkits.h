@@ -28,8 +28,8 @@ std::optional<InstalledToolkit> toolkit_at(llvm::StringRef root);
 std::optional<InstalledToolkit> toolkit_of_nvcc(llvm::StringRef nvcc);
 
 // The toolkit that a build would use: the first of $CUDA_HOME, $CUDA_PATH, $CUDACXX, nvcc on the PATH,
-// /usr/local/cuda, /opt/cuda, the active conda or Python environment, and /usr/local/cuda-*, newest first.
-// Takes a few dozen system calls.
+// /usr/local/cuda, /opt/cuda, the active conda environment, wheels (see python_package_dirs), and
+// /usr/local/cuda-*, newest first. Takes a few dozen system calls.
 std::optional<InstalledToolkit> find_installed_toolkit();
 
 // Every toolkit in those places, in that order, each once.

@@ -8,6 +8,7 @@
 #include "frontend/parser/ff_header.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
+#include "frontend/torch/model.h"
 #include "resources/builtin_headers.h"
 #include "resources/clang_headers.h"
 
@@ -56,7 +57,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& name) override {
     const std::string path = name.str();
-    if (base::is_within(path, kBuiltinRoot)) return memory_.status(path);
+    if (base::is_within(path, kBuiltinRoot)) return memory_with(path).status(path);
     auto status = ProxyFileSystem::status(path);
     if (const std::string* overlay = view_.store.overlay(path))
       status = vfs::Status::copyWithNewSize(status ? *status : status_of_new_file(path), overlay->size());
@@ -66,7 +67,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& name) override {
     const std::string path = name.str();
-    if (base::is_within(path, kBuiltinRoot)) return memory_.openFileForRead(path);
+    if (base::is_within(path, kBuiltinRoot)) return memory_with(path).openFileForRead(path);
     const auto found = status(path);
     if (!found) return found.getError();
     if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
@@ -79,6 +80,16 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
  private:
   void add_to_memory(const MemoryFile& file) {
     memory_.addFileNoOwn(file.path, /*ModificationTime=*/0, llvm::MemoryBufferRef(file.text, ""));
+  }
+
+  // PyTorch's headers, and their folders, come into being when they are asked for.
+  vfs::InMemoryFileSystem& memory_with(const std::string& path) {
+    if (!base::is_within(path, kTorchIncludeDir)) return memory_;
+    if (const llvm::StringRef text = torch_header_text(path); !text.empty())
+      add_to_memory({path, text});
+    else if (!llvm::sys::path::has_extension(path))
+      add_to_memory({path + "/.folder", ""});
+    return memory_;
   }
 
   llvm::ErrorOr<Buffer> read(const std::string& path, const vfs::Status& status) {
@@ -112,7 +123,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
 
 bool is_builtin_header(llvm::StringRef path) {
   if (!base::is_within(path, kBuiltinRoot)) return false;
-  if (path == kFfHeaderPath) return true;
+  if (path == kFfHeaderPath || !torch_header_text(path).empty()) return true;
   if (base::is_within(path, kClangHeaders))
     return !resources::clang_headers().text(path.substr(kClangHeaders.size() + 1)).empty();
   return !resources::builtin_headers().text(path.substr(kBuiltinRoot.size() + 1)).empty();

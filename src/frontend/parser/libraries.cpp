@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "frontend/parser/ff_header.h"
 #include "frontend/parser/file_system.h"
+#include "frontend/torch/model.h"
 #include "machine/toolkits.h"
 
 namespace kernfit::frontend {
@@ -63,6 +64,7 @@ Libraries find_libraries(std::optional<catalog::Version> wanted) {
   } else {
     libraries.include_dirs.push_back((kBuiltinRoot + "/toolkit").str());
   }
+  libraries.include_dirs.push_back(kTorchIncludeDir.str());
   llvm::append_range(libraries.include_dirs, host);
   libraries.include_dirs.push_back((kBuiltinRoot + "/fallback").str());
   libraries.include_dirs.push_back(kFfIncludeDir.str());

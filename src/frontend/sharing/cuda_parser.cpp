@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/jobs/serial.h"
+#include "frontend/torch/unmodelled.h"
 
 namespace kernfit::frontend {
 
@@ -145,7 +146,9 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t taken) 
   const size_t required = std::ranges::find_if(stages, &Stage::optional) - stages.begin();
   if (llvm::Error error = take(stages, taken, required)) return error;
   auto parsed = parser_->finish(parse.file.path);
-  if (parsed) take_pass_problems(*parsed, facts_);
+  if (!parsed) return parsed;
+  take_pass_problems(*parsed, facts_);
+  forgive_unmodelled(*parsed);
   return parsed;
 }
 

@@ -1,0 +1,69 @@
+#include "check/torch_headers.h"
+
+#include <cstdlib>
+
+#include "base/error.h"
+#include "machine/pytorch.h"
+
+namespace kernfit::check {
+namespace {
+
+using machine::InstalledTorch;
+
+// Takes PyTorch's folders out of units' flags. Looks at each folder once.
+class TorchFolders {
+ public:
+  std::optional<InstalledTorch> take_from(flags::CompileFlags& flags) {
+    std::optional<InstalledTorch> named;
+    const auto take = [&](const std::string& dir) {
+      const auto [entry, is_new] = known_.try_emplace(dir);
+      if (is_new) entry->second = machine::torch_with_headers_in(dir);
+      if (entry->second) named = entry->second;
+      return entry->second.has_value();
+    };
+    llvm::erase_if(flags.include_dirs, take);
+    llvm::erase_if(flags.system_include_dirs, take);
+    return named;
+  }
+
+ private:
+  llvm::StringMap<std::optional<InstalledTorch>> known_;
+};
+
+void use_real_headers(const InstalledTorch& torch, flags::CompileFlags& flags) {
+  llvm::append_range(flags.system_include_dirs, torch.include_dirs);
+  if (flags.standard.empty() && torch.version >= catalog::Version{2, 12}) flags.standard = "c++20";
+}
+
+}  // namespace
+
+std::vector<Analysed> analyse_with_torch(std::vector<flags::Unit> units, const base::FileStore& store,
+                                         const Analyse& analyse) {
+  const llvm::StringRef choice = std::getenv("KERNFIT_HEADERS");
+  const std::optional<InstalledTorch> installed = machine::find_installed_torch();
+  TorchFolders folders;
+  std::vector<std::optional<InstalledTorch>> real;
+  for (flags::Unit& unit : units) {
+    const std::optional<InstalledTorch> named = folders.take_from(unit.flags);
+    real.push_back(named ? named : installed);
+    if (!real.back()) continue;
+    unit.flags.macros.push_back(formatted("-D__KERNFIT_TORCH_MAJOR={0}", real.back()->version.major));
+    unit.flags.macros.push_back(formatted("-D__KERNFIT_TORCH_MINOR={0}", real.back()->version.minor));
+    if (choice == "installed") use_real_headers(*real.back(), unit.flags);
+  }
+  std::vector<Analysed> results = analyse(units, store);
+
+  std::vector<flags::Unit> again;
+  std::vector<size_t> indices;
+  for (const auto& [index, unit, torch, result] : llvm::enumerate(units, real, results)) {
+    if (!torch || !result.outcome.exceeds_torch_model || choice == "builtin") continue;
+    use_real_headers(*torch, again.emplace_back(unit).flags);
+    indices.push_back(index);
+  }
+  if (again.empty()) return results;
+  for (auto&& [index, result] : llvm::zip(indices, analyse(again, store)))
+    if (!result.includer && result.outcome.coverage() == Coverage::full) results[index] = std::move(result);
+  return results;
+}
+
+}  // namespace kernfit::check

@@ -1,6 +1,6 @@
 #include "check/pipeline.h"
 
-#include "check/file_kinds.h"
+#include "base/file_kinds.h"
 #include "frontend/parser/includes.h"
 #include "rules/registry.h"
 
@@ -41,7 +41,13 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
     supported.push_back(&result.outcome.supports);
     facts.push_back(&result.outcome.facts);
   }
-  const rules::Project project{query_.platform, snapshot.sources.units, snapshot.store};
+  const rules::Project project{query_.platform,
+                               snapshot.sources.units,
+                               snapshot.store,
+                               snapshot.sources.cuda_users,
+                               snapshot.sources.build_files,
+                               [&] { return check::files_around(snapshot.sources); },
+                               findings};
   llvm::append_range(findings, rules::check_project(project, facts));
   rules::check_builds(project, supported, findings);
   merge_findings(findings);
@@ -53,7 +59,8 @@ std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
   frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
   std::vector<std::string> includers;
   for (const std::string& file : files_around(snapshot.sources)) {
-    if (!has_extension(file, kKernelExtensions) || llvm::binary_search(snapshot.sources.files, file))
+    if (!base::has_extension(file, base::kKernelExtensions) ||
+        llvm::binary_search(snapshot.sources.files, file))
       continue;
     const auto included = scanner.scan(file, {}, {}).project_files;
     if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); }))

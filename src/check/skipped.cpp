@@ -4,9 +4,9 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "base/text.h"
 #include "base/walk.h"
-#include "check/file_kinds.h"
 #include "config/settings.h"
 #include "report/rule_ids.h"
 
@@ -17,7 +17,7 @@ using llvm::StringRef;
 
 // Stands for the extensions of all C-like files.
 constexpr llvm::StringLiteral kC = "";
-constexpr llvm::StringLiteral kPython = kPythonExtensions;
+constexpr llvm::StringLiteral kPython = base::kPythonExtensions;
 
 // A file holds this kind of code if it has one of the extensions and all of the words. The first row counts.
 struct Kind {
@@ -38,7 +38,7 @@ constexpr Kind kKinds[] = {
     {"CUDA that no build compiles and no checked file includes", kC, "__global__ threadIdx"},
 };
 
-bool is_host_source(StringRef file) { return is_c_like(file) || has_extension(file, kPython); }
+bool is_host_source(StringRef file) { return base::is_c_like(file) || base::has_extension(file, kPython); }
 
 // Empty for a file without GPU code.
 std::string kind_of(const std::string& file, const base::FileStore& store) {
@@ -48,7 +48,7 @@ std::string kind_of(const std::string& file, const base::FileStore& store) {
       return formatted("source that cannot be read ({0})",
                        StringRef(llvm::toString(std::move(error))).rsplit(": ").second);
   for (const Kind& kind : kKinds)
-    if ((kind.extensions == kC ? is_c_like(file) : has_extension(file, kind.extensions)) &&
+    if ((kind.extensions == kC ? base::is_c_like(file) : base::has_extension(file, kind.extensions)) &&
         llvm::all_of(llvm::split(kind.words, ' '),
                      [&](StringRef word) { return StringRef(text).contains(word); }))
       return kind.name.str();
@@ -66,7 +66,8 @@ std::optional<std::string> ignored_kernel_file(const Sources& sources, const bas
   for (const std::string& root : sources.roots)
     if (llvm::sys::fs::is_directory(root))
       for (const std::string& file : base::list_ignored_files_too(root, excluded).files)
-        if (has_extension(file, kKernelExtensions) && !llvm::binary_search(sources.files, file)) return file;
+        if (base::has_extension(file, base::kKernelExtensions) && !llvm::binary_search(sources.files, file))
+          return file;
   return std::nullopt;
 }
 

@@ -9,6 +9,7 @@
 #include "base/walk.h"
 #include "check/opencl_hosts.h"
 #include "report/rule_ids.h"
+#include "rules/porting/project_text.h"
 
 namespace kernfit::check {
 namespace {
@@ -71,6 +72,10 @@ llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::Ignor
   llvm::append_range(sources.findings, builds->findings);
   add_named_cuda_files(sources, builds->given, query.store);
   add_opencl_hosts(sources, builds->given, query);
+  llvm::copy_if(sources.files, std::back_inserter(sources.cuda_users), [&](const std::string& file) {
+    return rules::is_cuda_source(file) ||
+           (rules::is_c_family(file) && rules::mentions_cuda(query.store.read_or_empty(file)));
+  });
   std::ranges::stable_sort(sources.units, {}, &flags::Unit::file);
   return sources;
 }

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "catalog/target_set.h"
@@ -157,6 +158,9 @@ void summarise(const Snapshot& snapshot, const Skipped& skipped, const catalog::
     listed.push_back(to_json(source));
     if (!result.includer) sources.push_back(source);
   }
+  for (const std::string& file : snapshot.sources.cuda_users)
+    if (base::has_extension(file, base::kCExtensions) || llvm::is_contained(snapshot.sources.roots, file))
+      files.try_emplace(file, Coverage::full);
   std::array<size_t, std::size(kCoverageNames)> counts{};
   for (const auto& [file, coverage] : files) ++counts[static_cast<size_t>(coverage)];
   const auto [full, partial, failed] = counts;

@@ -8,6 +8,7 @@ namespace kernfit::cli {
 
 // Each is defined in the file of its name.
 Command check_command();
+Command port_command();
 Command server_command();
 Command gpu_command();
 Command inspect_command();

@@ -13,6 +13,10 @@ using report::Finding, report::Safety;
 
 bool is_error(const Finding& finding) { return severity_of(finding) == report::Severity::error; }
 
+bool is_for_people(const Arguments& arguments) {
+  return llvm::is_contained({"", "text", "concise"}, arguments.value("--format"));
+}
+
 bool has_fix(const Finding& finding, Safety limit) {
   return finding.fix && !finding.fix->edits.empty() && finding.fix->safety <= limit;
 }
@@ -88,14 +92,18 @@ int print_verdict(report::Report& report, const Arguments& arguments, std::optio
     report.summary +=
         formatted("Withheld as unsafe: {0}. Each finding says why; --unsafe-fixes applies them.\n", withheld);
   report.summary += next_step(report.findings, arguments, applied);
+  if (is_for_people(arguments)) std::ranges::stable_partition(report.findings, std::not_fn(is_error));
+  print_as_asked(report, arguments, out);
+  return status;
+}
+
+void print_as_asked(report::Report& report, const Arguments& arguments, llvm::raw_ostream& out) {
   if (arguments.has("--quiet")) report.summary.clear();
-  if (arguments.has("--statistics")) add_statistics(report);
-  if (llvm::is_contained({"", "text", "concise"}, arguments.value("--format"))) {
-    if (arguments.has("--statistics")) report.findings.clear();
-    std::ranges::stable_partition(report.findings, std::not_fn(is_error));
+  if (arguments.has("--statistics")) {
+    add_statistics(report);
+    if (is_for_people(arguments)) report.findings.clear();
   }
   print_report(report, arguments, out);
-  return status;
 }
 
 }  // namespace kernfit::cli

@@ -9,4 +9,7 @@ namespace kernfit::cli {
 int print_verdict(report::Report& report, const Arguments& arguments, std::optional<report::Safety> applied,
                   llvm::raw_ostream& out);
 
+// Prints any report of findings as --statistics and --quiet say.
+void print_as_asked(report::Report& report, const Arguments& arguments, llvm::raw_ostream& out);
+
 }  // namespace kernfit::cli

@@ -6,3 +6,6 @@ kernfit_library(rules kernfit_frontend kernfit_analysis kernfit_numerics kernfit
 
 file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.md)
 kernfit_embed(kernfit_rules rule_pages ${CMAKE_CURRENT_SOURCE_DIR} ${pages})
+
+file(GLOB support CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/porting/support porting/support/*)
+kernfit_embed(kernfit_rules porting_support ${CMAKE_CURRENT_SOURCE_DIR}/porting/support ${support})

@@ -20,7 +20,12 @@ struct Published {
 struct Project {
   const catalog::Platform& platform;
   llvm::ArrayRef<flags::Unit> units;
-  const base::FileStore& store;  // the text that edits refer to
+  const base::FileStore& store;            // the text that edits refer to
+  llvm::ArrayRef<std::string> cuda_users;  // as in check::Sources
+  llvm::ArrayRef<std::string> build_files;
+  std::function<std::vector<std::string>()>
+      all_files;       // the whole repository's, where a part of it was named
+  Findings& findings;  // those of the units, to which a rule may add a fix that needs more than one file
 };
 
 // Defined in rules/features/feature_facts.h.

@@ -3,8 +3,8 @@
 #include <llvm/Support/Path.h>
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "check/card_table.h"
-#include "check/file_kinds.h"
 #include "check/summary.h"
 #include "config/settings.h"
 #include "report/rule_ids.h"
@@ -67,7 +67,7 @@ llvm::Error Document::open(const MakeSession& make_session, const base::FileStor
   const bool is_compiled = llvm::any_of(units(), [](const flags::Unit& unit) {
     return unit.flags.complete || unit.place == flags::Place::strings;
   });
-  if (is_compiled || (units().empty() && !check::has_extension(path_, check::kHeaderExtensions)))
+  if (is_compiled || (units().empty() && !base::has_extension(path_, base::kHeaderExtensions)))
     return llvm::Error::success();
   const std::vector<std::string> includers = session_->includers_of(path_);
   if (includers.empty()) return llvm::Error::success();

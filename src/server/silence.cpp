@@ -1,8 +1,8 @@
 #include "server/silence.h"
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "base/files.h"
-#include "check/file_kinds.h"
 #include "config/nolint.h"
 
 namespace kernfit::server {
@@ -13,10 +13,10 @@ using llvm::StringRef;
 enum class Syntax { c, python, xml, json, script };
 
 Syntax syntax_of(StringRef file, StringRef text) {
-  if (check::has_extension(file, check::kPythonExtensions)) return Syntax::python;
-  if (check::has_extension(file, "json")) return Syntax::json;
+  if (base::has_extension(file, base::kPythonExtensions)) return Syntax::python;
+  if (base::has_extension(file, "json")) return Syntax::json;
   if (text.substr(base::bom_length(text)).ltrim().starts_with("<")) return Syntax::xml;
-  return check::is_c_like(file) ? Syntax::c : Syntax::script;
+  return base::is_c_like(file) ? Syntax::c : Syntax::script;
 }
 
 }  // namespace

@@ -124,7 +124,8 @@ class Fixtures : public testing::TestWithParam<std::string> {
     }
     if (!fixture.goldens.empty())
       for (const std::string& name : left.edited)
-        EXPECT_TRUE(fixture.goldens.contains(name)) << name << " was edited, and has no .fixed file";
+        EXPECT_TRUE(fixture.goldens.contains(name) || !fixture.files.contains(name))
+            << name << " was edited, and has no .fixed file";
   }
 
   const Fixture fixture{source_path("tests/rules/" + GetParam())};

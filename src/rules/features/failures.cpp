@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "catalog/feature_advice.h"
 #include "catalog/toolkits.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::rules {
 namespace {
@@ -93,19 +94,22 @@ Finding as_unavailable(Failure failure, report::Rule rule) {
   return std::move(failure.finding);
 }
 
-Findings missing_apis(const AllPasses& passes, report::Rule rule, bool too_new) {
+Finding missing_api(const catalog::Api& api, catalog::Version toolkit, report::Location where) {
+  const bool too_new = api.added && toolkit < *api.added;
+  return {
+      .rule = too_new ? report::Rule::toolkit_too_old : report::Rule::removed_api,
+      .message = formatted("`{0}` {1} CUDA {2}, and the toolkit is {3}", api.name,
+                           too_new ? "came with" : "was removed in",
+                           to_string(too_new ? api.added.value() : api.removed.value()), to_string(toolkit)),
+      .where = std::move(where),
+      .notes = {{catalog::api_cure(api, toolkit)}}};
+}
+
+Findings missing_apis(const AllPasses& passes, report::Rule rule) {
   Findings findings;
-  for (const auto& [api, where] : passes.facts.missing_apis) {
-    const catalog::Version toolkit = *passes.platform.toolkit;
-    if (too_new == (api.added && toolkit < *api.added))
-      findings.push_back(
-          {.rule = rule,
-           .message = formatted("`{0}` {1} CUDA {2}, and the toolkit is {3}", api.name,
-                                too_new ? "came with" : "was removed in",
-                                to_string(too_new ? *api.added : *api.removed), to_string(toolkit)),
-           .where = where,
-           .notes = {{catalog::api_cure(api, toolkit)}}});
-  }
+  for (const auto& [api, where] : passes.facts.missing_apis)
+    if (Finding finding = missing_api(api, passes.platform.toolkit.value(), where); finding.rule == rule)
+      findings.push_back(std::move(finding));
   return one_per_line(findings);
 }
 

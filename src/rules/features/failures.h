@@ -18,8 +18,11 @@ std::vector<Failure> failures(const AllPasses& passes, FeatureFacts::Kind kind);
 // The finding of a failure of kind `feature`.
 report::Finding as_unavailable(Failure failure, report::Rule rule);
 
+// removed-api or toolkit-too-old, for a name that the toolkit lacks.
+report::Finding missing_api(const catalog::Api& api, catalog::Version toolkit, report::Location where);
+
 // The uses of names that came after the toolkit, or else of those that went before it.
-Findings missing_apis(const AllPasses& passes, report::Rule rule, bool too_new);
+Findings missing_apis(const AllPasses& passes, report::Rule rule);
 
 // One finding a line is enough for one cause: that with the highest need, for all the failing targets.
 Findings one_per_line(const Findings& findings);

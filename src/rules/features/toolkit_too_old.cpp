@@ -5,9 +5,7 @@
 namespace kernfit::rules {
 namespace {
 
-Findings check(const AllPasses& passes) {
-  return missing_apis(passes, report::Rule::toolkit_too_old, /*too_new=*/true);
-}
+Findings check(const AllPasses& passes) { return missing_apis(passes, report::Rule::toolkit_too_old); }
 
 }  // namespace
 

@@ -5,7 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
-namespace kernfit::check {
+namespace kernfit::base {
 
 inline constexpr llvm::StringLiteral kKernelExtensions = "cu cl ocl";
 inline constexpr llvm::StringLiteral kCExtensions = "c cc cpp cxx c++";
@@ -23,4 +23,4 @@ inline bool is_c_like(llvm::StringRef file) {
          has_extension(file, kHeaderExtensions);
 }
 
-}  // namespace kernfit::check
+}  // namespace kernfit::base

@@ -1,0 +1,538 @@
+// A reference is a global that the host binds and any device function may read. An object is a value. So the
+// global stays on the host, as a class of support/bindless_textures.h, and each device function that reads it
+// gets a parameter of the same name, which hides it:
+//
+//   texture<float, 2> image;                    static bindless::texture<float, 2> image;
+//   __device__ float at(int x) {                __device__ float at(decltype(image)::object image, int x) {
+//     return tex2D(image, x, 0); }                return tex2D(image, x, 0); }
+//   __global__ void k(float* p) {               __global__ void k(decltype(image)::object image, float* p) {
+//     *p = at(1); }                               *p = at(image, 1); }
+//   k<<<1, 1>>>(p);                             k<<<1, 1>>>(image, p);
+//
+// Fetches, binds and modes stay as they are written, and each launch takes the binding of its moment.
+//
+// Declarations and calls that must keep the same parameters form a group. The need for a texture spreads from
+// the groups that read it to their callers. If it reaches a group that cannot take an argument, such as a
+// functor or a function whose address is taken, that texture is kept in constant memory instead, and only its
+// reads change.
+#include "rules/porting/texture_port.h"
+
+#include <llvm/ADT/IntEqClasses.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "report/rule_ids.h"
+#include "rules/porting/name_repairs.h"
+
+namespace kernfit::rules {
+namespace {
+
+using llvm::StringRef;
+using report::Edit;
+using Site = TextureFacts::Site;
+using Texture = TextureFacts::Texture;
+using Units = std::vector<const Published<TextureFacts>*>;
+constexpr size_t kNone = SourceText::kNone;
+
+constexpr StringRef kHeader = "bindless_textures.h";
+constexpr StringRef kModes[] = {"normalized",          "filterMode",
+                                "addressMode",         "sRGB",
+                                "maxAnisotropy",       "mipmapFilterMode",
+                                "mipmapLevelBias",     "minMipmapLevelClamp",
+                                "maxMipmapLevelClamp", "disableTrilinearOptimization"};
+
+StringRef simple_name(StringRef qualified) { return qualified.substr(qualified.rfind(':') + 1); }
+
+bool is_reference_type(const SourceText& source, size_t token) {
+  const size_t close = source.closing(token + 1);
+  return (source[token] == "texture" || source[token] == "surface") && source[token + 1] == "<" &&
+         close != kNone && source[token - 1] != "." && source[token - 1] != "->" &&
+         source[token - 2] != "bindless" && source[token - 1] != "if" &&
+         (source.is_word(close + 1) || llvm::is_contained({"&", "*", ",", ")", ";", "#"}, source[close + 1]));
+}
+
+bool is_commented_out(const SourceText& source, size_t token) {
+  for (size_t branch = source.tokens()[token].branch; branch != kNone;
+       branch = source.branches()[branch].parent)
+    if (const auto& condition = source.directives()[source.branches()[branch].directive];
+        condition.operand == "0" && condition.tokens.end - condition.tokens.begin == 3)
+      return true;
+  return false;
+}
+
+// The function whose argument the token is, as the first or the second.
+StringRef taker_of(const SourceText& source, size_t token) {
+  size_t open = token - 1;
+  while (open < token && source[open] != "(" && source[open] != ";")
+    open = std::min(source.opening(open), open) - 1;
+  if (source[open] != "(") return "";
+  if (source[open - 1] == ">")
+    while (open > 0 && source[open] != "<") --open;
+  return source[open - 1];
+}
+
+// The repair of the units that share references.
+class Port {
+ public:
+  Port(ProjectText& project, const Units& units) : project_(project) {
+    for (const auto& [unit, facts] : llvm::make_pointee_range(units)) {
+      llvm::append_range(all_.textures, facts.textures);
+      llvm::append_range(all_.sites, facts.sites);
+      llvm::append_range(all_.bodies, facts.bodies);
+      llvm::append_range(all_.reads, facts.reads);
+      all_.understood.insert(facts.understood.begin(), facts.understood.end());
+      all_.device_types.insert(facts.device_types.begin(), facts.device_types.end());
+      all_.host_types.insert(facts.host_types.begin(), facts.host_types.end());
+      all_.aliases.insert(facts.aliases.begin(), facts.aliases.end());
+      all_.is_used_by_host |= facts.is_used_by_host;
+      for (const SourceText* source : project.closure(project.file(unit.file))) files_.insert(source->path());
+    }
+    for (const auto* positions : {&all_.device_types, &all_.host_types})
+      for (const TextPosition& at : *positions) files_.insert(at.file);
+    for (const TextureFacts::Body& body : all_.bodies) files_.insert(body.begin.file);
+    for (const Texture& texture : all_.textures)
+      if (textures_.try_emplace(texture.name, &texture).second) order_.push_back(texture.name);
+    std::erase_if(files_,
+                  [](const std::string& file) { return file.empty() || StringRef(file).ends_with(kHeader); });
+  }
+
+  // The driver API finds a reference by its name in a module, and no object has a name.
+  bool is_bound_by_name() {
+    return !all_.is_used_by_host && llvm::any_of(order_, [&](const std::string& name) {
+      return llvm::any_of(project_.files_with('"' + name + '"'), [&](const std::string& file) {
+        return project_.file(file).bytes().contains("GetTexRef") ||
+               project_.file(file).bytes().contains("GetSurfRef");
+      });
+    });
+  }
+
+  // Without the #include lines, which `users` says where to put.
+  report::Fix plan() {
+    for (const std::string& file : files_) read_unparsed(project_.file(file));
+    for (const Site& site : all_.sites)
+      for (const TextPosition& function : site.functions) groups_.join(node(site.at), node(function));
+    for (const Site& site : all_.sites) {
+      members_[group(site.at)].push_back(&site);
+    }
+    for (const std::string& name : order_) spread(name);
+
+    pass_arguments();
+    for (const std::string& file : files_) edit_text(project_.file(file));
+    keep_in_constant_memory();
+    return {report::Safety::safe, "", description(), std::move(edits_)};
+  }
+
+  std::vector<ProjectText::Place> users() const { return {users_.begin(), users_.end()}; }
+  const std::set<std::string>& files() const { return files_; }
+
+ private:
+  std::pair<const SourceText&, size_t> token(const TextPosition& at) {
+    const SourceText& source = project_.file(at.file);
+    return {source, source.token_at(at.offset)};
+  }
+
+  unsigned node(const TextPosition& at) {
+    const unsigned number = nodes_.try_emplace(at, nodes_.size()).first->second;
+    groups_.grow(nodes_.size());
+    return number;
+  }
+  unsigned group(const TextPosition& at) { return groups_.findLeader(node(at)); }
+
+  void use_header(const SourceText& source, size_t at) {
+    size_t& first = users_.try_emplace(&source, at).first->second;
+    first = std::min(first, at);
+    // The include must be in force wherever the file uses it.
+    while (first > 0 && !source.is_inside(at, source.tokens()[first].branch)) --first;
+  }
+
+  const TextureFacts::Body* body_around(const TextPosition& at) const {
+    const TextureFacts::Body* innermost = nullptr;
+    for (const TextureFacts::Body& body : all_.bodies)
+      if (base::Span{body.begin.offset, body.length}.contains(at.offset) && body.begin.file == at.file &&
+          (!innermost || body.length < innermost->length))
+        innermost = &body;
+    return innermost;
+  }
+
+  // Adds the calls and reads that no parse saw: under other conditions, or in templates that nothing
+  // instantiates.
+  void read_unparsed(const SourceText& source) {
+    if (declared_.empty())
+      for (const Site& site : all_.sites)
+        if (site.is_declaration && !site.at.file.empty()) {
+          const auto [declarer, name] = token(site.at);
+          if (declarer.is_word(name)) declared_[declarer[name]].insert(site.at);
+        }
+    for (size_t i = 0; i < source.tokens().size(); ++i) {
+      const auto function = declared_.find(source[i]);
+      const auto texture =
+          llvm::find_if(order_, [&](StringRef name) { return simple_name(name) == source[i]; });
+      if (function == declared_.end() && texture == order_.end()) continue;
+      const TextPosition at{source.path(), source.offset(i)};
+      if (all_.understood.contains(at) || is_commented_out(source, i)) continue;
+      const TextureFacts::Body* body = body_around(at);
+      if (texture != order_.end()) {
+        const bool is_fetch = base::starts_with_any(taker_of(source, i), {"tex", "surf"}) ||
+                              declared_.contains(taker_of(source, i));
+        if (body && body->call.caller && !body->call.hidden.contains(*texture) && source[i - 1] != "." &&
+            source[i - 1] != "->" && llvm::is_contained({",", ")"}, source[i + 1]))
+          all_.reads.push_back({*texture, at, *body->call.caller});
+        else if (!body && is_fetch && llvm::is_contained({"(", ","}, source[i - 1]))
+          all_.reads.push_back({*texture, at, at, false, /*is_qualified=*/true});
+      } else if (source.call_bracket(i) != kNone) {
+        Site site = body ? body->call : Site{.visible = {order_.begin(), order_.end()}};
+        site.at = at;
+        site.functions = {function->second.begin(), function->second.end()};
+        const size_t start = source.statement_start(i) + (source[source.statement_start(i)] == "extern");
+        site.is_declaration = !body && source[start] == "template" && source[start + 1] != "<";
+        site.is_fixed =
+            !body && !site.is_declaration && !source.text({i, source.call_bracket(i)}).contains("<<<");
+        all_.sites.push_back(std::move(site));
+      }
+    }
+  }
+
+  // Whether a file outside these units calls a function of this name that it does not define itself.
+  bool is_called_elsewhere(StringRef name) {
+    const auto has_site = [&](const SourceText& source, bool with_body) {
+      for (size_t i = 0; i < source.tokens().size(); ++i) {
+        const size_t open = source[i] == name ? source.call_bracket(i) : kNone;
+        if (with_body ? open != kNone && source[source.closing(open) + 1] == "{"
+                      : source[i] == name && source.tokens()[i].braces > 0)
+          return true;
+      }
+      return false;
+    };
+    return llvm::any_of(std::vector(project_.files_with(name)), [&](const std::string& file) {
+      if (files_.contains(file) || !is_c_family(file)) return false;
+      const SourceText& source = project_.file(file);
+      return has_site(source, false) && project_.declares(source, name) &&
+             llvm::none_of(project_.closure(source), [&](const SourceText* each) {
+               return !files_.contains(each->path()) && has_site(*each, true);
+             });
+    });
+  }
+
+  bool can_pass(const Site& site, const std::string& texture) {
+    if (site.is_fixed || site.at.file.empty()) return false;
+    const auto [source, name] = token(site.at);
+    if (source.call_bracket(name) == kNone) return false;
+    if (!site.is_declaration) return site.caller || site.visible.contains(texture);
+    const auto has_other_type = [&](const Texture& other) {
+      return other.name == texture && other.object_type != textures_[texture]->object_type;
+    };
+    return !site.hidden.contains(texture) &&
+           (site.visible.contains(texture) || llvm::none_of(all_.textures, has_other_type)) &&
+           !is_called_elsewhere(source[name]);
+  }
+
+  void spread(const std::string& texture) {
+    bool is_passable = llvm::count_if(order_, [&](StringRef other) {
+                         return simple_name(other) == simple_name(texture);
+                       }) == 1;
+    std::vector<unsigned> waiting;
+    for (const TextureFacts::Read& read : all_.reads)
+      if (read.texture == texture) {
+        is_passable &= !read.is_pasted && !read.is_qualified;
+        waiting.push_back(group(read.function));
+      }
+    std::set<unsigned> needers;
+    while (is_passable && !waiting.empty()) {
+      const unsigned needer = waiting.back();
+      waiting.pop_back();
+      if (!needers.insert(needer).second) continue;
+      for (const Site* site : members_[needer]) {
+        is_passable = is_passable && can_pass(*site, texture);
+        if (site->caller) waiting.push_back(group(*site->caller));
+      }
+    }
+    if (!is_passable) constants_.insert(texture);
+    for (const unsigned needer : is_passable ? needers : std::set<unsigned>())
+      needs_[needer].push_back(texture);
+  }
+
+  std::string argument_at(const Site& site, const std::string& texture) {
+    const std::string name = simple_name(texture).str();
+    const std::string scope = texture.substr(0, texture.size() - name.size());
+    const std::string global = site.hidden.contains(texture)   ? "::" + texture
+                               : site.scope.starts_with(scope) ? name
+                                                               : texture;
+    if (!site.is_declaration) return site.caller ? name : global;
+    const std::string& type = textures_[texture]->object_type;
+    if (type == "cudaSurfaceObject_t") return type + " " + name;
+    if (site.visible.contains(texture)) return formatted("decltype({0})::object {1}", global, name);
+    const auto [source, at] = token(site.at);
+    use_header(source, at);
+    return type + " " + name;
+  }
+
+  void pass_arguments() {
+    for (const auto& [needer, textures] : needs_) {
+      // A prototype that comes before the texture in one unit must do without it in all.
+      std::map<TextPosition, const Site*> sites;
+      for (const Site* site : members_[needer])
+        if (const Site*& kept = sites[site->at]; !kept || site->visible.size() < kept->visible.size())
+          kept = site;
+      for (const auto& [at, site] : sites) {
+        std::vector<std::string> arguments;
+        for (const std::string& texture : textures) arguments.push_back(argument_at(*site, texture));
+        const auto [source, name] = token(at);
+        const size_t open = source.call_bracket(name);
+        const StringRef gap = source.bytes().slice(source.end_offset(open), source.offset(open + 1));
+        // On a list with a line for each argument, the new ones get theirs.
+        const std::string comma = gap.contains('\n') && gap.trim().empty() ? "," + gap.str() : ", ";
+        if (source[open + 1] == "void" && source[open + 2] == ")")
+          edits_.push_back(source.replace({open + 1, open + 2}, llvm::join(arguments, comma)));
+        else
+          edits_.push_back(
+              source.insert(source.offset(open + 1),
+                            llvm::join(arguments, comma) + (source[open + 1] == ")" ? "" : comma)));
+      }
+    }
+  }
+
+  // A reference was private to its unit, even in a header.
+  void make_static(const SourceText& source, size_t first, size_t name) {
+    const auto is_shared = [&](const Texture& each) {
+      return each.is_shared && simple_name(each.name) == source[name];
+    };
+    const bool stays_global = llvm::any_of(all_.textures, is_shared);
+    bool has_storage = false;
+    for (size_t i = source.statement_start(first); i < first; ++i) {
+      has_storage |= llvm::is_contained({"static", "extern", "typedef", "using"}, source[i]);
+      if (source[i] == "__device__" || source[i] == "__constant__")
+        edits_.push_back(source.erase({i, i + 1}));
+    }
+    if (!has_storage && !stays_global) edits_.push_back(source.insert(source.offset(first), "static "));
+  }
+
+  void edit_type(const SourceText& source, size_t i) {
+    const TextPosition at{source.path(), source.offset(i)};
+    const size_t name = source.closing(i + 1) + 1;
+    const StringRef head = source.text({source.statement_start(i), i});
+    const bool is_parameter = head.count('(') > head.count(')');
+    const bool is_object =
+        all_.device_types.contains(at) || (!all_.host_types.contains(at) && is_parameter &&
+                                           (head.contains("__device__") || head.contains("__global__")));
+    if (!is_object && !is_parameter && source.is_word(name) && source[name + 1] != "=" && !body_around(at))
+      make_static(source, i - (source[i - 1] == "struct"), name);
+    if (is_object && source[i - 1] == "struct") edits_.push_back(source.erase({i - 1, i}));
+    edits_.push_back(
+        source.replace({i, i + 1}, "bindless::" + source[i].str() + (is_object ? "_object" : "")));
+    use_header(source, i);
+  }
+
+  // `name` holds a mode's name. A bind in the next statement publishes the change anyway.
+  void publish_mode(const SourceText& source, size_t name) {
+    size_t first = name - 2;
+    while (source[first - 1] == "##" || source[first - 1] == "::") first -= 2;
+    const size_t assignment = source[name + 1] == "[" ? source.closing(name + 1) + 1 : name + 1;
+    const StringRef object = source.text({first, name - 1});
+    const bool may_be_constant =
+        llvm::any_of(constants_, [&](StringRef each) { return simple_name(each) == source[name - 2]; }) ||
+        all_.aliases.contains(object.str()) || object.contains("##");
+    if (!may_be_constant || source[assignment] != "=" || source[first - 1] == "=") return;
+    const size_t end = source.statement_end(name);
+    const StringRef next =
+        source.text({end + 1, std::min(source.statement_end(std::min(end + 1, source.tokens().size() - 1)),
+                                       source.tokens().size())});
+    const bool is_followed = source.statement_start(first) == first && next.contains(object) &&
+                             (next.contains("cudaBind") || next.starts_with(source.text({first, name})));
+    if (!is_followed)
+      edits_.push_back(source.insert(source.end_offset(end - (source[end] == ";")),
+                                     formatted(", {0}update()", source.text({first, name}))));
+  }
+
+  void edit_text(const SourceText& source) {
+    for (size_t i = 0; i < source.tokens().size(); ++i) {
+      const StringRef word = source[i];
+      if (is_reference_type(source, i)) {
+        if (!is_commented_out(source, i) && !is_for_old_toolkits(source, i)) edit_type(source, i);
+      } else if ((word == "textureReference" || word == "surfaceReference") && source[i - 2] != "bindless" &&
+                 !project_.declares(source, word)) {
+        edits_.push_back(source.insert(source.offset(i), "bindless::"));
+        use_header(source, i);
+      } else if (word == "cudaGetTextureReference" || word == "cudaGetSurfaceReference") {
+        if (const auto arguments = source.arguments(i + 1);
+            arguments.size() == 2 && source[arguments[1].begin].starts_with("\""))
+          edits_.push_back(source.replace(arguments[1], "&" + source.text(arguments[1]).trim('"').str()));
+      } else if (!constants_.empty() && llvm::is_contained(kModes, word) &&
+                 (source[i - 1] == "." || source[i - 1] == "->")) {
+        publish_mode(source, i);
+      } else if (source.is_word(i) && all_.device_types.contains({source.path(), source.offset(i)})) {
+        edits_.push_back(source.insert(source.end_offset(i), "::object"));
+      }
+    }
+    for (const Texture& texture : all_.textures)
+      if (texture.alias && texture.alias->file == source.path())
+        make_static(source, source.token_at(texture.alias->offset), source.token_at(texture.at.offset));
+  }
+
+  bool is_for_old_toolkits(const SourceText& source, size_t i) const {
+    const TextPosition at{source.path(), source.offset(i)};
+    return !all_.host_types.contains(at) && !all_.device_types.contains(at) &&
+           source.is_guarded_by_version(i);
+  }
+
+  void keep_in_constant_memory() {
+    for (const TextureFacts::Read& read : all_.reads)
+      if (constants_.contains(read.texture) && !read.at.file.empty()) {
+        const auto [source, name] = token(read.at);
+        edits_.push_back(source.insert(source.end_offset(name), read.is_pasted ? "##_object" : "_object"));
+      }
+    for (const Texture& texture : all_.textures) {
+      const auto is_earlier = [&](const Texture& other) {
+        return other.name == texture.name && !other.is_definition;
+      };
+      if (!constants_.contains(texture.name) ||
+          (texture.is_definition && llvm::any_of(all_.textures, is_earlier)))
+        continue;
+      const auto [source, name] = token(texture.at);
+      size_t end = source.statement_end(name);
+      // A macro that declares it may bring its own semicolon, and functions that read it.
+      if (const auto definition = declaration_in_macro(source, name, simple_name(texture.name))) {
+        edits_.push_back(*definition);
+        continue;
+      }
+      // Under other conditions, other declarations of the name may count.
+      const std::string line = formatted("\nBINDLESS_IN_CONSTANT_MEMORY({0});", simple_name(texture.name));
+      for (size_t i = 0; i < source.tokens().size(); ++i)
+        if (i == name || (source[i] == source[name] && source[i - 1] == ">" &&
+                          source.tokens()[i].branch != source.tokens()[name].branch &&
+                          source.tokens()[i].directive == kNone &&
+                          source[source.statement_start(i)] != "extern" && source[i + 1] == ";")) {
+          end = source.statement_end(i);
+          const StringRef rest = source.bytes().substr(source.end_offset(end)).take_until([](char c) {
+            return c == '\n' || c == '\r';
+          });
+          edits_.push_back(source.insert(
+              source.end_offset(end) + (rest.trim().starts_with("//") ? rest.size() : 0), line));
+        }
+    }
+  }
+
+  // Nothing unless the token is, or is an argument of, a macro in whose body a reference is declared.
+  std::optional<Edit> declaration_in_macro(const SourceText& user, size_t at, StringRef name) {
+    const StringRef macro = user[at] == name ? taker_of(user, at) : user[at];
+    for (const std::string& file : files_) {
+      const SourceText& source = project_.file(file);
+      for (const SourceText::Directive& directive : source.directives())
+        for (size_t i = directive.tokens.begin;
+             directive.name == "define" && directive.operand == macro && i < directive.tokens.end; ++i) {
+          const size_t first = is_reference_type(source, i) ? source.closing(i + 1) + 1 : kNone;
+          if (first >= directive.tokens.end) continue;
+          size_t end = first + 1;
+          while (source[end] == "##") end += 2;
+          const size_t last = source.statement_end(first);
+          const std::string added = formatted("BINDLESS_IN_CONSTANT_MEMORY({0})", source.text({first, end}));
+          return source.insert(source.end_offset(last),
+                               source[last] == ";" ? " " + added + ";" : "; " + added);
+        }
+    }
+    return std::nullopt;
+  }
+
+  std::string description() const {
+    std::vector<std::string> passed, kept;
+    for (const std::string& name : order_)
+      (constants_.contains(name) ? kept : passed).push_back("`" + name + "`");
+    std::vector<std::string> parts;
+    if (!passed.empty()) parts.push_back(formatted("pass {0} to device code", base::join_words(passed)));
+    if (!kept.empty()) parts.push_back(formatted("keep {0} in constant memory", base::join_words(kept)));
+    return formatted("use objects, through {0}{1}{2}", kHeader, parts.empty() ? "" : ": ",
+                     llvm::join(parts, ", and "));
+  }
+
+  ProjectText& project_;
+  TextureFacts all_;
+  std::set<std::string> files_;
+  std::map<std::string, const Texture*> textures_;
+  std::vector<std::string> order_;                        // their names, as declared
+  std::map<StringRef, std::set<TextPosition>> declared_;  // device functions, by name
+  std::map<TextPosition, unsigned> nodes_;
+  llvm::IntEqClasses groups_;
+  std::map<unsigned, std::vector<const Site*>> members_;
+  std::map<unsigned, std::vector<std::string>> needs_;
+  std::set<std::string> constants_;
+  std::map<const SourceText*, size_t> users_;
+  std::vector<Edit> edits_;
+};
+
+std::vector<Units> sharing_references(llvm::ArrayRef<Published<TextureFacts>> units) {
+  llvm::IntEqClasses classes(units.size());
+  std::map<std::string, unsigned> first_users;
+  for (const auto& [index, published] : llvm::enumerate(units)) {
+    std::set<std::string> shared{published.unit.file};
+    for (const auto* positions : {&published.facts.host_types, &published.facts.device_types})
+      for (const TextPosition& at : *positions) shared.insert(at.file);
+    for (const TextureFacts::Read& read : published.facts.reads) shared.insert(read.at.file);
+    for (const Texture& texture : published.facts.textures)
+      if (texture.is_shared) shared.insert(texture.name);
+    for (const std::string& key : shared)
+      classes.join(index, first_users.try_emplace(key, index).first->second);
+  }
+  classes.compress();
+  std::vector<Units> sets(classes.getNumClasses());
+  for (const auto& [index, published] : llvm::enumerate(units)) sets[classes[index]].push_back(&published);
+  return sets;
+}
+
+bool is_about_references(const report::Finding& finding) {
+  const StringRef name = StringRef(finding.message).split('`').second.split('`').first;
+  return finding.rule == report::Rule::removed_api && !name.starts_with("<") &&
+         (name.contains_insensitive("texture") || name.contains_insensitive("surface")) &&
+         !name.contains("::");
+}
+
+}  // namespace
+
+void repair_textures(ProjectText& project, llvm::ArrayRef<Published<TextureFacts>> units,
+                     Findings& findings) {
+  struct Planned {
+    report::Fix fix;
+    std::vector<ProjectText::Place> users;
+    std::vector<report::Finding*> findings;
+  };
+  std::vector<Planned> plans;
+  std::vector<std::string> all_users;
+  for (const Units& set : sharing_references(units)) {
+    Port port(project, set);
+    Planned planned{port.plan(), port.users()};
+    std::set<std::string> edited;
+    for (const Edit& edit : planned.fix.edits) edited.insert(edit.file);
+    for (report::Finding& finding : findings)
+      if (is_about_references(finding) && edited.contains(finding.where.file))
+        planned.findings.push_back(&finding);
+    if (planned.findings.empty()) continue;
+    if (port.is_bound_by_name()) {
+      planned.findings.front()->notes.push_back(
+          {"the driver API binds this by name: replace cuModuleGetTexRef and cuTexRefSet* with "
+           "cuTexObjectCreate, and add the object to the arguments of cuLaunchKernel"});
+      continue;
+    }
+    for (const auto& [source, token] : planned.users) all_users.push_back(source->path());
+    plans.push_back(std::move(planned));
+  }
+  for (auto& [fix, users, found] : plans) {
+    std::vector<Edit> edits = project.include_support(kHeader, users, all_users);
+    llvm::append_range(edits, fix.edits);
+    fix.edits = joined(std::move(edits));
+    const report::Location first =
+        (*llvm::min_element(found, [](auto* a, auto* b) {
+          return std::pair(!StringRef(a->message).starts_with("`texture`") &&
+                               !StringRef(a->message).starts_with("`surface`"),
+                           a->where) < std::pair(!StringRef(b->message).starts_with("`texture`") &&
+                                                     !StringRef(b->message).starts_with("`surface`"),
+                                                 b->where);
+        }))->where;
+    for (report::Finding* finding : found)
+      if (finding->where == first)
+        finding->fix = fix;
+      else
+        finding->notes = {
+            {formatted("the fix at {0}:{1} covers this too", base::display_path(first.file), first.line)}};
+  }
+}
+
+}  // namespace kernfit::rules

@@ -1,6 +1,10 @@
 -- Copy this file to ~/.config/nvim/plugin/. It starts kernfit beside any other language server.
 
-vim.filetype.add({ extension = { cuh = "cuda", cl = "opencl", clh = "opencl" } })
+-- By itself, Neovim takes a .cl file for Lisp.
+vim.api.nvim_create_autocmd({ "BufRead", "BufNewFile" }, {
+  pattern = { "*.cl", "*.clh" },
+  callback = function(event) vim.bo[event.buf].filetype = "opencl" end,
+})
 
 local client
 

@@ -19,7 +19,12 @@ std::string FileStore::read_or_empty(llvm::StringRef path) const {
   return llvm::expectedToOptional(read(path)).value_or("");
 }
 
-bool FileStore::exists(llvm::StringRef path) const { return llvm::sys::fs::exists(path) || overlay(path); }
+// The folders above an overlay exist with it.
+bool FileStore::exists(llvm::StringRef path) const {
+  if (llvm::sys::fs::exists(path) || overlay(path)) return true;
+  const auto next = overlays_.upper_bound(path.str() + "/");
+  return next != overlays_.end() && is_within(next->first, path);
+}
 
 const std::string* FileStore::overlay(llvm::StringRef path) const {
   if (overlays_.empty()) return nullptr;

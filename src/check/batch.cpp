@@ -7,6 +7,7 @@
 #include "check/cuda_unit.h"
 #include "check/opencl_unit.h"
 #include "check/sources.h"
+#include "check/split_characters.h"
 
 namespace kernfit::check {
 namespace {
@@ -117,9 +118,11 @@ class Batch {
 
   Task finish(size_t job, Record record) const {
     Analysed& analysed = record.analysed;
-    merge_findings(analysed.outcome.findings);
     for (const auto& [path, input] : record.inputs)
       if (input.kind == base::Input::Kind::content) analysed.files_read.insert(base::real_path(path));
+    for (const std::string& file : analysed.files_read)
+      llvm::append_range(analysed.outcome.findings, split_characters(file, setting_.store.read_or_empty(file)));
+    merge_findings(analysed.outcome.findings);
     if (!analysed.outcome.failed) setting_.options.cache.store(jobs_[job]->key, base::to_bytes(record));
     setting_.workers.report_progress();
     return {.job = job, .state = base::to_bytes(analysed), .finished = true};

@@ -40,14 +40,15 @@ bool stops(const report::Finding& finding, const Component& component, const cat
   return stops_a_pass || finding.cards.empty() || llvm::is_contained(finding.cards, card.name);
 }
 
-// "src/a.cu", or "src/ (12 files)", with the configuration.
+// "src/a.cu (Makefile:3)", or "src/, 12 files (Makefile:3, Release)".
 std::string name_of(const Component& component) {
   llvm::StringRef common = *component.sources.begin();
   while (!common.empty() && !base::is_within(*component.sources.rbegin(), common))
     common = llvm::sys::path::parent_path(common);
   std::string name = base::display_path(common);
-  if (component.sources.size() > 1) name += formatted("/ ({0} files)", component.sources.size());
-  return component.targets.configuration.empty() ? name : name + " " + component.targets.configuration;
+  if (component.sources.size() > 1) name += formatted("/, {0} files", component.sources.size());
+  const std::string& configuration = component.targets.configuration;
+  return formatted("{0} ({1}{2}{3})", name, origin_of(component.targets), configuration.empty() ? "" : ", ", configuration);
 }
 
 std::string aligned(llvm::ArrayRef<Row> rows) {

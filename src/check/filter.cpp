@@ -38,7 +38,7 @@ llvm::Error Filter::finish(report::Report& report, llvm::ArrayRef<std::string> c
   if (accepted || updates_baseline)
     report.summary +=
         formatted("The baseline {0} {1} {2}.\n", base::display_path(baseline->path()),
-                  updates_baseline ? "now accepts" : "accepts", base::counted(accepted, "finding"));
+                  updates_baseline ? "now accepts" : "accepts", base::counted(updates_baseline ? baseline->size() : accepted, "finding"));
   return llvm::Error::success();
 }
 

@@ -120,14 +120,17 @@ llvm::Expected<Verified> write_verified(Repairs repair, const Verification& veri
   auto journal = edits::Journal::begin();
   if (!journal) return journal.takeError();
   auto verified = Bisection(repair, verification, *journal, interrupts).run();
-  if (!verified)
-    if (llvm::Error stuck = journal->write({})) {
-      llvm::consumeError(std::move(stuck));
-      return failure("{0}\nSome files still hold fixes; `kernfit check --undo` puts them back.",
-                     llvm::toString(verified.takeError()));
-    }
-  journal->finish();
-  return verified;
+  if (verified) {
+    journal->finish();
+    return verified;
+  }
+  std::string message = llvm::toString(verified.takeError());
+  auto undone = journal->roll_back();
+  if (!undone)
+    return failure("{0}\n{1}\nSome files still hold fixes; `kernfit check --undo` puts them back.", message, llvm::toString(undone.takeError()));
+  for (const std::string& file : undone->kept)
+    message += formatted("\n{0} was edited while it held fixes, by the command or by hand, and still holds them.", base::display_path(file));
+  return failure("{0}", message);
 }
 
 }  // namespace kernfit::check

@@ -18,6 +18,8 @@ llvm::Expected<std::optional<Safety>> fix_limit(const Arguments& arguments) {
   const bool unsafe = arguments.has("--unsafe-fixes");
   if (!arguments.has("--diff") && !arguments.has("--fix") && !arguments.has("--verify")) {
     if (unsafe) return failure("--unsafe-fixes needs --fix or --diff");
+    if (llvm::Error error = check_not_interrupted(arguments))
+      llvm::errs() << "kernfit: " << llvm::toString(std::move(error)) << '\n';
     return std::nullopt;
   }
   if (unsafe && arguments.value("--fix") == "safe")

@@ -56,6 +56,10 @@ llvm::Error check_fixing_options(const Arguments& arguments) {
     return failure("--verify needs a command, such as 'make test'");
   if (!timeout_of(arguments))
     return failure("--verify-timeout: '{0}' is not a number of seconds", arguments.value("--verify-timeout"));
+  return check_not_interrupted(arguments);
+}
+
+llvm::Error check_not_interrupted(const Arguments& arguments) {
   if (edits::is_interrupted(edits::project_of(base::real_path(paths_of(arguments).front()))))
     return failure(
         "a run with --verify was cut off, and has left fixes here that nothing has verified; "

@@ -13,6 +13,9 @@ std::vector<Option> with_fixing_options(std::vector<Option> own);
 // Fails if they contradict each other, or if an interrupted --verify has left its edits in the project.
 llvm::Error check_fixing_options(const Arguments& arguments);
 
+// Fails in that last case.
+llvm::Error check_not_interrupted(const Arguments& arguments);
+
 struct Fixed {
   check::Repair repair;  // without its snapshot, which the session has taken unless `is_preview`
   bool is_preview = false;

@@ -38,11 +38,21 @@ std::string short_hash(StringRef text) {
   return llvm::utohexstr(base::content_hash(text) >> 32, /*LowerCase=*/true, /*Width=*/8);
 }
 
+std::string subject_of(const report::Location& error, report::Excerpts& excerpts) {
+  return short_hash(without_spaces(plain(excerpts.line(error))));
+}
+
+void note_new_error(const std::set<std::string>& accepted, report::Excerpts& excerpts, report::Finding& finding) {
+  const auto error = llvm::find_if(finding.also_at, [&](const report::Location& one) { return !accepted.contains(subject_of(one, excerpts)); });
+  if (error != finding.also_at.end())
+    finding.notes.insert(finding.notes.begin(), {"the baseline accepts this gap, but not the new error here", *error});
+}
+
 std::set<std::string> subjects_of(const report::Finding& finding, report::Excerpts& excerpts) {
   std::set<std::string> subjects(finding.cards.begin(), finding.cards.end());
   for (const catalog::Target target : finding.targets) subjects.insert(to_string(target));
   for (const report::Location& error : finding.also_at)
-    subjects.insert(short_hash(without_spaces(plain(excerpts.line(error)))));
+    subjects.insert(subject_of(error, excerpts));
   return subjects;
 }
 
@@ -67,7 +77,7 @@ enum class Likeness { same_place, same_file, any_file };
 Entry key_of(Entry entry, Likeness likeness) {
   entry.code = without_spaces(std::move(entry.code));
   entry.about.reset();
-  if (likeness != Likeness::same_place) entry.after.clear();
+  if (likeness == Likeness::same_file) entry.after.clear();
   if (likeness == Likeness::any_file) entry.file.clear();
   return entry;
 }
@@ -146,8 +156,14 @@ size_t Baseline::remove_accepted(std::vector<report::Finding>& findings, const b
   }
 
   std::vector<report::Finding> kept;
-  for (auto [finding, entry] : llvm::zip(findings, fresh))
-    if (entry) kept.push_back(std::move(finding));
+  for (auto [finding, entry] : llvm::zip(findings, fresh)) {
+    if (!entry) continue;
+    const auto stored = llvm::find_if(unused, [&](const Entry& one) {
+      return !finding.also_at.empty() && key_of(one, Likeness::same_file) == key_of(*entry, Likeness::same_file);
+    });
+    if (stored != unused.end() && stored->about) note_new_error(*stored->about, excerpts, finding);
+    kept.push_back(std::move(finding));
+  }
   findings = std::move(kept);
   return fresh.size() - findings.size();
 }

@@ -63,6 +63,26 @@ std::map<std::string, Object> abandoned_journals(llvm::StringRef project) {
   return journals;
 }
 
+// Removes the journal once its files are back.
+llvm::Error restore(const std::string& folder, const Object& files, Undone& undone) {
+  std::vector<base::FileContent> originals;
+  for (const auto* file : llvm::json::sortedElements(files)) {
+    const Object* entry = file->second.getAsObject();
+    const llvm::json::Array* states = entry ? entry->getArray("states") : nullptr;
+    if (!states) return failure("{0}: the journal is damaged", file_of(folder));
+    base::FileContent original{llvm::fromHex(file->first)};
+    if (const auto hex = entry->getString("original")) original.bytes = llvm::fromHex(*hex);
+    const std::optional<std::string> now = bytes_of(original.path);
+    if (now == original.bytes) continue;
+    const bool is_ours = llvm::is_contained(*states, llvm::json::Value(state_of(now)));
+    (is_ours ? undone.restored : undone.kept).push_back(original.path);
+    if (is_ours) originals.push_back(std::move(original));
+  }
+  if (llvm::Error error = base::write_files(originals)) return error;
+  static_cast<void>(fs::remove_directories(folder));
+  return llvm::Error::success();
+}
+
 }  // namespace
 
 llvm::Expected<Journal> Journal::begin() {
@@ -103,27 +123,18 @@ llvm::Error Journal::write(const Drafts& drafts) {
 
 void Journal::finish() { static_cast<void>(fs::remove_directories(folder_)); }
 
+llvm::Expected<Undone> Journal::roll_back() {
+  Undone undone;
+  if (llvm::Error error = restore(folder_, files_, undone)) return error;
+  return undone;
+}
+
 bool is_interrupted(llvm::StringRef project) { return !abandoned_journals(project).empty(); }
 
 llvm::Expected<Undone> undo(llvm::StringRef project) {
   Undone undone;
-  for (const auto& [folder, files] : abandoned_journals(project)) {
-    std::vector<base::FileContent> originals;
-    for (const auto* file : llvm::json::sortedElements(files)) {
-      const Object* entry = file->second.getAsObject();
-      const llvm::json::Array* states = entry ? entry->getArray("states") : nullptr;
-      if (!states) return failure("{0}: the journal is damaged", file_of(folder));
-      base::FileContent original{llvm::fromHex(file->first)};
-      if (const auto hex = entry->getString("original")) original.bytes = llvm::fromHex(*hex);
-      const std::optional<std::string> now = bytes_of(original.path);
-      if (now == original.bytes) continue;
-      const bool is_ours = llvm::is_contained(*states, llvm::json::Value(state_of(now)));
-      (is_ours ? undone.restored : undone.kept).push_back(original.path);
-      if (is_ours) originals.push_back(std::move(original));
-    }
-    if (llvm::Error error = base::write_files(originals)) return error;
-    static_cast<void>(fs::remove_directories(folder));
-  }
+  for (const auto& [folder, files] : abandoned_journals(project))
+    if (llvm::Error error = restore(folder, files, undone)) return error;
   return undone;
 }
 

@@ -9,6 +9,11 @@
 
 namespace kernfit::edits {
 
+struct Undone {
+  std::vector<std::string> restored;
+  std::vector<std::string> kept;  // someone else has changed them since
+};
+
 class Journal {
  public:
   static llvm::Expected<Journal> begin();
@@ -18,9 +23,9 @@ class Journal {
   // Brings the files from the state last written to this one, after noting what they held.
   llvm::Error write(const Drafts& drafts);
 
-  // Keeps the files as they are, and forgets their originals. Without this call the journal stays, for
-  // `undo`.
+  // Each ends the journal, which otherwise stays for `undo`. The first keeps the files as they are.
   void finish();
+  llvm::Expected<Undone> roll_back();
 
  private:
   Journal(std::string folder, int lock) : folder_(std::move(folder)), lock_(lock) {}
@@ -33,11 +38,6 @@ class Journal {
 
 // Whether a run that was cut off has left edits in this project.
 bool is_interrupted(llvm::StringRef project);
-
-struct Undone {
-  std::vector<std::string> restored;
-  std::vector<std::string> kept;  // someone else has changed them since
-};
 
 // Takes back the edits of such runs.
 llvm::Expected<Undone> undo(llvm::StringRef project);

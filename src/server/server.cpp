@@ -33,7 +33,7 @@ bool fromJSON(const Value& value, Raw& raw, llvm::json::Path /*path*/) {
   return true;
 }
 
-std::string file_of(const lsp::URIForFile& uri) { return base::real_path(uri.file()); }
+std::string file_of(const lsp::URIForFile& uri) { return base::real_path(path_of(uri)); }
 
 // Lets the workspace work while the transport waits for a message.
 class Input : public lsp::JSONTransportInput {
@@ -86,11 +86,16 @@ class Server {
     // Messages name files as seen from there.
     if (const auto root = llvm::expectedToOptional(
             lsp::URIForFile::fromURI(params.fields.getString("rootUri").value_or(""))))
-      static_cast<void>(llvm::sys::fs::set_current_path(root->file()));
-    const Object* capability = &params.fields;
-    for (const char* name : {"capabilities", "workspace", "didChangeWatchedFiles"})
-      capability = capability ? capability->getObject(name) : nullptr;
-    can_watch_ = capability && capability->getBoolean("dynamicRegistration").value_or(false);
+      static_cast<void>(llvm::sys::fs::set_current_path(path_of(*root)));
+    const auto declares = [&](llvm::StringRef feature, llvm::StringRef capability) {
+      const Object* object = &params.fields;
+      for (const llvm::StringRef name : {llvm::StringRef("capabilities"), llvm::StringRef("workspace"), feature})
+        object = object ? object->getObject(name) : nullptr;
+      return object && object->get(capability) && object->getBoolean(capability).value_or(true);
+    };
+    can_watch_ = declares("didChangeWatchedFiles", "dynamicRegistration");
+    if (declares("workspaceEdit", "documentChanges") || declares("workspaceEdit", "resourceOperations"))
+      workspace_.send_versions_with_edits();
     const Object sync{{"openClose", true},
                       {"change", static_cast<int>(lsp::TextDocumentSyncKind::Incremental)},
                       {"save", true}};
@@ -118,13 +123,13 @@ class Server {
   }
 
   void opened(const lsp::DidOpenTextDocumentParams& params) {
-    workspace_.open(file_of(params.textDocument.uri), params.textDocument);
+    workspace_.open(params.textDocument);
   }
   void changed(const lsp::DidChangeTextDocumentParams& params) {
-    workspace_.change(file_of(params.textDocument.uri), params);
+    workspace_.change(params);
   }
   void closed(const lsp::DidCloseTextDocumentParams& params) {
-    workspace_.close(file_of(params.textDocument.uri));
+    workspace_.close(params.textDocument.uri);
   }
   void disk_changed(const Raw& /*params*/) { workspace_.reload(); }
 
@@ -145,14 +150,12 @@ class Server {
                           [&](const std::string& wanted) { return kind.starts_with(wanted); });
     };
     // Editors ask so when they save, and want the edit at once.
-    if (asks_for(kFixAllKind)) {
-      auto drafts = workspace_.fix_all(file);
-      if (!drafts) return reply(drafts.takeError());
-      if (drafts->empty()) return reply(Array());
-      return reply(Array{Object{{"title", kFixAllTitle},
-                                {"kind", kFixAllKind},
-                                {"edit", workspace_.view().workspace_edit(*drafts)}}});
-    }
+    if (asks_for(kFixAllKind))
+      return workspace_.fix_all(file, [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
+        if (!drafts) return reply(drafts.takeError());
+        if (drafts->empty()) return reply(Array());
+        reply(Array{Object{{"title", kFixAllTitle}, {"kind", kFixAllKind}, {"edit", workspace_.view().workspace_edit(*drafts)}}});
+      });
     if (!params.context.only.empty() && !asks_for("quickfix")) return reply(Array());
     workspace_.when_current(
         file, [this, file, range = params.range, reply = std::move(reply)](const Review* review) mutable {
@@ -168,11 +171,11 @@ class Server {
                                                    lsp::ErrorCode::InvalidParams));
     auto uri = lsp::URIForFile::fromURI(arguments->front().getAsString().value_or(""));
     if (!uri) return reply(uri.takeError());
-    auto drafts = workspace_.fix_all(file_of(*uri));
-    if (!drafts) return reply(drafts.takeError());
-    ask("workspace/applyEdit",
-        Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
-    reply(nullptr);
+    workspace_.fix_all(file_of(*uri), [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
+      if (!drafts) return reply(drafts.takeError());
+      ask("workspace/applyEdit", Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
+      reply(nullptr);
+    });
   }
 
   // Nothing depends on the editor's answer.

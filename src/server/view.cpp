@@ -2,6 +2,7 @@
 
 #include "edits/selection.h"
 #include "report/report.h"
+#include <llvm/Support/Path.h>
 
 namespace kernfit::server {
 
@@ -14,9 +15,23 @@ const Text& View::text(const std::string& file) {
                                : texts_.try_emplace(file, store_.read_or_empty(file)).first->second;
 }
 
+std::string path_of(const lsp::URIForFile& uri) {
+  llvm::StringRef path = uri.file();
+  path.consume_front("//localhost");
+  return path.str();
+}
+
 std::string View::uri(const std::string& file) const {
-  if (const auto open = uris_.find(file); open != uris_.end()) return open->second;
-  return llvm::expectedToOptional(lsp::URIForFile::fromFile(file)).value_or(lsp::URIForFile()).uri().str();
+  using llvm::sys::path::parent_path;
+  if (const auto open = buffers_.find(file); open != buffers_.end()) return open->second.uri;
+  std::string path = file;
+  for (const auto& [real, buffer] : buffers_) {
+    const std::string spelt = path_of(llvm::cantFail(lsp::URIForFile::fromURI(buffer.uri)));
+    for (llvm::StringRef folder = parent_path(spelt); spelt != real && path == file && !folder.empty(); folder = parent_path(folder))
+      if (const std::string target = base::real_path(folder); target != folder && base::is_within(file, target))
+        path = folder.str() + file.substr(target.size());
+  }
+  return llvm::expectedToOptional(lsp::URIForFile::fromFile(path)).value_or(lsp::URIForFile()).uri().str();
 }
 
 Object View::diagnostic(const report::Finding& finding) {
@@ -53,7 +68,7 @@ std::optional<Object> View::workspace_edit(const report::Fix& fix) {
   return workspace_edit(drafts);
 }
 
-// Only the longer form can create a file, and every editor takes the shorter.
+// Only the longer form can create a file or name a version, and every editor takes the shorter.
 Object View::workspace_edit(const edits::Drafts& drafts) {
   Object changes;
   Array document_changes;
@@ -63,12 +78,13 @@ Object View::workspace_edit(const edits::Drafts& drafts) {
       edits.push_back(Object{
           {"range", text(file).range(before)},
           {"newText", report::json_text(llvm::StringRef(draft.text()).substr(after.offset, after.length))}});
+    const auto version = buffers_.contains(file) ? std::optional(buffers_.at(file).version) : std::nullopt;
     if (draft.is_new()) document_changes.push_back(Object{{"kind", "create"}, {"uri", uri(file)}});
     document_changes.push_back(
-        Object{{"textDocument", Object{{"uri", uri(file)}, {"version", nullptr}}}, {"edits", Array(edits)}});
+        Object{{"textDocument", Object{{"uri", uri(file)}, {"version", version}}}, {"edits", Array(edits)}});
     changes[uri(file)] = std::move(edits);
   }
-  if (document_changes.size() > changes.size())
+  if (takes_versions_ || document_changes.size() > changes.size())
     return Object{{"documentChanges", std::move(document_changes)}};
   return Object{{"changes", std::move(changes)}};
 }

@@ -10,14 +10,24 @@
 
 namespace kernfit::server {
 
+// The editor's name for an open file, which may be that of a link, and the version of its text.
+struct Buffer {
+  std::string uri;
+  int64_t version = 0;
+};
+
+// By real path.
+using Buffers = std::map<std::string, Buffer>;
+
 // The files as the editor has them, for one message: puts findings and edits in the protocol's terms.
 class View {
  public:
-  // `uris` are those of the open files, by real path: the editor may know one under the name of a link.
-  View(const base::FileStore& store, const std::map<std::string, std::string>& uris)
-      : store_(store), uris_(uris) {}
+  // With `takes_versions`, the editor can tell that an edit was made for an earlier text.
+  View(const base::FileStore& store, const Buffers& buffers, bool takes_versions)
+      : store_(store), buffers_(buffers), takes_versions_(takes_versions) {}
 
   const Text& text(const std::string& file);
+  // A file that is not open is named through the same link to a folder as one that is.
   std::string uri(const std::string& file) const;
 
   llvm::json::Object diagnostic(const report::Finding& finding);
@@ -28,8 +38,12 @@ class View {
 
  private:
   const base::FileStore& store_;
-  const std::map<std::string, std::string>& uris_;
+  const Buffers& buffers_;
+  bool takes_versions_;
   std::map<std::string, Text> texts_;
 };
+
+// The path that a URI names, as the editor spells it.
+std::string path_of(const lsp::URIForFile& uri);
 
 }  // namespace kernfit::server

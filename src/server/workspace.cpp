@@ -19,41 +19,51 @@ std::set<std::string> files_with_findings(const Review& review) {
 
 }  // namespace
 
-void Workspace::open(const std::string& file, const lsp::TextDocumentItem& item) {
-  const bool differs = store_.read_or_empty(file) != item.text;
-  store_.set_overlay(file, item.text);
-  uris_[file] = item.uri.uri().str();
+void Workspace::open(const lsp::TextDocumentItem& item) {
+  // A byte order mark that the editor counts as a character must be one for the parser too.
+  llvm::StringRef text = item.text;
+  const std::string start = text.consume_front(base::kUtf8Bom) ? " " : "";
+  tabs_[item.uri.uri().str()] = {base::real_path(path_of(item.uri)), item.version, start + text.str()};
+  activate(item.uri.uri().str());
+}
+
+void Workspace::change(const lsp::DidChangeTextDocumentParams& changes) {
+  const auto found = tabs_.find(changes.textDocument.uri.uri().str());
+  if (found == tabs_.end()) return;
+  auto& [uri, tab] = *found;
+  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges) tab.text = changed(std::move(tab.text), change);
+  tab.version = changes.textDocument.version;
+  activate(uri);
+}
+
+void Workspace::activate(const std::string& uri) {
+  const auto& [file, version, text] = tabs_.at(uri);
+  const bool differs = store_.read_or_empty(file) != text;
+  store_.set_overlay(file, text);
+  buffers_[file] = {uri, version};
   OpenFile& open = open_[file];
-  open.version = item.version;
   open.touched = Clock::now();
+  for (Request& request : std::exchange(open.requests, {})) request(nullptr);
+  outdate(file, open);
   if (differs) note_change(file);
 }
 
-void Workspace::change(const std::string& file, const lsp::DidChangeTextDocumentParams& changes) {
-  const auto open = open_.find(file);
-  if (open == open_.end()) return;
-  std::string text = store_.read_or_empty(file);
-  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges)
-    text = changed(std::move(text), change);
-  store_.set_overlay(file, std::move(text));
-  open->second.version = changes.textDocument.version;
-  open->second.touched = Clock::now();
-  for (Request& request : std::exchange(open->second.requests, {})) request(nullptr);
-  note_change(file);
-}
+void Workspace::close(const lsp::URIForFile& uri) {
+  const auto tab = tabs_.extract(uri.uri().str());
+  if (!tab) return;
+  const std::string& file = tab.mapped().file;
+  for (const auto& [name, other] : tabs_)
+    if (other.file == file) return activate(name);
 
-void Workspace::close(const std::string& file) {
   auto closed = open_.extract(file);
-  if (!closed) return;
   if (running_for_ == file) running_.reset();
   for (Request& request : closed.mapped().requests) request(nullptr);
-  const std::string text = store_.read_or_empty(file);
   store_.remove_overlay(file);
-  if (store_.read_or_empty(file) != text) note_change(file);
+  if (store_.read_or_empty(file) != tab.mapped().text) note_change(file);
   std::set<std::string> files = files_with_findings(closed.mapped().shown);
   files.insert(file);
   publish(files);
-  uris_.erase(file);
+  buffers_.erase(file);
 }
 
 void Workspace::reload() {
@@ -65,6 +75,7 @@ void Workspace::reload() {
 }
 
 void Workspace::note_change(const std::string& changed) {
+  for (PendingFix& fix : fixes_) fix.drafts.reset();
   for (auto& [file, open] : open_) {
     if (open.document && open.document->depends_on(changed)) open.document.reset();
     if (file != changed && open.document && open.latest && !open.latest->files_read.contains(changed))
@@ -94,9 +105,22 @@ catalog::Platform Workspace::platform(const std::string& file) const {
                                                       : catalog::Platform();
 }
 
-llvm::Expected<edits::Drafts> Workspace::fix_all(const std::string& file) {
-  if (!open_.contains(file)) return failure("{0} is not open", base::display_path(file));
-  return document_of(file).fix_all(store_);
+void Workspace::fix_all(const std::string& file, FixedAll done) { fixes_.push_back({file, std::move(done)}); }
+
+// Making the fixes and handing them over are two steps, so that what was typed meanwhile is seen first.
+void Workspace::advance_fix() {
+  auto& [file, done, drafts] = fixes_.front();
+  if (drafts) {
+    done(std::move(*drafts));
+  } else {
+    auto made = open_.contains(file) ? document_of(file).fix_all(store_) : edits::Drafts();
+    if (made) {
+      drafts = std::move(*made);
+      return;
+    }
+    done(made.takeError());
+  }
+  fixes_.pop_front();
 }
 
 Document& Workspace::document_of(const std::string& file) {
@@ -106,6 +130,10 @@ Document& Workspace::document_of(const std::string& file) {
 
 void Workspace::work_until_readable(int input) {
   for (pollfd watched[] = {{input, POLLIN, 0}, {}}; poll(watched, 1, 0) <= 0;) {
+    if (!fixes_.empty()) {
+      advance_fix();
+      continue;
+    }
     if (!running_) start_next();
     watched[1] = {running_ ? running_->descriptor() : -1, POLLIN, 0};
     poll(watched, 2, show_held());
@@ -161,15 +189,19 @@ void Workspace::show(const std::string& file, Review review) {
 void Workspace::publish(const std::set<std::string>& files) {
   View view = this->view();
   for (const std::string& file : files) {
-    llvm::json::Object message{{"uri", view.uri(file)}};
+    const std::string uri = view.uri(file);
+    llvm::json::Object message{{"uri", uri}};
     check::Findings findings;
     for (const auto& [source, open] : open_) {
-      if (source == file) message["version"] = open.version;
       if (source == file || !open_.contains(file))
         llvm::copy_if(open.shown.findings, std::back_inserter(findings),
                       [&](const report::Finding& one) { return one.where.file == file; });
     }
     check::merge_findings(findings);
+    if (open_.contains(file)) message["version"] = buffers_.at(file).version;
+    if (const auto before = published_as_.extract(file); before && before.mapped() != uri)
+      publish_(llvm::json::Object{{"uri", before.mapped()}, {"diagnostics", llvm::json::Array()}});
+    if (!findings.empty()) published_as_[file] = uri;
     llvm::json::Array diagnostics;
     for (const report::Finding& finding : findings) diagnostics.push_back(view.diagnostic(finding));
     message["diagnostics"] = std::move(diagnostics);

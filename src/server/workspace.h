@@ -10,6 +10,7 @@
 #include <llvm/ADT/FunctionExtras.h>
 
 #include <chrono>
+#include <deque>
 
 #include "server/background.h"
 #include "server/document.h"
@@ -26,19 +27,23 @@ class Workspace {
   Workspace(MakeSession make_session, Publish publish)
       : make_session_(std::move(make_session)), publish_(std::move(publish)) {}
 
-  // Files are named by their real path.
-  void open(const std::string& file, const lsp::TextDocumentItem& item);
-  void change(const std::string& file, const lsp::DidChangeTextDocumentParams& changes);
-  void close(const std::string& file);
+  void open(const lsp::TextDocumentItem& item);
+  void change(const lsp::DidChangeTextDocumentParams& changes);
+  void close(const lsp::URIForFile& uri);
   // Something on disk has changed: a file was saved, or a branch checked out.
   void reload();
+
+  // The rest name files by their real path.
 
   // Calls `request` as soon as the findings are those of the present text.
   void when_current(const std::string& file, Request request);
 
-  View view() const { return {store_, uris_}; }
+  void send_versions_with_edits() { takes_versions_ = true; }
+  View view() const { return {store_, buffers_, takes_versions_}; }
   catalog::Platform platform(const std::string& file) const;
-  llvm::Expected<edits::Drafts> fix_all(const std::string& file);
+  // Calls `done` with edits for the text as it is then, whatever has been typed meanwhile.
+  using FixedAll = llvm::unique_function<void(llvm::Expected<edits::Drafts>)>;
+  void fix_all(const std::string& file, FixedAll done);
 
   // Analyses and publishes until there is something to read on `input`.
   void work_until_readable(int input);
@@ -47,7 +52,6 @@ class Workspace {
   using Clock = std::chrono::steady_clock;
 
   struct OpenFile {
-    int64_t version = 0;
     Clock::time_point touched;
     bool is_being_typed = false;
     std::optional<Document> document;  // absent until it is needed again
@@ -58,6 +62,21 @@ class Workspace {
     std::vector<Request> requests;
   };
 
+  // One file may be open under several names. The one that was touched last is analysed.
+  struct Tab {
+    std::string file;
+    int64_t version = 0;
+    std::string text;
+  };
+
+  struct PendingFix {
+    std::string file;
+    FixedAll done;
+    std::optional<edits::Drafts> drafts;  // until the next change
+  };
+
+  void activate(const std::string& uri);
+  void advance_fix();
   Document& document_of(const std::string& file);
   void note_change(const std::string& file);
   void outdate(const std::string& file, OpenFile& open);
@@ -71,7 +90,11 @@ class Workspace {
   MakeSession make_session_;
   Publish publish_;
   base::FileStore store_;
-  std::map<std::string, std::string> uris_;
+  std::map<std::string, Tab> tabs_;  // by URI
+  Buffers buffers_;
+  std::map<std::string, std::string> published_as_;  // the URI of each file that has diagnostics
+  std::deque<PendingFix> fixes_;
+  bool takes_versions_ = false;
   std::map<std::string, OpenFile> open_;
   std::optional<Background> running_;
   std::string running_for_;

@@ -71,6 +71,13 @@ TEST_F(Verify, AnInterruptPutsTheFilesBack) {
   EXPECT_EQ(run("kernfit check --undo").out, "Nothing to undo.\n");
 }
 
+TEST_F(Verify, ACommandThatEditsOneFileCostsNoOther) {
+  work.write("other.cu", kKernel);
+  const Outcome outcome = run("kernfit check --verify '! grep 0.7f k.cu || { echo // formatted >> other.cu; false; }'");
+  EXPECT_EQ(work.read("k.cu"), kKernel);
+  EXPECT_THAT(outcome.err, HasSubstr("other.cu was edited while it held fixes"));
+}
+
 TEST_F(Verify, AKillIsUndoneLaterButNotOverTheUsersOwnEdits) {
   work.write("other.cu", kKernel);
   run("kernfit check --verify '! grep 0.7f k.cu || kill -KILL $PPID'");

@@ -65,6 +65,7 @@ TEST_F(BaselineFile, ReportsTheNewOneOfTwoEqualLines) {
 TEST_F(BaselineFile, FollowsARenamedFileButNotACopy) {
   EXPECT_THAT(found("cp src/a.cu src/b.cu; "), ElementsAre("src/b.cu:3:11 accidental-double"));
   EXPECT_THAT(found("rm src/a.cu; "), IsEmpty());
+  EXPECT_THAT(found("sed -i s/++i/--i/ src/b.cu; "), ElementsAre("src/b.cu:3:11 accidental-double"));
 }
 
 TEST_F(BaselineFile, AnUpdateTouchesOnlyWhatWasChecked) {
@@ -91,7 +92,9 @@ TEST(Baseline, DoesNotHideANewErrorBehindAnOldGap) {
   work.write("k.cu", "#include \"absent.h\"\n__global__ void k(float* p) { *p = from_absent(); }\n");
   const std::string check = "kernfit check --baseline b.json";
   EXPECT_EQ(work.run(check + " --update-baseline; sed -i '1a int fine;' k.cu; " + check).status, 0);
-  EXPECT_EQ(work.run("echo '__global__ void q(float* o) { o[0] = ; }' >> k.cu; " + check).status, 1);
+  const test::Outcome outcome = work.run("echo '__global__ void q(float* o) { o[0] = ; }' >> k.cu; " + check);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("k.cu:4:"));
 }
 
 TEST(Baseline, DoesNotHideANewlyNamedCard) {

@@ -97,9 +97,17 @@ void Editor::notify(const std::string& method, const std::string& file) {
 }
 
 Value Editor::request(const std::string& method, const std::string& file, Object params) {
+  return answer(ask(method, file, std::move(params)));
+}
+
+int Editor::ask(const std::string& method, const std::string& file, Object params) {
   const int id = ++counter_;
   params["textDocument"] = Object{{"uri", uri(file)}};
   send(Object{{"id", id}, {"method", method}, {"params", std::move(params)}});
+  return id;
+}
+
+Value Editor::answer(int id) {
   while (const auto message = receive()) {
     if (message->getInteger("id") != id || message->get("method")) continue;
     if (const Value* result = message->get("result")) return *result;

@@ -29,6 +29,10 @@ class Editor {
   llvm::json::Value request(const std::string& method, const std::string& file,
                             llvm::json::Object params = {});
 
+  // The two halves of `request`.
+  int ask(const std::string& method, const std::string& file, llvm::json::Object params);
+  llvm::json::Value answer(int id);
+
   // Waits for the next diagnostics of this file, and gives each as "line:character-character rule".
   std::vector<std::string> next_diagnostics(const std::string& file);
   // How many sets of diagnostics have come, and not been taken.

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "base/error.h"
@@ -53,11 +54,11 @@ class Server : public testing::Test {
 };
 
 TEST_F(Server, FollowsAnUnsavedBufferInUtf16Positions) {
-  editor.open("new.cu",
-              "__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * 0.7;\r\n}\r\n");
-  EXPECT_THAT(editor.next_diagnostics("new.cu"), ElementsAre("1:22-25 accidental-double"));
-  editor.type("new.cu", {1, 25}, {1, 25}, "f");
-  EXPECT_THAT(editor.next_diagnostics("new.cu"), IsEmpty());
+  editor.open("new/k.cu",
+              "\xEF\xBB\xBF__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * 0.7;\r\n}\r\n");
+  EXPECT_THAT(editor.next_diagnostics("new/k.cu"), ElementsAre("1:22-25 accidental-double"));
+  editor.type("new/k.cu", {1, 25}, {1, 25}, "f");
+  EXPECT_THAT(editor.next_diagnostics("new/k.cu"), IsEmpty());
   EXPECT_EQ(editor.quit(), 0);
 }
 
@@ -123,6 +124,31 @@ TEST_F(Server, OffersAFixWithItsLevelAndBoundAndAllAtOnce) {
   apply(all[0]);
   EXPECT_EQ(work.read("k.cu"),
             "__global__ void k(float* v) {\n  v[0] = v[2] * 0.7f;\n  v[1] = v[3] * 0.9f;\n}\n");
+}
+
+TEST_F(Server, FixAllFollowsWhatIsTypedMeanwhile) {
+  editor.open("k.cu", kStray);
+  const Object start{{"line", 0}, {"character", 0}};
+  kill(editor.server(), SIGSTOP);  // so that both messages wait
+  const int id = editor.ask("textDocument/codeAction", "k.cu",
+                            Object{{"range", Object{{"start", Object(start)}, {"end", Object(start)}}},
+                                   {"context", Object{{"diagnostics", Array()}, {"only", Array{"source.fixAll"}}}}});
+  editor.type("k.cu", {0, 0}, {0, 0}, "// typed\n");
+  kill(editor.server(), SIGCONT);
+  work.write("k.cu", std::string("// typed\n") + kStray);
+  apply(editor.answer(id).getAsArray()->front());
+  EXPECT_THAT(work.read("k.cu"), HasSubstr("*v = *v * 0.7f;"));
+}
+
+TEST_F(Server, NamesFilesThroughTheEditorsLink) {
+  work.write("real/h.cuh", "__device__ float f(float x) { return x * 0.7; }\n");
+  work.write("real/k.cu", "#include \"h.cuh\"\n__global__ void k(float* v) { *v = f(*v); }\n");
+  work.run("ln -s real link");
+  editor.open("link/k.cu");
+  EXPECT_THAT(editor.next_diagnostics("link/h.cuh"), ElementsAre("0:41-44 accidental-double"));
+  editor.open("real/h.cuh");
+  EXPECT_THAT(editor.next_diagnostics("link/h.cuh"), IsEmpty());
+  EXPECT_THAT(editor.next_diagnostics("real/h.cuh"), ElementsAre("0:41-44 accidental-double"));
 }
 
 TEST_F(Server, AFixMayEditAnotherFile) {
@@ -218,6 +244,7 @@ TEST(Neovim, ShowsAFindingAndAppliesItsFix) {
   if (!has_program("nvim")) GTEST_SKIP() << "needs Neovim";
   const Workspace work;
   work.write("k.cu", "__global__ void k(float* v) {\n  /* \xF0\x9F\x8C\x8A */ *v = *v * 0.7;\n}\n");
+  work.write("k.cl", "kernel void k(global float* v) { *v = *v * 0.7; }\n");
   work.write("drive.lua", R"(
     local function count_is(n) return vim.wait(60000, function() return #vim.diagnostic.get(0) == n end) end
     vim.cmd("edit k.cu")
@@ -232,12 +259,14 @@ TEST(Neovim, ShowsAFindingAndAppliesItsFix) {
     vim.api.nvim_win_set_cursor(0, { 2, 0 })
     vim.lsp.buf.code_action()
     assert(count_is(0))
-    vim.cmd("write")
+    vim.cmd("write | edit k.cl")
+    assert(count_is(1))
+    io.write("OpenCL\n")
   )");
   const Outcome outcome =
       work.run("HOME=$PWD nvim --headless -n --cmd 'filetype on' -u " +
                shell_word(source_path("editors/neovim/kernfit.lua")) + " -c 'luafile drive.lua' -c 'qall!'");
-  EXPECT_EQ(outcome.out, "0.7\n") << outcome.err;
+  EXPECT_EQ(outcome.out, "0.7\nOpenCL\n") << outcome.err;
   EXPECT_THAT(work.read("k.cu"), HasSubstr("*v * 0.7f;")) << outcome.err;
 }
 

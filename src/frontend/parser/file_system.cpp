@@ -37,10 +37,10 @@ class LazyFile : public vfs::File {
   std::function<llvm::ErrorOr<Buffer>()> read_;
 };
 
-// For an overlay that has no file on disk. Clang tells files apart by their ID.
-vfs::Status status_of_new_file(const std::string& path) {
+// For an overlay that has no file on disk, or a folder above it. Clang tells files apart by their ID.
+vfs::Status status_of_new(const std::string& path, llvm::sys::fs::file_type type) {
   const llvm::sys::fs::UniqueID id(UINT64_MAX, base::content_hash(base::real_path(path)));
-  return {path, id, {}, 0, 0, 0, llvm::sys::fs::file_type::regular_file, llvm::sys::fs::all_read};
+  return {path, id, {}, 0, 0, 0, type, llvm::sys::fs::all_read};
 }
 
 class RecordingFileSystem : public vfs::ProxyFileSystem {
@@ -60,7 +60,8 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     if (base::is_within(path, kBuiltinRoot)) return memory_with(path).status(path);
     auto status = ProxyFileSystem::status(path);
     if (const std::string* overlay = view_.store.overlay(path))
-      status = vfs::Status::copyWithNewSize(status ? *status : status_of_new_file(path), overlay->size());
+      status = vfs::Status::copyWithNewSize(status ? *status : status_of_new(path, llvm::sys::fs::file_type::regular_file), overlay->size());
+    if (!status && view_.store.exists(path)) status = status_of_new(path, llvm::sys::fs::file_type::directory_file);
     inputs_.try_emplace(path, Input{status ? Input::Kind::present : Input::Kind::absent});
     return status;
   }

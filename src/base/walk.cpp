@@ -18,8 +18,7 @@ using llvm::sys::path::parent_path;
 
 // The AppleDouble files that macOS adds to archives and foreign disks have the extension of the real one.
 bool is_scratch(llvm::StringRef name) {
-  return name.starts_with("._") ||
-         llvm::is_contained({".git", "CMakeFiles", "__pycache__"}, name);
+  return name.starts_with("._") || llvm::is_contained({".git", "CMakeFiles", "__pycache__"}, name);
 }
 
 bool is_python_environment(const std::string& directory) {
@@ -82,8 +81,10 @@ class Walker {
 
   Visibility visibility(const Folder& parent, const std::string& path, bool is_directory) {
     if (is_scratch(filename(path)) || excluded_.ignores(path, is_directory)) return Visibility::hidden;
-    const bool is_ignored = parent.only_tracked || (is_directory && (filename(path).starts_with(".") || filename(path) == "node_modules")) ||
-                            (!takes_ignored_ && ignored_.ignores(path, is_directory));
+    const bool is_ignored =
+        parent.only_tracked ||
+        (is_directory && (filename(path).starts_with(".") || filename(path) == "node_modules")) ||
+        (!takes_ignored_ && ignored_.ignores(path, is_directory));
     if (!is_ignored) return Visibility::plain;
     if (parent.repository.empty()) return Visibility::hidden;
     const auto [tracked, is_new] = tracked_.try_emplace(parent.repository);

@@ -121,7 +121,8 @@ class Batch {
     for (const auto& [path, input] : record.inputs)
       if (input.kind == base::Input::Kind::content) analysed.files_read.insert(base::real_path(path));
     for (const std::string& file : analysed.files_read)
-      llvm::append_range(analysed.outcome.findings, split_characters(file, setting_.store.read_or_empty(file)));
+      llvm::append_range(analysed.outcome.findings,
+                         split_characters(file, setting_.store.read_or_empty(file)));
     merge_findings(analysed.outcome.findings);
     if (!analysed.outcome.failed) setting_.options.cache.store(jobs_[job]->key, base::to_bytes(record));
     setting_.workers.report_progress();

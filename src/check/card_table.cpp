@@ -48,7 +48,8 @@ std::string name_of(const Component& component) {
   std::string name = base::display_path(common);
   if (component.sources.size() > 1) name += formatted("/, {0} files", component.sources.size());
   const std::string& configuration = component.targets.configuration;
-  return formatted("{0} ({1}{2}{3})", name, origin_of(component.targets), configuration.empty() ? "" : ", ", configuration);
+  return formatted("{0} ({1}{2}{3})", name, origin_of(component.targets), configuration.empty() ? "" : ", ",
+                   configuration);
 }
 
 std::string aligned(llvm::ArrayRef<Row> rows) {

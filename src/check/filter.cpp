@@ -36,9 +36,9 @@ llvm::Error Filter::finish(report::Report& report, llvm::ArrayRef<std::string> c
   report.fields["hidden"] = llvm::json::Object{{"nolint", silenced}, {"baseline", accepted}};
   if (silenced) report.summary += formatted("Comments silence {0}.\n", base::counted(silenced, "finding"));
   if (accepted || updates_baseline)
-    report.summary +=
-        formatted("The baseline {0} {1} {2}.\n", base::display_path(baseline->path()),
-                  updates_baseline ? "now accepts" : "accepts", base::counted(updates_baseline ? baseline->size() : accepted, "finding"));
+    report.summary += formatted("The baseline {0} {1} {2}.\n", base::display_path(baseline->path()),
+                                updates_baseline ? "now accepts" : "accepts",
+                                base::counted(updates_baseline ? baseline->size() : accepted, "finding"));
   return llvm::Error::success();
 }
 

@@ -19,29 +19,40 @@ using llvm::StringRef;
 constexpr llvm::StringLiteral kC = "";
 constexpr llvm::StringLiteral kPython = base::kPythonExtensions;
 
-// A file holds this kind of code if it has one of the extensions and all of the words. The first row counts.
+// A file holds this kind of code if it has one of the extensions and all of the phrases, which commas
+// separate. The first row that fits counts.
 struct Kind {
   llvm::StringLiteral name;
   llvm::StringLiteral extensions;
-  llvm::StringLiteral words;
+  llvm::StringLiteral phrases;
 };
+
+constexpr llvm::StringLiteral kInString = "a kernel in a string that kernfit cannot follow";
+constexpr llvm::StringLiteral kUnreached = "a kernel that no build compiles and no checked file includes";
 
 constexpr Kind kKinds[] = {
     {"HIP", "hip", ""},
-    {"HIP", kC, "__global__ hip_runtime"},
+    {"HIP", kC, "__global__,hip_runtime"},
     {"Metal", "metal", ""},
     {"CUDA Fortran", "cuf", ""},
-    {"SYCL", kC, "sycl.hpp parallel_for"},
+    {"SYCL", kC, "sycl.hpp,parallel_for"},
     {"Triton", kPython, "@triton.jit"},
     {"Numba CUDA", kPython, "@cuda.jit"},
-    {"CUDA in a string that kernfit cannot follow", kPython, "__global__ threadIdx"},
-    {"CUDA that no build compiles and no checked file includes", kC, "__global__ threadIdx"},
+    {kInString, kPython, "__global__ void"},
+    {kInString, kPython, "__global__,threadIdx"},
+    {kInString, kPython, "__kernel void"},
+    {kUnreached, kC, "__global__ void"},
+    {kUnreached, kC, "__global__,threadIdx"},
+    {kUnreached, kC, "__kernel void,get_global_id"},
 };
 
 bool is_host_source(StringRef file) { return base::is_c_like(file) || base::has_extension(file, kPython); }
 
 // Empty for a file without GPU code.
 std::string kind_of(const std::string& file, const base::FileStore& store) {
+  if (base::has_extension(file, "in j2 jinja jinja2 tmpl template") &&
+      base::has_extension(StringRef(file).rsplit('.').first, base::kKernelExtensions))
+    return "a template from which kernels are generated";
   std::string text;
   if (is_host_source(file))
     if (llvm::Error error = store.read(file).moveInto(text))
@@ -49,8 +60,8 @@ std::string kind_of(const std::string& file, const base::FileStore& store) {
                        StringRef(llvm::toString(std::move(error))).rsplit(": ").second);
   for (const Kind& kind : kKinds)
     if ((kind.extensions == kC ? base::is_c_like(file) : base::has_extension(file, kind.extensions)) &&
-        llvm::all_of(llvm::split(kind.words, ' '),
-                     [&](StringRef word) { return StringRef(text).contains(word); }))
+        llvm::all_of(llvm::split(kind.phrases, ','),
+                     [&](StringRef phrase) { return StringRef(text).contains(phrase); }))
       return kind.name.str();
   return "";
 }
@@ -97,16 +108,18 @@ Skipped find_skipped(const Snapshot& snapshot, const base::IgnoreList& excluded)
           gap(file, "this file was not checked: its name is not that of a source or build file",
               "to read it as CUDA, run: kernfit check - --stdin-filename NAME.cu < FILE"));
   }
-  if (!sources.units.empty() || !skipped.findings.empty()) return skipped;
-  if (!skipped.files.empty()) {
+  const bool is_silent = sources.units.empty() && skipped.findings.empty();
+  if (is_silent && !skipped.files.empty()) {
     const auto& [kind, files] = *skipped.files.begin();
     skipped.findings.push_back(gap(files.front(), "no GPU code was checked: this file is " + kind, cure));
-  } else if (const auto file = ignored_kernel_file(sources, excluded)) {
+  } else if (const auto file = is_silent ? ignored_kernel_file(sources, excluded) : std::nullopt) {
     skipped.files["ignored, or behind a link"].push_back(*file);
     skipped.findings.push_back(
         gap(*file, "no GPU code was checked: this file is ignored, or behind a link to a folder",
             "name its folder to have it checked, or exclude it in the settings"));
   }
+  for (const std::string& root : sources.roots)
+    if (excluded.covers(root)) skipped.files["excluded code"].push_back(root);
   return skipped;
 }
 

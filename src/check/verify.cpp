@@ -127,9 +127,12 @@ llvm::Expected<Verified> write_verified(Repairs repair, const Verification& veri
   std::string message = llvm::toString(verified.takeError());
   auto undone = journal->roll_back();
   if (!undone)
-    return failure("{0}\n{1}\nSome files still hold fixes; `kernfit check --undo` puts them back.", message, llvm::toString(undone.takeError()));
+    return failure("{0}\n{1}\nSome files still hold fixes; `kernfit check --undo` puts them back.", message,
+                   llvm::toString(undone.takeError()));
   for (const std::string& file : undone->kept)
-    message += formatted("\n{0} was edited while it held fixes, by the command or by hand, and still holds them.", base::display_path(file));
+    message +=
+        formatted("\n{0} was edited while it held fixes, by the command or by hand, and still holds them.",
+                  base::display_path(file));
   return failure("{0}", message);
 }
 

@@ -41,8 +41,10 @@ std::string next_step(llvm::ArrayRef<Finding> findings, const Arguments& argumen
   if (count(Safety::likely, true) > count(Safety::rounding, true))
     return formatted("Next: {0}   # repairs {1}\n", command_like(arguments, "port"),
                      base::counted(count(Safety::likely, true), "error"));
+  // The settings may give a plain --fix another meaning.
+  const char* proved = arguments.settings.values("fix").empty() ? "--fix" : "--fix=rounding";
   if (const size_t fixable = count(Safety::rounding))
-    return formatted("Next: {0}   # repairs {1}\n", command_like(arguments, "check", "--fix"),
+    return formatted("Next: {0}   # repairs {1}\n", command_like(arguments, "check", proved),
                      base::counted(fixable, "finding"));
   const Finding* error = llvm::find_if(findings, is_error);
   if (const size_t fixable = error == findings.end() ? count(Safety::likely) : 0)

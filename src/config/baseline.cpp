@@ -42,17 +42,20 @@ std::string subject_of(const report::Location& error, report::Excerpts& excerpts
   return short_hash(without_spaces(plain(excerpts.line(error))));
 }
 
-void note_new_error(const std::set<std::string>& accepted, report::Excerpts& excerpts, report::Finding& finding) {
-  const auto error = llvm::find_if(finding.also_at, [&](const report::Location& one) { return !accepted.contains(subject_of(one, excerpts)); });
+void note_new_error(const std::set<std::string>& accepted, report::Excerpts& excerpts,
+                    report::Finding& finding) {
+  const auto error = llvm::find_if(finding.also_at, [&](const report::Location& one) {
+    return !accepted.contains(subject_of(one, excerpts));
+  });
   if (error != finding.also_at.end())
-    finding.notes.insert(finding.notes.begin(), {"the baseline accepts this gap, but not the new error here", *error});
+    finding.notes.insert(finding.notes.begin(),
+                         {"the baseline accepts this gap, but not the new error here", *error});
 }
 
 std::set<std::string> subjects_of(const report::Finding& finding, report::Excerpts& excerpts) {
   std::set<std::string> subjects(finding.cards.begin(), finding.cards.end());
   for (const catalog::Target target : finding.targets) subjects.insert(to_string(target));
-  for (const report::Location& error : finding.also_at)
-    subjects.insert(subject_of(error, excerpts));
+  for (const report::Location& error : finding.also_at) subjects.insert(subject_of(error, excerpts));
   return subjects;
 }
 
@@ -158,10 +161,11 @@ size_t Baseline::remove_accepted(std::vector<report::Finding>& findings, const b
   std::vector<report::Finding> kept;
   for (auto [finding, entry] : llvm::zip(findings, fresh)) {
     if (!entry) continue;
-    const auto stored = llvm::find_if(unused, [&](const Entry& one) {
-      return !finding.also_at.empty() && key_of(one, Likeness::same_file) == key_of(*entry, Likeness::same_file);
+    const auto stored = llvm::find_if(entries_, [&](const Entry& one) {
+      return !finding.also_at.empty() &&
+             key_of(one, Likeness::same_file) == key_of(*entry, Likeness::same_file);
     });
-    if (stored != unused.end() && stored->about) note_new_error(*stored->about, excerpts, finding);
+    if (stored != entries_.end() && stored->about) note_new_error(*stored->about, excerpts, finding);
     kept.push_back(std::move(finding));
   }
   findings = std::move(kept);

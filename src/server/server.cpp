@@ -89,7 +89,8 @@ class Server {
       static_cast<void>(llvm::sys::fs::set_current_path(path_of(*root)));
     const auto declares = [&](llvm::StringRef feature, llvm::StringRef capability) {
       const Object* object = &params.fields;
-      for (const llvm::StringRef name : {llvm::StringRef("capabilities"), llvm::StringRef("workspace"), feature})
+      for (const llvm::StringRef name :
+           {llvm::StringRef("capabilities"), llvm::StringRef("workspace"), feature})
         object = object ? object->getObject(name) : nullptr;
       return object && object->get(capability) && object->getBoolean(capability).value_or(true);
     };
@@ -122,15 +123,9 @@ class Server {
     reply(nullptr);
   }
 
-  void opened(const lsp::DidOpenTextDocumentParams& params) {
-    workspace_.open(params.textDocument);
-  }
-  void changed(const lsp::DidChangeTextDocumentParams& params) {
-    workspace_.change(params);
-  }
-  void closed(const lsp::DidCloseTextDocumentParams& params) {
-    workspace_.close(params.textDocument.uri);
-  }
+  void opened(const lsp::DidOpenTextDocumentParams& params) { workspace_.open(params.textDocument); }
+  void changed(const lsp::DidChangeTextDocumentParams& params) { workspace_.change(params); }
+  void closed(const lsp::DidCloseTextDocumentParams& params) { workspace_.close(params.textDocument.uri); }
   void disk_changed(const Raw& /*params*/) { workspace_.reload(); }
 
   void hover(const lsp::TextDocumentPositionParams& params, Reply reply) {
@@ -151,11 +146,14 @@ class Server {
     };
     // Editors ask so when they save, and want the edit at once.
     if (asks_for(kFixAllKind))
-      return workspace_.fix_all(file, [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
-        if (!drafts) return reply(drafts.takeError());
-        if (drafts->empty()) return reply(Array());
-        reply(Array{Object{{"title", kFixAllTitle}, {"kind", kFixAllKind}, {"edit", workspace_.view().workspace_edit(*drafts)}}});
-      });
+      return workspace_.fix_all(
+          file, [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
+            if (!drafts) return reply(drafts.takeError());
+            if (drafts->empty()) return reply(Array());
+            reply(Array{Object{{"title", kFixAllTitle},
+                               {"kind", kFixAllKind},
+                               {"edit", workspace_.view().workspace_edit(*drafts)}}});
+          });
     if (!params.context.only.empty() && !asks_for("quickfix")) return reply(Array());
     workspace_.when_current(
         file, [this, file, range = params.range, reply = std::move(reply)](const Review* review) mutable {
@@ -171,11 +169,13 @@ class Server {
                                                    lsp::ErrorCode::InvalidParams));
     auto uri = lsp::URIForFile::fromURI(arguments->front().getAsString().value_or(""));
     if (!uri) return reply(uri.takeError());
-    workspace_.fix_all(file_of(*uri), [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
-      if (!drafts) return reply(drafts.takeError());
-      ask("workspace/applyEdit", Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
-      reply(nullptr);
-    });
+    workspace_.fix_all(
+        file_of(*uri), [this, reply = std::move(reply)](llvm::Expected<edits::Drafts> drafts) mutable {
+          if (!drafts) return reply(drafts.takeError());
+          ask("workspace/applyEdit",
+              Object{{"label", kFixAllTitle}, {"edit", workspace_.view().workspace_edit(*drafts)}});
+          reply(nullptr);
+        });
   }
 
   // Nothing depends on the editor's answer.

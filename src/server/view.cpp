@@ -1,8 +1,9 @@
 #include "server/view.h"
 
+#include <llvm/Support/Path.h>
+
 #include "edits/selection.h"
 #include "report/report.h"
-#include <llvm/Support/Path.h>
 
 namespace kernfit::server {
 
@@ -27,8 +28,10 @@ std::string View::uri(const std::string& file) const {
   std::string path = file;
   for (const auto& [real, buffer] : buffers_) {
     const std::string spelt = path_of(llvm::cantFail(lsp::URIForFile::fromURI(buffer.uri)));
-    for (llvm::StringRef folder = parent_path(spelt); spelt != real && path == file && !folder.empty(); folder = parent_path(folder))
-      if (const std::string target = base::real_path(folder); target != folder && base::is_within(file, target))
+    for (llvm::StringRef folder = parent_path(spelt); spelt != real && path == file && !folder.empty();
+         folder = parent_path(folder))
+      if (const std::string target = base::real_path(folder);
+          target != folder && base::is_within(file, target))
         path = folder.str() + file.substr(target.size());
   }
   return llvm::expectedToOptional(lsp::URIForFile::fromFile(path)).value_or(lsp::URIForFile()).uri().str();

@@ -31,7 +31,8 @@ void Workspace::change(const lsp::DidChangeTextDocumentParams& changes) {
   const auto found = tabs_.find(changes.textDocument.uri.uri().str());
   if (found == tabs_.end()) return;
   auto& [uri, tab] = *found;
-  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges) tab.text = changed(std::move(tab.text), change);
+  for (const lsp::TextDocumentContentChangeEvent& change : changes.contentChanges)
+    tab.text = changed(std::move(tab.text), change);
   tab.version = changes.textDocument.version;
   activate(uri);
 }

@@ -1,1 +1,1 @@
-kernfit_test(check program)
+kernfit_test(check program test_analysis)

@@ -45,6 +45,17 @@ TEST(Skipped, ANamedFileThatIsNotReadIsAFinding) {
               ElementsAre("a.hip:0:0 incomplete-analysis", "kernel.txt:0:0 incomplete-analysis"));
 }
 
+TEST(Skipped, TemplatesAndExcludedFilesAreNamed) {
+  const Workspace work;
+  work.write("k.cu.in", "__global__ void @NAME@() {}\n");
+  work.write("old/k.cu", kStray);
+  EXPECT_THAT(work.run("kernfit check --exclude old --format json").findings(),
+              ElementsAre("k.cu.in:0:0 incomplete-analysis"));
+  const Outcome excluded = work.run("kernfit check old/k.cu --exclude old");
+  EXPECT_EQ(excluded.status, 0);
+  EXPECT_THAT(excluded.out, HasSubstr("Not checked: excluded code, in old/k.cu."));
+}
+
 TEST(Skipped, AProjectWithoutGpuCodeIsClean) {
   const Workspace work;
   work.write("plain.cpp", "int main() {}\n");

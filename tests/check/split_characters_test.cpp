@@ -13,7 +13,8 @@ std::vector<std::string> findings_with(const std::string& comment, const std::st
 
 TEST(SplitCharacters, ACommentThatMaySwallowCodeIsReported) {
   const std::string table_in_shift_jis = "\x95\x5C";
-  EXPECT_THAT(findings_with(table_in_shift_jis, "*v = 1;"), testing::ElementsAre("k.cu:2:7 incomplete-analysis"));
+  EXPECT_THAT(findings_with(table_in_shift_jis, "*v = 1;"),
+              testing::ElementsAre("k.cu:2:7 incomplete-analysis"));
   EXPECT_THAT(findings_with(table_in_shift_jis, "// more"), testing::IsEmpty());
   EXPECT_THAT(findings_with(table_in_shift_jis + ".", "*v = 1;"), testing::IsEmpty());
   EXPECT_THAT(findings_with("\xE8\xA1\xA8\\", "*v = 1;"), testing::IsEmpty());

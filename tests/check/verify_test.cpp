@@ -73,7 +73,8 @@ TEST_F(Verify, AnInterruptPutsTheFilesBack) {
 
 TEST_F(Verify, ACommandThatEditsOneFileCostsNoOther) {
   work.write("other.cu", kKernel);
-  const Outcome outcome = run("kernfit check --verify '! grep 0.7f k.cu || { echo // formatted >> other.cu; false; }'");
+  const Outcome outcome =
+      run("kernfit check --verify '! grep 0.7f k.cu || { echo // formatted >> other.cu; false; }'");
   EXPECT_EQ(work.read("k.cu"), kKernel);
   EXPECT_THAT(outcome.err, HasSubstr("other.cu was edited while it held fixes"));
 }

@@ -93,7 +93,8 @@ TEST_F(CheckOutput, SettingsMayStandInPyprojectAndIgnoreRulesByPath) {
 
 TEST_F(CheckOutput, TheFixSettingSaysHowFarFixGoesAndWritesNothingByItself) {
   work.write("kernfit.toml", "fix = 'safe'\n");
-  work.run("kernfit check b.cu; kernfit check b.cu --fix");
+  EXPECT_THAT(work.run("kernfit check b.cu; kernfit check b.cu --fix").out,
+              HasSubstr("Next: kernfit check --fix=rounding b.cu"));
   EXPECT_EQ(work.read("b.cu"), kStray);
   EXPECT_EQ(work.run("kernfit check b.cu --fix=likely").status, 0);
   work.write("kernfit.toml", "fix = 'unsafe'\n");

@@ -33,7 +33,8 @@ TEST(Github, EachFindingIsOneCommandWhateverItsTextHolds) {
   const std::string text = printed(report_on(work, "a,b:c%.cu"), Format::github);
   EXPECT_EQ(std::ranges::count(text, '\n'), 2);
   EXPECT_THAT(text, testing::StartsWith("::warning file="));
-  EXPECT_THAT(text, HasSubstr("a%2Cb%3Ac%25.cu,line=2,col=17,endColumn=20,title=kernfit (accidental-double)::"));
+  EXPECT_THAT(text,
+              HasSubstr("a%2Cb%3Ac%25.cu,line=2,col=17,endColumn=20,title=kernfit (accidental-double)::"));
   EXPECT_THAT(text, HasSubstr("a,b:c%25.cu:2:18: 100%25 of {f}[i](x)%0A::error::two\uFFFD%0Adefined here ("));
   EXPECT_THAT(text, testing::EndsWith(
                         "%0Afix (rounding, 1 ulp): 0.7f\n::error title=kernfit (driver-too-old)::no file\n"));

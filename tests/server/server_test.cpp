@@ -55,7 +55,8 @@ class Server : public testing::Test {
 
 TEST_F(Server, FollowsAnUnsavedBufferInUtf16Positions) {
   editor.open("new/k.cu",
-              "\xEF\xBB\xBF__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * 0.7;\r\n}\r\n");
+              "\xEF\xBB\xBF__global__ void k(float* v) {\r\n  /* \xF0\x9F\x8C\x8A\xC3\xA9 */ *v = *v * "
+              "0.7;\r\n}\r\n");
   EXPECT_THAT(editor.next_diagnostics("new/k.cu"), ElementsAre("1:22-25 accidental-double"));
   editor.type("new/k.cu", {1, 25}, {1, 25}, "f");
   EXPECT_THAT(editor.next_diagnostics("new/k.cu"), IsEmpty());
@@ -130,9 +131,10 @@ TEST_F(Server, FixAllFollowsWhatIsTypedMeanwhile) {
   editor.open("k.cu", kStray);
   const Object start{{"line", 0}, {"character", 0}};
   kill(editor.server(), SIGSTOP);  // so that both messages wait
-  const int id = editor.ask("textDocument/codeAction", "k.cu",
-                            Object{{"range", Object{{"start", Object(start)}, {"end", Object(start)}}},
-                                   {"context", Object{{"diagnostics", Array()}, {"only", Array{"source.fixAll"}}}}});
+  const int id =
+      editor.ask("textDocument/codeAction", "k.cu",
+                 Object{{"range", Object{{"start", Object(start)}, {"end", Object(start)}}},
+                        {"context", Object{{"diagnostics", Array()}, {"only", Array{"source.fixAll"}}}}});
   editor.type("k.cu", {0, 0}, {0, 0}, "// typed\n");
   kill(editor.server(), SIGCONT);
   work.write("k.cu", std::string("// typed\n") + kStray);

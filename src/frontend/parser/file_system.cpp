@@ -60,8 +60,10 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     if (base::is_within(path, kBuiltinRoot)) return memory_with(path).status(path);
     auto status = ProxyFileSystem::status(path);
     if (const std::string* overlay = view_.store.overlay(path))
-      status = vfs::Status::copyWithNewSize(status ? *status : status_of_new(path, llvm::sys::fs::file_type::regular_file), overlay->size());
-    if (!status && view_.store.exists(path)) status = status_of_new(path, llvm::sys::fs::file_type::directory_file);
+      status = vfs::Status::copyWithNewSize(
+          status ? *status : status_of_new(path, llvm::sys::fs::file_type::regular_file), overlay->size());
+    if (!status && view_.store.exists(path))
+      status = status_of_new(path, llvm::sys::fs::file_type::directory_file);
     inputs_.try_emplace(path, Input{status ? Input::Kind::present : Input::Kind::absent});
     return status;
   }

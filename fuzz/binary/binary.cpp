@@ -8,7 +8,7 @@
 using namespace kernfit::binary;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  Request request{.fp64 = size % 2 == 0};
+  Request request{.fp64 = size % 2 == 0, .resources = size % 4 < 2};
   if (size % 3 != 0) request.platform.gpus = {{"card", 90}};
   if (size % 5 != 0) request.platform.driver = {{550}};
   Findings findings(request, /*strict=*/size % 7 == 0);

@@ -4,6 +4,7 @@
 #include "binary/ptx.h"
 #include "binary/sass.h"
 #include "catalog/load.h"
+#include "binary/coverage.h"
 
 namespace kernfit::binary {
 namespace {
@@ -42,7 +43,7 @@ void Collector::open(uint64_t offset) {
 
 void Collector::list(const Image& image) {
   container_.images.push_back(image);
-  if (!request_.fp64) return;
+  if (!request_.lists_kernels()) return;
   for (auto [gpu, chosen] : llvm::zip(request_.platform.gpus, chosen_))
     chosen = catalog::loads({chosen.value_or(image), image}, *gpu.capability).image;
 }
@@ -68,12 +69,12 @@ bool Collector::is_better_sample(const Entry& entry) const {
 
 void Collector::add_image(Input& input, const Entry& entry) {
   list(entry.image);
-  const bool counts = request_.fp64 && !is_full_ && is_loaded(entry.image);
+  const bool counts = request_.lists_kernels() && !is_full_ && is_loaded(entry.image);
   if (counts && entry.opaque) {
     leave_uncounted(entry.image, "only NVIDIA's tools can read it");
   } else if (counts) {
     Payload payload{entry, take_stored(input, entry)};
-    read_or_report(payload, Detail::fp64);
+    read_or_report(payload, request_.detail());
   } else if (is_better_sample(entry)) {
     sample_.reset();
     sample_ = {entry, take_stored(input, entry)};
@@ -94,7 +95,7 @@ void Collector::add_bare_cubin(Input& input, const Entry& entry) {
 
 llvm::Error Collector::add_bare_ptx(Input& input, uint64_t& offset, const Image& image) {
   list(image);
-  const Detail detail = request_.fp64 && is_loaded(image) ? Detail::fp64 : Detail::names;
+  const Detail detail = is_loaded(image) ? request_.detail() : Detail::names;
   llvm::Error error =
       read_ptx(input, offset, detail, [&](const Function& read) { keep(read, image, detail); });
   container_.is_named = true;
@@ -131,7 +132,7 @@ void Collector::read_or_report(Payload& payload, Detail detail) {
   }
   const bool is_damage = !error.isA<OverLimit>();
   const std::string cause = toString(std::move(error));
-  if (detail == Detail::fp64) leave_uncounted(image, cause);
+  if (detail != Detail::names) leave_uncounted(image, cause);
   if (is_damage) container_.damage = binary_.storage->save(to_string(image) + ": " + cause);
   has_code_ = true;  // an image that cannot be read is assumed to hold code
 }
@@ -148,7 +149,7 @@ void Collector::keep(const Function& function, const Image& image, Detail detail
     container_.names.push_back(binary_.storage->save(function.symbol));
     bytes_kept_ += 4 * sizeof(llvm::StringRef);
   }
-  if (detail == Detail::fp64 && (function.is_kernel || !function.fp64.empty() || function.atomics))
+  if (detail != Detail::names && (function.is_kernel || !function.fp64.empty() || function.atomics))
     keep_counts(function, image);
   check_limits();
 }
@@ -158,6 +159,7 @@ void Collector::keep_counts(const Function& function, const Image& image) {
   Kernel kernel{storage.save(function.symbol), image.kind, image.target, function.is_kernel,
                 function.counted};
   kernel.atomics = function.atomics;
+  kernel.resources = function.resources;
   std::vector<Site> sites;
   for (const auto& [origin, count] : function.fp64) {
     kernel.fp64 += count;
@@ -195,13 +197,15 @@ void Collector::close() {
   Seen& seen = seen_[container_.images];
   if (sample_ && !container_.is_named && !has_code_) {
     const bool may_name = request_.all_names || bytes_unpacked_for_names_ < kMaxBytesUnpackedForNames;
-    if (!seen.has_code || (may_name && fails_somewhere())) {
+    // NVIDIA builds each of its libraries with one toolkit.
+const bool needs_toolkit = request_.platform.driver && !is_nvidia_library(binary_.name);
+    if (!seen.has_code || needs_toolkit || (may_name && fails_somewhere())) {
       if (seen.has_code) bytes_unpacked_for_names_ += sample_->entry.size;
       read_or_report(*sample_, Detail::names);
     }
   }
   sample_.reset();
-  if (request_.fp64) drop_unloaded_counts();
+  if (request_.lists_kernels()) drop_unloaded_counts();
   container_.is_empty = container_.is_named && !has_code_;
   seen.has_code |= has_code_;
   if (described_) seen.toolkit = described_->toolkit;

@@ -9,7 +9,8 @@ namespace kernfit::binary {
 //
 // Containers with the same images load or fail together on every card. Of each such set it unpacks the
 // smallest cubin of one container, or of as many as it takes to find a kernel: that tells the toolkit, and
-// that the set is not empty. It unpacks more to name the kernels that fail, and to count FP64.
+// that the set is not empty. It unpacks more to name the kernels that fail, to list their resources and to count FP64.
+// Under a given driver it unpacks one cubin of every container, as each may come from another toolkit.
 class Collector {
  public:
   Collector(Binary& binary, const Request& request, UnpackBudget& budget)
@@ -67,7 +68,7 @@ class Collector {
 
   // Of the open container.
   Container container_;
-  std::vector<std::optional<catalog::Image>> chosen_;  // by each card, under Request::fp64
+  std::vector<std::optional<catalog::Image>> chosen_;  // by each card, under Request::lists_kernels
   std::optional<Payload> sample_;
   std::optional<catalog::Image> described_;  // as a cubin of it describes itself
   bool has_code_ = false;

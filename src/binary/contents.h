@@ -21,6 +21,10 @@ struct Request {
   catalog::Platform platform;  // kernels are named where they fail on one of its cards
   bool all_names = false;      // name them all, however much has to be unpacked
   bool fp64 = false;           // count in the images that those cards load, or with no card in all
+  bool resources = false;      // read each kernel's registers and memory from the same images
+
+  Detail detail() const { return fp64 ? Detail::fp64 : resources ? Detail::resources : Detail::names; }
+  bool lists_kernels() const { return fp64 || resources; }
 };
 
 struct Site {
@@ -38,6 +42,7 @@ struct Kernel {
   unsigned library = 0;  // of `fp64`, those inside library routines
   unsigned atomics = 0;
   llvm::ArrayRef<Site> sites;  // those with a line or a routine
+  std::optional<Resources> resources;
 };
 
 enum class Place {
@@ -46,7 +51,7 @@ enum class Place {
   leftover,    // input of the device linker that stayed in the linked file, for the driver to link anew
 };
 
-// An image whose FP64 could not be counted.
+// An image whose kernels could not be read, or whose FP64 could not be counted.
 struct Uncounted {
   catalog::Image image;
   llvm::StringRef reason;
@@ -62,7 +67,7 @@ struct Container {
   bool is_empty = false;               // known to hold no code, like the stub that nvcc adds when it links
   bool is_named = false;               // `names` was read
   std::vector<llvm::StringRef> names;  // the symbols of its kernels
-  std::vector<Kernel> kernels;         // under Request::fp64
+  std::vector<Kernel> kernels;         // under Request::lists_kernels
   std::vector<Uncounted> uncounted;    // likewise
 };
 

@@ -135,15 +135,41 @@ std::vector<catalog::Verdict> verdicts_on(const Inventory& inventory, int capabi
   return verdicts;
 }
 
+// As in "cutlass_80_gemm", "Sm89", "ampere_sgemm".
+bool names_architecture(llvm::StringRef symbol) {
+  const std::string name = symbol.lower();
+  for (const llvm::StringRef prefix : {"sm", "sm_", "cutlass_"})
+    for (const llvm::StringRef rest : llvm::drop_begin(llvm::split(name, prefix)))
+      if (rest.take_while(llvm::isDigit).size() >= 2) return true;
+  return llvm::any_of(std::array{"maxwell", "pascal", "volta", "turing", "ampere", "hopper", "blackwell"},
+                      [&](const char* generation) { return llvm::StringRef(name).contains(generation); });
+}
+
+// Code that only lower cards load is what a file built with stale flags looks like, unless it says that it is
+// written for them.
+bool is_meant_for_other_cards(const Group& group, int capability) {
+  const auto is_lower = [&](const Image& image) {
+    return image.target.suffix == catalog::Suffix::none && image.target.capability < capability;
+  };
+  const auto has_special_kernel = [](const Container* container) { return llvm::any_of(container->names, names_architecture); };
+  return !llvm::all_of(group.images, is_lower) || llvm::none_of(group.containers, std::mem_fn(&Container::is_named)) ||
+         llvm::any_of(group.containers, has_special_kernel);
+}
+
 // Which groups have to load, given what each does.
-std::vector<bool> required_groups(const Inventory& inventory, llvm::ArrayRef<catalog::Verdict> verdicts) {
+std::vector<bool> required_groups(const Inventory& inventory, llvm::ArrayRef<catalog::Verdict> verdicts, int capability) {
   const Place place = deciding_place(inventory.groups);
   const auto loads = [&](size_t index) { return verdicts[index].result != Load::none; };
   const bool is_served = inventory.selects && llvm::any_of(inventory.general, loads);
+  // A library with code for each generation has some for this card beside its general code.
+  const bool may_be_stale = inventory.is_guessed && llvm::none_of(llvm::seq(verdicts.size()), [&](size_t index) {
+    return loads(index) && inventory.groups[index].place == place &&
+           !std::ranges::includes(targets_of(inventory.groups[index]), targets_of(inventory.groups[inventory.general[0]]));
+  });
   std::vector<bool> required;
   for (const auto& [index, group] : llvm::enumerate(inventory.groups)) {
     const bool is_meant_for_card =
-        place == Place::registered ? verdicts[index].obstacle != Obstacle::architecture : loads(index);
+        place == Place::registered ? verdicts[index].obstacle != Obstacle::architecture || (may_be_stale && !is_meant_for_other_cards(group, capability)) : loads(index);
     required.push_back(group.place == place && (!is_served || is_meant_for_card));
   }
   return required;
@@ -177,6 +203,7 @@ Inventory take_inventory(const Binary& binary, bool strict) {
   } else if (!strict && inventory.groups.size() > 1 &&
              (is_nvidia_library(binary.name) || selects_by_design(inventory.groups))) {
     inventory.selects = true;
+    inventory.is_guessed = !is_nvidia_library(binary.name);
     inventory.general = general_groups(inventory.groups);
   }
   return inventory;
@@ -195,7 +222,7 @@ Coverage judge(const Inventory& inventory, int capability, std::optional<catalog
   if (inventory.groups.empty())
     return {.reason = inventory.is_damaged ? "it could not be read" : "it holds no device code"};
   const std::vector<catalog::Verdict> verdicts = verdicts_on(inventory, capability, driver);
-  const std::vector<bool> required = required_groups(inventory, verdicts);
+  const std::vector<bool> required = required_groups(inventory, verdicts, capability);
 
   Coverage coverage;
   const catalog::Verdict* deciding = nullptr;

@@ -24,6 +24,7 @@ struct Inventory {
   // fall back on.
   bool selects = false;
   std::vector<size_t> general;
+  bool is_guessed = false;  // only its mix of targets says that it selects
 };
 
 // By the file's name. They all select, even those whose mix of targets looks like a mistake.

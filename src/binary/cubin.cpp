@@ -20,6 +20,18 @@ using catalog::Suffix;
 constexpr uint8_t kKernelSymbol = 0x10;  // in st_other
 constexpr uint8_t kNewAbi = 8;           // CUDA 13, and 12.8 from sm_100
 
+// From sm_90 a kernel's shared section begins with the kilobyte that the driver reserves in every block.
+constexpr int kFirstCapabilityWithReserve = 90;
+constexpr uint32_t kReservedSharedBytes = 1024;
+
+enum class Attribute : uint8_t {
+  max_threads = 0x05,
+  arch_specific = 0x09,  // in .nv.compat
+  required_threads = 0x10,
+  stack_bytes = 0x12,
+  registers = 0x2F,
+};
+
 struct Symbol {
   llvm::StringRef name;
   CodeAddress address;
@@ -27,24 +39,29 @@ struct Symbol {
   bool is_kernel = false;
 };
 
-// Records are a format, an attribute and 16 bits, which for format 4 give the length of what follows.
-bool is_arch_specific(llvm::StringRef compat) {
+// The records of .nv.info and .nv.compat are a format, an attribute and 16 bits. Those are the value, or for
+// format 4 the length of the value that follows.
+void for_each_attribute(llvm::StringRef bytes, llvm::function_ref<void(Attribute, llvm::StringRef value)> visit) {
   constexpr char kSized = 4;
-  constexpr char kArchSpecific = 9;
-  while (compat.size() >= 4) {
-    const uint16_t value = llvm::support::endian::read16le(compat.data() + 2);
-    if (compat[0] != kSized && compat[1] == kArchSpecific) return (value & 0xFF) == 1;
-    compat = compat.substr(compat[0] == kSized ? 4 + value : 4);
+  while (bytes.size() >= 4) {
+    const size_t length = bytes[0] == kSized ? llvm::support::endian::read16le(bytes.data() + 2) : 0;
+    visit(static_cast<Attribute>(bytes[1]), bytes[0] == kSized ? bytes.substr(4, length) : bytes.substr(2, 2));
+    bytes = bytes.substr(4 + length);
   }
-  return false;
+}
+
+uint32_t word_at(llvm::StringRef value, size_t index) {
+  return value.size() < 4 * (index + 1) ? 0 : llvm::support::endian::read32le(value.data() + 4 * index);
 }
 
 class CubinReader {
  public:
-  CubinReader(Input& input, SectionTable table, Image image, Detail detail)
+  CubinReader(Input& input, SectionTable table, Image image, Detail detail, bool is_linked)
       : input_(input),
         table_(std::move(table)),
         image_(image),
+        // The linker has yet to lay out a relocatable kernel's shared memory, and to add what its callees need.
+ reads_resources_(detail != Detail::names && is_linked),
         counts_(detail == Detail::fp64 && image.target.capability >= kFirstCountedCapability) {}
 
   llvm::Expected<Image> read(FunctionVisitor visit) {
@@ -97,8 +114,13 @@ class CubinReader {
     if (name == ".note.nv.tkinfo") return use([&](Bytes bytes) { apply_toolkit_note(bytes, image_); });
     if (name == ".nv.compat")
       return use([&](Bytes bytes) {
-        if (is_arch_specific(bytes)) image_.target.suffix = Suffix::arch;
+        for_each_attribute(bytes, [&](Attribute attribute, Bytes value) {
+          if (attribute == Attribute::arch_specific && value.starts_with("\1")) image_.target.suffix = Suffix::arch;
+        });
       });
+    if (reads_resources_ && name.starts_with(".nv.info"))
+      return use([&](Bytes bytes) { read_resources(bytes, section.sh_info); });
+    if (reads_resources_ && name.starts_with(".nv.shared.")) resources_[section.sh_info].shared_bytes = section.sh_size;
     if (!counts_ || section.sh_size > kMaxSectionBytes) return llvm::Error::success();
     if (name == ".debug_line") return use([&](Bytes bytes) { line_program_ = bytes.str(); });
     if (name == ".rel.debug_line" || name == ".rela.debug_line")
@@ -126,6 +148,28 @@ class CubinReader {
         symbols_[i].address.section = llvm::support::endian::read32le(bytes.data() + 4 * i);
   }
 
+  // A record of the whole cubin begins with its function's symbol. One of a function's own table does not.
+  void read_resources(llvm::StringRef bytes, uint32_t code_section) {
+    for_each_attribute(bytes, [&](Attribute attribute, llvm::StringRef value) {
+      if (attribute == Attribute::max_threads || attribute == Attribute::required_threads)
+        resources_[code_section].launch_bound = word_at(value, 0) * word_at(value, 1) * word_at(value, 2);
+      const uint32_t symbol = word_at(value, 0);
+      if (symbol >= symbols_.size() || !symbols_[symbol].is_kernel) return;
+      const uint32_t section = symbols_[symbol].address.section;
+      if (attribute == Attribute::registers) resources_[section].registers = word_at(value, 1);
+      // A recursive kernel's stack has no bound.
+      if (attribute == Attribute::stack_bytes && word_at(value, 1) != UINT32_MAX) resources_[section].local_bytes = word_at(value, 1);
+    });
+  }
+
+  Resources resources_of(uint32_t section) {
+    Resources resources = resources_[section];
+    if (resources.registers == 0) resources.registers = table_.sections[section].sh_info >> 24;
+    if (image_.target.capability >= kFirstCapabilityWithReserve && resources.shared_bytes >= kReservedSharedBytes)
+      resources.shared_bytes -= kReservedSharedBytes;
+    return resources;
+  }
+
   void read_line_relocations(llvm::StringRef bytes, bool has_addends) {
     const size_t size = has_addends ? sizeof(ELF::Elf64_Rela) : sizeof(ELF::Elf64_Rel);
     for (; bytes.size() >= size && line_relocations_.size() < kMaxSections; bytes = bytes.drop_front(size)) {
@@ -145,6 +189,7 @@ class CubinReader {
     Function function{.symbol = owner.name, .is_kernel = owner.is_kernel, .counted = counts_};
     const uint32_t section = owner.address.section;
     if (section >= table_.sections.size()) return failure("corrupt symbol table");
+    if (reads_resources_ && owner.is_kernel) function.resources = resources_of(section);
     if (counts_) {
       auto code = bytes_of(table_.sections[section]);
       if (!code) return code.takeError();
@@ -176,6 +221,7 @@ class CubinReader {
   Input& input_;
   SectionTable table_;
   Image image_;
+  bool reads_resources_;
   bool counts_;
   uint64_t bytes_read_ = 0;
   std::string symbol_names_;
@@ -183,6 +229,7 @@ class CubinReader {
   std::string line_program_;
   std::map<uint64_t, CodeAddress> line_relocations_;
   LineTable lines_;
+  std::map<uint32_t, Resources> resources_;  // by code section
   std::map<uint32_t, std::optional<size_t>> trig_factors_;  // by code section
 };
 
@@ -243,7 +290,7 @@ llvm::Expected<Image> read_cubin(Input& input, Detail detail, FunctionVisitor vi
   if (!image) return input.error().empty() ? failure("corrupt ELF header") : input.cut_short("");
   auto table = read_section_table(input, *header);
   if (!table) return table.takeError();
-  return CubinReader(input, std::move(*table), *image, detail).read(visit);
+  return CubinReader(input, std::move(*table), *image, detail, header->e_type != ELF::ET_REL).read(visit);
 }
 
 }  // namespace kernfit::binary

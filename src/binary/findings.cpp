@@ -86,6 +86,7 @@ Finding failure_on(const catalog::Gpu& gpu, const Binary& binary, const Coverage
                   .where = location_of(binary),
                   .notes = notes_on(misses, *gpu.capability, request.all_names),
                   .targets = {targets.begin(), targets.end()}};
+  finding.cards = {gpu.name};
   if (first.obstacle != Obstacle::architecture)
     finding.message += " under driver " + catalog::to_driver_string(*request.platform.driver);
   const auto newest =

@@ -5,6 +5,7 @@
 
 #include <compare>
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace kernfit::binary {
@@ -20,6 +21,14 @@ struct Origin {
   }
 };
 
+// What a cubin records of a kernel. For PTX the driver decides these when it compiles.
+struct Resources {
+  uint32_t registers = 0;     // for each thread
+  uint32_t shared_bytes = 0;  // static, without what the driver reserves
+  uint32_t local_bytes = 0;   // of stack, for each thread
+  uint32_t launch_bound = 0;  // the most threads that its source allows; 0 if it sets none
+};
+
 // A kernel, or a device function that was not inlined, as the reader of an image hands it over. Its strings
 // last only for that call.
 struct Function {
@@ -28,11 +37,13 @@ struct Function {
   bool counted = false;
   std::map<Origin, unsigned> fp64;
   unsigned atomics = 0;  // on doubles; these run in the memory system, not on the FP64 units
+  std::optional<Resources> resources;
 };
 
 using FunctionVisitor = llvm::function_ref<void(const Function&)>;
 
-enum class Detail { names, fp64 };
+// Each includes those before it.
+enum class Detail { names, resources, fp64 };
 
 // The slow path that sinf, cosf, tanf and the Bessel functions take for a huge argument. It is always
 // inlined.

@@ -3,6 +3,8 @@
 #include "binary/findings.h"
 #include "binary/summary.h"
 #include "report/report.h"
+#include "binary/launch_limits.h"
+#include <llvm/ADT/DenseMap.h>
 
 namespace kernfit::binary {
 namespace {
@@ -66,9 +68,39 @@ void write_kernel(OStream& json, const Kernel& kernel) {
   });
 }
 
-void write_fp64(OStream& json, const Binary& binary) {
+// The limits of each kernel, on each card that loads it.
+using CardLimits = llvm::DenseMap<const Kernel*, llvm::SmallVector<std::pair<const catalog::Gpu*, LaunchLimits>, 1>>;
+
+void write_resources(OStream& json, const Kernel& kernel, const CardLimits& by_kernel) {
+  const auto write = [&](llvm::StringRef name, uint32_t Resources::* field) {
+    json.attribute(name, kernel.resources ? llvm::json::Value((*kernel.resources).*field) : nullptr);
+  };
+  write("registers", &Resources::registers);
+  write("shared_memory", &Resources::shared_bytes);
+  write("stack", &Resources::local_bytes);
+  const auto cards = by_kernel.lookup(&kernel);
+  std::optional<int> largest;
+  for (const auto& [gpu, limits] : cards) largest = std::min(largest.value_or(INT_MAX), limits.largest_block);
+  json.attribute("largest_block", largest);
+  if (cards.empty() || !cards.front().first) return;
+  write_objects(json, "limits", cards, [&](const auto& card) {
+    json.attribute("gpu", card.first->name);
+    json.attribute("largest_block", card.second.largest_block);
+    json.attribute("limited_by", card.second.limited_by);
+    json.attribute("dynamic_shared_memory", card.second.dynamic_shared);
+  });
+}
+
+void write_kernels(OStream& json, const Binary& binary, const Request& request) {
+  CardLimits limits;
+  const auto add = [&](const catalog::Gpu* gpu) {
+    for (const LoadedKernel& loaded : loaded_kernels(binary, gpu ? gpu->capability : std::nullopt))
+      if (loaded.limits) limits[loaded.kernel].emplace_back(gpu, *loaded.limits);
+  };
+  for (const catalog::Gpu& gpu : request.platform.gpus) add(&gpu);
+  if (request.platform.gpus.empty()) add(nullptr);
   write_objects(json, "kernels", ranked_kernels(binary),
-                [&](const Kernel* one) { write_kernel(json, *one); });
+                [&](const Kernel* one) { write_kernel(json, *one); if (one->is_kernel) write_resources(json, *one, limits); });
   write_objects(json, "not_counted", count_uncounted(binary), [&](const auto& row) {
     write_key(json, row.first.first);
     json.attribute("count", row.second);
@@ -98,7 +130,7 @@ void write_summary(OStream& json, const Binary& binary, const Inventory& invento
       write_coverage(json, generation.capability, coverage);
       if (const auto driver = oldest_driver(coverage, generation)) json.attribute("driver", *driver);
     });
-  if (request.fp64) write_fp64(json, binary);
+  if (request.lists_kernels()) write_kernels(json, binary, request);
 }
 
 }  // namespace kernfit::binary

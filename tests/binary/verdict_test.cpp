@@ -73,6 +73,18 @@ TEST(Verdict, ALibraryThatSelectsNeedsOnlyItsGeneralCode) {
   EXPECT_EQ((Mix{{10, "sm_80 sm_90"}, {2, "sm_100f"}}.on(80)), "native");
 }
 
+TEST(Verdict, TwoStaleSetsAreNoDesignUnlessTheirKernelsSaySo) {
+  Mix mix{{1, "sm_75"}, {1, "sm_52"}, {20, "sm_80 sm_90"}};
+  for (Container& container : mix.binary.containers) {
+    container.is_named = true;
+    container.names = {"_Z5scalePf"};
+  }
+  EXPECT_EQ(mix.on(90), "partial");
+  mix.binary.containers[0].names = {"gemm_sm75"};
+  mix.binary.containers[1].names = {"maxwell_gemm"};
+  EXPECT_EQ(mix.on(90), "native");
+}
+
 TEST(Verdict, NvidiasLibrariesAreKnownToSelect) {
   Mix mix{{10, "sm_75 sm_90"}, {2, "sm_75"}};
   mix.binary.name = "cudnn.whl!lib/libcudnn_cnn.so.9";

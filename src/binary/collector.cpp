@@ -1,10 +1,10 @@
 #include "binary/collector.h"
 
+#include "binary/coverage.h"
 #include "binary/cubin.h"
 #include "binary/ptx.h"
 #include "binary/sass.h"
 #include "catalog/load.h"
-#include "binary/coverage.h"
 
 namespace kernfit::binary {
 namespace {
@@ -198,7 +198,7 @@ void Collector::close() {
   if (sample_ && !container_.is_named && !has_code_) {
     const bool may_name = request_.all_names || bytes_unpacked_for_names_ < kMaxBytesUnpackedForNames;
     // NVIDIA builds each of its libraries with one toolkit.
-const bool needs_toolkit = request_.platform.driver && !is_nvidia_library(binary_.name);
+    const bool needs_toolkit = request_.platform.driver && !is_nvidia_library(binary_.name);
     if (!seen.has_code || needs_toolkit || (may_name && fails_somewhere())) {
       if (seen.has_code) bytes_unpacked_for_names_ += sample_->entry.size;
       read_or_report(*sample_, Detail::names);

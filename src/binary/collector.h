@@ -9,8 +9,9 @@ namespace kernfit::binary {
 //
 // Containers with the same images load or fail together on every card. Of each such set it unpacks the
 // smallest cubin of one container, or of as many as it takes to find a kernel: that tells the toolkit, and
-// that the set is not empty. It unpacks more to name the kernels that fail, to list their resources and to count FP64.
-// Under a given driver it unpacks one cubin of every container, as each may come from another toolkit.
+// that the set is not empty. It unpacks more to name the kernels that fail, to list their resources and to
+// count FP64. Under a given driver it unpacks one cubin of every container, as each may come from another
+// toolkit.
 class Collector {
  public:
   Collector(Binary& binary, const Request& request, UnpackBudget& budget)

@@ -151,25 +151,33 @@ bool is_meant_for_other_cards(const Group& group, int capability) {
   const auto is_lower = [&](const Image& image) {
     return image.target.suffix == catalog::Suffix::none && image.target.capability < capability;
   };
-  const auto has_special_kernel = [](const Container* container) { return llvm::any_of(container->names, names_architecture); };
-  return !llvm::all_of(group.images, is_lower) || llvm::none_of(group.containers, std::mem_fn(&Container::is_named)) ||
+  const auto has_special_kernel = [](const Container* container) {
+    return llvm::any_of(container->names, names_architecture);
+  };
+  return !llvm::all_of(group.images, is_lower) ||
+         llvm::none_of(group.containers, std::mem_fn(&Container::is_named)) ||
          llvm::any_of(group.containers, has_special_kernel);
 }
 
 // Which groups have to load, given what each does.
-std::vector<bool> required_groups(const Inventory& inventory, llvm::ArrayRef<catalog::Verdict> verdicts, int capability) {
+std::vector<bool> required_groups(const Inventory& inventory, llvm::ArrayRef<catalog::Verdict> verdicts,
+                                  int capability) {
   const Place place = deciding_place(inventory.groups);
   const auto loads = [&](size_t index) { return verdicts[index].result != Load::none; };
   const bool is_served = inventory.selects && llvm::any_of(inventory.general, loads);
   // A library with code for each generation has some for this card beside its general code.
-  const bool may_be_stale = inventory.is_guessed && llvm::none_of(llvm::seq(verdicts.size()), [&](size_t index) {
-    return loads(index) && inventory.groups[index].place == place &&
-           !std::ranges::includes(targets_of(inventory.groups[index]), targets_of(inventory.groups[inventory.general[0]]));
-  });
+  const bool may_be_stale =
+      inventory.is_guessed && llvm::none_of(llvm::seq(verdicts.size()), [&](size_t index) {
+        return loads(index) && inventory.groups[index].place == place &&
+               !std::ranges::includes(targets_of(inventory.groups[index]),
+                                      targets_of(inventory.groups[inventory.general[0]]));
+      });
   std::vector<bool> required;
   for (const auto& [index, group] : llvm::enumerate(inventory.groups)) {
-    const bool is_meant_for_card =
-        place == Place::registered ? verdicts[index].obstacle != Obstacle::architecture || (may_be_stale && !is_meant_for_other_cards(group, capability)) : loads(index);
+    const bool is_meant_for_card = place == Place::registered
+                                       ? verdicts[index].obstacle != Obstacle::architecture ||
+                                             (may_be_stale && !is_meant_for_other_cards(group, capability))
+                                       : loads(index);
     required.push_back(group.place == place && (!is_served || is_meant_for_card));
   }
   return required;

@@ -41,11 +41,13 @@ struct Symbol {
 
 // The records of .nv.info and .nv.compat are a format, an attribute and 16 bits. Those are the value, or for
 // format 4 the length of the value that follows.
-void for_each_attribute(llvm::StringRef bytes, llvm::function_ref<void(Attribute, llvm::StringRef value)> visit) {
+void for_each_attribute(llvm::StringRef bytes,
+                        llvm::function_ref<void(Attribute, llvm::StringRef value)> visit) {
   constexpr char kSized = 4;
   while (bytes.size() >= 4) {
     const size_t length = bytes[0] == kSized ? llvm::support::endian::read16le(bytes.data() + 2) : 0;
-    visit(static_cast<Attribute>(bytes[1]), bytes[0] == kSized ? bytes.substr(4, length) : bytes.substr(2, 2));
+    visit(static_cast<Attribute>(bytes[1]),
+          bytes[0] == kSized ? bytes.substr(4, length) : bytes.substr(2, 2));
     bytes = bytes.substr(4 + length);
   }
 }
@@ -60,8 +62,9 @@ class CubinReader {
       : input_(input),
         table_(std::move(table)),
         image_(image),
-        // The linker has yet to lay out a relocatable kernel's shared memory, and to add what its callees need.
- reads_resources_(detail != Detail::names && is_linked),
+        // The linker has yet to lay out a relocatable kernel's shared memory, and to add what its callees
+        // need.
+        reads_resources_(detail != Detail::names && is_linked),
         counts_(detail == Detail::fp64 && image.target.capability >= kFirstCountedCapability) {}
 
   llvm::Expected<Image> read(FunctionVisitor visit) {
@@ -115,12 +118,14 @@ class CubinReader {
     if (name == ".nv.compat")
       return use([&](Bytes bytes) {
         for_each_attribute(bytes, [&](Attribute attribute, Bytes value) {
-          if (attribute == Attribute::arch_specific && value.starts_with("\1")) image_.target.suffix = Suffix::arch;
+          if (attribute == Attribute::arch_specific && value.starts_with("\1"))
+            image_.target.suffix = Suffix::arch;
         });
       });
     if (reads_resources_ && name.starts_with(".nv.info"))
       return use([&](Bytes bytes) { read_resources(bytes, section.sh_info); });
-    if (reads_resources_ && name.starts_with(".nv.shared.")) resources_[section.sh_info].shared_bytes = section.sh_size;
+    if (reads_resources_ && name.starts_with(".nv.shared."))
+      resources_[section.sh_info].shared_bytes = section.sh_size;
     if (!counts_ || section.sh_size > kMaxSectionBytes) return llvm::Error::success();
     if (name == ".debug_line") return use([&](Bytes bytes) { line_program_ = bytes.str(); });
     if (name == ".rel.debug_line" || name == ".rela.debug_line")
@@ -158,14 +163,16 @@ class CubinReader {
       const uint32_t section = symbols_[symbol].address.section;
       if (attribute == Attribute::registers) resources_[section].registers = word_at(value, 1);
       // A recursive kernel's stack has no bound.
-      if (attribute == Attribute::stack_bytes && word_at(value, 1) != UINT32_MAX) resources_[section].local_bytes = word_at(value, 1);
+      if (attribute == Attribute::stack_bytes && word_at(value, 1) != UINT32_MAX)
+        resources_[section].local_bytes = word_at(value, 1);
     });
   }
 
   Resources resources_of(uint32_t section) {
     Resources resources = resources_[section];
     if (resources.registers == 0) resources.registers = table_.sections[section].sh_info >> 24;
-    if (image_.target.capability >= kFirstCapabilityWithReserve && resources.shared_bytes >= kReservedSharedBytes)
+    if (image_.target.capability >= kFirstCapabilityWithReserve &&
+        resources.shared_bytes >= kReservedSharedBytes)
       resources.shared_bytes -= kReservedSharedBytes;
     return resources;
   }
@@ -229,7 +236,7 @@ class CubinReader {
   std::string line_program_;
   std::map<uint64_t, CodeAddress> line_relocations_;
   LineTable lines_;
-  std::map<uint32_t, Resources> resources_;  // by code section
+  std::map<uint32_t, Resources> resources_;                 // by code section
   std::map<uint32_t, std::optional<size_t>> trig_factors_;  // by code section
 };
 

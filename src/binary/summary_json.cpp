@@ -1,10 +1,11 @@
+#include <llvm/ADT/DenseMap.h>
+
 #include "base/files.h"
 #include "binary/demangle.h"
 #include "binary/findings.h"
+#include "binary/launch_limits.h"
 #include "binary/summary.h"
 #include "report/report.h"
-#include "binary/launch_limits.h"
-#include <llvm/ADT/DenseMap.h>
 
 namespace kernfit::binary {
 namespace {
@@ -69,7 +70,8 @@ void write_kernel(OStream& json, const Kernel& kernel) {
 }
 
 // The limits of each kernel, on each card that loads it.
-using CardLimits = llvm::DenseMap<const Kernel*, llvm::SmallVector<std::pair<const catalog::Gpu*, LaunchLimits>, 1>>;
+using CardLimits =
+    llvm::DenseMap<const Kernel*, llvm::SmallVector<std::pair<const catalog::Gpu*, LaunchLimits>, 1>>;
 
 void write_resources(OStream& json, const Kernel& kernel, const CardLimits& by_kernel) {
   const auto write = [&](llvm::StringRef name, uint32_t Resources::* field) {
@@ -99,8 +101,10 @@ void write_kernels(OStream& json, const Binary& binary, const Request& request) 
   };
   for (const catalog::Gpu& gpu : request.platform.gpus) add(&gpu);
   if (request.platform.gpus.empty()) add(nullptr);
-  write_objects(json, "kernels", ranked_kernels(binary),
-                [&](const Kernel* one) { write_kernel(json, *one); if (one->is_kernel) write_resources(json, *one, limits); });
+  write_objects(json, "kernels", ranked_kernels(binary), [&](const Kernel* one) {
+    write_kernel(json, *one);
+    if (one->is_kernel) write_resources(json, *one, limits);
+  });
   write_objects(json, "not_counted", count_uncounted(binary), [&](const auto& row) {
     write_key(json, row.first.first);
     json.attribute("count", row.second);

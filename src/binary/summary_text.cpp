@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "binary/demangle.h"
-#include "binary/summary.h"
 #include "binary/launch_limits.h"
+#include "binary/summary.h"
 
 namespace kernfit::binary {
 namespace {
@@ -161,14 +161,21 @@ std::string fp64_text(const Binary& binary, bool all) {
 
 Row resources_row(const LoadedKernel& loaded, bool all) {
   const auto& [kernel, limits] = loaded;
-  Row row{"-", "-", "-", "-", "-", target_name({kernel->kind, kernel->target}), all ? demangled(kernel->symbol) : brief_name(kernel->symbol)};
+  Row row{"-",
+          "-",
+          "-",
+          "-",
+          "-",
+          target_name({kernel->kind, kernel->target}),
+          all ? demangled(kernel->symbol) : brief_name(kernel->symbol)};
   if (const auto& used = kernel->resources) {
     row[0] = std::to_string(used->registers);
     row[1] = std::to_string(used->shared_bytes);
     row[2] = std::to_string(used->local_bytes);
   }
   if (limits) {
-    row[3] = std::to_string(limits->largest_block) + (limits->limited_by == "card" ? "" : formatted(" ({0})", limits->limited_by));
+    row[3] = std::to_string(limits->largest_block) +
+             (limits->limited_by == "card" ? "" : formatted(" ({0})", limits->limited_by));
     row[4] = std::to_string(limits->dynamic_shared);
   }
   return row;
@@ -177,22 +184,28 @@ Row resources_row(const LoadedKernel& loaded, bool all) {
 std::string resources_text(const Binary& binary, std::optional<int> capability, bool all) {
   const std::vector<LoadedKernel> kernels = loaded_kernels(binary, capability);
   if (kernels.empty()) return "  no kernel was read in code that loads\n";
-  std::vector<Row> rows{{"Registers", "Shared", "Stack", "Largest block", "Most dynamic shared", "Target", "Kernel"}};
+  std::vector<Row> rows{
+      {"Registers", "Shared", "Stack", "Largest block", "Most dynamic shared", "Target", "Kernel"}};
   for (const LoadedKernel& kernel : llvm::ArrayRef(kernels).take_front(all ? kernels.size() : kMostKernels))
     rows.push_back(resources_row(kernel, all));
   std::string text = table(rows);
-  if (rows.size() <= kernels.size()) text += formatted("  {0} of {1} kernels; --all lists every one\n", kMostKernels, kernels.size());
+  if (rows.size() <= kernels.size())
+    text += formatted("  {0} of {1} kernels; --all lists every one\n", kMostKernels, kernels.size());
   if (llvm::any_of(kernels, [](const LoadedKernel& one) { return !one.kernel->resources; }))
     text += "  \"-\": not decided until the driver compiles the PTX, or the relocatable code is linked\n";
   return text;
 }
 
 std::string resources_text(const Binary& binary, const Request& request) {
-  std::string text = request.platform.gpus.empty() ? "\n" + resources_text(binary, std::nullopt, request.all_names) : "";
+  std::string text =
+      request.platform.gpus.empty() ? "\n" + resources_text(binary, std::nullopt, request.all_names) : "";
   for (const catalog::Gpu& gpu : request.platform.gpus)
-    text += formatted("\n  On {0}\n{1}", describe(gpu), resources_text(binary, gpu.capability, request.all_names));
+    text += formatted("\n  On {0}\n{1}", describe(gpu),
+                      resources_text(binary, gpu.capability, request.all_names));
   for (const auto& [what, count] : count_uncounted(binary))
-    if (!request.fp64) text += formatted("  {0} for {1} not read: {2}\n", base::counted(count, "image"), target_name(what.first), what.second);
+    if (!request.fp64)
+      text += formatted("  {0} for {1} not read: {2}\n", base::counted(count, "image"),
+                        target_name(what.first), what.second);
   return text;
 }
 

@@ -12,7 +12,9 @@ namespace kernfit::cli {
 namespace {
 
 llvm::Expected<binary::Request> request_of(const Arguments& arguments) {
-  binary::Request request{.all_names = arguments.has("--all"), .fp64 = arguments.has("--fp64"), .resources = arguments.has("--kernels")};
+  binary::Request request{.all_names = arguments.has("--all"),
+                          .fp64 = arguments.has("--fp64"),
+                          .resources = arguments.has("--kernels")};
   if (llvm::Error error = platform_of(arguments).moveInto(request.platform)) return error;
   for (const catalog::Gpu& gpu : request.platform.gpus)
     if (!gpu.capability) return failure("--gpu: {0} does not run CUDA code", gpu.name);
@@ -104,7 +106,7 @@ Command inspect_command() {
               "  kernfit inspect --fp64 ~/.triton/cache",
           .options = with_shared_options(
               {{"--kernels", "List each kernel's registers, shared memory and largest block"},
-{"--fp64", "Rank kernels by their FP64 instructions"},
+               {"--fp64", "Rank kernels by their FP64 instructions"},
                {"--all", "List every kernel, under its full name"},
                {"--strict", "Fail also on an unknown verdict, and where a library seems to pick its code"}}),
           .run = run};

@@ -3,7 +3,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "binary/findings.h"
+#include "binary/launch_limits.h"
 #include "binary/scan.h"
+#include "catalog/cures.h"
+#include "catalog/limits.h"
 #include "report/rule_ids.h"
 
 namespace kernfit::run {
@@ -29,6 +32,10 @@ enum Error {
   kNotFound = 500,
   kIllegalAddress = 700,
   kOutOfResources = 701,
+  kTimeout = 702,
+  kContextDestroyed = 709,
+  kAssertion = 710,
+  kStackError = 714,
   kLaunchFailed = 719,
   kCooperativeTooLarge = 720,
   kDriverMismatch = 803,
@@ -40,43 +47,103 @@ bool concerns_loading(int error) {
                             error);
 }
 
+bool concerns_limits(int error) {
+  return llvm::is_contained({kInvalidValue, kInvalidConfiguration, kOutOfResources, kCooperativeTooLarge},
+                            error);
+}
+
+bool is_crash(int error) {
+  return llvm::is_contained({kIllegalAddress, kTimeout, kAssertion}, error) ||
+         (error >= kStackError && error <= kLaunchFailed);
+}
+
 std::string triple(const uint32_t (&sizes)[3]) {
   return formatted("({0}, {1}, {2})", sizes[0], sizes[1], sizes[2]);
 }
 
-// The limits of every card from capability 3.0 on.
-std::optional<std::string> fault_of(const Shape& shape) {
-  constexpr uint32_t kMostThreads = 1024;
-  constexpr uint32_t kMostThreadsInZ = 64;
-  constexpr uint32_t kMostBlocksInYOrZ = 65535;
-  constexpr uint64_t kSharedBytesWithoutAsking = 48 << 10;
-  if (llvm::is_contained(shape.grid, 0U) || llvm::is_contained(shape.block, 0U))
-    return "a size of 0 is an error: skip the launch when there is no work, and round the number of blocks "
-           "up";
-  if (1.0 * shape.block[0] * shape.block[1] * shape.block[2] > kMostThreads ||
-      shape.block[2] > kMostThreadsInZ)
-    return "a block has at most 1024 threads, and 64 in z; the grid comes first in <<<grid, block>>>";
-  if (shape.grid[0] > INT32_MAX || shape.grid[1] > kMostBlocksInYOrZ || shape.grid[2] > kMostBlocksInYOrZ)
-    return "a grid has at most 2147483647 blocks in x, and 65535 in y and z";
-  if (shape.shared_bytes > kSharedBytesWithoutAsking)
-    return "more than 48 KiB of shared memory must be asked for with "
-           "cudaFuncAttributeMaxDynamicSharedMemorySize, "
-           "and must fit the card";
-  return std::nullopt;
+catalog::Dim3 dimensions(const uint32_t (&sizes)[3]) { return {sizes[0], sizes[1], sizes[2]}; }
+
+Cause of_block(const Shape& shape, const KernelAttributes& kernel, const catalog::DeviceLimits& card) {
+  const int by_registers = catalog::largest_block(card, kernel.registers);
+  if (kernel.largest_block < by_registers)
+    return {Rule::launch_too_large,
+            {formatted("the kernel's __launch_bounds__ allow at most {0} threads in a block",
+                       kernel.largest_block),
+             formatted("launch it with at most {0}, or raise the bound", kernel.largest_block)}};
+  return {Rule::launch_too_large,
+          {formatted("the kernel uses {0} registers for each thread, so a block can have at most {1} threads",
+                     kernel.registers, kernel.largest_block),
+           formatted("launch it with at most {0}, or mark it __launch_bounds__({1}), so that the compiler "
+                     "uses fewer registers",
+                     kernel.largest_block, shape.block[0] * shape.block[1] * shape.block[2])}};
 }
 
-Cause from_shape(const FailedCall& call) {
+// Where the kernel's attributes come from its binary, what it has opted in to is not known and taken to be
+// nothing.
+Cause of_shared_memory(const Shape& shape, const KernelAttributes& kernel,
+                       const catalog::DeviceLimits& card) {
+  const auto dynamic = static_cast<int64_t>(std::min<uint64_t>(shape.shared_bytes, INT64_MAX / 2));
+  const int64_t total = kernel.static_shared + dynamic;
+  const int64_t most = std::max(card.shared_opt_in, card.shared_per_block);
+  const std::string needs =
+      formatted("a block needs {0} of shared memory{1}", catalog::shared_size_text(total),
+                kernel.static_shared > 0
+                    ? formatted(", {0} of it static", catalog::shared_size_text(kernel.static_shared))
+                    : "");
+  if (total > most)
+    return {Rule::shared_memory_limit,
+            {formatted("{0}, and this card gives at most {1}", needs, catalog::shared_size_text(most)),
+             "use smaller tiles or blocks; " + catalog::cards_with_shared(total)}};
+  return {Rule::shared_memory_limit,
+          {needs + ", and a kernel gets more than 48 KiB only by opting in to as much",
+           "before the launch, call " + catalog::opt_in_call("kernel", std::to_string(dynamic))}};
+}
+
+Cause of_limit(const FailedCall& call, std::optional<KernelAttributes> kernel) {
   const Shape& shape = *call.shape;
-  Cause cause{.notes = {formatted("it asked for a grid of {0}, blocks of {1} and {2} bytes of shared memory",
-                                  triple(shape.grid), triple(shape.block), shape.shared_bytes)}};
+  if (call.error == kCooperativeTooLarge)
+    return {Rule::launch_too_large, catalog::cures_for("cooperative-too-large")};
+  if (llvm::is_contained(shape.grid, 0U) || llvm::is_contained(shape.block, 0U))
+    return {.notes = {"a size of 0 is an error: skip the launch when there is no work, and round the number "
+                      "of blocks up"}};
+  const catalog::DeviceLimits* card = catalog::limits_of(call.gpu.capability.value_or(0));
+  if (!card) return {};
+  const auto clamped = [](catalog::Dim3 sizes) {
+    for (int64_t& size : sizes) size = std::min<int64_t>(size, 1 << 20);
+    return sizes;
+  };
+  if (const auto why = catalog::oversized_block(clamped(dimensions(shape.block)), *card))
+    return {Rule::launch_too_large,
+            {"that is " + *why,
+             "use smaller blocks and more of them; the grid comes first in <<<grid, block>>>"}};
+  if (const auto why = catalog::oversized_grid(dimensions(shape.grid), *card))
+    return {Rule::launch_too_large,
+            {"that is " + *why, "put the large dimension in x, or let each block loop over several tiles"}};
+  if (kernel && std::cmp_greater(shape.block[0] * shape.block[1] * shape.block[2], kernel->largest_block))
+    return of_block(shape, *kernel, *card);
   if (call.error == kOutOfResources)
-    cause.notes.emplace_back(
-        "the block needs more registers than the card has: use fewer threads, or __launch_bounds__");
-  else if (call.error == kCooperativeTooLarge)
-    cause.notes.emplace_back("all blocks of a cooperative launch must fit on the card at once");
-  else if (const auto fault = fault_of(shape))
-    cause.notes.push_back(*fault);
+    return {Rule::launch_too_large, catalog::cures_for("too-many-resources")};
+  if (!kernel) kernel = {.dynamic_shared = static_cast<int32_t>(card->shared_per_block)};
+  return std::cmp_greater(shape.shared_bytes, kernel->dynamic_shared)
+             ? of_shared_memory(shape, *kernel, *card)
+             : Cause();
+}
+
+Cause from_shape(const FailedCall& call, const std::optional<KernelAttributes>& kernel) {
+  const Shape& shape = *call.shape;
+  Cause cause = of_limit(call, kernel);
+  cause.notes.insert(
+      cause.notes.begin(),
+      formatted("it asked for a grid of {0}, blocks of {1} and {2} bytes of dynamic shared memory",
+                triple(shape.grid), triple(shape.block), shape.shared_bytes));
   return cause;
+}
+
+// The file that holds the kernel's code; empty if it is not known.
+std::string file_of(const LocatedCall& located) {
+  const FailedCall& call = located.call;
+  if (!call.gpu.capability || call.call == Call::driver_launch) return "";
+  return call.call == Call::load ? call.image : call.stub.module.empty() ? located.module : call.stub.module;
 }
 
 Cause from_error(const FailedCall& call) {
@@ -104,13 +171,10 @@ Cause from_error(const FailedCall& call) {
       return {.notes = {"the program was already exiting, and the runtime had shut down"}};
     case kInvalidHandle:
       return {.notes = {"the kernel, stream or graph is null, destroyed, or of another card"}};
-    case kInvalidValue:
-    case kInvalidConfiguration:
-    case kOutOfResources:
-    case kCooperativeTooLarge:
-      return call.shape ? from_shape(call) : Cause();
+    case kContextDestroyed:
+      return {.notes = {"the context was destroyed before this call, by cuCtxDestroy or cudaDeviceReset"}};
     default:
-      if (call.error < kIllegalAddress || call.error > kLaunchFailed) return {};
+      if (!is_crash(call.error)) return {};
       return {
           .notes = {
               "an earlier kernel crashed, and every call after it fails; compute-sanitizer finds the line"}};
@@ -157,10 +221,8 @@ const std::vector<Causes::Refusal>& Causes::refusals_in(const std::string& file,
 
 std::optional<Cause> Causes::from_code(const LocatedCall& located) {
   const FailedCall& call = located.call;
-  const std::string& file = call.call == Call::load    ? call.image
-                            : call.stub.module.empty() ? located.module
-                                                       : call.stub.module;
-  if (!call.gpu.capability || file.empty() || call.call == Call::driver_launch) return std::nullopt;
+  const std::string file = file_of(located);
+  if (file.empty()) return std::nullopt;
   const std::vector<Refusal>& refusals = refusals_in(file, call);
   for (const Refusal& refusal : refusals)
     if (std::ranges::binary_search(refusal.kernels, call.kernel)) return refusal.cause;
@@ -169,7 +231,29 @@ std::optional<Cause> Causes::from_code(const LocatedCall& located) {
   return refusals.size() == 1 && is_certain ? std::optional(refusals[0].cause) : std::nullopt;
 }
 
+std::optional<KernelAttributes> Causes::attributes_of(const LocatedCall& located) {
+  const FailedCall& call = located.call;
+  const std::string file = file_of(located);
+  if (call.attributes || file.empty() || call.kernel.empty()) return call.attributes;
+  const auto [known, is_new] = attributes_.try_emplace({file, *call.gpu.capability});
+  llvm::StringMap<KernelAttributes>& kernels = known->second;
+  if (is_new)
+    binary::scan_path(file, {.platform = {{call.gpu}}, .resources = true}, [&](const binary::Binary& binary) {
+      for (const auto& [kernel, limits] : loaded_kernels(binary, call.gpu.capability)) {
+        if (!limits) continue;
+        const auto shared = static_cast<int32_t>(kernel->resources->shared_bytes);
+        kernels[kernel->symbol] = {
+            static_cast<int32_t>(kernel->resources->registers), limits->largest_block, shared,
+            static_cast<int32_t>(std::max<int64_t>(0, catalog::kSharedWithoutOptIn - shared))};
+      }
+    });
+  const auto found = kernels.find(call.kernel);
+  return found == kernels.end() ? std::nullopt : std::optional(found->second);
+}
+
 Cause Causes::of(const LocatedCall& located) {
+  if (concerns_limits(located.call.error) && located.call.shape)
+    return from_shape(located.call, attributes_of(located));
   if (concerns_loading(located.call.error))
     if (auto cause = from_code(located)) return *cause;
   return from_error(located.call);

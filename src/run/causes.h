@@ -29,10 +29,13 @@ class Causes {
   };
 
   const std::vector<Refusal>& refusals_in(const std::string& file, const FailedCall& call);
+  // From the driver, or else from the cubin that the card loads.
+  std::optional<KernelAttributes> attributes_of(const LocatedCall& located);
   std::optional<Cause> from_code(const LocatedCall& located);
 
   std::optional<catalog::Version> toolkit_;
   std::map<std::pair<std::string, int>, std::vector<Refusal>> refusals_;
+  std::map<std::pair<std::string, int>, llvm::StringMap<KernelAttributes>> attributes_;  // by symbol
 };
 
 // "no kernel image is available for execution on the device (error 209)".

@@ -35,6 +35,14 @@ struct Shape {
   uint64_t shared_bytes;
 };
 
+// What the driver says of a kernel, where the call had its handle.
+struct KernelAttributes {
+  int32_t registers;  // 0 if the driver was not asked
+  int32_t largest_block;
+  int32_t static_shared;
+  int32_t dynamic_shared;  // the most that it has been allowed
+};
+
 enum class Call : uint32_t { runtime_launch, driver_launch, graph, load };
 
 inline constexpr int kMostFrames = 12;
@@ -52,7 +60,10 @@ struct Failure {
   Address frames[kMostFrames];  // the innermost first, from outside the driver and CUPTI
   uint32_t has_shape;
   Shape shape;  // of the first
-  Path image;   // a file with the code that did not load
+  KernelAttributes attributes;
+  Path python_file;  // of the first
+  int32_t python_line;
+  Path image;  // a file with the code that did not load
   Word card;
   int32_t capability;
 };
@@ -62,12 +73,19 @@ enum class Watch : uint32_t { starting, watching, no_cupti, taken, interrupted }
 inline constexpr uint32_t kMostFailures = 128;
 inline constexpr uint32_t kMostModules = 64;
 
+// A thread has a count to itself while there are enough, as an atomic addition would slow every launch. The
+// last is shared by the rest.
+struct alignas(64) LaunchCount {
+  uint64_t count;
+};
+inline constexpr uint32_t kLaunchCounts = 256;
+
 struct Journal {
   Watch watch;
   int32_t cuda_version;  // the newest that the driver supports: 13000 for 13.0
   Path program;
   Path problem;  // why it is not watching
-  uint64_t launches;
+  LaunchCount launches[kLaunchCounts];
   uint64_t filled;    // allocations
   uint64_t unfilled;  // those where filling failed
   uint64_t dropped;   // failures for which there was no room

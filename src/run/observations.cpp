@@ -36,6 +36,9 @@ FailedCall call_of(const Failure& failure, const Journal& journal) {
   for (const Address frame : failure.frames)
     if (frame.module != 0) call.frames.push_back(place_of(frame, journal));
   if (failure.has_shape) call.shape = failure.shape;
+  if (failure.attributes.registers > 0) call.attributes = failure.attributes;
+  if (failure.python_line > 0)
+    call.python = {text_of(failure.python_file), static_cast<unsigned>(failure.python_line), 1};
   if (failure.capability >= 10 && failure.capability < 1000) call.gpu.capability = failure.capability;
   const catalog::Toolkit* toolkit =
       catalog::find_toolkit({journal.cuda_version / 1000, journal.cuda_version % 1000 / 10});
@@ -82,7 +85,7 @@ void add_journal(llvm::StringRef bytes, bool is_running, Observations& seen) {
     return add_gap("a process was not watched: it could not write its journal", seen);
   const auto journal = std::make_unique<Journal>();
   std::memcpy(journal.get(), bytes.data(), bytes.size());
-  seen.launches += journal->launches;
+  for (const LaunchCount& thread : journal->launches) seen.launches += thread.count;
   seen.filled += journal->filled;
   for (const Failure& failure : llvm::ArrayRef(journal->failures).take_front(journal->failure_count))
     if (failure.count > 0) seen.failures.push_back(call_of(failure, *journal));

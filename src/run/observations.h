@@ -8,6 +8,7 @@
 
 #include "catalog/gpu.h"
 #include "catalog/version.h"
+#include "report/finding.h"
 #include "run/journal.h"
 
 namespace kernfit::run {
@@ -29,6 +30,8 @@ struct FailedCall {
   ModuleOffset stub;
   std::vector<ModuleOffset> frames;
   std::optional<Shape> shape;
+  std::optional<KernelAttributes> attributes;
+  report::Location python;  // the line that made the call; empty if it is not known
   std::string image;
   catalog::Gpu gpu;
   std::optional<catalog::Version> driver;  // the branch that came with the driver's CUDA version

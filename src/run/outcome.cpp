@@ -42,12 +42,17 @@ report::Finding finding_of(const LocatedCall& located, const Cause& cause) {
   report::Finding finding{
       .rule = cause.rule.value_or(report::Rule::unchecked_launch),
       .message = headline(call),
-      .where = located.where.line ? located.where : report::Location{located.module},
+      .where = call.python.line     ? call.python
+               : located.where.line ? located.where
+                                    : report::Location{located.module},
       .targets = cause.targets,
       .severity = unnoticed(located) ? report::Severity::error : report::Severity::warning};
   if (!located.module.empty())
-    finding.notes.push_back({"called from " + caller_of(located) +
-                             (located.where.line ? "" : " (a build with -g gives the line)")});
+    finding.notes.push_back(
+        {"called from " + caller_of(located) +
+         (located.where.line || call.python.line ? "" : " (a build with -g gives the line)")});
+  if (call.python.line && located.where.line)
+    finding.notes.push_back({"the native call is here", located.where});
   for (const std::string& note : cause.notes) finding.notes.push_back({note});
   if (unnoticed(located) == 0)
     finding.notes.push_back({"the program saw this error, which may be why it failed"});

@@ -212,13 +212,18 @@ TEST_F(Inspect, GivesTheResourcesThatPtxasReports) {
   })");
   for (const std::string target : {"75", "90"}) {
     const std::string said = run("nvcc -cubin -Xptxas -v -arch=sm_" + target + " k.cu 2>&1").out;
-    const llvm::json::Object report = run("kernfit inspect --kernels --format json k.cubin --gpu " + target).json();
-    const llvm::json::Object& kernel = *report.getArray("binaries")->front().getAsObject()->getArray("kernels")->front().getAsObject();
-    for (const auto& [field, words] : {std::pair{"registers", "Used {0} registers"}, {"shared_memory", " {0} bytes smem"}, {"stack", " {0} bytes stack frame"}})
+    const llvm::json::Object report =
+        run("kernfit inspect --kernels --format json k.cubin --gpu " + target).json();
+    const llvm::json::Object& kernel =
+        *report.getArray("binaries")->front().getAsObject()->getArray("kernels")->front().getAsObject();
+    for (const auto& [field, words] : {std::pair{"registers", "Used {0} registers"},
+                                       {"shared_memory", " {0} bytes smem"},
+                                       {"stack", " {0} bytes stack frame"}})
       EXPECT_THAT(said, testing::HasSubstr(formatted(words, kernel.getInteger(field).value_or(-1))));
     EXPECT_EQ(kernel.getInteger("largest_block"), 256);
   }
-  EXPECT_THAT(run("kernfit inspect --kernels k.cubin").out, testing::ContainsRegex("256 .launch bounds. +228448 +sm_90 +tiled"));
+  EXPECT_THAT(run("kernfit inspect --kernels k.cubin").out,
+              testing::ContainsRegex("256 .launch bounds. +228448 +sm_90 +tiled"));
 }
 
 TEST_F(Inspect, JudgesAndLocatesWhatNvccBuilds) {

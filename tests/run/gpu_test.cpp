@@ -80,8 +80,11 @@ TEST_F(RealGpu, FillsEveryKindOfAllocation) {
 
 TEST_F(RealGpu, ExplainsOtherFailures) {
   build("scenes", "-arch=native -lcuda");
-  for (const auto& [scene, cause] : {std::pair{"oversized", "at most 1024 threads"},
-                                     {"crash", "at most 1024 threads"},
+  for (const auto& [scene, cause] : {std::pair{"oversized", "the limit is 1024"},
+                                     {"crash", "the limit is 1024"},
+                                     {"registers", "registers for each thread, so a block can have at most"},
+                                     {"bounded", "allow at most 256 threads"},
+                                     {"no_opt_in", "MaxDynamicSharedMemorySize, 47104"},
                                      {"bad_node", "kernel add(float*, float)"},
                                      {"driver", "a size of 0"},
                                      {"borrowed", "kernel set(float*, float)"},

@@ -52,10 +52,45 @@ TEST_F(Run, NamesTheKernelOfAStrippedProgram) {
       AllOf(HasSubstr("kernel probe failed to launch 2 times"), HasSubstr("bare holds a cubin for sm_80")));
 }
 
+TEST_F(Run, NamesTheLimitThatALaunchPassed) {
+  EXPECT_THAT(act("load-good registers").err,
+              AllOf(HasSubstr("[launch-too-large]"), HasSubstr("uses 108 registers"),
+                    HasSubstr("at most 512 threads")));
+  EXPECT_THAT(act("load-good no-opt-in").err,
+              AllOf(HasSubstr("[shared-memory-limit]"), HasSubstr("needs 50 KiB"),
+                    HasSubstr("MaxDynamicSharedMemorySize, 47104")));
+  EXPECT_THAT(act("load-good too-much-shared").err, HasSubstr("this card gives at most 227 KiB"));
+}
+
+TEST_F(Run, ADestroyedContextIsNoCrash) {
+  EXPECT_THAT(act("destroyed").err, AllOf(HasSubstr("context was destroyed"), Not(HasSubstr("crashed"))));
+}
+
+TEST_F(Run, GivesThePythonLineWithOrWithoutTheGil) {
+  write("site-packages/ops.py", "def launch(library):\n    library.act(b'oversized')\n");
+  for (const std::string loader : {"CDLL", "PyDLL"}) {
+    write("train.py", "import ctypes, sys, ops\nlibrary = ctypes." + loader +
+                          "(sys.argv[1])\nops.launch(library)\nx = 1\n");
+    EXPECT_THAT(shell("PYTHONPATH=site-packages watch -- python3 train.py $M/libmock_module.so").err,
+                HasSubstr("--> train.py:3"))
+        << loader;
+  }
+}
+
+TEST_F(Run, FindsTheCuptiOfCuda11ByItsFileName) {
+  EXPECT_THAT(shell("mkdir -p site-packages/nvidia/cuda_cupti/lib; ln -s $M/libcuda.so.1 "
+                    "site-packages/nvidia/cuda_cupti/lib/libcupti.so.11.8\n"
+                    "cp $M/libmock_module.so site-packages\n"
+                    "kernfit run -- python3 -c \"import ctypes; "
+                    "ctypes.CDLL('$PWD/site-packages/libmock_module.so').act(b'good')\"")
+                  .err,
+              HasSubstr("1 launch watched, none failed"));
+}
+
 TEST_F(Run, ExplainsABadShapeAndNotTheDriverCallInsideIt) {
   EXPECT_THAT(act("load-good oversized").err,
-              AllOf(HasSubstr("blocks of (2048, 1, 1)"), HasSubstr("at most 1024 threads"),
-                    HasSubstr("1 launch watched, 1 call failed.")));
+              AllOf(HasSubstr("blocks of (2048, 1, 1)"), HasSubstr("[launch-too-large]"),
+                    HasSubstr("the limit is 1024"), HasSubstr("1 launch watched, 1 call failed.")));
 }
 
 TEST_F(Run, ExplainsAFailedLoad) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "run/journal.h"
 
@@ -11,6 +12,7 @@ namespace kernfit::run {
 namespace {
 
 constexpr int kOldestMajor = 11;
+constexpr int kLastMinorOf11 = 8;
 
 std::vector<std::string> loaded_libraries() {
   std::vector<std::string> paths;
@@ -52,13 +54,17 @@ std::vector<std::string> folders_near(const std::string& library) {
 std::vector<std::string> cupti_candidates(int cuda_version) {
   std::vector<std::string> candidates = listed_in(kChosenCuptiVariable);
   if (!candidates.empty()) return candidates;
+  std::set<std::string> seen;
   const auto add = [&](const std::string& path) {
-    if (std::ranges::find(candidates, path) == candidates.end()) candidates.push_back(path);
+    if (seen.insert(path).second) candidates.push_back(path);
   };
   // A CUPTI that is newer than the driver does not work.
   const auto add_versions_in = [&](const std::string& folder) {
     for (int major = cuda_version / 1000; major >= kOldestMajor; --major)
       add(folder + "libcupti.so." + std::to_string(major));
+    // CUDA 11 has the minor version in the name.
+    for (int minor = kLastMinorOf11; minor >= 0; --minor)
+      add(folder + "libcupti.so.11." + std::to_string(minor));
   };
   const std::vector<std::string> libraries = loaded_libraries();
   for (const std::string& library : libraries)

@@ -15,6 +15,7 @@
 #include <span>
 
 #include "run/injected/cuda_abi.h"
+#include "run/injected/python.h"
 
 namespace kernfit::run {
 namespace {
@@ -22,11 +23,6 @@ namespace {
 constexpr size_t kMostPending = 4096;
 constexpr size_t kMostImageBytes = 64 << 20;
 constexpr size_t kDeepestStack = 48;
-
-std::string real_path(const char* path) {
-  const std::unique_ptr<char, decltype(&std::free)> resolved(realpath(path, nullptr), std::free);
-  return resolved ? resolved.get() : path;
-}
 
 const link_map* module_at(const void* address) {
   Dl_info info;
@@ -64,7 +60,24 @@ std::string save_image(const char* image, const std::string& folder) {
   return saved ? path : "";
 }
 
+// The handle is a CUfunction or a CUkernel.
+KernelAttributes attributes_of(const machine::SharedLibrary& driver, const void* kernel, int device) {
+  const auto get = [&](int attribute) {
+    int value = 0;
+    if (driver.call("cuFuncGetAttribute", &value, attribute, kernel) != 0)
+      driver.call("cuKernelGetAttribute", &value, attribute, kernel, device);
+    return value;
+  };
+  return {get(abi::kFunctionRegisters), get(abi::kFunctionMaxThreads), get(abi::kFunctionSharedBytes),
+          get(abi::kFunctionMaxDynamicShared)};
+}
+
 }  // namespace
+
+std::string real_path(const char* path) {
+  const std::unique_ptr<char, decltype(&std::free)> resolved(realpath(path, nullptr), std::free);
+  return resolved ? resolved.get() : path;
+}
 
 Journal* create_journal(const std::string& folder) {
   std::string path = folder + "/" + kJournalPrefix + "XXXXXX";
@@ -130,6 +143,11 @@ void Recorder::add_details(Failure& failure, const Incident& incident) {
   driver_.call("cuDeviceGetAttribute", &major, abi::kCapabilityMajor, device);
   driver_.call("cuDeviceGetAttribute", &minor, abi::kCapabilityMinor, device);
   failure.capability = major * 10 + minor;
+  // A kernel that lies in no module is the driver's handle, and with these errors the driver has accepted it.
+  if (incident.shape && incident.kernel && !module_at(incident.kernel) &&
+      (incident.symbol || incident.error == abi::kOutOfResources) &&
+      (incident.error == abi::kInvalidValue || incident.error == abi::kOutOfResources))
+    failure.attributes = attributes_of(driver_, incident.kernel, device);
 }
 
 Failure* Recorder::find_or_add(const Failure& seen, const Incident& incident) {
@@ -151,13 +169,13 @@ void Recorder::record(const Incident& incident) {
   seen.stub = address_of(incident.kernel);
   trace_stack(seen);
 
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   Failure* failure = find_or_add(seen, incident);
   if (!failure) {
     ++journal_.dropped;
     return;
   }
-  ++failure->count;
+  const bool is_first = ++failure->count == 1;
   const auto thread = static_cast<uint64_t>(gettid());
   const auto same = std::ranges::find_if(
       pending_, [&](const Pending& one) { return one.thread == thread && one.failure == failure; });
@@ -165,6 +183,8 @@ void Recorder::record(const Incident& incident) {
     ++same->count;
   else if (pending_.size() < kMostPending)
     pending_.push_back({thread, failure, incident.kernel, 1});
+  lock.unlock();
+  if (is_first) find_python_line(*failure);
 }
 
 template <class Predicate>

@@ -14,6 +14,8 @@ namespace kernfit::run {
 // Maps a new journal in `folder`; null if that fails. It stays locked until the process ends.
 Journal* create_journal(const std::string& folder);
 
+std::string real_path(const char* path);
+
 template <size_t kSize>
 void set_text(char (&field)[kSize], std::string_view text) {
   field[text.copy(field, kSize - 1)] = '\0';

@@ -184,10 +184,19 @@ class Watcher {
       if (*data.result == 0) after_allocation(role, data);
     } else {
       const bool loads = role == Role::load_image || role == Role::load_file;
-      if (!loads && role != Role::add_kernel_node) count(journal_.launches);
+      if (!loads && role != Role::add_kernel_node) count_launch();
       if (loads || *data.result != 0 || has_failed_.load(std::memory_order_relaxed))
         after_launch_or_load(incident_of(domain, role, data));
     }
+  }
+
+  void count_launch() {
+    thread_local uint32_t slot = std::min(threads_++, kLaunchCounts - 1);
+    uint64_t& launches = journal_.launches[slot].count;
+    if (slot < kLaunchCounts - 1)
+      ++launches;
+    else
+      count(launches);
   }
 
   void after_launch_or_load(Incident incident) {
@@ -229,6 +238,7 @@ class Watcher {
   abi::Handle subscriber_ = nullptr;
   Recorder recorder_;
   const bool fills_ = std::getenv(kFillVariable) != nullptr;
+  std::atomic<uint32_t> threads_ = 0;
   std::atomic<bool> has_failed_ = false;
   std::array<std::once_flag, 3> stages_;
 };

@@ -69,6 +69,13 @@ int cuDeviceGetName(char* name, int size, int) { return std::strncpy(name, "Mock
 int cuDeviceGetAttribute(int* value, int which, int) {
   return *value = which == cuda::kCapabilityMajor ? 9 : 0, 0;
 }
+int cuFuncGetAttribute(int* value, int which, void*) {
+  *value = which == cuda::kFunctionRegisters     ? 108
+           : which == cuda::kFunctionMaxThreads  ? 512
+           : which == cuda::kFunctionSharedBytes ? 4 << 10
+                                                 : 44 << 10;
+  return 0;
+}
 int cuPointerGetAttribute(unsigned* value, int which, uint64_t) {
   return *value = which == cuda::kPointerMemoryType ? cuda::kDeviceMemory : 0, 0;
 }

@@ -28,6 +28,12 @@ void launch(int result, const char* symbol = nullptr, void (*inside)() = nullptr
 
 void launch_by_driver(int result) { mock::call("cuLaunchKernel", &kOversized, result, "_Z5scalePf"); }
 
+void launch_heavy(uint32_t threads, uint32_t shared_bytes, int result) {
+  const char handle = 0;
+  const cuda::DriverLaunch parameters{&handle, {1, 1, 1}, {threads, 1, 1}, shared_bytes};
+  mock::call("cuLaunchKernel", &parameters, result, "heavy");
+}
+
 void load(const char* image, int result) {
   const cuda::Load parameters{nullptr, image};
   mock::call("cuLibraryLoadData", &parameters, result);
@@ -50,12 +56,16 @@ void allocate(const char* function, void* stream) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+extern "C" void act(const char* action) {
   const std::map<std::string, void (*)()> actions{
       {"good", [] { launch(0, "probe", [] { launch_by_driver(0); }); }},
       {"look-up", look_up},
       {"no-image", [] { launch(kNoImage); }},
       {"oversized", [] { launch(kInvalidValue, "probe", [] { launch_by_driver(kInvalidValue); }); }},
+      {"registers", [] { launch_heavy(1024, 0, cuda::kOutOfResources); }},
+      {"no-opt-in", [] { launch_heavy(32, 46 << 10, kInvalidValue); }},
+      {"too-much-shared", [] { launch_heavy(32, 224 << 10, kInvalidValue); }},
+      {"destroyed", [] { launch(709); }},
       {"fetch", [] { fetch(kNoImage); }},
       {"fetch-elsewhere", [] { std::thread(fetch, kNoImage).join(); }},
       {"driver-bad", [] { launch_by_driver(kInvalidValue); }},
@@ -77,5 +87,10 @@ int main(int argc, char** argv) {
       {"fail", [] { std::exit(5); }},
       {"crash", [] { std::abort(); }}};
   mock::start();
-  for (int i = 1; i < argc; ++i) actions.at(argv[i])();
+  actions.at(action)();
+}
+
+int main(int argc, char** argv) {
+  mock::start();
+  for (int i = 1; i < argc; ++i) act(argv[i]);
 }

@@ -3,9 +3,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "catalog/toolkits.h"
 #include "cli/fixing.h"
 #include "cli/session_options.h"
 #include "cli/verdict.h"
+#include "machine/toolkits.h"
 
 namespace kernfit::cli {
 namespace {
@@ -98,6 +100,12 @@ llvm::Expected<int> run_port(const Arguments& given) {
   Arguments arguments = given;
   // Flags after -- may name the targets outright.
   if (!arguments.has("--gpu") && arguments.after_dashes.empty()) arguments.options["--gpu"] = {"native"};
+  // The toolkit that the project was written for has no say.
+  if (!arguments.has("--toolkit")) {
+    const auto installed = machine::find_installed_toolkit();
+    arguments.options["--toolkit"] = {
+        to_string(installed ? installed->version : catalog::all_toolkits().back().version)};
+  }
   auto session = session_of(arguments, /*will_return=*/true, stands_in_the_way);
   if (!session) return session.takeError();
   if (llvm::Error error = session->analyse()) return error;

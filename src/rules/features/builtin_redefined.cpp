@@ -3,6 +3,7 @@
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/features/failures.h"
+#include "rules/porting/own_copies.h"
 
 namespace kernfit::rules {
 namespace {
@@ -17,6 +18,7 @@ Findings check(const AllPasses& passes) {
              ? "delete this copy"
              : formatted("delete this copy, or put it under `#if defined(__CUDA_ARCH__) && {0}`",
                          catalog::guard_condition(builtin.targets))});
+    finding.fix = own_copy_fix(builtin.targets.empty() ? "" : catalog::guard_condition(builtin.targets));
     findings.push_back(std::move(finding));
   }
   return one_per_line(findings);

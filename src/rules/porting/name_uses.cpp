@@ -195,7 +195,10 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
       symbol->second = spelt.value_or("");
     }
     const std::string text = replacement_for(row, *match);
-    if (is_repairable)
+    if (row.old.size() == 1)
+      use.fix =
+          row.replacement.starts_with("(") && !row.is_member() ? delete_case(source, token) : std::nullopt;
+    if (is_repairable && !use.fix)
       use.fix = text.empty() ? fix_from(row, "delete it", source.erase(match->tokens))
                              : fix_from(row, text, smallest_edit(source, match->tokens, text));
     return use;

@@ -266,6 +266,14 @@ report::Edit SourceText::insert_above(size_t token, StringRef lines) const {
   return insert(line_start(bytes().find_first_not_of(" \t\r\n", below)), lines);
 }
 
+report::Edit SourceText::insert_below(size_t token, StringRef lines) const {
+  const StringRef rest = bytes().slice(end_offset(token), next_line(end_offset(token)));
+  const bool ends_its_line = rest.ends_with("\n") && rest.count("/*") == rest.count("*/") &&
+                             token_at(rest.end() - bytes_.data()) == token + 1;
+  return ends_its_line ? insert(rest.end() - bytes_.data(), lines)
+                       : insert(end_offset(token), "\n" + lines.str());
+}
+
 report::Edit SourceText::include_before(size_t token, StringRef header) const {
   const std::string line = "#include " + header.str() + "\n";
   const size_t start = outermost_start(token);
@@ -277,10 +285,7 @@ report::Edit SourceText::include_before(size_t token, StringRef header) const {
     if (directive.name == "include" && tokens_[begin].braces == 0 && is_inside(token, tokens_[begin].branch))
       after = end;
   }
-  if (after != kNone) {
-    const StringRef rest = bytes().slice(end_offset(after - 1), next_line(end_offset(after - 1)));
-    if (rest.count("/*") == rest.count("*/")) return insert(rest.end() - bytes_.data(), line);
-  }
+  if (after != kNone) return insert_below(after - 1, line);
   const bool is_guarded = !branches_.empty() && branches_.front().is_include_guard && is_inside(token, 0);
   const size_t top = is_guarded ? directives_[branches_.front().directive + 1].tokens.end
                      : (*this)[1] == "pragma" && (*this)[2] == "once" ? 3

@@ -93,6 +93,8 @@ class SourceText {
   report::Edit erase(Run run) const;
   // Whole lines, above a declaration and its comments.
   report::Edit insert_above(size_t token, llvm::StringRef lines) const;
+  // Whole lines, after the line on which the token ends.
+  report::Edit insert_below(size_t token, llvm::StringRef lines) const;
   // An #include that is in force at the token, beside the file's others. `header` has its brackets.
   report::Edit include_before(size_t token, llvm::StringRef header) const;
 

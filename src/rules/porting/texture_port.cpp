@@ -207,7 +207,12 @@ class Port {
     return llvm::any_of(std::vector(project_.files_with(name)), [&](const std::string& file) {
       if (files_.contains(file) || !is_c_family(file)) return false;
       const SourceText& source = project_.file(file);
-      return has_site(source, false) && project_.declares(source, name) &&
+      const auto is_prototyped = [&](const SourceText* each) {
+        for (size_t i = 0; i < each->tokens().size(); ++i)
+          if ((*each)[i] == name && each->text({each->statement_start(i), i}).contains("__")) return true;
+        return false;
+      };
+      return has_site(source, false) && llvm::any_of(project_.closure(source), is_prototyped) &&
              llvm::none_of(project_.closure(source), [&](const SourceText* each) {
                return !files_.contains(each->path()) && has_site(*each, true);
              });
@@ -375,6 +380,24 @@ class Port {
            source.is_guarded_by_version(i);
   }
 
+  // A copy on the default stream waits for every stream but the non-blocking ones, and spares the host the
+  // wait.
+  std::string mirror_of(StringRef name) {
+    const auto has_streams = [&](const std::string& file) {
+      return project_.file(file).bytes().contains("tream_t") ||
+             project_.file(file).bytes().contains("CUDAStream");
+    };
+    const bool is_blocking_only =
+        !project_.files_with("main").empty() &&
+        llvm::all_of(
+            std::array{"cudaStreamNonBlocking", "CU_STREAM_NON_BLOCKING", "cudaStreamCreateWithFlags",
+                       "cudaStreamCreateWithPriority", "getCurrentCUDAStream"},
+            [&](StringRef word) { return project_.files_with(word).empty(); }) &&
+        (llvm::none_of(files_, has_streams) || !project_.files_with("cudaStreamCreate").empty());
+    return formatted("BINDLESS_IN_CONSTANT_MEMORY({0}, {1})", name,
+                     is_blocking_only ? "blocking_streams" : "any_streams");
+  }
+
   void keep_in_constant_memory() {
     for (const TextureFacts::Read& read : all_.reads)
       if (constants_.contains(read.texture) && !read.at.file.empty()) {
@@ -396,7 +419,7 @@ class Port {
         continue;
       }
       // Under other conditions, other declarations of the name may count.
-      const std::string line = formatted("\nBINDLESS_IN_CONSTANT_MEMORY({0});", simple_name(texture.name));
+      const std::string line = "\n" + mirror_of(simple_name(texture.name)) + ";";
       for (size_t i = 0; i < source.tokens().size(); ++i)
         if (i == name || (source[i] == source[name] && source[i - 1] == ">" &&
                           source.tokens()[i].branch != source.tokens()[name].branch &&
@@ -425,7 +448,7 @@ class Port {
           size_t end = first + 1;
           while (source[end] == "##") end += 2;
           const size_t last = source.statement_end(first);
-          const std::string added = formatted("BINDLESS_IN_CONSTANT_MEMORY({0})", source.text({first, end}));
+          const std::string added = mirror_of(source.text({first, end}));
           return source.insert(source.end_offset(last),
                                source[last] == ";" ? " " + added + ";" : "; " + added);
         }

@@ -4,9 +4,10 @@
 // bindless::texture_object, into which the texture converts when it is passed to a kernel. So a launch gets
 // the modes and the binding of that moment, and keeps them whatever the host does next.
 //
-// Device code that cannot take an argument reads NAME_object, which BINDLESS_IN_CONSTANT_MEMORY(NAME)
-// declares. Binding such a texture anew waits for the device; after changing only its modes, call
-// NAME.update().
+// Device code that cannot take an argument reads NAME_object, which BINDLESS_IN_CONSTANT_MEMORY(NAME,
+// STREAMS) declares. After changing only the modes of such a texture, call NAME.update(). STREAMS says where
+// its readers are launched: with `blocking_streams` a new binding is queued on the default stream, and with
+// `any_streams`, which non-blocking ones need, it waits for the device.
 //
 // Written by `kernfit port`. This file is yours to change, and carries no licence terms.
 #ifndef BINDLESS_TEXTURES_H
@@ -32,6 +33,8 @@ class lock {
   std::atomic<bool>& held_;
 };
 
+enum { any_streams = -1, blocking_streams = -2 };
+
 // What one texture or surface is bound to on one device, and the objects that were made for it.
 struct binding {
   enum { kKept = 512, kReused = 16 };
@@ -42,7 +45,7 @@ struct binding {
   };
 
   const void* owner;
-  int device;  // -1 for the record of a constant, below
+  int device;  // for the record of a constant, its streams
   binding* next;
   const void* constant;  // the symbol that mirrors the owner's handle
 
@@ -132,9 +135,10 @@ struct binding {
     if (error != cudaSuccess || handle == mirrored) return error;
     for (const binding* each = all(); each && error == cudaSuccess; each = each->next)
       if (each->owner == owner && each->constant) {
-        cudaDeviceSynchronize();  // kernels on any stream may still read the old handle
-        error = cudaMemcpyToSymbol(each->constant, &handle, sizeof handle);
-        cudaStreamSynchronize(0);
+        if (each->device == any_streams) cudaDeviceSynchronize();
+        error = cudaMemcpyToSymbolAsync(each->constant, &handle, sizeof handle, 0, cudaMemcpyHostToDevice,
+                                        cudaStreamLegacy);
+        if (each->device == any_streams) cudaStreamSynchronize(cudaStreamLegacy);
       }
     mirrored = handle;
     return error;
@@ -244,9 +248,10 @@ struct surface : surfaceReference {};
 template <class Element, int Shape = 1>
 using surface_object = cudaSurfaceObject_t;
 
-#define BINDLESS_IN_CONSTANT_MEMORY(name)                   \
+#define BINDLESS_IN_CONSTANT_MEMORY(name, streams)          \
   static __constant__ decltype(name)::object name##_object; \
-  static const bindless::binding& name##_mirror = bindless::binding::of(&name, -1, &name##_object)
+  static const bindless::binding& name##_mirror =           \
+      bindless::binding::of(&name, bindless::streams, &name##_object)
 
 // The old functions took a reference or its address, and a format or its address.
 template <class Value>

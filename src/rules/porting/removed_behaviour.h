@@ -1,0 +1,19 @@
+#pragma once
+
+// What toolkits stopped doing for code that names nothing removed.
+
+#include "rules/context.h"
+
+namespace kernfit::rules {
+
+// CUDA 12 removed cudaDeviceSynchronize from device code.
+Findings device_side_waits(const Context& context);
+
+// CUDA 13 gives each instance of a kernel template internal linkage, so only the file that defines it can
+// launch it.
+Findings kernel_templates_of_other_files(const Context& context);
+
+// Thrust and the standard library include less of themselves than they did.
+Findings missing_includes(const Context& context);
+
+}  // namespace kernfit::rules

@@ -1,6 +1,7 @@
 #include "catalog/cures.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
 
 #include <cassert>
 
@@ -21,6 +22,32 @@ std::vector<std::string> cures_for(StringRef kind) {
   });
   assert(!cures.empty());
   return cures;
+}
+
+std::optional<LibraryRemoval> library_removal(StringRef name) {
+  static const auto removals = [] {
+    llvm::StringMap<LibraryRemoval> all;
+    for_each_row("features/repairs.tsv", [&](const Row& row) {
+      if (row["library"].empty() || row["library"].ends_with("deprecated")) return;
+      all.try_emplace(row["old"].split('(').first,
+                      LibraryRemoval{row["library"], row["new"] == "?" ? "" : row["new"].split('(').first,
+                                     !row["unless"].empty()});
+    });
+    return all;
+  }();
+  const auto found = removals.find(name);
+  return found == removals.end() ? std::nullopt : std::optional(found->second);
+}
+
+StringRef header_declaring(StringRef name) {
+  static const auto headers = [] {
+    llvm::StringMap<StringRef> all;
+    for_each_row("features/thrust_headers.tsv", [&](const Row& row) {
+      for (const StringRef declared : row.list("names", ' ')) all[declared] = row["header"];
+    });
+    return all;
+  }();
+  return name.consume_front("thrust::") ? headers.lookup(name) : "";
 }
 
 StringRef opencl_builtin_cure(StringRef name) {

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,18 @@ llvm::StringRef opencl_builtin_cure(llvm::StringRef name);
 
 // What to write for a name that people bring to OpenCL from CUDA or C; empty for any other name.
 std::string opencl_equivalent(llvm::StringRef name);
+
+// A name or a <header> that a library other than CUDA has removed, by data/features/repairs.tsv.
+struct LibraryRemoval {
+  llvm::StringRef library;      // "PyTorch 1.11"
+  llvm::StringRef replacement;  // empty if there is none
+  bool is_ambiguous = false;    // another library has the same name
+};
+std::optional<LibraryRemoval> library_removal(llvm::StringRef name);
+
+// The header that declares a function or type of Thrust, such as "thrust/sort.h" for "thrust::sort"; empty if
+// unknown.
+llvm::StringRef header_declaring(llvm::StringRef name);
 
 inline constexpr llvm::StringLiteral kOpenclAmbiguousCallCure =
     "cast the arguments to one type: OpenCL's built-in functions do not mix types, not even int and uint";

@@ -28,9 +28,10 @@ int rank_of(Rule rule) {
 
 Diagnoses causes_in(const Log& log) {
   Diagnoses all;
-  for (auto* diagnose : {diagnose_targets, diagnose_features, diagnose_loading, diagnose_driver,
-                         diagnose_demands, diagnose_toolchain, diagnose_opencl, diagnose_precision,
-                         diagnose_from_answers, diagnose_by_versions, diagnose_failed_kernel})
+  for (auto* diagnose :
+       {diagnose_targets, diagnose_features, diagnose_porting, diagnose_loading, diagnose_driver,
+        diagnose_demands, diagnose_toolchain, diagnose_opencl, diagnose_precision, diagnose_from_answers,
+        diagnose_by_versions, diagnose_failed_kernel})
     diagnose(log, all);
   // ROCm builds of CUDA programs keep their wordings.
   if (log.fact({Fact::amd}) && !log.fact({Fact::gpu}))

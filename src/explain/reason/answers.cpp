@@ -33,6 +33,7 @@ void diagnose_from_answers(const Log& log, Diagnoses& found) {
                         message->quote};
     for (const char* column : {"cure", "caution"})
       if (!row[column].empty()) diagnosis.say(filled(row[column], *message));
+    if (llvm::is_contained({"removed-api", "builtin-redefined"}, row["rule"])) diagnosis.suggest_port(log);
     for (const llvm::StringRef rule : row.list("yields_to"))
       diagnosis.yields_to.push_back(report::find_rule(rule).value());
     // Of two answers that would each yield to the other's rule, the earlier row stands.

@@ -12,6 +12,14 @@ void Diagnosis::show(std::string text, const MatchedLine* line) {
   notes.push_back({std::move(text), line->quote});
 }
 
+void Diagnosis::suggest_port(const Log& log) {
+  const auto card = log.card({});
+  say(
+      formatted("`kernfit port{0}` in the project's folder repairs what it can of this and of the errors "
+                "that would follow, and lists the rest",
+                card ? " --gpu " + catalog::capability_string(*card) : ""));
+}
+
 void Diagnosis::show_toolkit(const Log& log) {
   if (log.toolkit_shown) show("the toolkit is CUDA " + to_string(*log.platform.toolkit), log.toolkit_shown);
 }

@@ -29,6 +29,8 @@ struct Diagnosis {
   void say(std::string text) { notes.push_back({std::move(text)}); }
   // Adds the line, if there is one and it is not shown already.
   void show(std::string text, const MatchedLine* line);
+  // For a failure of old code or an old build under a newer toolkit.
+  void suggest_port(const Log& log);
   void show_toolkit(const Log& log);
   void show_gpu(const Log& log);
   // Adds the command, pointing at `target` in it.
@@ -42,6 +44,7 @@ std::string setting_for(llvm::ArrayRef<catalog::Target> targets, const Log& log)
 
 // Each reads the kinds of message that it knows, and appends what they show.
 void diagnose_features(const Log& log, Diagnoses& found);
+void diagnose_porting(const Log& log, Diagnoses& found);
 void diagnose_targets(const Log& log, Diagnoses& found);
 void diagnose_loading(const Log& log, Diagnoses& found);
 void diagnose_driver(const Log& log, Diagnoses& found);

@@ -65,10 +65,7 @@ void show_driver(Diagnosis& diagnosis, const Log& log) {
 // The toolkit that built a program that is running.
 const catalog::Toolkit* runtime_of(const Message& message, const Log& log) {
   std::optional<Version> version = catalog::parse_version(message["runtime"]);
-  if (!version) version = log.version(Fact::runtime);
-  if (const auto tag = log.version(Fact::runtime_tag); tag && !version)
-    version = Version{tag->major / 10, tag->major % 10};
-  if (!version) version = log.platform.toolkit;
+  if (!version) version = log.runtime();
   return version ? catalog::find_toolkit(*version) : nullptr;
 }
 
@@ -90,6 +87,20 @@ Diagnosis of_unsupported_ptx(const Message& message, const Log& log) {
   if (!wrote) diagnosis.say("`kernfit inspect PROGRAM --gpu native` shows which toolkit wrote the PTX");
   show_driver(diagnosis, log);
   return diagnosis;
+}
+
+// From CUDA 11 on, a driver runs every minor version of its major one. A container's check does not allow for
+// that, and it is no help to a program of that same major version, which has called something newer.
+std::string builds_for_driver(std::optional<Version> takes, const Message& message, const Log& log) {
+  constexpr int kFirstCompatibleMajor = 11;
+  if (!takes || takes->major == 0) return "an older CUDA";
+  const catalog::Toolkit* runtime = runtime_of(message, log);
+  const bool needs_minor = !message["runtime"].empty() ||
+                           message.quote.matched().contains_insensitive("call") ||
+                           (runtime && runtime->version.major <= takes->major);
+  if (takes->major < kFirstCompatibleMajor || needs_minor) return "CUDA " + to_string(*takes) + " or older";
+  return formatted("any CUDA {0}.x, all of which this driver runs{1}", takes->major,
+                   log.is_python() ? formatted(": with pip, the wheels tagged cu{0}", takes->major) : "");
 }
 
 Diagnosis of_old_driver(const Message& message, const Log& log) {
@@ -118,7 +129,7 @@ Diagnosis of_old_driver(const Message& message, const Log& log) {
                                       message["runtime"].empty() ? runtime->min_driver : runtime->driver,
                                       to_string(runtime->version))
                           : "",
-                  takes && takes->major > 0 ? "CUDA " + to_string(*takes) + " or older" : "an older CUDA"));
+                  builds_for_driver(takes, message, log)));
     if (!log.platform.driver)
       diagnosis.say(
           "`nvidia-smi` shows whether a driver is installed, and the newest CUDA that it takes; a container "
@@ -163,17 +174,41 @@ std::optional<Diagnosis> of_missing_symbol(const Message& message) {
       {{"rebuild it from clean with the toolkit whose libraries it loads, which `ldd` on the file shows"}}};
 }
 
-// A library that is not found may only be off the search path, unless the log shows a toolkit that lacks it.
+// The wheel that holds "libcudart.so.12" and its like. From CUDA 13 their names have no suffix.
+std::string wheel_with(StringRef library, int major) {
+  const StringRef name = library.starts_with("libcudart")  ? "cuda-runtime"
+                         : library.starts_with("libnvrtc") ? "cuda-nvrtc"
+                                                           : "cublas";
+  return formatted(major < 13 ? "nvidia-{0}-cu{1}" : "'nvidia-{0}=={1}.*'", name, major);
+}
+
+// A library that is not found may only be off the search path, unless the log shows a CUDA that lacks it, or
+// a package was installed without it.
 std::optional<Diagnosis> of_missing_runtime(const Message& message, const Log& log) {
+  constexpr int kFirstMajorWithWheels = 11;
   const std::optional<Version> wanted = version_in(message["runtime"]);
-  const std::optional<Version> toolkit = log.platform.toolkit;
-  if (!wanted || !toolkit || wanted->major == toolkit->major) return std::nullopt;
+  const std::optional<Version> in_use = log.runtime();
+  const bool differs = wanted && in_use && wanted->major != in_use->major;
+  // TensorFlow and others say the same as a warning, and go on without the card.
+  const bool is_import = wanted && words("import-error").occurs_in(message.quote.text);
+  if (!differs && !is_import) return std::nullopt;
   Diagnosis diagnosis{Rule::mixed_toolkits,
-                      formatted("the program was built for {0}, and the toolkit is CUDA {1}", message["name"],
-                                to_string(*toolkit)),
+                      formatted("the program was built for {0}, and {1}", message["name"],
+                                differs ? "the toolkit is CUDA " + to_string(*in_use)
+                                        : "this environment does not give it one"),
                       message.quote};
-  diagnosis.say(formatted("install a build for CUDA {0}, or add the libraries of CUDA {1} to LD_LIBRARY_PATH",
-                          toolkit->major, wanted->major));
+  if (is_import)
+    diagnosis.say(formatted(
+        "install the build of the package that is made for {0}",
+        differs ? formatted("CUDA {0}", in_use->major)
+                : "the CUDA of the rest, which `pip list | grep -i nvidia` and torch.version.cuda show"));
+  else
+    diagnosis.say(formatted("install a build for CUDA {0}", in_use->major));
+  diagnosis.say(formatted("or add the libraries of CUDA {0} to LD_LIBRARY_PATH{1}", wanted->major,
+                          is_import && wanted->major >= kFirstMajorWithWheels
+                              ? formatted("; `pip install {0}` puts this one under site-packages/nvidia",
+                                          wheel_with(message["name"], wanted->major))
+                              : ""));
   diagnosis.show_toolkit(log);
   return diagnosis;
 }

@@ -244,6 +244,8 @@ Diagnosis of_lack(const MissingFeature& lack, const Log& log) {
     diagnosis.say(
         "if the code was meant to be all float, a constant such as 2.0 or M_PI is the double: `kernfit check "
         "--fix` retypes it");
+  if (StringRef(lack.feature.alternative).contains("the _sync form") && !lack.too_low())
+    diagnosis.suggest_port(log);
   if (!lack.others.empty()) diagnosis.say("the same change brings " + listed(lack.others));
   if (lack.too_low() && lack.compilation.passes.empty() && !lack.compilation.by_default)
     diagnosis.say(
@@ -263,6 +265,9 @@ Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<
                       formatted(removed ? "CUDA {0} removed {1}" : "{1} came with CUDA {0}",
                                 to_string(version), listed(names)),
                       group.front().second->quote};
+  // The catalog dates these by the toolkit that each cuDNN came with.
+  if (removed && StringRef(names[0]).starts_with_insensitive("cudnn"))
+    diagnosis.message = formatted("cuDNN {0} removed {1}", version.major < 12 ? 8 : 9, listed(names));
   if (!removed)
     diagnosis.message += log.platform.toolkit ? ", and the toolkit is " + to_string(*log.platform.toolkit)
                                               : ", and the toolkit seems older";
@@ -274,7 +279,10 @@ Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<
       diagnosis.say(group.size() > 1 && removed ? formatted("for {0}, {1}", api.name, cure) : cure);
     cures.push_back(cure);
   }
-  if (removed) diagnosis.say("no target or flag brings it back; `kernfit check` lists every use");
+  if (removed) {
+    diagnosis.say("no target or flag brings it back");
+    diagnosis.suggest_port(log);
+  }
   if (group.front().second->kind == Message::needs_isa)
     diagnosis.say("`which -a nvcc` shows whether an old toolkit, which wrote this PTX, hides a new one");
   else if (!log.platform.toolkit)
@@ -282,7 +290,8 @@ Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<
         formatted("`nvcc --version` confirms it; with {0} the cause is a missing #include, -I or -l",
                   removed ? "an older toolkit" : "CUDA " + to_string(version) + " or newer"));
   diagnosis.show_toolkit(log);
-  if (log.message({Message::mixed_headers})) diagnosis.yields_to = {Rule::mixed_toolkits};
+  if (log.message({Message::mixed_headers, Message::mixed_nvcc_headers}))
+    diagnosis.yields_to = {Rule::mixed_toolkits};
   return diagnosis;
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "catalog/advice.h"
 #include "catalog/load.h"
+#include "catalog/toolkits.h"
 #include "explain/reason/diagnosis.h"
 #include "report/rule_ids.h"
 
@@ -31,14 +32,55 @@ std::vector<Image> listed_images(const Fact* list) {
   return images;
 }
 
+// PyTorch's wheels are tagged by their CUDA, and those up to cu126 keep Maxwell, Pascal and Volta.
 std::string cure_for_pytorch(int card, bool is_older) {
+  constexpr int kMaxwell = 50;
+  constexpr int kTuring = 75;
   if (is_older)
     return formatted(
-        "this PyTorch has dropped such cards: install an older release, or one for an older CUDA, whose "
-        "torch.cuda.get_arch_list() covers {0}",
+        "this PyTorch has dropped such cards: install {0}, whose torch.cuda.get_arch_list() covers {1}",
+        card >= kMaxwell && card < kTuring
+            ? "its wheel for an older CUDA, cu126 or before, or else an older release"
+            : "an older release, or one for an older CUDA",
         to_string(Target{card}));
+  const catalog::TargetInfo* info = catalog::find_target({card});
+  if (!info) return "install a PyTorch built with the newest CUDA";
+  // A cubin runs on the later cards of its generation.
+  const catalog::TargetInfo* first = info->tegra ? info : catalog::find_target({card / 10 * 10});
+  const catalog::Version toolkit = (first ? first : info)->first_toolkit;
+  return formatted(
+      "install a PyTorch built with CUDA {0} or newer: a wheel tagged cu{1}{2} or higher, with torchvision "
+      "and the like from the same index",
+      to_string(toolkit), toolkit.major, toolkit.minor);
+}
+
+// The innermost package of a traceback is the last to appear in it.
+std::string cure_for_package(const Message& message, int card, const Log& log) {
+  std::string package = "the package whose kernel failed";
+  for (const Fact* wheel : log.facts({Fact::wheel}))
+    if (wheel->quote.line <= message.quote.line) package = (*wheel)["value"].str();
   const std::string range = catalog::toolkit_range({card});
-  return formatted("install a PyTorch built with {0}", range.empty() ? "the newest CUDA" : range);
+  return formatted(
+      "install a build of {0} that covers {1}{2}; `kernfit inspect SITE_PACKAGES --gpu {3}` names every "
+      "library that lacks it",
+      package == "torch" ? "PyTorch, or of the extension that ran just before," : package,
+      to_string(Target{card}), range.empty() ? "" : ", made with " + range, catalog::capability_string(card));
+}
+
+// Such kernels use instructions that no other generation has, so no rebuild brings them to it.
+std::optional<Diagnosis> of_hopper_kernel(const Message& message, const Log& log) {
+  constexpr int kHopper = 90;
+  if (!words("hopper-source").occurs_in(message.quote.text) || log.card(message) == kHopper)
+    return std::nullopt;
+  Diagnosis diagnosis{Rule::gpu_not_covered,
+                      "a library launches a kernel that is written for Hopper cards only", message.quote};
+  diagnosis.say(
+      "install a newer release of that library, which chooses another kernel on this card; or turn its "
+      "Hopper kernel "
+      "(FlashAttention 3) off, or uninstall the library if it is optional, as xformers often is");
+  diagnosis.say("rebuilding it for this card does not help, and nor does another PyTorch, toolkit or driver");
+  diagnosis.show_gpu(log);
+  return diagnosis;
 }
 
 Diagnosis of_no_image(const Message& message, const Log& log) {
@@ -58,6 +100,10 @@ Diagnosis of_no_image(const Message& message, const Log& log) {
   if (blames_pytorch) {
     diagnosis.say(cure_for_pytorch(*card, listed ? *card < images.front().target.capability
                                                  : StringRef(message.quote.text).contains("no longer")));
+  } else if (card && log.is_python()) {
+    diagnosis.say(cure_for_package(message, *card, log));
+    diagnosis.say("or build it from source, with no cached wheel; " +
+                  catalog::coverage_cure(*card, log.platform.toolkit, log.system));
   } else if (card) {
     diagnosis.say(formatted("rebuild it from clean; {0} ({1})",
                             catalog::coverage_cure(*card, log.platform.toolkit, log.system),
@@ -148,7 +194,7 @@ void diagnose_loading(const Log& log, Diagnoses& found) {
       range && is_outside_range(*range, log) && !log.fact({Fact::program_targets}))
     found.push_back(of_range(*range, log));
   else if (message)
-    found.push_back(of_no_image(*message, log));
+    found.push_back(of_hopper_kernel(*message, log).value_or(of_no_image(*message, log)));
   if (const Message* message = log.message({Message::empty_kernel}))
     found.push_back(of_empty_kernel(*message, log));
   const auto allocations = log.messages({Message::huge_allocation});

@@ -93,6 +93,12 @@ std::optional<catalog::Version> Log::version(Fact::Kind kind) const {
   return line ? catalog::parse_version((*line)["value"]) : std::nullopt;
 }
 
+std::optional<catalog::Version> Log::runtime() const {
+  if (const auto stated = version(Fact::runtime)) return stated;
+  if (const auto tag = version(Fact::runtime_tag)) return catalog::Version{tag->major / 10, tag->major % 10};
+  return platform.toolkit;
+}
+
 void Log::find_toolkit() {
   const Fact* shown = unanimous(facts({Fact::toolkit}));
   // The distribution's nvcc has nothing to do with the versioned folders that the same log may mention.

@@ -25,6 +25,12 @@ class Log {
   const Fact* fact(llvm::ArrayRef<Fact::Kind> kinds) const;
   std::optional<catalog::Version> version(Fact::Kind kind) const;
 
+  // The CUDA that the running program was built with: by its own words, its wheel's tag, or else the toolkit.
+  std::optional<catalog::Version> runtime() const;
+
+  // Whether the program is Python, whose libraries most often come built, from pip or conda.
+  bool is_python() const { return fact({Fact::wheel, Fact::python, Fact::runtime_tag}); }
+
   // The message that says the most: the first with this group, or else the first of all.
   const Message* fullest(Message::Kind kind, llvm::StringRef group) const;
 

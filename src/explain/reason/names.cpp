@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "catalog/cures.h"
 #include "catalog/toolkits.h"
 #include "explain/reason/history.h"
 #include "explain/reason/numbers.h"
@@ -14,14 +15,6 @@ using catalog::TargetSet;
 using llvm::StringRef;
 
 constexpr llvm::StringLiteral kTensorCores = "nvcuda::wmma";
-
-std::string qualified_name(const Message& message) {
-  const StringRef name = message["name"];
-  const StringRef scope = message["scope"].split("::__v").first;
-  if (name == "nvcuda" || name == "wmma" || (scope == kTensorCores && name == "fragment"))
-    return kTensorCores.str();
-  return scope.empty() ? name.str() : (scope + "::" + name).str();
-}
 
 // Programs have their own `texture` and `any`, and an undefined `half` is a missing #include.
 bool is_everyday_word(const Message& message) {
@@ -127,6 +120,20 @@ Subject of_unlinked(StringRef name) {
 }
 
 }  // namespace
+
+std::string qualified_name(const Message& message) {
+  const StringRef name = message["name"];
+  const StringRef scope = message["scope"].split("::__v").first;
+  if (name == "nvcuda" || name == "wmma" || (scope == kTensorCores && name == "fragment"))
+    return kTensorCores.str();
+  return scope.empty() ? name.str() : (scope + "::" + name).str();
+}
+
+bool is_left_behind(const Message& message) {
+  const std::string name = qualified_name(message);
+  return catalog::library_removal(message.kind == Message::header ? "<" + name + ">" : name) ||
+         !catalog::header_declaring(name).empty();
+}
 
 bool is_about_a_name(const Message& message) {
   return llvm::is_contained({Message::device_name, Message::host_name, Message::linker_name,

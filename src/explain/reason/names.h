@@ -17,6 +17,12 @@ struct Subject {
 // Whether the message says that a name or a header is unknown.
 bool is_about_a_name(const Message& message);
 
+// "thrust::sort", from the groups "scope" and "name".
+std::string qualified_name(const Message& message);
+
+// Whether the name is one that PyTorch removed, or that Thrust declares only in a header of its own.
+bool is_left_behind(const Message& message);
+
 // Empty for a misspelling, for the user's own names, and for the other kinds of message.
 Subject subject_of(const Message& message, std::optional<catalog::Version> toolkit = {});
 

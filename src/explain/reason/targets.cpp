@@ -228,6 +228,7 @@ Diagnosis of_refusal(const Message& message, const Log& log) {
   diagnosis.targets = {*target};
   if (!would_accept && !by_ptxas)
     suggest_list(diagnosis, *target, refusal ? refusal->replacement : std::nullopt, compilation, log);
+  if (is_removed && !by_ptxas && !would_accept) diagnosis.suggest_port(log);
   say_which_compiler(diagnosis, *target, message, log);
   if (llvm::is_contained(compilation.passes, *target)) diagnosis.show_targets(compilation, target);
   return diagnosis;
@@ -239,11 +240,20 @@ Diagnosis of_nvrtc(const Message& message, const Log& log) {
   const std::optional<int> card = log.card(message);
   const catalog::TargetInfo* info = card ? catalog::find_target({*card}) : nullptr;
   if (info && is_likely_dropped(*info, log)) diagnosis.rule = Rule::target_removed;
-  diagnosis.say(formatted(
-      "install a build of the program made with {0}",
-      info ? catalog::toolkit_range(info->target) : "a newer CUDA; `kernfit gpu` says which the card needs"));
+  const auto built_with = log.runtime();
+  const bool is_another_copy = info && built_with && catalog::accepts(*built_with, info->target);
+  const std::string needed =
+      info ? catalog::toolkit_range(info->target) : "a newer CUDA; `kernfit gpu` says which the card needs";
+  if (is_another_copy)
+    diagnosis.say(formatted("CUDA {0} knows the card, so the program loads another copy of NVRTC",
+                            to_string(*built_with)));
+  else
+    diagnosis.say("install a build of the program made with " + needed);
   diagnosis.say(
-      "PyTorch, CuPy and others bring their own NVRTC, so changing the system's toolkit does not help them");
+      "`LD_DEBUG=libs PROGRAM 2>&1 | grep 'init.*libnvrtc'` shows the copy that is loaded: if it is the "
+      "system's, put the "
+      "right one's folder first in LD_LIBRARY_PATH; if it is in site-packages, upgrade the nvidia-cuda-nvrtc "
+      "package that holds it");
   diagnosis.show_gpu(log);
   return diagnosis;
 }

@@ -190,6 +190,15 @@ void diagnose_toolchain(const Log& log, Diagnoses& found) {
     found.push_back(of_msvc(*msvc, log));
   else if (const Message* unnamed = log.message({Message::host_unnamed}))
     found.push_back(of_unnamed_compiler(*unnamed, log));
+  if (const Message* absent = log.message({Message::host_compiler_absent})) {
+    found.push_back(
+        {Rule::compiler_not_found,
+         formatted("the build gives nvcc the host compiler {0}, which is not installed", (*absent)["name"]),
+         absent->quote,
+         {{"drop the -ccbin or --compiler-bindir that names it, so that nvcc takes the default g++, or name "
+           "one that is installed"}}});
+    found.back().suggest_port(log);
+  }
   if (const Message* message = log.fullest(Message::glibc_math, "name"))
     found.push_back(of_glibc(*message, log));
 }

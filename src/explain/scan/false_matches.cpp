@@ -41,7 +41,7 @@ bool is_relevant(const Message& message) {
   if (message.kind == Message::no_driver && words("warning").occurs_in(message.quote.text)) return false;
   if (is_about_a_name(message) && !misses_cuda_itself(message) && !mixes_float_and_double(message)) {
     const Subject subject = subject_of(message);
-    if (!subject.feature && !subject.api) return false;
+    if (!subject.feature && !subject.api && !is_left_behind(message)) return false;
   }
   return !words("stranger").occurs_in(message.quote.text) && !quotes_error_code(message) &&
          !is_intrinsic_in_host_file(message) && !is_optional_part(message);

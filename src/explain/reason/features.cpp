@@ -11,6 +11,7 @@
 #include "catalog/feature_advice.h"
 #include "catalog/toolkits.h"
 #include "explain/reason/diagnosis.h"
+#include "explain/reason/history.h"
 #include "explain/reason/names.h"
 #include "report/rule_ids.h"
 
@@ -283,6 +284,8 @@ Diagnosis of_missing_names(Rule rule, Version version, llvm::ArrayRef<std::pair<
     diagnosis.say("no target or flag brings it back");
     diagnosis.suggest_port(log);
   }
+  if (is_dated_roughly(names[0]))
+    diagnosis.say("that version may be a release or two off; the library's release notes have the exact one");
   if (group.front().second->kind == Message::needs_isa)
     diagnosis.say("`which -a nvcc` shows whether an old toolkit, which wrote this PTX, hides a new one");
   else if (!log.platform.toolkit)

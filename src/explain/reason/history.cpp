@@ -46,6 +46,8 @@ std::optional<catalog::Api> find_name(StringRef name) {
   return catalog::Api{name.str(), history.added, history.removed};
 }
 
+bool is_dated_roughly(StringRef name) { return !catalog::find_api(name) && find_name(name); }
+
 std::optional<catalog::Feature> find_declared_feature(StringRef name,
                                                       std::optional<catalog::Version> toolkit) {
   // Where a name is declared on every target, "undefined" means a missing header.

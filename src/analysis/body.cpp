@@ -77,8 +77,7 @@ bool Body::is_live(const Stmt& stmt) const { return unit_.live_code().is_live(st
 bool Body::owns(const VarDecl& variable) const {
   return variable.hasLocalStorage() && variable.getDeclContext() == &function_ &&
          !variable.getType()->isReferenceType() && !variable.getType().isVolatileQualified() &&
-         !frontend::has_mark(variable, "shared") &&
-         variable.getType().getAddressSpace() != LangAS::opencl_local;
+         !is_shared(variable);
 }
 
 const Uses& Body::uses(const VarDecl& variable) const {

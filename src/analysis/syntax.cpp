@@ -79,6 +79,10 @@ llvm::SmallVector<Stmt*, 1> code_of(const FunctionDecl& function) {
   return code;
 }
 
+bool is_shared(const VarDecl& variable) {
+  return variable.getType().getAddressSpace() == LangAS::opencl_local || frontend::has_mark(variable, "shared");
+}
+
 bool is_float(QualType type) { return !type.isNull() && type->isSpecificBuiltinType(BuiltinType::Float); }
 bool is_double(QualType type) { return !type.isNull() && type->isSpecificBuiltinType(BuiltinType::Double); }
 bool is_loop(const Stmt& stmt) { return isa<ForStmt, WhileStmt, DoStmt, CXXForRangeStmt>(stmt); }

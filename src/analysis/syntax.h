@@ -38,6 +38,9 @@ const clang::Expr* shuffled_by(const clang::Stmt& stmt, const frontend::Parsed& 
 // A constructor's initialisers, and then the body.
 llvm::SmallVector<clang::Stmt*, 1> code_of(const clang::FunctionDecl& function);
 
+// __shared__, or OpenCL's __local.
+bool is_shared(const clang::VarDecl& variable);
+
 bool is_float(clang::QualType type);
 bool is_double(clang::QualType type);
 bool is_loop(const clang::Stmt& stmt);

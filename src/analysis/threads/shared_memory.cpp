@@ -1,0 +1,90 @@
+#include "analysis/threads/shared_memory.h"
+
+#include <bit>
+
+namespace kernfit::analysis {
+namespace {
+
+uint32_t lane_bit(size_t thread) { return uint32_t{1} << (thread % kWarpSize); }
+
+// Without the top bit, because DenseMap keeps the two largest keys for itself.
+uint64_t offset_of(const ThreadValue& address, size_t thread) {
+  return (address.unknown.id + address.at(thread)) % (uint64_t{1} << 63);
+}
+
+}  // namespace
+
+Fork fork_of(int first, int second, llvm::ArrayRef<Step> steps) {
+  Fork fork;
+  // A parent comes before its children.
+  while (first != second) {
+    if (first > second)
+      fork.first = std::exchange(first, steps[first].parent);
+    else
+      fork.second = std::exchange(second, steps[second].parent);
+  }
+  fork.common = first;
+  return fork;
+}
+
+bool SharedMemory::excludes(Access first, Access second) const {
+  const Fork fork = fork_of(first.step, second.step, trace_.steps);
+  if (fork.common < 0) return true;
+  const auto* test = llvm::dyn_cast<clang::IfStmt>(trace_.steps[fork.common].stmt);
+  return test && fork.first >= 0 && trace_.steps[fork.first].stmt == test->getThen();
+}
+
+void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bool is_exchange) {
+  if (!seen_.insert({first.access.step, second.step * 2 + is_exchange}).second || excludes(first.access, second)) return;
+  trace_.hazards.push_back({first.access, second, is_exchange, false, std::countr_zero(first.lanes & ~lane_bit(thread)),
+                            static_cast<int>(thread % kWarpSize)});
+}
+
+void SharedMemory::read(const ThreadValue& address, const Threads& active, Access access) {
+  if (address.unknown.varies == Varies::by_lane) return;
+  const size_t known_hazards = trace_.hazards.size();
+  bool crosses_warps = false;
+  for (size_t thread = 0; thread < trace_.threads; ++thread) {
+    auto& slots = warps_[thread / kWarpSize];
+    if (!active[thread] || (slots.empty() && !is_thorough_)) continue;
+    const Address key{address.shared, offset_of(address, thread)};
+    if (const auto slot = slots.find(key); slot != slots.end() && slot->second.write.lanes && !(slot->second.writers & lane_bit(thread)))
+      add_hazard(slot->second.write, access, thread, /*is_exchange=*/true);
+    if (!is_thorough_) continue;
+    auto& reads = slots[key].reads;
+    if (reads.empty() || reads.back().access.step != access.step) reads.push_back({access});
+    reads.back().lanes |= lane_bit(thread);
+    const uint32_t writers = address.unknown.varies == Varies::by_block ? writing_warps_.lookup(key) : 0;
+    crosses_warps |= writers && !(writers & lane_bit(thread / kWarpSize));
+  }
+  for (Hazard& hazard : llvm::drop_begin(trace_.hazards, known_hazards)) hazard.crosses_warps = crosses_warps;
+}
+
+void SharedMemory::write(const ThreadValue& address, const Threads& active, Access access) {
+  if (address.unknown.varies == Varies::by_lane) return;
+  for (size_t thread = 0; thread < trace_.threads; ++thread) {
+    if (!active[thread]) continue;
+    const Address key{address.shared, offset_of(address, thread)};
+    Slot& slot = warps_[thread / kWarpSize][key];
+    for (const Use& read : std::exchange(slot.reads, {}))
+      if (read.lanes & ~lane_bit(thread)) add_hazard(read, access, thread, /*is_exchange=*/false);
+    if (slot.write.access.step != access.step) slot.write = {access};
+    slot.write.lanes |= lane_bit(thread);
+    slot.writers |= lane_bit(thread);
+    if (is_thorough_) writing_warps_[key] |= lane_bit(thread / kWarpSize);
+  }
+}
+
+void SharedMemory::synchronise(const Threads& active, bool is_barrier) {
+  for (size_t warp = 0; warp * kWarpSize < trace_.threads; ++warp)
+    if (is_barrier || lanes_of(active, warp)) warps_[warp].clear();
+  if (is_barrier) writing_warps_.clear();
+}
+
+void SharedMemory::forget_since(int step) {
+  for (auto& slots : warps_)
+    for (Slot& slot : llvm::make_second_range(slots))
+      if (slot.write.access.step >= step) slot.write = {};
+}
+
+}  // namespace kernfit::analysis

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <llvm/ADT/SmallVector.h>
+
+#include "analysis/threads/trace.h"
+
+namespace kernfit::analysis {
+
+// Remembers who has used each slot of shared memory since the last synchronisation, and adds hazards to a trace.
+class SharedMemory {
+ public:
+  // Unless `is_thorough`, it looks only for exchanges within a warp.
+  SharedMemory(Trace& trace, bool is_thorough) : trace_(trace), is_thorough_(is_thorough) {}
+
+  void read(const ThreadValue& address, const Threads& active, Access access);
+  void write(const ThreadValue& address, const Threads& active, Access access);
+  void synchronise(const Threads& active, bool is_barrier);
+  // For the accesses of a path that does not go on to the code that follows.
+  void forget_since(int step);
+
+ private:
+  struct Use {
+    Access access;
+    uint32_t lanes = 0;
+  };
+  struct Slot {
+    Use write;
+    uint32_t writers = 0;  // earlier ones too
+    llvm::SmallVector<Use, 1> reads;
+  };
+  using Address = std::pair<const clang::VarDecl*, uint64_t>;
+
+  void add_hazard(const Use& first, Access second, size_t thread, bool is_exchange);
+  bool excludes(Access first, Access second) const;
+
+  Trace& trace_;
+  bool is_thorough_;
+  std::array<llvm::DenseMap<Address, Slot>, Threads().size() / kWarpSize> warps_;
+  llvm::DenseMap<Address, uint32_t> writing_warps_;  // since the last barrier
+  llvm::DenseSet<std::pair<int, int>> seen_;  // the steps of hazards
+};
+
+}  // namespace kernfit::analysis

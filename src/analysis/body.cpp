@@ -45,9 +45,11 @@ void Body::note_use(const DeclRefExpr& use, const VarDecl& variable) {
   const auto* expr = dyn_cast_or_null<Expr>(user);
   if (assignment && assignment->isAssignmentOp() && assignment->getLHS() == used) {
     uses.assignments.push_back(assignment);
+    uses.writes.push_back(assignment);
     uses.escapes |= assignment->getLHS()->IgnoreParens() != &use;
   } else if (step && step->isIncrementDecrementOp()) {
     uses.stepped = true;
+    uses.writes.push_back(step);
   } else if (isa_and_nonnull<UnaryExprOrTypeTraitExpr>(user)) {
     uses.type_is_used = true;
   } else if (!isa_and_nonnull<ExplicitCastExpr>(user) || !expr->getType()->isVoidType()) {
@@ -58,6 +60,10 @@ void Body::note_use(const DeclRefExpr& use, const VarDecl& variable) {
         (conversion &&
          (conversion->getCastKind() == CK_LValueToRValue || conversion->getType().isConstQualified()));
     uses.escapes |= !read;
+    const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(user);
+    // What a lambda does with a capture is among the uses.
+    if (!read && !isa_and_nonnull<LambdaExpr>(user))
+      uses.writes.push_back(call && call->getOperator() == OO_Equal && call->getArg(0) == used ? expr : &use);
   }
   uses.type_is_used |= use.refersToEnclosingVariableOrCapture();
 }

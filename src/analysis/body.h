@@ -16,9 +16,11 @@ namespace kernfit::analysis {
 struct Uses {
   std::vector<const clang::DeclRefExpr*> reads;
   std::vector<const clang::BinaryOperator*> assignments;  // = and the compound ones
-  bool stepped = false;                                   // by ++ or --
-  bool escapes = false;                                   // into a pointer or a reference
-  bool type_is_used = false;                              // by sizeof, or by a lambda that captures it
+  std::vector<const clang::Expr*>
+      writes;                 // all that may change it or a member, in order; a use, where it escapes
+  bool stepped = false;       // by ++ or --
+  bool escapes = false;       // into a pointer or a reference
+  bool type_is_used = false;  // by sizeof, or by a lambda that captures it
 
   bool changes() const { return !assignments.empty() || stepped || escapes; }
 };

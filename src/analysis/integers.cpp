@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 namespace kernfit::analysis {
 namespace {
@@ -11,6 +12,7 @@ using llvm::APSInt;
 
 constexpr int kMostNestedCalls = 3;
 constexpr int kMostDepth = 200;
+constexpr int kHostFuel = 2000;
 
 bool is_integer_or_pointer(QualType type) {
   return !type.isNull() &&
@@ -58,10 +60,104 @@ std::optional<APSInt> apply(UnaryOperatorKind operation, const APSInt& value) {
   return operation == UO_Plus ? std::optional(value) : std::nullopt;
 }
 
+// The names after the variable in `config.blockDim.x`.
+llvm::SmallVector<llvm::StringRef, 2> path_of(const Expr& place) {
+  llvm::SmallVector<llvm::StringRef, 2> path;
+  for (const Expr* part = place.IgnoreParenImpCasts(); const auto* member = dyn_cast<MemberExpr>(part);
+       part = member->getBase()->IgnoreParenImpCasts())
+    path.insert(path.begin(), name_of(*member));
+  return path;
+}
+
+// Both null unless `write` is an assignment, built in or by an operator.
+std::pair<const Expr*, const Expr*> sides_of(const Expr& write) {
+  if (const auto* assignment = dyn_cast<BinaryOperator>(&write))
+    return {assignment->getLHS(), assignment->getRHS()};
+  const auto* call = dyn_cast<CXXOperatorCallExpr>(&write);
+  return {call ? call->getArg(0) : nullptr, call ? call->getArg(1) : nullptr};
+}
+
+// Whether `write` is a statement of a block around `use`, so that it runs whenever a later `use` does.
+bool dominates(const Expr& write, const Expr& use, const Body& body) {
+  const Stmt* block = body.parent(write);
+  if (isa_and_nonnull<FullExpr>(block)) block = body.parent(*block);
+  return isa_and_nonnull<CompoundStmt>(block) && !isa_and_nonnull<SwitchStmt>(body.parent(*block)) &&
+         body.encloses(*block, use);
+}
+
+// The last write to a member before `use`: null for the initialiser, and nothing if it depends on the way
+// taken.
+std::optional<const Expr*> last_write(const Expr& use, const VarDecl& variable, IntegerEvaluator::Path member,
+                                      const Body& body) {
+  const Expr* last = nullptr;
+  std::vector<const Expr*> later;
+  for (const Expr* write : body.uses(variable).writes) {
+    const Expr* place = sides_of(*write).first;
+    if (write == &use || (place && llvm::any_of(llvm::zip(path_of(*place), member), [](const auto& names) {
+                            return std::get<0>(names) != std::get<1>(names);
+                          })))
+      continue;
+    if (!body.precedes(*write, use)) {
+      later.push_back(write);
+    } else if (!place) {
+      return std::nullopt;
+    } else {
+      last = write;
+    }
+  }
+  if (!last && later.empty()) return last;
+  if (!body.parent(use) || body.jumps_back() || (last && !dominates(*last, use, body))) return std::nullopt;
+  const Stmt* source = last ? static_cast<const Stmt*>(last) : body.declaration(variable);
+  for (const Stmt* outer = &use; outer && !(source && body.encloses(*outer, *source));
+       outer = body.parent(*outer))
+    for (const Expr* write : later)
+      if (isa<LambdaExpr>(outer) || (is_loop(*outer) && body.encloses(*outer, *write))) return std::nullopt;
+  return last;
+}
+
 }  // namespace
 
-std::optional<int64_t> IntegerEvaluator::value_of(const Expr* expr) {
-  const Value value = evaluate(expr);
+IntegerEvaluator IntegerEvaluator::for_host(const UnitIndex& unit, const FunctionDecl& function,
+                                            const CallExpr* call, IntegerEvaluator* caller) {
+  IntegerEvaluator evaluator(unit, function);
+  evaluator.is_for_host_ = true;
+  evaluator.call_ = call;
+  evaluator.caller_ = caller;
+  return evaluator;
+}
+
+const Expr* IntegerEvaluator::argument_for(const VarDecl& variable) const {
+  const auto* parameter = dyn_cast<ParmVarDecl>(&variable);
+  if (!parameter || !call_ || parameter->getDeclContext() != &function_) return nullptr;
+  const size_t index = parameter->getFunctionScopeIndex() +
+                       (isa<CXXOperatorCallExpr>(call_) && function_.isCXXInstanceMember());
+  return index < call_->getNumArgs() ? call_->getArg(index) : nullptr;
+}
+
+const FunctionDecl* IntegerEvaluator::function_of(const Expr* expr) {
+  for (int step = 0; expr && step < kMostDepth; ++step) {
+    expr = expr->IgnoreParenCasts();
+    if (const auto* unary = dyn_cast<UnaryOperator>(expr)) {
+      expr = unary->getSubExpr();
+      continue;
+    }
+    const auto* name = dyn_cast<DeclRefExpr>(expr);
+    const auto* variable = name ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+    if (!variable) return name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
+    const auto* owner = dyn_cast_or_null<FunctionDecl>(variable->getParentFunctionOrMethod());
+    if (!variable->getType().isConstQualified() &&
+        (!owner || !owner->getBody() || !unit_.body(*owner).uses(*variable).writes.empty()))
+      break;
+    if (const Expr* argument = argument_for(*variable)) return caller_->function_of(argument);
+    expr = isa<ParmVarDecl>(variable) ? nullptr : variable->getInit();
+  }
+  return nullptr;
+}
+
+std::optional<int64_t> IntegerEvaluator::value_of(const Expr* expr, Path member) {
+  for (IntegerEvaluator* evaluator = this; evaluator; evaluator = evaluator->caller_)
+    evaluator->fuel_ = kHostFuel;
+  const Value value = evaluate(expr, member);
   return value ? value->tryExtValue() : std::nullopt;
 }
 
@@ -87,13 +183,75 @@ Constants IntegerEvaluator::arguments_of(const CallExpr& call, const FunctionDec
   return constants;
 }
 
-IntegerEvaluator::Value IntegerEvaluator::evaluate(const Expr* expr) {
-  if (!expr || expr->containsErrors() || !is_integer_or_pointer(expr->getType()) || depth_ > kMostDepth)
+IntegerEvaluator::Value IntegerEvaluator::evaluate(const Expr* expr, Path member) {
+  if (!expr || expr->containsErrors() || depth_ > kMostDepth || (is_for_host_ && --fuel_ < 0))
     return std::nullopt;
-  ++depth_;
-  const Value value = fold(*expr->IgnoreParens());
-  --depth_;
+  const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  if (!member.empty()) return fold_member(*expr->IgnoreParenCasts()->IgnoreImplicit(), member);
+  const Value value = is_integer_or_pointer(expr->getType()) ? fold(*expr->IgnoreParens()) : std::nullopt;
   return value ? Value(converted(*value, expr->getType(), unit_.parsed().ast)) : std::nullopt;
+}
+
+IntegerEvaluator::Value IntegerEvaluator::fold_member(const Expr& expr, Path member) {
+  if (const auto* outer = dyn_cast<MemberExpr>(&expr)) {
+    if (outer->isArrow()) return std::nullopt;
+    llvm::SmallVector<llvm::StringRef, 2> path{name_of(*outer)};
+    llvm::append_range(path, member);
+    return evaluate(outer->getBase(), path);
+  }
+  if (const auto* made = dyn_cast<CXXConstructExpr>(&expr)) {
+    if (made->getConstructor()->isCopyOrMoveConstructor())
+      return made->getConstructor()->isTrivial() ? evaluate(made->getArg(0), member) : std::nullopt;
+    const size_t axis = llvm::StringRef("xyz").find(member.front());
+    const bool is_size = made->getConstructor()->getParent()->getName() == "dim3" && made->getNumArgs() == 3;
+    return is_size && axis < 3 ? evaluate(made->getArg(axis)) : std::nullopt;
+  }
+  if (const auto* list = dyn_cast<InitListExpr>(&expr); list && expr.getType()->isStructureType()) {
+    const auto* record = expr.getType()->getAsCXXRecordDecl();
+    for (const FieldDecl* field : expr.getType()->getAsRecordDecl()->fields())
+      if (field->getName() == member.front() && field->getFieldIndex() < list->getNumInits() &&
+          !(record && record->getNumBases()))
+        return evaluate(list->getInit(field->getFieldIndex()), member.drop_front());
+  }
+  if (const auto* address = dyn_cast<UnaryOperator>(&expr); address && address->getOpcode() == UO_AddrOf)
+    return evaluate(address->getSubExpr(), member);
+  if (const auto* choice = dyn_cast<ConditionalOperator>(&expr)) {
+    const Value test = evaluate(choice->getCond());
+    return test ? evaluate(test->isZero() ? choice->getFalseExpr() : choice->getTrueExpr(), member)
+                : std::nullopt;
+  }
+  if (const auto* call = dyn_cast<CallExpr>(&expr)) return fold_call(*call, member);
+  const VarDecl* variable = variable_of(expr);
+  return variable ? fold_last_write(expr, *variable, member) : std::nullopt;
+}
+
+IntegerEvaluator::Value IntegerEvaluator::fold_last_write(const Expr& use, const VarDecl& variable,
+                                                          Path member) {
+  const QualType type = variable.getType();
+  const auto* owner = dyn_cast_or_null<FunctionDecl>(variable.getParentFunctionOrMethod());
+  const Expr* write = nullptr;
+  if (!type.getNonReferenceType().isConstQualified()) {
+    const auto last = owner && owner->getBody() && unit_.body(*owner).owns(variable)
+                          ? last_write(use, variable, member, unit_.body(*owner))
+                          : std::nullopt;
+    if (!last) return std::nullopt;
+    write = *last;
+  }
+  if (!write) {
+    if (const Expr* argument = argument_for(variable)) return caller_->evaluate(argument, member);
+    return isa<ParmVarDecl>(variable) ? std::nullopt : evaluate(variable.getAnyInitializer(), member);
+  }
+  const auto [place, source] = sides_of(*write);
+  const size_t matched = path_of(*place).size();
+  const Value value = matched <= member.size() ? evaluate(source, member.drop_front(matched)) : std::nullopt;
+  const auto* compound = dyn_cast<CompoundAssignOperator>(write);
+  if (!compound || !value) return value;
+  const Value old = evaluate(place);
+  const ASTContext& ast = unit_.parsed().ast;
+  const Value result = old ? apply(BinaryOperator::getOpForCompoundAssignment(compound->getOpcode()),
+                                   converted(*old, compound->getComputationLHSType(), ast), *value)
+                           : std::nullopt;
+  return result ? Value(converted(*result, place->getType(), ast)) : std::nullopt;
 }
 
 IntegerEvaluator::Value IntegerEvaluator::fold(const Expr& expr) {
@@ -118,8 +276,17 @@ IntegerEvaluator::Value IntegerEvaluator::fold(const Expr& expr) {
     return test ? evaluate(test->isZero() ? choice->getFalseExpr() : choice->getTrueExpr()) : std::nullopt;
   } else if (const auto* call = dyn_cast<CallExpr>(&expr)) {
     if (Value value = fold_call(*call)) return value;
+  } else if (const auto* kept = dyn_cast<MaterializeTemporaryExpr>(&expr)) {
+    return evaluate(kept->getSubExpr());
+  } else if (const auto* full = dyn_cast<ExprWithCleanups>(&expr)) {
+    return evaluate(full->getSubExpr());
+  } else if (const auto* list = dyn_cast<InitListExpr>(&expr); list && list->getNumInits() == 1) {
+    return evaluate(list->getInit(0));
+  } else if (is_for_host_ && isa<MemberExpr>(expr)) {
+    if (Value value = fold_member(expr, {})) return value;
   } else if (const VarDecl* variable = variable_of(expr)) {
-    if (Value value = fold_variable(*variable)) return value;
+    if (Value value = is_for_host_ ? fold_last_write(expr, *variable, {}) : fold_variable(*variable))
+      return value;
     if (!variable->getType().isConstQualified()) return std::nullopt;
   }
   Expr::EvalResult result;
@@ -147,19 +314,33 @@ IntegerEvaluator::Value IntegerEvaluator::fold_variable(const VarDecl& variable)
 }
 
 // `bool has_async() { return false; }`, whose answer an #if has chosen.
-IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call) {
+IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call, Path member) {
+  if (const llvm::StringRef name = library_callee(call, unit_.parsed());
+      optimised_ && call.getNumArgs() == 2 && (name == "min" || name == "max")) {
+    const Value left = evaluate(call.getArg(0));
+    const Value right = left ? evaluate(call.getArg(1)) : std::nullopt;
+    if (!right) return std::nullopt;
+    return (APSInt::compareValues(*left, *right) < 0) == (name == "min") ? left : right;
+  }
   const FunctionDecl* callee = call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr;
   if (!optimised_ || calls_ >= kMostNestedCalls || !callee ||
       !unit_.parsed().in_project(callee->getLocation()))
     return std::nullopt;
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   const auto* block = dyn_cast_or_null<CompoundStmt>(callee->getBody());
-  const auto* result = dyn_cast_or_null<ReturnStmt>(block ? block->body_front() : nullptr);
+  const auto* result = dyn_cast_or_null<ReturnStmt>(!block         ? nullptr
+                                                    : is_for_host_ ? block->body_back()
+                                                                   : block->body_front());
   if (!result || (method && method->isVirtual())) return std::nullopt;
-  IntegerEvaluator inner(unit_, *callee, arguments_of(call, *callee));
+  if (is_for_host_ &&
+      contains(block, [&](const Stmt& part) { return isa<ReturnStmt>(part) && &part != result; }))
+    return std::nullopt;
+  IntegerEvaluator inner = is_for_host_ ? for_host(unit_, *callee, &call, this)
+                                        : IntegerEvaluator(unit_, *callee, arguments_of(call, *callee));
+  inner.fuel_ = fuel_ / 2;
   inner.depth_ = depth_;
   inner.calls_ = calls_ + 1;
-  return inner.evaluate(result->getRetValue());
+  return inner.evaluate(result->getRetValue(), member);
 }
 
 }  // namespace kernfit::analysis

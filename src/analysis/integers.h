@@ -23,8 +23,19 @@ class IntegerEvaluator {
                    bool optimised = true)
       : unit_(unit), function_(function), given_(std::move(given)), optimised_(optimised) {}
 
+  // For sizes in host code. It also follows assignments, members, helpers of several statements, and the
+  // arguments of `call`, which are evaluated by `caller`.
+  static IntegerEvaluator for_host(const UnitIndex& unit, const clang::FunctionDecl& function,
+                                   const clang::CallExpr* call = nullptr, IntegerEvaluator* caller = nullptr);
+
+  // The names that lead to a member: {"blockDim", "x"}.
+  using Path = llvm::ArrayRef<llvm::StringRef>;
+
+  // The function that an expression names or points to, if that is known.
+  const clang::FunctionDecl* function_of(const clang::Expr* expr);
+
   // Of an integer or a null pointer, where it is known.
-  std::optional<int64_t> value_of(const clang::Expr* expr);
+  std::optional<int64_t> value_of(const clang::Expr* expr, Path member = {});
 
   // The value of a loop's condition before the first iteration.
   std::optional<int64_t> first_test(const clang::ForStmt& loop);
@@ -35,16 +46,23 @@ class IntegerEvaluator {
  private:
   using Value = std::optional<llvm::APSInt>;
 
-  Value evaluate(const clang::Expr* expr);
+  Value evaluate(const clang::Expr* expr, Path member = {});
+  Value fold_member(const clang::Expr& expr, Path member);
+  Value fold_last_write(const clang::Expr& use, const clang::VarDecl& variable, Path member);
+  const clang::Expr* argument_for(const clang::VarDecl& variable) const;
   Value fold(const clang::Expr& expr);
   Value fold_logic(const clang::BinaryOperator& logic);
   Value fold_variable(const clang::VarDecl& variable);
-  Value fold_call(const clang::CallExpr& call);
+  Value fold_call(const clang::CallExpr& call, Path member = {});
 
   const UnitIndex& unit_;
   const clang::FunctionDecl& function_;
   Constants given_;
   bool optimised_;
+  bool is_for_host_ = false;
+  const clang::CallExpr* call_ = nullptr;
+  IntegerEvaluator* caller_ = nullptr;
+  int fuel_ = 0;  // for host code, where values are not remembered
   int depth_ = 0;
   int calls_ = 0;  // how many calls are being evaluated around this function
   llvm::DenseMap<const clang::VarDecl*, Value> locals_;

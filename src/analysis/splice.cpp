@@ -141,32 +141,49 @@ std::optional<Splice> insert_before(const Stmt& next, llvm::ArrayRef<std::string
   return Splice{{file, offset, offset}, llvm::join(statements, gap) + gap};
 }
 
+std::optional<Splices> surround(const Stmt& stmt, const Stmt& owner, llvm::ArrayRef<std::string> before,
+                                llvm::ArrayRef<std::string> after, const frontend::Parsed& parsed) {
+  const SourceManager& sources = parsed.ast.getSourceManager();
+  const LangOptions& language = parsed.ast.getLangOpts();
+  const auto separator = insert_before(stmt, {""}, parsed);
+  SourceLocation last = stmt.getEndLoc();
+  if (!separator || (last.isMacroID() && !Lexer::isAtEndOfMacroExpansion(last, sources, language, &last)))
+    return std::nullopt;
+  // The range of an expression or a jump leaves out its semicolon.
+  const auto next = Lexer::findNextToken(last, sources, language);
+  const char final_byte = *sources.getCharacterData(sources.getSpellingLoc(stmt.getEndLoc()));
+  const bool has_semicolon = next && next->is(tok::semi);
+  const Extent start = separator->extent;
+  if ((!has_semicolon && final_byte != '}' && final_byte != ';') || sources.getFileID(last) != start.file)
+    return std::nullopt;
+  unsigned close = sources.getFileOffset(
+      has_semicolon ? next->getEndLoc() : Lexer::getLocForEndOfToken(last, 0, sources, language));
+  const std::string& gap = separator->text;
+  if (gap != " ") close += comment_after(start.file, close, sources);
+
+  Splices splices;
+  std::string behind = after.empty() ? "" : gap + llvm::join(after, gap);
+  if (!isa<CompoundStmt>(owner)) {
+    const auto head = Lexer::findPreviousToken(sources.getComposedLoc(start.file, start.begin), sources,
+                                               language, /*IncludeComments=*/false);
+    if (!owner.getBeginLoc().isFileID() || !head || !head->isOneOf(tok::r_paren, tok::raw_identifier) ||
+        text_of({start.file, sources.getFileOffset(owner.getBeginLoc()), close}, parsed).contains('#'))
+      return std::nullopt;
+    const unsigned open = sources.getFileOffset(head->getEndLoc());
+    splices.push_back({{start.file, open, open}, " {"});
+    behind += gap == " " ? " }"
+                         : llvm::StringRef(gap).take_while(isVerticalWhitespace).str() +
+                               Lexer::getIndentationForLine(owner.getBeginLoc(), sources).str() + "}";
+  }
+  if (!before.empty()) splices.push_back({start, llvm::join(before, gap) + gap});
+  splices.push_back({{start.file, close, close}, behind});
+  return splices;
+}
+
 std::optional<Splices> insert_with_braces(const Stmt& next, const Stmt& owner,
                                           llvm::ArrayRef<std::string> statements,
                                           const frontend::Parsed& parsed) {
-  const SourceManager& sources = parsed.ast.getSourceManager();
-  const auto inserted = insert_before(next, statements, parsed);
-  const auto separator = insert_before(next, {""}, parsed);
-  const auto semicolon = Lexer::findNextToken(sources.getExpansionRange(next.getEndLoc()).getEnd(), sources,
-                                              parsed.ast.getLangOpts());
-  if (!inserted || !isa<Expr, ReturnStmt>(next) || !semicolon || !semicolon->is(tok::semi) ||
-      !owner.getBeginLoc().isFileID())
-    return std::nullopt;
-  const Extent start = inserted->extent;
-  const auto head = Lexer::findPreviousToken(sources.getComposedLoc(start.file, start.begin), sources,
-                                             parsed.ast.getLangOpts(), /*IncludeComments=*/false);
-  if (!head || !head->isOneOf(tok::r_paren, tok::raw_identifier)) return std::nullopt;
-  const unsigned open = sources.getFileOffset(head->getEndLoc());
-  unsigned close = sources.getFileOffset(semicolon->getEndLoc());
-  if (text_of({start.file, sources.getFileOffset(owner.getBeginLoc()), close}, parsed).contains('#'))
-    return std::nullopt;
-  std::string gap = " ";
-  if (separator->text != " ") {
-    gap = llvm::StringRef(separator->text).take_while(isVerticalWhitespace).str() +
-          Lexer::getIndentationForLine(owner.getBeginLoc(), sources).str();
-    close += comment_after(start.file, close, sources);
-  }
-  return Splices{{{start.file, open, open}, " {"}, *inserted, {{start.file, close, close}, gap + "}"}};
+  return isa<Expr, ReturnStmt>(next) ? surround(next, owner, statements, {}, parsed) : std::nullopt;
 }
 
 std::optional<Splice> insert_at_start(const CompoundStmt& block, const std::string& statement,

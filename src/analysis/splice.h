@@ -64,6 +64,12 @@ std::optional<Splices> insert_with_braces(const clang::Stmt& next, const clang::
                                           llvm::ArrayRef<std::string> statements,
                                           const frontend::Parsed& parsed);
 
+// Puts statements before and after another, and braces round them all unless it stands in a block. The last
+// splice is the one behind it.
+std::optional<Splices> surround(const clang::Stmt& stmt, const clang::Stmt& owner,
+                                llvm::ArrayRef<std::string> before, llvm::ArrayRef<std::string> after,
+                                const frontend::Parsed& parsed);
+
 // Puts a statement at the start of a block, ahead of any preprocessor directive there.
 std::optional<Splice> insert_at_start(const clang::CompoundStmt& block, const std::string& statement,
                                       const frontend::Parsed& parsed);

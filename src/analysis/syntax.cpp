@@ -80,7 +80,8 @@ llvm::SmallVector<Stmt*, 1> code_of(const FunctionDecl& function) {
 }
 
 bool is_shared(const VarDecl& variable) {
-  return variable.getType().getAddressSpace() == LangAS::opencl_local || frontend::has_mark(variable, "shared");
+  return variable.getType().getAddressSpace() == LangAS::opencl_local ||
+         frontend::has_mark(variable, "shared");
 }
 
 bool is_float(QualType type) { return !type.isNull() && type->isSpecificBuiltinType(BuiltinType::Float); }

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include <map>
 #include <memory>
 
 #include "frontend/parser/parsed.h"
@@ -38,6 +39,15 @@ class UnitIndex {
   // What runs, and what nvcc emits; under -G it emits what `optimised = false` gives.
   LiveCode& live_code(bool optimised = true) const;
 
+  // Any other analysis that rules share, made as `Analysis(*this)`.
+  template <class Analysis>
+  Analysis& get() const {
+    static char key;
+    std::shared_ptr<void>& analysis = others_[&key];
+    if (!analysis) analysis = std::make_shared<Analysis>(*this);
+    return *static_cast<Analysis*>(analysis.get());
+  }
+
   // Those in device code, with each caller's together.
   llvm::ArrayRef<Call> calls_of(const clang::FunctionDecl& function) const;
 
@@ -53,6 +63,7 @@ class UnitIndex {
   const frontend::Parsed& parsed_;
   bool relocatable_;
   std::unique_ptr<Results> results_;
+  mutable std::map<const void*, std::shared_ptr<void>> others_;
 };
 
 // Whether another translation unit could call the function.

@@ -29,7 +29,7 @@ void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, C
   auto& [target, needs, schedule, features, outcome] = progress;
   if (!frontend::accept_parse(parsed, needs)) return;
   frontend::follow_target_values(parsed, *target, facts);
-  const rules::Context context{parsed, unit, platform, target};
+  const rules::Context context{parsed, unit, platform, target, &facts};
   if (schedule.is_wanted(*target, parsed)) {
     llvm::append_range(outcome.findings, rules::check_source(context));
     rules::publish_facts(context, outcome.facts);

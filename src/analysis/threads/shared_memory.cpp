@@ -35,8 +35,11 @@ bool SharedMemory::excludes(Access first, Access second) const {
 }
 
 void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bool is_exchange) {
-  if (!seen_.insert({first.access.step, second.step * 2 + is_exchange}).second || excludes(first.access, second)) return;
-  trace_.hazards.push_back({first.access, second, is_exchange, false, std::countr_zero(first.lanes & ~lane_bit(thread)),
+  if (!seen_.insert({first.access.step, second.step * 2 + is_exchange}).second ||
+      excludes(first.access, second))
+    return;
+  trace_.hazards.push_back({first.access, second, is_exchange, false,
+                            std::countr_zero(first.lanes & ~lane_bit(thread)),
                             static_cast<int>(thread % kWarpSize)});
 }
 
@@ -48,7 +51,8 @@ void SharedMemory::read(const ThreadValue& address, const Threads& active, Acces
     auto& slots = warps_[thread / kWarpSize];
     if (!active[thread] || (slots.empty() && !is_thorough_)) continue;
     const Address key{address.shared, offset_of(address, thread)};
-    if (const auto slot = slots.find(key); slot != slots.end() && slot->second.write.lanes && !(slot->second.writers & lane_bit(thread)))
+    if (const auto slot = slots.find(key);
+        slot != slots.end() && slot->second.write.lanes && !(slot->second.writers & lane_bit(thread)))
       add_hazard(slot->second.write, access, thread, /*is_exchange=*/true);
     if (!is_thorough_) continue;
     auto& reads = slots[key].reads;

@@ -6,7 +6,8 @@
 
 namespace kernfit::analysis {
 
-// Remembers who has used each slot of shared memory since the last synchronisation, and adds hazards to a trace.
+// Remembers who has used each slot of shared memory since the last synchronisation, and adds hazards to a
+// trace.
 class SharedMemory {
  public:
   // Unless `is_thorough`, it looks only for exchanges within a warp.
@@ -37,7 +38,7 @@ class SharedMemory {
   bool is_thorough_;
   std::array<llvm::DenseMap<Address, Slot>, Threads().size() / kWarpSize> warps_;
   llvm::DenseMap<Address, uint32_t> writing_warps_;  // since the last barrier
-  llvm::DenseSet<std::pair<int, int>> seen_;  // the steps of hazards
+  llvm::DenseSet<std::pair<int, int>> seen_;         // the steps of hazards
 };
 
 }  // namespace kernfit::analysis

@@ -32,22 +32,37 @@ bool halves_or_doubles(const Stmt* code, const Expr* condition) {
     const auto* change = dyn_cast<BinaryOperator>(&stmt);
     const VarDecl* counter = change && change->isAssignmentOp() ? variable_of(*change->getLHS()) : nullptr;
     if (!counter || !is_integer(counter->getType())) return false;
-    if (change->getOpcode() == BO_Assign) change = dyn_cast<BinaryOperator>(change->getRHS()->IgnoreParenImpCasts());
-    return change && llvm::is_contained({BO_Shr, BO_Shl, BO_Div, BO_Mul, BO_ShrAssign, BO_ShlAssign, BO_DivAssign, BO_MulAssign}, change->getOpcode()) &&
-           contains(condition, [&](const Stmt& part) { return isa<DeclRefExpr>(part) && cast<DeclRefExpr>(part).getDecl() == counter; });
+    if (change->getOpcode() == BO_Assign)
+      change = dyn_cast<BinaryOperator>(change->getRHS()->IgnoreParenImpCasts());
+    return change &&
+           llvm::is_contained(
+               {BO_Shr, BO_Shl, BO_Div, BO_Mul, BO_ShrAssign, BO_ShlAssign, BO_DivAssign, BO_MulAssign},
+               change->getOpcode()) &&
+           contains(condition, [&](const Stmt& part) {
+             return isa<DeclRefExpr>(part) && cast<DeclRefExpr>(part).getDecl() == counter;
+           });
   });
 }
 
 class Tracer {
  public:
   Tracer(const TraceRequest& request, const frontend::Parsed& parsed)
-      : request_(request), parsed_(parsed), ast_(parsed.ast), fuel_(request.convergence ? kThoroughFuel : kQuickFuel),
-        trace_{request.warps.size() * kWarpSize}, math_(trace_.threads, state_.active), memory_(trace_, request.convergence != nullptr) {}
+      : request_(request),
+        parsed_(parsed),
+        ast_(parsed.ast),
+        fuel_(request.convergence ? kThoroughFuel : kQuickFuel),
+        trace_{request.warps.size() * kWarpSize},
+        math_(trace_.threads, state_.active),
+        memory_(trace_, request.convergence != nullptr) {}
 
   Trace run() && {
     const catalog::Dim3& block = request_.block;
-    const auto rank = [&](size_t thread) { return static_cast<int64_t>(request_.warps[thread / kWarpSize] * size_t{kWarpSize} + thread % kWarpSize); };
-    for (size_t thread = 0; thread < trace_.threads; ++thread) state_.active[thread] = rank(thread) < block[0] * block[1] * block[2];
+    const auto rank = [&](size_t thread) {
+      return static_cast<int64_t>(request_.warps[thread / kWarpSize] * size_t{kWarpSize} +
+                                  thread % kWarpSize);
+    };
+    for (size_t thread = 0; thread < trace_.threads; ++thread)
+      state_.active[thread] = rank(thread) < block[0] * block[1] * block[2];
     rank_ = math_.each(rank);
     int64_t stride = 1;
     for (size_t axis = 0; axis < block.size(); stride *= block[axis++]) {
@@ -57,9 +72,12 @@ class Tracer {
     const bool is_kernel = frontend::is_kernel(request_.function);
     for (const ParmVarDecl* parameter : request_.function.parameters()) {
       const auto given = request_.arguments.find(parameter);
-      Value& value = state_.locals[parameter] = given != request_.arguments.end() ? Value{given->second} : math_.unknown(is_kernel ? by_block : by_lane);
+      Value& value = state_.locals[parameter] = given != request_.arguments.end()
+                                                    ? Value{given->second}
+                                                    : math_.unknown(is_kernel ? by_block : by_lane);
       const QualType pointee = parameter->getType()->getPointeeType();
-      if (!pointee.isNull() && pointee.getAddressSpace() == LangAS::opencl_local) value = {.shared = parameter};
+      if (!pointee.isNull() && pointee.getAddressSpace() == LangAS::opencl_local)
+        value = {.shared = parameter};
     }
     run_function(request_.function, math_.unknown(by_lane));
     return std::move(trace_);
@@ -67,7 +85,7 @@ class Tracer {
 
  private:
   struct State {
-    Threads active;  // those that may be here
+    Threads active;                                     // those that may be here
     llvm::SmallDenseMap<const void*, Value, 4> locals;  // by declaration, or by the expression of a temporary
   };
 
@@ -104,11 +122,13 @@ class Tracer {
     const Threads own = state_.active;
     state_.active |= other.active;
     for (auto& [key, value] : other.locals)
-      if (const auto [mine, is_new] = state_.locals.try_emplace(key, value); !is_new && !mine->second.same_as(value))
+      if (const auto [mine, is_new] = state_.locals.try_emplace(key, value);
+          !is_new && !mine->second.same_as(value))
         mine->second = math_.merged(mine->second, own, value, other.active, choice);
   }
 
-  void branch(const Stmt& stmt, const Expr* test, const Condition& condition, llvm::function_ref<void(bool side)> run_side) {
+  void branch(const Stmt& stmt, const Expr* test, const Condition& condition,
+              llvm::function_ref<void(bool side)> run_side) {
     const Threads all = state_.active;
     const Threads sides[] = {all & condition.may_fail, all & condition.may_hold};
     if (sides[0].none() || sides[1].none()) return run_side(sides[1].any());
@@ -117,7 +137,8 @@ class Tracer {
     State other = state_;
     for (const bool side : {true, false}) {
       state_.active = sides[side];
-      guards_.push_back({&stmt, test, side, false, condition.is_certain(all), varies, condition.bound, all & ~sides[side]});
+      guards_.push_back({frames_.back().function, &stmt, test, side, false, condition.is_certain(all), varies,
+                         condition.bound, all & ~sides[side]});
       const llvm::SaveAndRestore start(branch_start_, static_cast<int>(trace_.steps.size()));
       run_side(side);
       guards_.pop_back();
@@ -154,7 +175,7 @@ class Tracer {
   }
 
   void with_target(Target::Kind kind, llvm::function_ref<void()> run_inside) {
-    targets_.push_back({kind, guards_.size()});
+    targets_.push_back({kind, guards_.size(), State(), {}});
     run_inside();
     Target target = std::move(targets_.back());
     targets_.pop_back();
@@ -163,7 +184,8 @@ class Tracer {
 
   std::vector<Guard> all_guards() const {
     std::vector<Guard> all;
-    llvm::copy_if(guards_, std::back_inserter(all), [](const Guard& guard) { return guard.varies != by_block; });
+    llvm::copy_if(guards_, std::back_inserter(all),
+                  [](const Guard& guard) { return guard.varies != by_block; });
     for (const Target& target : targets_) llvm::append_range(all, target.guards);
     return all;
   }
@@ -173,7 +195,8 @@ class Tracer {
     Convergence& convergence = (*request_.convergence)[place_of(stmt)];
     const auto own = llvm::ArrayRef(guards_).drop_front(frames_.back().outer_guards);
     for (const Guard& guard : all_guards()) {
-      const bool is_own_if = !guard.is_jump && isa<IfStmt>(guard.branch) && std::ranges::count(own, guard.branch, &Guard::branch);
+      const bool is_own_if = !guard.is_jump && isa<IfStmt>(guard.branch) &&
+                             std::ranges::count(own, guard.branch, &Guard::branch);
       convergence.is_irregular |= guard.varies == by_lane && !is_own_if;
       convergence.rests_on_shape |= guard.varies == by_warp;
     }
@@ -197,13 +220,19 @@ class Tracer {
     if (const auto* test = dyn_cast<IfStmt>(&stmt)) {
       run(test->getInit());
       declare(test->getConditionVariableDeclStmt());
-      return branch(stmt, test->getCond(), math_.truth(evaluate(test->getCond())), [&](bool side) { run(side ? test->getThen() : test->getElse()); });
+      return branch(stmt, test->getCond(), math_.truth(evaluate(test->getCond())),
+                    [&](bool side) { run(side ? test->getThen() : test->getElse()); });
     }
-    if (const auto* loop = dyn_cast<ForStmt>(&stmt)) return run(loop->getInit()), run_loop(stmt, loop->getCond(), loop->getBody(), loop->getInc());
-    if (const auto* loop = dyn_cast<WhileStmt>(&stmt)) return run_loop(stmt, loop->getCond(), loop->getBody(), nullptr);
-    if (const auto* loop = dyn_cast<DoStmt>(&stmt)) return run_loop(stmt, loop->getCond(), loop->getBody(), nullptr);
+    if (const auto* loop = dyn_cast<ForStmt>(&stmt))
+      return run(loop->getInit()), run_loop(stmt, loop->getCond(), loop->getBody(), loop->getInc());
+    if (const auto* loop = dyn_cast<WhileStmt>(&stmt))
+      return run_loop(stmt, loop->getCond(), loop->getBody(), nullptr);
+    if (const auto* loop = dyn_cast<DoStmt>(&stmt))
+      return run_loop(stmt, loop->getCond(), loop->getBody(), nullptr);
     if (const auto* loop = dyn_cast<CXXForRangeStmt>(&stmt)) {
-      for (const DeclStmt* hidden : {loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt(), loop->getLoopVarStmt()}) declare(hidden);
+      for (const DeclStmt* hidden :
+           {loop->getRangeStmt(), loop->getBeginStmt(), loop->getEndStmt(), loop->getLoopVarStmt()})
+        declare(hidden);
       return run_loop(stmt, loop->getCond(), loop->getBody(), loop->getInc());
     }
     if (const auto* choice = dyn_cast<SwitchStmt>(&stmt)) return run_switch(*choice);
@@ -225,7 +254,8 @@ class Tracer {
   void declare(const DeclStmt* declarations) {
     if (!declarations) return;
     for (const Decl* decl : declarations->decls())
-      if (const auto* variable = dyn_cast<VarDecl>(decl); variable && variable->hasLocalStorage() && !is_shared(*variable))
+      if (const auto* variable = dyn_cast<VarDecl>(decl);
+          variable && variable->hasLocalStorage() && !is_shared(*variable))
         set_local(variable, variable->hasInit() ? evaluate(variable->getInit()) : math_.unknown(by_block));
   }
 
@@ -237,7 +267,8 @@ class Tracer {
       if (old == before.locals.end() || old->second.same_as(value)) continue;
       value = math_.either(old->second, value, by_block);
       const Unknown& was = old->second.unknown;
-      admits_more |= !was.id || value.unknown.varies > was.varies || value.unknown.zero_bits < std::min(was.zero_bits, 10);
+      admits_more |= !was.id || value.unknown.varies > was.varies ||
+                     value.unknown.zero_bits < std::min(was.zero_bits, 10);
     }
     return admits_more;
   }
@@ -256,12 +287,15 @@ class Tracer {
           const llvm::SaveAndRestore waits(is_waiting_, true);
           const Condition condition = math_.truth(evaluate(test));
           is_certain = condition.is_certain(state_.active);
-          branch(loop, test, condition, [&](bool stays) { if (!stays) jump(Target::Kind::after_break); });
+          branch(loop, test, condition, [&](bool stays) {
+            if (!stays) jump(Target::Kind::after_break);
+          });
         }
         with_target(Target::Kind::after_continue, [&] { run(body); });
         if (is_running()) evaluate(increment);
         drop_locals(outer_locals);
-        if (iteration == 0 && events_ > events) exact = halves_or_doubles(increment ? increment : body, test) ? kHalvingIterations : 2;
+        if (iteration == 0 && events_ > events)
+          exact = halves_or_doubles(increment ? increment : body, test) ? kHalvingIterations : 2;
         if (iteration == 0 && isa<DoStmt>(loop)) exact = std::max(exact, 2);
         if (is_certain && !widenings && iteration + 1 < exact) continue;
         const bool admits_more = widen(before) || most_varied(targets_.back().guards) > leaving;
@@ -282,7 +316,8 @@ class Tracer {
     const Value value = evaluate(choice.getCond());
     const auto matching = [&](const SwitchCase& label) {
       const auto* one = dyn_cast<CaseStmt>(&label);
-      return one ? math_.truth(math_.apply(BO_EQ, value, evaluate(one->getLHS()))) : Condition{{}, Threads().set()};
+      return one ? math_.truth(math_.apply(BO_EQ, value, evaluate(one->getLHS())))
+                 : Condition{{}, Threads().set()};
     };
     State entry = state_;
     Threads unmatched = state_.active;
@@ -296,10 +331,14 @@ class Tracer {
     }
     const Varies varies = math_.varies(value);
     with_target(Target::Kind::after_break, [&] {
-      guards_.push_back({.branch = &choice, .condition = choice.getCond(), .varies = varies});
+      guards_.push_back({.function = frames_.back().function,
+                         .branch = &choice,
+                         .condition = choice.getCond(),
+                         .varies = varies});
       state_.active.reset();
       const auto* block = dyn_cast<CompoundStmt>(choice.getBody());
-      for (const Stmt* stmt : block ? llvm::SmallVector<const Stmt*>(block->body()) : llvm::SmallVector<const Stmt*>{choice.getBody()}) {
+      for (const Stmt* stmt : block ? llvm::SmallVector<const Stmt*>(block->body())
+                                    : llvm::SmallVector<const Stmt*>{choice.getBody()}) {
         for (; const auto* label = dyn_cast<SwitchCase>(stmt); stmt = label->getSubStmt()) {
           entry.active = isa<DefaultStmt>(label) ? unmatched : entering[label];
           merge(entry, varies);
@@ -320,7 +359,8 @@ class Tracer {
     if (has("bar") || has("sync") || has("wait")) memory_.synchronise(state_.active, /*is_barrier=*/true);
     const bool is_lane = has("%laneid") && assembly.getNumOutputs() == 1 && llvm::count(text, ';') <= 1;
     for (const Expr* output : assembly.outputs())
-      store(*output, evaluate(output), is_lane ? math_.apply(BO_Rem, rank_, {kWarpSize}) : math_.unknown(by_lane));
+      store(*output, evaluate(output),
+            is_lane ? math_.apply(BO_Rem, rank_, {kWarpSize}) : math_.unknown(by_lane));
   }
 
   // Memory
@@ -330,17 +370,22 @@ class Tracer {
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return math_.unknown(address.local ? by_lane : math_.varies(address));
     if (!address.is_part) return local->second;
-    // The members and elements of a local are not told apart, but each reads the same until the local changes.
+    // The members and elements of a local are not told apart, but each reads the same until the local
+    // changes.
     Value offset = address;
     offset.local = nullptr;
-    return math_.apply(BO_Xor, local->second.is_known() ? math_.unknown(math_.varies(local->second)) : local->second, offset);
+    return math_.apply(BO_Xor,
+                       local->second.is_known() ? math_.unknown(math_.varies(local->second)) : local->second,
+                       offset);
   }
 
   void store(const Expr& place, const Value& address, const Value& value) {
     if (address.shared) memory_.write(address, state_.active, {&place, step_}), ++events_;
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return;
-    local->second = !address.is_part ? value : math_.unknown(std::max({math_.varies(local->second), math_.varies(address), math_.varies(value)}));
+    local->second = !address.is_part ? value
+                                     : math_.unknown(std::max({math_.varies(local->second),
+                                                               math_.varies(address), math_.varies(value)}));
   }
 
   Value temporary(const Expr& expr, Value value) {
@@ -358,19 +403,22 @@ class Tracer {
   Value evaluate(const Expr* expr) {
     if (!expr) return {};
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
-    if (--fuel_ < 0 || depth_ > kMostDepth || expr->isInstantiationDependent() || expr->containsErrors()) give_up();
+    if (--fuel_ < 0 || depth_ > kMostDepth || expr->isInstantiationDependent() || expr->containsErrors())
+      give_up();
     return is_running() ? evaluate_kind(*expr->IgnoreParens()) : Value();
   }
 
   Value evaluate_kind(const Expr& expr) {
     if (const auto* cast = dyn_cast<CastExpr>(&expr)) return convert(*cast);
-    if (const auto* name = dyn_cast<DeclRefExpr>(&expr); name && isa<VarDecl>(name->getDecl())) return address_of(*cast<VarDecl>(name->getDecl()));
+    if (const auto* name = dyn_cast<DeclRefExpr>(&expr); name && isa<VarDecl>(name->getDecl()))
+      return address_of(*cast<VarDecl>(name->getDecl()));
     if (const auto* binary = dyn_cast<BinaryOperator>(&expr)) return evaluate_binary(*binary);
     if (const auto* unary = dyn_cast<UnaryOperator>(&expr)) return evaluate_unary(*unary);
     if (const auto* call = dyn_cast<CallExpr>(&expr)) return evaluate_call(*call);
     if (const auto* element = dyn_cast<ArraySubscriptExpr>(&expr)) {
       const Value base = evaluate(element->getBase());
-      return math_.apply(BO_Add, base, math_.apply(BO_Mul, evaluate(element->getIdx()), size_of(expr.getType())));
+      return math_.apply(BO_Add, base,
+                         math_.apply(BO_Mul, evaluate(element->getIdx()), size_of(expr.getType())));
     }
     if (const auto* member = dyn_cast<MemberExpr>(&expr)) {
       const Value base = evaluate(member->getBase());
@@ -381,18 +429,26 @@ class Tracer {
     }
     if (const auto* choice = dyn_cast<ConditionalOperator>(&expr)) return evaluate_choice(*choice);
     if (const auto* made = dyn_cast<CXXConstructExpr>(&expr)) return construct(*made);
-    if (const auto* kept = dyn_cast<MaterializeTemporaryExpr>(&expr)) return temporary(expr, evaluate(kept->getSubExpr()));
+    if (const auto* kept = dyn_cast<MaterializeTemporaryExpr>(&expr))
+      return temporary(expr, evaluate(kept->getSubExpr()));
     if (const auto* omitted = dyn_cast<CXXDefaultArgExpr>(&expr)) return evaluate(omitted->getExpr());
     if (const auto* omitted = dyn_cast<CXXDefaultInitExpr>(&expr)) return evaluate(omitted->getExpr());
     if (const auto* full = dyn_cast<FullExpr>(&expr)) return evaluate(full->getSubExpr());
-    if (const auto* list = dyn_cast<InitListExpr>(&expr); list && list->getNumInits() == 1 && expr.getType()->isScalarType()) return evaluate(list->getInit(0));
-    if (const auto* block = dyn_cast<StmtExpr>(&expr)) return run(block->getSubStmt()), math_.unknown(by_lane);
+    if (const auto* list = dyn_cast<InitListExpr>(&expr);
+        list && list->getNumInits() == 1 && expr.getType()->isScalarType())
+      return evaluate(list->getInit(0));
+    if (const auto* block = dyn_cast<StmtExpr>(&expr))
+      return run(block->getSubStmt()), math_.unknown(by_lane);
     if (isa<CXXThisExpr>(expr)) return frames_.back().self;
     if (isa<LambdaExpr>(expr)) return math_.unknown(by_block);
     if (const auto constant = constant_of(expr)) return *constant;
-    Varies varies = isa<AtomicExpr, CXXNewExpr, OpaqueValueExpr>(expr) || (isa<DeclRefExpr>(expr) && isa<BindingDecl>(cast<DeclRefExpr>(expr).getDecl())) ? by_lane : by_block;
+    Varies varies = isa<AtomicExpr, CXXNewExpr, OpaqueValueExpr>(expr) ||
+                            (isa<DeclRefExpr>(expr) && isa<BindingDecl>(cast<DeclRefExpr>(expr).getDecl()))
+                        ? by_lane
+                        : by_block;
     for (const Stmt* part : expr.children())
-      if (const auto* operand = dyn_cast_or_null<Expr>(part)) varies = std::max(varies, math_.varies(contents(*operand, evaluate(operand))));
+      if (const auto* operand = dyn_cast_or_null<Expr>(part))
+        varies = std::max(varies, math_.varies(contents(*operand, evaluate(operand))));
     return math_.unknown(varies);
   }
 
@@ -402,13 +458,17 @@ class Tracer {
     return Value{result.Val.getInt().extOrTrunc(64).getSExtValue()};
   }
 
-  Value contents(const Expr& expr, const Value& value) { return expr.isGLValue() ? load(expr, value) : value; }
+  Value contents(const Expr& expr, const Value& value) {
+    return expr.isGLValue() ? load(expr, value) : value;
+  }
 
   Value address_of(const VarDecl& variable) {
     if (is_shared(variable)) return {.shared = variable.getCanonicalDecl()};
     const auto local = state_.locals.find(&variable);
-    if (local != state_.locals.end()) return variable.getType()->isReferenceType() ? local->second : Value{.local = &variable};
-    return math_.unknown(variable.hasLocalStorage() || variable.getName() == "threadIdx" ? by_lane : by_block);
+    if (local != state_.locals.end())
+      return variable.getType()->isReferenceType() ? local->second : Value{.local = &variable};
+    return math_.unknown(variable.hasLocalStorage() || variable.getName() == "threadIdx" ? by_lane
+                                                                                         : by_block);
   }
 
   // threadIdx.x, warpSize and the like, and constants at namespace or class scope.
@@ -427,7 +487,8 @@ class Tracer {
 
   Value wrapped(const Value& value, QualType type) {
     if (type->isBooleanType()) return math_.boolean(math_.truth(value));
-    if (is_integer(type)) return math_.wrapped(value, ast_.getIntWidth(type), type->isSignedIntegerOrEnumerationType());
+    if (is_integer(type))
+      return math_.wrapped(value, ast_.getIntWidth(type), type->isSignedIntegerOrEnumerationType());
     return type->isPointerType() || type->isRecordType() ? value : math_.unknown(math_.varies(value));
   }
 
@@ -445,10 +506,13 @@ class Tracer {
     return wrapped(value, cast.getType());
   }
 
-  Value calculate(BinaryOperatorKind operation, Value left, QualType left_type, Value right, QualType right_type) {
-    if (BinaryOperator::isAdditiveOp(operation) && left_type->isPointerType() != right_type->isPointerType()) {
+  Value calculate(BinaryOperatorKind operation, Value left, QualType left_type, Value right,
+                  QualType right_type) {
+    if (BinaryOperator::isAdditiveOp(operation) &&
+        left_type->isPointerType() != right_type->isPointerType()) {
       Value& count = left_type->isPointerType() ? right : left;
-      count = math_.apply(BO_Mul, count, size_of((left_type->isPointerType() ? left_type : right_type)->getPointeeType()));
+      count = math_.apply(BO_Mul, count,
+                          size_of((left_type->isPointerType() ? left_type : right_type)->getPointeeType()));
     } else if (!is_integer(left_type) || !is_integer(right_type)) {
       return math_.unknown(std::max(math_.varies(left), math_.varies(right)));
     }
@@ -461,21 +525,28 @@ class Tracer {
     if (binary.isCommaOp()) return evaluate(&left), evaluate(&right);
     if (binary.isLogicalOp()) {
       // `a || b` is `!(!a && !b)`.
-      const auto signed_as = [&](const Condition& condition) { return binary.getOpcode() == BO_LOr ? ThreadArithmetic::negated(condition) : condition; };
+      const auto signed_as = [&](const Condition& condition) {
+        return binary.getOpcode() == BO_LOr ? ThreadArithmetic::negated(condition) : condition;
+      };
       const Condition first = signed_as(math_.truth(evaluate(&left)));
       Condition second{{}, Threads().set()};
-      branch(binary, &left, first, [&](bool goes_on) { if (goes_on) second = signed_as(math_.truth(evaluate(&right))); });
+      branch(binary, &left, first, [&](bool goes_on) {
+        if (goes_on) second = signed_as(math_.truth(evaluate(&right)));
+      });
       return math_.boolean(signed_as(math_.both(first, second)));
     }
     if (!binary.isAssignmentOp()) {
       const Value first = evaluate(&left);
-      const Value result = calculate(binary.getOpcode(), first, left.getType(), evaluate(&right), right.getType());
+      const Value result =
+          calculate(binary.getOpcode(), first, left.getType(), evaluate(&right), right.getType());
       return binary.isComparisonOp() ? result : wrapped(result, binary.getType());
     }
     Value value = evaluate(&right);
     const Value address = evaluate(&left);
     if (binary.isCompoundAssignmentOp())
-      value = wrapped(calculate(BinaryOperator::getOpForCompoundAssignment(binary.getOpcode()), load(left, address), left.getType(), value, right.getType()), left.getType());
+      value = wrapped(calculate(BinaryOperator::getOpForCompoundAssignment(binary.getOpcode()),
+                                load(left, address), left.getType(), value, right.getType()),
+                      left.getType());
     store(left, address, value);
     return binary.isGLValue() ? address : value;
   }
@@ -485,7 +556,8 @@ class Tracer {
     const Value value = evaluate(&operand);
     if (unary.isIncrementDecrementOp()) {
       const Value old = load(operand, value);
-      const Value next = calculate(unary.isIncrementOp() ? BO_Add : BO_Sub, old, operand.getType(), {1}, ast_.IntTy);
+      const Value next =
+          calculate(unary.isIncrementOp() ? BO_Add : BO_Sub, old, operand.getType(), {1}, ast_.IntTy);
       store(operand, value, next);
       return unary.isGLValue() ? value : unary.isPostfix() ? old : next;
     }
@@ -508,10 +580,13 @@ class Tracer {
 
   const FunctionDecl* followed_definition(const FunctionDecl* callee) const {
     const FunctionDecl* definition = nullptr;
-    if (!callee || callee->isTrivial() || !callee->getBody(definition) || !parsed_.in_project(definition->getLocation()) || frontend::is_kernel(*definition))
+    if (!callee || callee->isTrivial() || !callee->getBody(definition) ||
+        !parsed_.in_project(definition->getLocation()) || frontend::is_kernel(*definition))
       return nullptr;
     const auto* method = dyn_cast<CXXMethodDecl>(definition);
-    return (method && method->isVirtual()) || std::ranges::count(frames_, definition, &Frame::function) ? nullptr : definition;
+    return (method && method->isVirtual()) || std::ranges::count(frames_, definition, &Frame::function)
+               ? nullptr
+               : definition;
   }
 
   // Statements that Clang dropped may have been barriers.
@@ -530,7 +605,8 @@ class Tracer {
     const auto* method = dyn_cast<CXXMethodDecl>(&function);
     const bool is_lambda = method && method->getParent()->isLambda();
     frames_.push_back({&function, is_lambda ? math_.unknown(by_lane) : self, guards_.size()});
-    for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments)) set_local(parameter, argument);
+    for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments))
+      set_local(parameter, argument);
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function))
       for (const CXXCtorInitializer* initialiser : constructor->inits())
         store(*initialiser->getInit(), math_.apply(BO_Add, self, {0}), evaluate(initialiser->getInit()));
@@ -554,7 +630,9 @@ class Tracer {
     const FunctionDecl* definition = followed_definition(made.getConstructor());
     if (!definition) {
       // The objects of libraries such as CUB know their thread.
-      const bool is_plain = made.getConstructor()->isTrivial() || made.getConstructor()->getParent()->getDeclContext()->getRedeclContext()->isTranslationUnit();
+      const bool is_plain =
+          made.getConstructor()->isTrivial() ||
+          made.getConstructor()->getParent()->getDeclContext()->getRedeclContext()->isTranslationUnit();
       return call_unseen(arguments, values, is_plain ? by_block : by_lane);
     }
     run_function(*definition, temporary(made, math_.unknown(by_block)), values);
@@ -569,7 +647,8 @@ class Tracer {
       varies = std::max(varies, math_.varies(is_read ? load(*argument, value) : value));
     }
     for (const auto& [argument, value] : llvm::zip(arguments, values))
-      if (const QualType type = argument->isGLValue() ? argument->getType() : argument->getType()->getPointeeType();
+      if (const QualType type =
+              argument->isGLValue() ? argument->getType() : argument->getType()->getPointeeType();
           value.local && !type.isNull() && !type.isConstQualified())
         store(*argument, value, math_.unknown(varies));
     return math_.unknown(varies);
@@ -578,14 +657,16 @@ class Tracer {
   Value evaluate_call(const CallExpr& call) {
     const FunctionDecl* callee = call.getDirectCallee();
     llvm::SmallVector<const Expr*, 4> arguments(call.arguments());
-    if (const auto* member = dyn_cast<CXXMemberCallExpr>(&call); member && member->getImplicitObjectArgument())
+    if (const auto* member = dyn_cast<CXXMemberCallExpr>(&call);
+        member && member->getImplicitObjectArgument())
       arguments.insert(arguments.begin(), member->getImplicitObjectArgument());
     const auto values = evaluate_all(arguments);
     if (!is_running()) return {};
     note_convergence(call);
     if (const FunctionDecl* definition = followed_definition(callee)) {
       const bool has_object = values.size() > definition->getNumParams() && isa<CXXMethodDecl>(definition);
-      return run_function(*definition, has_object ? values.front() : Value(), llvm::ArrayRef(values).drop_front(has_object));
+      return run_function(*definition, has_object ? values.front() : Value(),
+                          llvm::ArrayRef(values).drop_front(has_object));
     }
     if (callee && callee->getOverloadedOperator() == OO_Equal && values.size() == 2) {
       store(*arguments[0], values[0], contents(*arguments[1], values[1]));
@@ -593,41 +674,56 @@ class Tracer {
     }
     if (callee && callee->isConstexpr())
       if (const auto constant = constant_of(call)) return *constant;
-    const Value result = call_library(call, callee ? classify(*callee, parsed_) : Intrinsic::opaque, arguments, values);
+    const Value result =
+        call_library(call, callee ? classify(*callee, parsed_) : Intrinsic::opaque, arguments, values);
     return call.isGLValue() ? temporary(call, result) : result;
   }
 
-  Value call_library(const CallExpr& call, Intrinsic kind, llvm::ArrayRef<const Expr*> arguments, llvm::ArrayRef<Value> values) {
+  Value call_library(const CallExpr& call, Intrinsic kind, llvm::ArrayRef<const Expr*> arguments,
+                     llvm::ArrayRef<Value> values) {
     const FunctionDecl* callee = call.getDirectCallee();
     const llvm::StringRef name = callee && callee->getIdentifier() ? callee->getName() : "";
     if (kind == Intrinsic::barrier || kind == Intrinsic::warp_sync) {
-      const auto mask = kind == Intrinsic::barrier ? std::nullopt : values.empty() ? UINT32_MAX : values.front().as_constant();
-      trace_.synchronisations.push_back({&call, step_, kind == Intrinsic::barrier, mask, state_.active, all_guards()});
+      const auto mask = kind == Intrinsic::barrier ? std::nullopt
+                        : values.empty()           ? UINT32_MAX
+                                                   : values.front().as_constant();
+      trace_.synchronisations.push_back(
+          {&call, step_, kind == Intrinsic::barrier, mask, state_.active, all_guards()});
       ++events_;
     }
     if (kind != Intrinsic::pure && kind != Intrinsic::per_thread)
       memory_.synchronise(state_.active, kind == Intrinsic::barrier || kind == Intrinsic::opaque);
     if (kind == Intrinsic::barrier) return math_.unknown(by_block);
-    if (kind == Intrinsic::warp_sync || kind == Intrinsic::legacy_warp) return warp_result(name, values.drop_front(kind == Intrinsic::warp_sync && !values.empty()));
+    if (kind == Intrinsic::warp_sync || kind == Intrinsic::legacy_warp)
+      return warp_result(name, values.drop_front(kind == Intrinsic::warp_sync && !values.empty()));
     if (name == "thread_rank" && !arguments.empty())
-      if (const CXXRecordDecl* group = arguments[0]->getType()->getAsCXXRecordDecl(); group && group->getName() == "thread_block") return rank_;
+      if (const CXXRecordDecl* group = arguments[0]->getType()->getAsCXXRecordDecl();
+          group && group->getName() == "thread_block")
+        return rank_;
     if (kind == Intrinsic::pure)
       if (const auto known = integer_function(name, call, values)) return *known;
     return call_unseen(arguments, values, kind == Intrinsic::pure ? by_block : by_lane);
   }
 
   Value warp_result(llvm::StringRef name, llvm::ArrayRef<Value> operands) {
-    if (!name.starts_with("__shfl") || operands.size() < 2) return math_.unknown(name.starts_with("__match") ? by_lane : by_warp);
-    const bool broadcasts = (name == "__shfl" || name == "__shfl_sync") && math_.varies(operands[1]) != by_lane &&
+    if (!name.starts_with("__shfl") || operands.size() < 2)
+      return math_.unknown(name.starts_with("__match") ? by_lane : by_warp);
+    const bool broadcasts = (name == "__shfl" || name == "__shfl_sync") &&
+                            math_.varies(operands[1]) != by_lane &&
                             (operands.size() < 3 || operands[2].as_constant() == kWarpSize);
     return math_.unknown(broadcasts ? by_warp : math_.varies(operands[0]));
   }
 
-  std::optional<Value> integer_function(llvm::StringRef name, const CallExpr& call, llvm::ArrayRef<Value> values) {
+  std::optional<Value> integer_function(llvm::StringRef name, const CallExpr& call,
+                                        llvm::ArrayRef<Value> values) {
     if (!is_integer(call.getType())) return std::nullopt;
     if (values.size() == 2 && name.ends_with("mul24")) return math_.apply(BO_Mul, values[0], values[1]);
-    if (values.size() == 2 && (name == "min" || name == "max") && values[0].is_known() && values[1].is_known())
-      return math_.each([&](size_t thread) { return name == "min" ? std::min(values[0].at(thread), values[1].at(thread)) : std::max(values[0].at(thread), values[1].at(thread)); });
+    if (values.size() == 2 && (name == "min" || name == "max") && values[0].is_known() &&
+        values[1].is_known())
+      return math_.each([&](size_t thread) {
+        return name == "min" ? std::min(values[0].at(thread), values[1].at(thread))
+                             : std::max(values[0].at(thread), values[1].at(thread));
+      });
     if (values.size() == 2 && name == "__builtin_expect") return values[0];
     if (!ast_.getLangOpts().OpenCL || values.size() != 1) return std::nullopt;
     const auto axis = static_cast<size_t>(values[0].as_constant().value_or(3));
@@ -636,7 +732,8 @@ class Tracer {
     if (name == "get_local_id") return thread_index_[axis];
     if (name == "get_local_size") return size;
     if (name == "get_group_id") return block_index_[axis];
-    if (name == "get_global_id") return math_.apply(BO_Add, math_.apply(BO_Mul, block_index_[axis], size), thread_index_[axis]);
+    if (name == "get_global_id")
+      return math_.apply(BO_Add, math_.apply(BO_Mul, block_index_[axis], size), thread_index_[axis]);
     if (name == "get_global_size") return math_.apply(BO_Mul, math_.unknown(by_block), size);
     return std::nullopt;
   }
@@ -664,6 +761,8 @@ class Tracer {
 
 }  // namespace
 
-Trace trace_threads(const TraceRequest& request, const frontend::Parsed& parsed) { return Tracer(request, parsed).run(); }
+Trace trace_threads(const TraceRequest& request, const frontend::Parsed& parsed) {
+  return Tracer(request, parsed).run();
+}
 
 }  // namespace kernfit::analysis

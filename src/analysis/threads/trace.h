@@ -17,6 +17,7 @@ namespace kernfit::analysis {
 
 // A branch that keeps some threads from the code at hand.
 struct Guard {
+  const clang::FunctionDecl* function = nullptr;
   const clang::Stmt* branch = nullptr;
   const clang::Expr* condition = nullptr;
   bool side = true;
@@ -52,7 +53,7 @@ struct Access {
 struct Hazard {
   Access first;
   Access second;
-  bool is_exchange = false;  // a write and then a read, rather than a read and then a write
+  bool is_exchange = false;    // a write and then a read, rather than a read and then a write
   bool crosses_warps = false;  // the read also takes what another warp wrote
   int first_lane = 0;
   int second_lane = 0;
@@ -60,9 +61,10 @@ struct Hazard {
 
 // Who runs a statement, over all its executions. Threads that have left the kernel do not count.
 struct Convergence {
-  bool splits_warp = false;    // of an `if`: lanes of one warp may take different sides
-  bool is_irregular = false;   // lanes may be missing for another reason than such an `if` of its own function
-  bool rests_on_shape = false;  // it is under a condition that only the block's shape keeps from splitting a warp
+  bool splits_warp = false;   // of an `if`: lanes of one warp may take different sides
+  bool is_irregular = false;  // lanes may be missing for another reason than such an `if` of its own function
+  bool rests_on_shape =
+      false;  // it is under a condition that only the block's shape keeps from splitting a warp
 };
 
 // Instances of a template share their places.
@@ -75,7 +77,7 @@ struct Trace {
   std::vector<Synchronisation> synchronisations;
   std::vector<Hazard> hazards;
   llvm::DenseSet<const clang::Stmt*> exits;  // branches of which one side leaves the kernel
-  bool is_complete = true;  // false after a goto, code with errors, or too many steps
+  bool is_complete = true;                   // false after a goto, code with errors, or too many steps
 };
 
 struct TraceRequest {
@@ -89,7 +91,8 @@ struct TraceRequest {
 
 Trace trace_threads(const TraceRequest& request, const frontend::Parsed& parsed);
 
-// The last step that holds two others, and its children on the way to each. A child is -1 for the step itself.
+// The last step that holds two others, and its children on the way to each. A child is -1 for the step
+// itself.
 struct Fork {
   int common = -1;
   int first = -1;

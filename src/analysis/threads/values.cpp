@@ -68,7 +68,8 @@ Varies cut(const Threads& threads, const Threads& among, size_t count) {
   const Threads inside = threads & among;
   if (inside.none() || inside == among) return Varies::by_block;
   for (size_t warp = 0; warp * kWarpSize < count; ++warp)
-    if (const uint32_t lanes = lanes_of(inside, warp); lanes && lanes != lanes_of(among, warp)) return Varies::by_lane;
+    if (const uint32_t lanes = lanes_of(inside, warp); lanes && lanes != lanes_of(among, warp))
+      return Varies::by_lane;
   return Varies::by_warp;
 }
 
@@ -104,7 +105,8 @@ Varies ThreadArithmetic::known_part_varies(const ThreadValue& value) const {
 
 int ThreadArithmetic::known_part_zero_bits(const ThreadValue& value) const {
   int64_t bits = value.constant;
-  for (size_t thread = 0; value.numbers && thread < count_; ++thread) bits |= active_[thread] ? value.at(thread) : 0;
+  for (size_t thread = 0; value.numbers && thread < count_; ++thread)
+    bits |= active_[thread] ? value.at(thread) : 0;
   return zero_bits(bits);
 }
 
@@ -117,12 +119,14 @@ Varies ThreadArithmetic::varies(const Condition& condition) const {
                    cut(condition.may_hold, active_, count_), cut(condition.may_fail, active_, count_)});
 }
 
-ThreadValue ThreadArithmetic::combine(BinaryOperatorKind operation, const ThreadValue& left, const ThreadValue& right) const {
+ThreadValue ThreadArithmetic::combine(BinaryOperatorKind operation, const ThreadValue& left,
+                                      const ThreadValue& right) const {
   if (!left.numbers && !right.numbers) return {compute(operation, left.constant, right.constant)};
   return each([&](size_t thread) { return compute(operation, left.at(thread), right.at(thread)); });
 }
 
-std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind operation, const ThreadValue& value, int64_t constant) const {
+std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind operation,
+                                                         const ThreadValue& value, int64_t constant) const {
   if (operation == BO_Shl || operation == BO_Shr)
     return by_constant(operation == BO_Shl ? BO_Mul : BO_Div, value, compute(BO_Shl, 1, constant));
   if (operation == BO_And) return by_constant(BO_Rem, value, compute(BO_Add, constant, 1));
@@ -143,41 +147,52 @@ std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind oper
   return result;
 }
 
-ThreadValue ThreadArithmetic::compare(BinaryOperatorKind operation, const ThreadValue& left, const ThreadValue& right) {
-  if (left.unknown.id == right.unknown.id && has_same_object(left, right)) return combine(operation, left, right);
+ThreadValue ThreadArithmetic::compare(BinaryOperatorKind operation, const ThreadValue& left,
+                                      const ThreadValue& right) {
+  if (left.unknown.id == right.unknown.id && has_same_object(left, right))
+    return combine(operation, left, right);
   const bool is_reversed = operation == BO_GT || operation == BO_LE;
   ThreadValue gap = apply(BO_Sub, is_reversed ? right : left, is_reversed ? left : right);
   // A multiple of 32 plus the lane is negative for all lanes or for none.
   const bool is_order = BinaryOperator::isRelationalOp(operation);
-  const Varies index = known_part_varies(is_order ? combine(BO_Shr, gap, {std::min(gap.unknown.zero_bits, 62)}) : gap);
+  const Varies index =
+      known_part_varies(is_order ? combine(BO_Shr, gap, {std::min(gap.unknown.zero_bits, 62)}) : gap);
   return boolean({Threads().set(), Threads().set(), std::max(index, gap.unknown.varies),
                   is_order && gap.unknown.varies < index ? index : Varies::by_block});
 }
 
-ThreadValue ThreadArithmetic::apply(BinaryOperatorKind operation, const ThreadValue& left, const ThreadValue& right) {
+ThreadValue ThreadArithmetic::apply(BinaryOperatorKind operation, const ThreadValue& left,
+                                    const ThreadValue& right) {
   if (left.is_known() && right.is_known()) return combine(operation, left, right);
   if (BinaryOperator::isComparisonOp(operation)) return compare(operation, left, right);
   if (BinaryOperator::isAdditiveOp(operation)) {
     ThreadValue sum = with_base(combine(operation, left, right), right.shared || right.local ? right : left);
-    const uint64_t id = operation == BO_Add ? left.unknown.id + right.unknown.id : left.unknown.id - right.unknown.id;
-    sum.unknown = id ? Unknown{id, std::max(left.unknown.varies, right.unknown.varies), std::min(left.unknown.zero_bits, right.unknown.zero_bits)} : Unknown();
+    const uint64_t id =
+        operation == BO_Add ? left.unknown.id + right.unknown.id : left.unknown.id - right.unknown.id;
+    sum.unknown = id ? Unknown{id, std::max(left.unknown.varies, right.unknown.varies),
+                               std::min(left.unknown.zero_bits, right.unknown.zero_bits)}
+                     : Unknown();
     sum.is_part = true;
     return sum;
   }
   if (operation == BO_Mul && left.as_constant()) return apply(operation, right, left);
   if (const auto constant = right.as_constant(); constant && !left.shared && !left.local)
     if (auto result = by_constant(operation, left, *constant)) return std::move(*result);
-  const auto zeros = [&](const ThreadValue& value) { return std::min(value.unknown.zero_bits, known_part_zero_bits(value)); };
+  const auto zeros = [&](const ThreadValue& value) {
+    return std::min(value.unknown.zero_bits, known_part_zero_bits(value));
+  };
   const int zero_bits = operation == BO_Mul   ? std::min(64, zeros(left) + zeros(right))
                         : operation == BO_And ? std::max(zeros(left), zeros(right))
                                               : 0;
-  return {.unknown = {llvm::hash_combine(operation, hash_of(left), hash_of(right)), std::max(varies(left), varies(right)), zero_bits}};
+  return {.unknown = {llvm::hash_combine(operation, hash_of(left), hash_of(right)),
+                      std::max(varies(left), varies(right)), zero_bits}};
 }
 
 ThreadValue ThreadArithmetic::wrapped(const ThreadValue& value, unsigned bits, bool is_signed) const {
   if (!value.is_known() || bits >= 64) return value;
   const auto wrap = [&](size_t thread) {
-    return is_signed ? llvm::SignExtend64(value.at(thread), bits) : value.at(thread) & ((int64_t{1} << bits) - 1);
+    return is_signed ? llvm::SignExtend64(value.at(thread), bits)
+                     : value.at(thread) & ((int64_t{1} << bits) - 1);
   };
   if (!value.numbers) return {wrap(0)};
   for (size_t thread = 0; thread < count_; ++thread)
@@ -216,16 +231,21 @@ ThreadValue ThreadArithmetic::boolean(const Condition& condition) {
 ThreadValue ThreadArithmetic::either(const ThreadValue& first, const ThreadValue& second, Varies choice) {
   const ThreadValue gap = combine(BO_Sub, second, first);
   ThreadValue result = with_base(first, has_same_object(first, second) ? first : ThreadValue());
-  result.unknown = unknown(std::max({choice, first.unknown.varies, second.unknown.varies, known_part_varies(gap)}),
-                           std::min({first.unknown.zero_bits, second.unknown.zero_bits, known_part_zero_bits(gap)})).unknown;
+  result.unknown =
+      unknown(std::max({choice, first.unknown.varies, second.unknown.varies, known_part_varies(gap)}),
+              std::min({first.unknown.zero_bits, second.unknown.zero_bits, known_part_zero_bits(gap)}))
+          .unknown;
   return result;
 }
 
-ThreadValue ThreadArithmetic::merged(const ThreadValue& first, const Threads& in_first, const ThreadValue& second, const Threads& in_second, Varies choice) {
+ThreadValue ThreadArithmetic::merged(const ThreadValue& first, const Threads& in_first,
+                                     const ThreadValue& second, const Threads& in_second, Varies choice) {
   if (first.same_as(second)) return first;
-  if ((in_first & in_second).any() || first.unknown.id != second.unknown.id || !has_same_object(first, second))
+  if ((in_first & in_second).any() || first.unknown.id != second.unknown.id ||
+      !has_same_object(first, second))
     return either(first, second, choice);
-  return with_base(each([&](size_t thread) { return (in_first[thread] ? first : second).at(thread); }), first);
+  return with_base(each([&](size_t thread) { return (in_first[thread] ? first : second).at(thread); }),
+                   first);
 }
 
 }  // namespace kernfit::analysis

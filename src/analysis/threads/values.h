@@ -2,7 +2,8 @@
 //
 // A value is an unknown part plus a known number for each thread. `blockIdx.x * 256 + threadIdx.x` is an
 // unknown multiple of 256 that the whole block shares, plus 0, 1, 2 and so on. That is enough to tell that
-// its remainder by 32 is the lane, that `s[i + 1]` is the neighbour's `s[i]`, and that `i < n` may split a warp.
+// its remainder by 32 is the lane, that `s[i + 1]` is the neighbour's `s[i]`, and that `i < n` may split a
+// warp.
 #pragma once
 
 #include <clang/AST/OperationKinds.h>
@@ -97,9 +98,11 @@ class ThreadArithmetic {
  private:
   Varies known_part_varies(const ThreadValue& value) const;
   int known_part_zero_bits(const ThreadValue& value) const;
-  ThreadValue combine(clang::BinaryOperatorKind operation, const ThreadValue& left, const ThreadValue& right) const;
+  ThreadValue combine(clang::BinaryOperatorKind operation, const ThreadValue& left,
+                      const ThreadValue& right) const;
   ThreadValue compare(clang::BinaryOperatorKind operation, const ThreadValue& left, const ThreadValue& right);
-  std::optional<ThreadValue> by_constant(clang::BinaryOperatorKind operation, const ThreadValue& value, int64_t constant) const;
+  std::optional<ThreadValue> by_constant(clang::BinaryOperatorKind operation, const ThreadValue& value,
+                                         int64_t constant) const;
 
   size_t count_;
   const Threads& active_;

@@ -33,7 +33,7 @@
 #undef __device_builtin__
 #undef __cudart_builtin__
 #define __location__(place) __attribute__((annotate(#place)))
-#define __launch_bounds__(...) __location__(launch_bounds)
+#define __launch_bounds__(...) __attribute__((annotate("launch_bounds", __VA_ARGS__)))
 #define __cluster_dims__(...) __location__(cluster_dims)
 #define __device_builtin__
 #define __cudart_builtin__

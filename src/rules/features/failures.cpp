@@ -43,6 +43,19 @@ TargetSet blamed(Kind kind, const Feature& feature, TargetSet fails_on, const De
   return shown;
 }
 
+std::optional<report::Fix> fix_at(const report::Location& where, const AllPasses& passes) {
+  const auto found = passes.facts.fixes.find(where);
+  return found == passes.facts.fixes.end() ? std::nullopt : std::optional(found->second);
+}
+
+void add_fix(report::Fix& fix, const report::Fix& other) {
+  for (const report::Edit& edit : other.edits)
+    if (!llvm::is_contained(fix.edits, edit)) fix.edits.push_back(edit);
+  fix.safety = std::max(fix.safety, other.safety);
+  if (!llvm::StringRef(fix.assumption).contains(other.assumption))
+    fix.assumption += (fix.assumption.empty() ? "" : ", and ") + other.assumption;
+}
+
 std::vector<std::string> advice(const Feature& feature, const FeatureFacts::Obstacle& obstacle,
                                 TargetSet built, const AllPasses& passes) {
   catalog::Platform platform = passes.platform;
@@ -69,7 +82,8 @@ std::vector<Failure> failures(const AllPasses& passes, Kind kind) {
     const TargetSet shown = blamed(kind, feature, fails_on, demands, passes.platform);
     if (shown.empty()) continue;
 
-    Finding finding{.where = obstacle.use.where, .targets = built.list()};
+    Finding finding{
+        .where = obstacle.use.where, .targets = built.list(), .fix = fix_at(obstacle.use.where, passes)};
     if (kind != Kind::redefinition && !feature.targets.empty()) {
       // A floor says nothing to a build that fails only above it.
       if (feature.needs() && shown.lowest()->capability <= *feature.needs()) finding.needs = feature.needs();
@@ -109,7 +123,7 @@ Findings missing_apis(const AllPasses& passes, report::Rule rule) {
   Findings findings;
   for (const auto& [api, where] : passes.facts.missing_apis)
     if (Finding finding = missing_api(api, passes.platform.toolkit.value(), where); finding.rule == rule)
-      findings.push_back(std::move(finding));
+      findings.emplace_back(std::move(finding)).fix = fix_at(where, passes);
   return one_per_line(findings);
 }
 
@@ -120,6 +134,7 @@ Findings one_per_line(const Findings& findings) {
     const TargetSet targets = TargetSet(kept.targets) | TargetSet(finding.targets);
     if (finding.needs > kept.needs) kept = finding;
     kept.targets = targets.list();
+    if (kept.fix && finding.fix) add_fix(*kept.fix, *finding.fix);
   }
   const auto kept = llvm::make_second_range(lines);
   return {kept.begin(), kept.end()};

@@ -2,6 +2,7 @@
 
 #include "catalog/load.h"
 #include "rules/features/kernel_work.h"
+#include "rules/launch/sync_forms.h"
 
 namespace kernfit::rules {
 
@@ -44,8 +45,10 @@ void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts)
     for (const KernelWork& kernel : kernel_work(context))
       add_obstacle(Kind::empty_kernel,
                    {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where});
-  if (is_first || !(alike & demands_of(context.unit, context.platform).built).empty())
-    llvm::append_range(missing_apis, uses.apis);
+  const Demands demands = demands_of(context.unit, context.platform);
+  if (is_first || !(alike & demands.built).empty()) llvm::append_range(missing_apis, uses.apis);
+  if ((is_first || !(alike & demands.all()).empty()) && uses.has_legacy_warp_operation)
+    for (auto& fix : sync_form_fixes(context)) fixes.insert(std::move(fix));
 }
 
 TargetSet failing_targets(FeatureFacts::Kind kind, const FeatureFacts::Obstacle& obstacle) {

@@ -43,7 +43,8 @@ struct FeatureFacts {
   catalog::TargetSet unreadable;
   std::map<std::tuple<report::Location, Kind, std::string>, Obstacle> obstacles;
   std::vector<ApiUse> missing_apis;
-  size_t code_size = 0;  // the largest FeatureUses::code_size
+  std::map<report::Location, report::Fix> fixes;  // for the findings at these places
+  size_t code_size = 0;                           // the largest FeatureUses::code_size
 
   // Takes in the parse that stands for `facts.alike`.
   void add(const Context& context, const frontend::PassFacts& facts);

@@ -10,6 +10,7 @@
 
 #include "analysis/live_code.h"
 #include "analysis/syntax.h"
+#include "analysis/threads/intrinsics.h"
 #include "rules/features/library_names.h"
 #include "rules/uses_analysis.h"
 
@@ -110,7 +111,10 @@ class NameFinder : public clang::ConstDynamicRecursiveASTVisitor {
     return true;
   }
 
-  bool VisitStmt(const clang::Stmt* /*statement*/) override { return ++recorder_.uses.code_size; }
+  bool VisitStmt(const clang::Stmt* statement) override {
+    recorder_.uses.has_legacy_warp_operation |= is_legacy_warp_operation(*statement, recorder_.parsed);
+    return ++recorder_.uses.code_size;
+  }
   bool VisitDeclRefExpr(const clang::DeclRefExpr* name) override {
     return add(name->getDecl(), name->getLocation());
   }

@@ -20,6 +20,7 @@ struct ApiUse {
 
 struct FeatureUses {
   size_t code_size = 0;  // in statements and expressions
+  bool has_legacy_warp_operation = false;
   std::vector<FeatureUse> features;
   std::vector<ApiUse> apis;               // only those that the toolkit lacks
   std::vector<FeatureUse> redefinitions;  // the project's definitions of what these targets declare too

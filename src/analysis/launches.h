@@ -1,0 +1,77 @@
+// The launches in a translation unit's host code, with their sizes where the code shows them.
+#pragma once
+
+#include "analysis/integers.h"
+#include "catalog/limits.h"
+
+namespace kernfit::analysis {
+
+// A statement, and the function that it stands in.
+struct Site {
+  const clang::FunctionDecl* function = nullptr;
+  const clang::Stmt* stmt = nullptr;
+};
+
+using KnownDim3 = std::array<std::optional<int64_t>, 3>;
+
+// A launch, or a call that opts in to more shared memory, as one chain of callers makes it.
+struct Launch {
+  const clang::CallExpr* call = nullptr;
+  std::vector<Site> path;                       // the call itself, and then the calls that give it its values
+  const clang::FunctionDecl* kernel = nullptr;  // its definition if there is one; null if unknown
+  const clang::Expr* kernel_expr = nullptr;
+  const clang::Expr* grid_expr = nullptr;
+  const clang::Expr* block_expr = nullptr;
+  const clang::Expr* shared_expr = nullptr;  // may be null
+  KnownDim3 grid;
+  KnownDim3 block;
+  std::optional<int64_t> shared_bytes;
+  Constants arguments;
+};
+
+// Use UnitIndex::get.
+class Launches {
+ public:
+  explicit Launches(const UnitIndex& unit);
+
+  llvm::ArrayRef<Launch> all() const { return launches_; }
+  llvm::ArrayRef<Launch> opt_ins() const { return opt_ins_; }
+  llvm::ArrayRef<const Launch*> of(const clang::FunctionDecl& kernel) const;
+
+  // Whether host code names the kernel other than to launch it or to opt in, so that anything may be done
+  // with it.
+  bool is_handed_on(const clang::FunctionDecl& kernel) const {
+    return handed_on_.contains(kernel.getCanonicalDecl());
+  }
+
+  // The calls of a host function, or for a lambda the place where it is written.
+  llvm::ArrayRef<Site> callers_of(const clang::FunctionDecl& function) const;
+
+  // Whether constants leave a way to the launch.
+  bool can_run(const Launch& launch) const;
+
+ private:
+  void read(const clang::FunctionDecl& function, std::vector<Launch>& found);
+  void add_in_each_context(const Launch& launch, std::vector<Site>& path, int& contexts);
+
+  const UnitIndex& unit_;
+  std::vector<Launch> launches_;
+  std::vector<Launch> opt_ins_;
+  llvm::DenseMap<const clang::Decl*, std::vector<const Launch*>> by_kernel_;
+  llvm::DenseMap<const clang::Decl*, std::vector<Site>> callers_;
+  llvm::DenseSet<const clang::Decl*> handed_on_;
+};
+
+// What __launch_bounds__ says of a kernel.
+struct LaunchBounds {
+  int64_t threads = 0;
+  int64_t blocks = 0;  // that should fit a multiprocessor; 0 if not given
+  clang::SourceLocation at;
+};
+
+std::optional<LaunchBounds> launch_bounds_of(const clang::FunctionDecl& kernel);
+
+// OpenCL's reqd_work_group_size.
+std::optional<catalog::Dim3> required_block_of(const clang::FunctionDecl& kernel);
+
+}  // namespace kernfit::analysis

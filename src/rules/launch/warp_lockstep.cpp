@@ -1,0 +1,201 @@
+// The trace gives pairs of accesses by different lanes. Each pair is ordered by a __syncwarp in the innermost
+// block that holds both, after the statement that holds the first. A statement that reads other lanes' slots
+// and then writes its own, as `s[t] += s[t + 16]` does, is split in two.
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+
+#include "base/error.h"
+#include "frontend/passes/pass.h"
+#include "report/rule_ids.h"
+#include "rules/checks.h"
+#include "rules/features/feature_facts.h"
+#include "rules/launch/lane_masks.h"
+#include "rules/uses_analysis.h"
+
+namespace kernfit::rules {
+namespace {
+
+using namespace clang;
+
+constexpr int kVolta = 70;
+
+// Code for an older target keeps its lanes in step on any card, but is about to be rebuilt if a newer card is
+// named.
+bool runs_lanes_apart(const Context& context) {
+  const catalog::TargetSet built = demands_of(context.unit, context.platform).built;
+  catalog::TargetSet wanted = built.empty() ? catalog::TargetSet::all() : built;
+  if (built.empty() && context.platform.toolkit && context.platform.toolkit->major < 9) return false;
+  if (built.empty() && !context.platform.gpus.empty()) wanted = {};
+  for (const catalog::Gpu& gpu : context.platform.gpus)
+    if (gpu.capability) wanted.insert({*gpu.capability});
+  return llvm::any_of((wanted & context.facts->alike).list(),
+                      [](catalog::Target target) { return target.capability >= kVolta; });
+}
+
+SourceLocation function_of(const Hazard& hazard, const Trace& trace) {
+  return trace.steps[hazard.second.step].function->getBody()->getBeginLoc();
+}
+
+// The repair of all the hazards that end in one function.
+class Repair {
+ public:
+  explicit Repair(const Context& context) : context_(context), parsed_(context.parsed) {}
+
+  bool needs_barrier = false;
+
+  void add(const Hazard& hazard, const KernelTrace& traced) {
+    const std::vector<Step>& steps = traced.trace.steps;
+    const Fork fork = fork_of(hazard.first.step, hazard.second.step, steps);
+    const Step& common = steps[fork.common];
+    needs_barrier |= hazard.crosses_warps && traced.knows_shape;
+    if (hazard.crosses_warps)
+      edits_.assumptions.insert("a block is one warp; a larger one needs __syncthreads");
+    if (fork.first >= 0 && steps[fork.first].function == common.function &&
+        (isa<CompoundStmt>(common.stmt) || is_loop(*common.stmt))) {
+      const Stmt* stmt = steps[fork.first].stmt;
+      if (const auto* body = dyn_cast<CompoundStmt>(stmt); body && is_loop(*common.stmt))
+        stmt = body->body_back();
+      change_of(*stmt, *common.function).syncs_after = true;
+    } else if (hazard.is_exchange) {
+      is_possible_ = false;
+    } else if (const BinaryOperator* assignment = as_assignment(*common.stmt);
+               assignment && fork.second < 0 && assignment->getLHS() == hazard.second.place) {
+      change_of(*common.stmt, *common.function).splits = true;
+    } else {
+      assume_reads_first();
+    }
+  }
+
+  std::optional<report::Fix> fix() && {
+    // Inner statements first, as their braces close first.
+    std::vector<Change> changes(llvm::make_second_range(changes_).begin(),
+                                llvm::make_second_range(changes_).end());
+    std::ranges::stable_sort(changes, {}, [&](const Change& change) {
+      return std::pair(change.stmt->getEndLoc(),
+                       -static_cast<int64_t>(change.stmt->getBeginLoc().getRawEncoding()));
+    });
+    if (needs_barrier || !is_possible_ ||
+        !llvm::all_of(changes, [&](const Change& change) { return write(change); }))
+      return std::nullopt;
+    edits_.add({own_});
+    return edits_.fix("__syncwarp between the writes and the reads", parsed_);
+  }
+
+ private:
+  struct Change {
+    const Stmt* stmt;
+    const FunctionDecl* function;
+    bool splits = false;
+    bool syncs_after = false;
+  };
+
+  static const BinaryOperator* as_assignment(const Stmt& stmt) {
+    const auto* expr = dyn_cast<Expr>(&stmt);
+    const auto* binary = expr ? dyn_cast<BinaryOperator>(expr->IgnoreImplicit()) : nullptr;
+    return binary && binary->isAssignmentOp() ? binary : nullptr;
+  }
+
+  Change& change_of(const Stmt& stmt, const FunctionDecl& function) {
+    return changes_.try_emplace(place_of(stmt), &stmt, &function).first->second;
+  }
+
+  void assume_reads_first() {
+    edits_.assumptions.insert(
+        "in one statement all lanes read before any writes, or the order does not matter");
+  }
+
+  // Moves the right side into a statement of its own, which is returned.
+  std::optional<std::string> split(const Change& change, const Body& body) {
+    const Expr& source = *as_assignment(*change.stmt)->getRHS();
+    const auto extent = extent_of(source.getSourceRange(), parsed_);
+    if (!extent || change.stmt->getBeginLoc().isMacroID() || !can_declare_before(*change.stmt, body) ||
+        crosses_conditional(change.stmt->getSourceRange(), parsed_))
+      return std::nullopt;
+    const llvm::StringRef text = text_of(*extent, parsed_);
+    const BinaryOperator* inner = as_assignment(source);
+    const VarDecl* variable = inner ? variable_of(*inner->getLHS()) : nullptr;
+    const bool has_local = variable && !is_shared(*variable);
+    const std::string name =
+        has_local ? variable->getNameAsString() : body.fresh_name("partial", next_number_);
+    own_.push_back({*extent, name});
+    return has_local ? text.str() + ";" : formatted("const auto {0} = {1};", name, text);
+  }
+
+  bool write(const Change& change) {
+    const Body& body = context_.index.body(*change.function);
+    const LaneMask mask = context_.index.get<LaneMasks>().at(*change.stmt, *change.function);
+    const std::string sync = formatted("__syncwarp({0});", mask.text == kFullMask ? "" : mask.text);
+    std::vector<std::string> before, after;
+    if (change.syncs_after) after = {sync};
+    if (const auto read = change.splits ? split(change, body) : std::nullopt)
+      before = {*read, sync};
+    else if (change.splits)
+      assume_reads_first();
+    if (before.empty() && after.empty()) return true;
+    const Stmt* owner = body.parent(*change.stmt);
+    // A #pragma and its loop are one statement.
+    const Stmt* stmt = change.stmt;
+    if (isa_and_nonnull<AttributedStmt>(owner)) stmt = std::exchange(owner, body.parent(*owner));
+    const auto splices = owner ? surround(*stmt, *owner, before, after, parsed_) : std::nullopt;
+    if (!splices) return false;
+    edits_.add(mask.needs);
+    for (const Splice& splice : *splices) {
+      if (const auto same = std::ranges::find(own_, splice.extent, &Splice::extent); same != own_.end())
+        same->text += splice.text;
+      else if (!splice.text.empty())
+        own_.push_back(splice);
+    }
+    return true;
+  }
+
+  const Context& context_;
+  const frontend::Parsed& parsed_;
+  llvm::MapVector<Place, Change> changes_;
+  Splices own_;
+  WarpEdits edits_;
+  int next_number_ = 1;
+  bool is_possible_ = true;
+};
+
+report::Finding finding_for(const Hazard& hazard, SourceLocation function, const Context& context) {
+  const frontend::Parsed& parsed = context.parsed;
+  report::Finding finding{
+      .rule = report::Rule::warp_lockstep,
+      .message = "lanes exchange data through shared memory with no synchronisation",
+      .where = parsed.locate(hazard.second.place->getSourceRange()),
+      .label = formatted("lane {0} reads what lane {1} wrote", hazard.second_lane, hazard.first_lane),
+      .notes = {{"written here, with no __syncwarp or __syncthreads in between",
+                 parsed.locate(hazard.first.place->getSourceRange())},
+                {hazard.second.place->getType().isVolatileQualified()
+                     ? "from capability 7.0 the lanes of a warp need not keep in step, and volatile does not "
+                       "make them"
+                     : "the compiler may keep these values in registers, and from capability 7.0 the lanes "
+                       "of a warp need not keep in step"}}};
+  Repair repair(context);
+  for (const KernelTrace& traced : context.index.get<FullTraces>().all)
+    for (const Hazard& other : traced.trace.hazards)
+      if (function_of(other, traced.trace) == function) repair.add(other, traced);
+  if (repair.needs_barrier)
+    finding.notes.push_back({"other warps take part too, so this needs __syncthreads"});
+  if (!context.platform.toolkit || context.platform.toolkit->major >= 9)
+    finding.fix = std::move(repair).fix();
+  return finding;
+}
+
+Findings check(const Context& context) {
+  if (!runs_lanes_apart(context)) return {};
+  Findings findings;
+  llvm::DenseSet<SourceLocation> reported;
+  for (const KernelTrace& traced : context.index.get<QuickTraces>().all)
+    for (const Hazard& hazard : traced.trace.hazards)
+      if (const SourceLocation function = function_of(hazard, traced.trace); reported.insert(function).second)
+        findings.push_back(finding_for(hazard, function, context));
+  return findings;
+}
+
+}  // namespace
+
+Checks warp_lockstep() { return {.cuda = check}; }
+
+}  // namespace kernfit::rules

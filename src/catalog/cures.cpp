@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "catalog/table.h"
+#include "catalog/feature_tables.h"
 
 namespace kernfit::catalog {
 
@@ -40,14 +40,10 @@ std::optional<LibraryRemoval> library_removal(StringRef name) {
 }
 
 StringRef header_declaring(StringRef name) {
-  static const auto headers = [] {
-    llvm::StringMap<StringRef> all;
-    for_each_row("features/thrust_headers.tsv", [&](const Row& row) {
-      for (const StringRef declared : row.list("names", ' ')) all[declared] = row["header"];
-    });
-    return all;
-  }();
-  return name.consume_front("thrust::") ? headers.lookup(name) : "";
+  static const NamePatterns<StringRef> headers("features/includes.tsv",
+                                               [](const Row& row) { return row["header"]; });
+  const auto found = headers.matches(name);
+  return found.empty() ? "" : *found.front();
 }
 
 StringRef opencl_builtin_cure(StringRef name) {

@@ -27,8 +27,8 @@ struct LibraryRemoval {
 };
 std::optional<LibraryRemoval> library_removal(llvm::StringRef name);
 
-// The header that declares a function or type of Thrust, such as "thrust/sort.h" for "thrust::sort"; empty if
-// unknown.
+// The header that declares a common name of Thrust or the standard library, such as "thrust/sort.h" for
+// "thrust::sort"; empty if unknown.
 llvm::StringRef header_declaring(llvm::StringRef name);
 
 inline constexpr llvm::StringLiteral kOpenclAmbiguousCallCure =

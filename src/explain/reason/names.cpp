@@ -132,7 +132,7 @@ std::string qualified_name(const Message& message) {
 bool is_left_behind(const Message& message) {
   const std::string name = qualified_name(message);
   return catalog::library_removal(message.kind == Message::header ? "<" + name + ">" : name) ||
-         !catalog::header_declaring(name).empty();
+         catalog::header_declaring(name).starts_with("thrust/");
 }
 
 bool is_about_a_name(const Message& message) {

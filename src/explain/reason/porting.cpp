@@ -41,7 +41,7 @@ void diagnose_porting(const Log& log, Diagnoses& found) {
                     "{0} has no direct replacement: rewrite that code with at::Tensor and ATen's functions",
                     name)
               : formatted("for {0}, write {1}", name, removal->replacement));
-    if (const llvm::StringRef header = catalog::header_declaring(name); !header.empty())
+    if (const llvm::StringRef header = catalog::header_declaring(name); header.starts_with("thrust/"))
       add_cure(
           not_included,
           formatted("the header that declares {0} is not included; older Thrust brought it in through others",

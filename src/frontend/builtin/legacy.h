@@ -282,5 +282,23 @@ KERNFIT_CUB_OPERATOR(Min, T)
 #ifdef KERNFIT_WANTS_cub_Equality
 KERNFIT_CUB_OPERATOR(Equality, bool)
 #endif
+#define KERNFIT_CUB_ITERATOR(name)                  \
+  template <class T = void*, class...>              \
+  struct name {                                     \
+    template <class... Arguments>                   \
+    __host__ __device__ name(Arguments...);         \
+    __host__ __device__ T operator*() const;        \
+    __host__ __device__ T operator[](long) const;   \
+    __host__ __device__ name operator+(long) const; \
+  };
+#ifdef KERNFIT_WANTS_cub_TransformInputIterator
+KERNFIT_CUB_ITERATOR(TransformInputIterator)
+#endif
+#ifdef KERNFIT_WANTS_cub_CountingInputIterator
+KERNFIT_CUB_ITERATOR(CountingInputIterator)
+#endif
+#ifdef KERNFIT_WANTS_cub_ConstantInputIterator
+KERNFIT_CUB_ITERATOR(ConstantInputIterator)
+#endif
 }  // namespace cub
 #endif

@@ -24,7 +24,8 @@ constexpr llvm::StringRef kReservedPrefixes[] = {
 constexpr llvm::StringRef kOrdinaryNames[] = {
     "texture", "surface", "mulhi", "mul64hi", "mul24", "umul24", "float_as_int", "int_as_float", "float_as_uint",
     "uint_as_float", "saturate", "float2int", "float2uint", "int2float", "uint2float", "thrust::unary_function",
-    "thrust::binary_function", "thrust::identity", "cub::Sum", "cub::Max", "cub::Min", "cub::Equality"};
+    "thrust::binary_function", "thrust::identity", "cub::Sum", "cub::Max", "cub::Min", "cub::Equality",
+    "cub::TransformInputIterator", "cub::CountingInputIterator", "cub::ConstantInputIterator"};
 // clang-format on
 
 }  // namespace

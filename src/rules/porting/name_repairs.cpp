@@ -179,10 +179,10 @@ class Repairer {
     }
     Preamble preamble(source);
     for (auto& [use, owners] : uses) {
+      const auto& on_line = by_line_[{source.path(), source.locate({use.token, use.token + 1}).line}];
       if (owners.empty() && use.is_certain && use.fix->safety == report::Safety::safe &&
-          !source.is_guarded_by_version(use.token) &&
-          by_line_[{source.path(), source.locate({use.token, use.token + 1}).line}].empty())
-        owners = first_repairs[kind_of(use)];
+          !source.is_guarded_by_version(use.token) && first_repairs.contains(kind_of(use)))
+        owners = on_line.empty() ? first_repairs[kind_of(use)] : on_line;
       if (!owners.empty()) preamble.add(use);
     }
     for (auto& [use, owners] : uses) {

@@ -194,7 +194,10 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
       is_repairable = spelt.has_value();
       symbol->second = spelt.value_or("");
     }
-    const std::string text = replacement_for(row, *match);
+    std::string text = replacement_for(row, *match);
+    if (row.is_member() && text.starts_with("(") && source[match->tokens.begin - 1] == "(" &&
+        source[match->tokens.end] == ")")
+      text = text.substr(1, text.size() - 2);
     if (row.old.size() == 1)
       use.fix =
           row.replacement.starts_with("(") && !row.is_member() ? delete_case(source, token) : std::nullopt;

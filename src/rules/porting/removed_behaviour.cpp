@@ -5,7 +5,7 @@
 
 #include "analysis/syntax.h"
 #include "base/error.h"
-#include "catalog/feature_tables.h"
+#include "catalog/cures.h"
 #include "report/rule_ids.h"
 #include "rules/porting/source_text.h"
 
@@ -97,10 +97,8 @@ Findings missing_includes(const Context& context) {
   Findings findings;
   const clang::SourceManager& sources = context.parsed.ast.getSourceManager();
   if (llvm::any_of(context.parsed.problems, frontend::is_missing_header)) return findings;
-  std::set<std::pair<clang::FileID, StringRef>> reported;
+  std::set<std::pair<clang::FileID, std::string>> reported;
   for (const frontend::Problem& problem : context.parsed.problems) {
-    static const catalog::NamePatterns<StringRef> headers(
-        "features/includes.tsv", [](const catalog::Row& row) { return row["header"]; });
     const clang::SourceLocation at = sources.getSpellingLoc(problem.at);
     const auto [file, offset] = sources.getDecomposedLoc(at);
     const auto stamp = context.parsed.in_project(at)
@@ -117,20 +115,19 @@ Findings missing_includes(const Context& context) {
     for (const StringRef space : {"thrust::", "std::"})
       if (text.take_front(offset).ends_with(space) && !text.take_front(offset).ends_with("cuda::std::"))
         name.insert(0, space);
-    const auto found = headers.matches(name);
-    if (found.empty() || !StringRef(problem.message).contains(word) ||
-        text.contains(found.front()->trim("<>").str() + ">") ||
-        !reported.emplace(file, *found.front()).second)
+    const std::string header = "<" + catalog::header_declaring(name).str() + ">";
+    if (header == "<>" || !StringRef(problem.message).contains(word) || text.contains(header) ||
+        !reported.emplace(file, header).second)
       continue;
     const SourceText source(stamp->file, text.str());
-    report::Edit edit = source.include_before(source.token_at(offset), *found.front());
+    report::Edit edit = source.include_before(source.token_at(offset), header);
     edit.file_hash = stamp->file_hash;
     findings.push_back(
         {.rule = Rule::removed_api,
-         .message = formatted("`{0}` needs {1}, which no header of this file includes any longer", name,
-                              *found.front()),
+         .message =
+             formatted("`{0}` needs {1}, which no header of this file includes any longer", name, header),
          .where = context.parsed.locate(at),
-         .fix = report::Fix{report::Safety::safe, "", "#include " + found.front()->str(), {edit}}});
+         .fix = report::Fix{report::Safety::safe, "", "#include " + header, {edit}}});
   }
   return findings;
 }

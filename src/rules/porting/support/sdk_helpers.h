@@ -88,7 +88,7 @@ static __inline const char* sdkArgument(int argc, const char* const* argv, const
 SDK_ARGUMENT(cutGetCmdLineArgumenti, int, atoi)
 SDK_ARGUMENT(cutGetCmdLineArgumentf, float, atof)
 SDK_ARGUMENT(cutGetCmdLineArgumentstr, char*, strdup)
-SDK_ARGUMENT(getCmdLineArgumentString, char*, +)
+SDK_ARGUMENT(getCmdLineArgumentString, char*, (char*))
 
 static __inline int getCmdLineArgumentInt(int argc, const char* const* argv, const char* name) {
   return sdkArgument(argc, argv, name) ? atoi(sdkArgument(argc, argv, name)) : 0;

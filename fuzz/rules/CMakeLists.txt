@@ -1,0 +1,1 @@
+kernfit_fuzzer(porting kernfit_porting_text)

@@ -195,6 +195,10 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
 
 }  // namespace
 
+void apply_given_flags(const BuildQuery& query, Unit& unit) {
+  apply_given(read_given(query, unit.language), unit);
+}
+
 llvm::Expected<Builds> read_builds(const BuildQuery& query) {
   const Invocation cuda = read_given(query, Language::cuda);
   const Invocation opencl = read_given(query, Language::opencl);

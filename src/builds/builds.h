@@ -33,4 +33,7 @@ struct Builds {
 // Works out how each file is built, from compile databases and build files. Runs nothing.
 llvm::Expected<Builds> read_builds(const BuildQuery& query);
 
+// Adds the flags of the query to a unit that no build has.
+void apply_given_flags(const BuildQuery& query, flags::Unit& unit);
+
 }  // namespace kernfit::builds

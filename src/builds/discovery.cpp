@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/walk.h"
 #include "builds/database.h"
+#include "embedded/lexer.h"
 
 namespace kernfit::builds {
 namespace {
@@ -41,8 +42,12 @@ std::vector<std::string>* list_for(BuildFiles& found, llvm::StringRef file) {
 
 class Finder {
  public:
+  explicit Finder(const base::FileStore& store) : store_(store) {}
+
   void add(llvm::StringRef file) {
     std::vector<std::string>* list = list_for(found_, file);
+    if (!list && file.ends_with(".py") && seen_.insert(file).second && builds_extension(file))
+      found_.setup_scripts.push_back(file.str());
     if (list && list != &found_.scripts) found_.folders.insert(path::parent_path(file));
     if (list && seen_.insert(file).second) list->push_back(file.str());
     // Eclipse's project file is hidden, so a walk may have passed over it.
@@ -118,6 +123,16 @@ class Finder {
       if (const std::string file = directory.str() + "/.cproject"; fs::exists(file)) add(file);
   }
 
+  bool builds_extension(llvm::StringRef file) const {
+    const std::string text = store_.read_or_empty(file);
+    const auto has = [&](llvm::StringRef word) {
+      return embedded::find_fast(text, word) != llvm::StringRef::npos;
+    };
+    return has("cpp_extension") &&
+           (has("load(") || has("load_inline(") || has("load as ") || has("CUDAExtension("));
+  }
+
+  const base::FileStore& store_;
   BuildFiles found_;
   llvm::StringSet<> seen_;
   llvm::StringSet<> probed_;
@@ -134,7 +149,7 @@ bool is_dockerfile(llvm::StringRef file) {
 }
 
 llvm::Expected<BuildFiles> find_build_files(const BuildQuery& query) {
-  Finder finder;
+  Finder finder(query.store);
   for (const std::string& root : query.roots) finder.add_above(base::real_path(root));
   for (const std::string& file : query.files) finder.add(file);
   if (query.build_dir.empty()) {

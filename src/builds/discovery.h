@@ -18,8 +18,8 @@ struct BuildFiles {
   std::vector<std::string> vcxproj;
   std::vector<std::string> vcproj;
   std::vector<std::string> eclipse;
-  std::vector<std::string> setup_scripts;
-  std::vector<std::string> scripts;  // shell scripts and Dockerfiles
+  std::vector<std::string> setup_scripts;  // and the modules that build extensions as they are imported
+  std::vector<std::string> scripts;        // shell scripts and Dockerfiles
   // The folders that hold a build file other than a script.
   llvm::StringSet<> folders;
 };

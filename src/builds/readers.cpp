@@ -5,6 +5,7 @@
 #include "builds/make/reader.h"
 #include "builds/python/reader.h"
 #include "builds/shell/reader.h"
+#include "machine/pytorch.h"
 
 namespace kernfit::builds {
 
@@ -23,6 +24,8 @@ std::vector<Build> read_build_files(const BuildFiles& files, Reading& reading) {
   std::ranges::move(cmake::read_projects(files.cmake_lists, files.cmake_caches, reading),
                     std::back_inserter(builds));
   std::ranges::move(make::read_makefiles(files.makefiles, reading), std::back_inserter(builds));
+  if (const auto torch = files.setup_scripts.empty() ? std::nullopt : machine::find_installed_torch())
+    reading.torch = torch->version;
   read_each(files.setup_scripts, Dialect::python, python::read_setup);
   read_each(files.vcxproj, Dialect::xml, ide::read_vcxproj);
   read_each(files.vcproj, Dialect::xml, ide::read_vcproj);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "catalog/pytorch.h"
 #include "catalog/toolkits.h"
 
 namespace kernfit::catalog {
@@ -146,11 +147,7 @@ std::string placed_setting(llvm::ArrayRef<Target> targets, BuildSystem system) {
                    needs_flags(targets, system) ? "in the extension's setup.py" : setting_place(system));
 }
 
-// As in torch.utils.cpp_extension._get_cuda_arch_flags.
-bool pytorch_accepts(Target target) {
-  return target.capability >= 35 && target.suffix != Suffix::family && target.capability != 88 &&
-         target.capability != 101 && find_target(target);
-}
+bool pytorch_accepts(Target target) { return pytorch_takes(dotted(target), kNewestPytorch); }
 
 bool clash(Target one, Target other) {
   return one.capability == other.capability && one != other && one.suffix != Suffix::arch &&

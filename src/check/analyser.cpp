@@ -10,7 +10,7 @@
 #include "base/jobs/serial.h"
 #include "check/batch.h"
 #include "check/cuda_unit.h"
-#include "check/torch_headers.h"
+#include "check/host_units.h"
 #include "frontend/torch/model.h"
 
 namespace kernfit::check {
@@ -181,9 +181,12 @@ Analyser::Analyser(AnalysisOptions options)
 
 std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const base::FileStore& store,
                                         const ProjectFiles& project_files) const {
-  return analyse_with_torch(units, store, [&](const std::vector<Unit>& some, const base::FileStore& files) {
+  const Analyse run = [&](const std::vector<Unit>& some, const base::FileStore& files) {
     return Run(*this, some, files, project_files).all();
-  });
+  };
+  return analyse_with_hosts(
+      units, store, options_.platform, project_files,
+      [&](const auto& some, const auto& files) { return analyse_with_torch(some, files, run); });
 }
 
 }  // namespace kernfit::check

@@ -21,30 +21,6 @@ using llvm::StringRef;
 // Stands for the file in edits to a program's text, until they are mapped to the host file.
 constexpr llvm::StringLiteral kProgramText = "<program>";
 
-// A fix is judged by the values in its expression, and a placeholder's value is made up.
-bool depends_on_placeholder(const embedded::Text& text, const report::Edit& edit) {
-  const StringRef statement = embedded::statement_around(text.bytes(), edit.offset);
-  const embedded::Span span{static_cast<size_t>(statement.data() - text.bytes().data()), statement.size()};
-  return llvm::any_of(text.pieces_in(span), [](const embedded::Piece& piece) {
-    return piece.kind == embedded::Piece::Kind::number;
-  });
-}
-
-void map_fix(const embedded::Source& source, const embedded::Text& text, report::Finding& finding) {
-  std::vector<report::Edit> in_text, edits;
-  for (report::Edit& edit : finding.fix->edits)
-    (edit.file == kProgramText ? in_text : edits).push_back(std::move(edit));
-  const auto mapped = source.edit(text, in_text);
-  if (mapped &&
-      llvm::none_of(in_text, [&](const report::Edit& edit) { return depends_on_placeholder(text, edit); })) {
-    llvm::append_range(edits, *mapped);
-    finding.fix->edits = std::move(edits);
-    return;
-  }
-  finding.notes.push_back({"this string cannot be edited safely, so no fix is offered"});
-  finding.fix.reset();
-}
-
 // The directives that were meant for the kernels but that the host compiler consumes.
 std::string stray_preamble(const embedded::Source& source) {
   std::string preamble;
@@ -68,7 +44,7 @@ llvm::Expected<rules::Findings> analyse_embedded(const embedded::Source& source,
   auto findings = analyse_opencl_program(job, platform, surroundings, inputs);
   if (findings)
     for (report::Finding& finding : *findings)
-      if (finding.fix) map_fix(source, program.text, finding);
+      if (finding.fix) source.move_fix_to_host(program.text, kProgramText, finding);
   return findings;
 }
 

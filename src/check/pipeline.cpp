@@ -1,6 +1,7 @@
 #include "check/pipeline.h"
 
 #include "base/file_kinds.h"
+#include "check/submodules.h"
 #include "frontend/parser/includes.h"
 #include "rules/registry.h"
 
@@ -50,6 +51,7 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
                                findings};
   llvm::append_range(findings, rules::check_project(project, facts));
   rules::check_builds(project, supported, findings);
+  blame_missing_submodules(findings, snapshot.sources, snapshot.store);
   merge_findings(findings);
   return findings;
 }

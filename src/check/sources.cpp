@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/walk.h"
+#include "check/cuda_hosts.h"
 #include "check/opencl_hosts.h"
 #include "report/rule_ids.h"
 #include "rules/porting/project_text.h"
@@ -72,6 +73,7 @@ llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::Ignor
   llvm::append_range(sources.findings, builds->findings);
   add_named_cuda_files(sources, builds->given, query.store);
   add_opencl_hosts(sources, builds->given, query);
+  add_cuda_hosts(sources, query);
   llvm::copy_if(sources.files, std::back_inserter(sources.cuda_users), [&](const std::string& file) {
     return rules::is_cuda_source(file) ||
            (rules::is_c_family(file) && rules::mentions_cuda(query.store.read_or_empty(file)));

@@ -111,7 +111,8 @@ Options ApiCalls::options_of(TokenRange expression) {
   space.text.add(" ", {}, Piece::Kind::supplied);
   const Value value = joined(evaluator_.evaluate(expression), space);
   if (value.kind != Kind::text) return {};
-  if (!value.text.has_holes()) return {value.text.bytes().str(), true};
+  const Span where = value.text.source_of({value.text.bytes().find("arch"), 1});
+  if (!value.text.has_holes()) return {value.text.bytes().str(), true, where};
 
   std::string marked;
   for (const Piece& piece : value.text.pieces())
@@ -119,7 +120,7 @@ Options ApiCalls::options_of(TokenRange expression) {
                               : value.text.bytes().substr(piece.bytes.offset, piece.bytes.length);
   llvm::SmallVector<StringRef> words;
   llvm::SplitString(marked, words);
-  Options options;
+  Options options{.where = where};
   for (size_t i = 0; i < words.size(); ++i) {
     const bool takes_next = (words[i] == "-D" || words[i] == "-I") && i + 1 < words.size();
     const std::string option = takes_next ? (words[i] + words[i + 1]).str() : words[i].str();

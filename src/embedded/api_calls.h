@@ -14,6 +14,7 @@ class ApiCalls {
     std::string target;  // the variable that holds the program
     std::vector<Options> builds;
     std::vector<Request> requests;
+    bool is_torch_extension = false;
   };
 
   explicit ApiCalls(Statements& statements)

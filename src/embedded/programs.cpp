@@ -151,6 +151,7 @@ class Reader {
         if (!llvm::is_contained(program.builds, options)) program.builds.push_back(options);
       if (program.builds.empty()) program.builds.emplace_back();
       program.requests = creation.requests;
+      program.is_torch_extension = creation.is_torch_extension;
       claim_kernels(program.written);
       const bool known =
           creation.source.kind == Kind::text && !creation.source.text.bytes().empty() &&

@@ -23,7 +23,9 @@ struct Options {
   std::string known;      // the options that are constant
   bool complete = false;  // there are no others
 
-  bool operator==(const Options&) const = default;
+  Span where;
+
+  bool operator==(const Options& other) const { return known == other.known && complete == other.complete; }
 };
 
 struct Program {
@@ -33,6 +35,7 @@ struct Program {
   Extent extent = Extent::presumed;
   std::vector<Options> builds;  // one for each way it is built; at least one
   std::vector<Request> requests;
+  bool is_torch_extension = false;
 };
 
 // A number in the host file that must grow with a string.

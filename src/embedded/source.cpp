@@ -4,6 +4,19 @@
 #include "embedded/edits.h"
 
 namespace kernfit::embedded {
+namespace {
+
+using llvm::StringRef;
+
+// A fix is judged by the values in its expression, and a placeholder's value is made up.
+bool depends_on_placeholder(const Text& text, const report::Edit& edit) {
+  const StringRef statement = statement_around(text.bytes(), edit.offset);
+  const Span span{static_cast<size_t>(statement.data() - text.bytes().data()), statement.size()};
+  return llvm::any_of(text.pieces_in(span),
+                      [](const Piece& piece) { return piece.kind == Piece::Kind::number; });
+}
+
+}  // namespace
 
 Source::Source(std::string path, llvm::StringRef text, HostFile file)
     : path_(std::move(path)),
@@ -36,6 +49,20 @@ std::optional<std::vector<report::Edit>> Source::edit(const Text& text,
     edit.file_hash = hash_;
   }
   return mapped;
+}
+
+void Source::move_fix_to_host(const Text& text, StringRef name, report::Finding& finding) const {
+  std::vector<report::Edit> in_text, edits;
+  for (report::Edit& one : finding.fix->edits) (one.file == name ? in_text : edits).push_back(std::move(one));
+  const auto mapped = edit(text, in_text);
+  if (mapped &&
+      llvm::none_of(in_text, [&](const report::Edit& edit) { return depends_on_placeholder(text, edit); })) {
+    llvm::append_range(edits, *mapped);
+    finding.fix->edits = std::move(edits);
+    return;
+  }
+  finding.notes.push_back({"this string cannot be edited safely, so no fix is offered"});
+  finding.fix.reset();
 }
 
 }  // namespace kernfit::embedded

@@ -23,6 +23,9 @@ class Source {
   report::Edit edit(Span span, std::string text) const;
   // See host_edits.
   std::optional<std::vector<report::Edit>> edit(const Text& text, llvm::ArrayRef<report::Edit> edits) const;
+  // Turns the fix's edits of `text`, whose file is `name`, into edits of the host file, or else withdraws the
+  // fix.
+  void move_fix_to_host(const Text& text, llvm::StringRef name, report::Finding& finding) const;
 
  private:
   Source(std::string path, llvm::StringRef text, HostFile file);

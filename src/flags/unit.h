@@ -116,8 +116,9 @@ struct Setting {
 // The language of a unit's kernels.
 enum class Language { cuda, opencl };
 
-// Where they stand: in the file as such, or in strings of a C, C++ or Python file.
-enum class Place { file, strings };
+// Where they stand: in the file as such, in strings of a C, C++ or Python file, or elsewhere, for the C++
+// file that wraps them for Python.
+enum class Place { file, strings, elsewhere };
 
 // One file as one build compiles it. A file in two builds is two units.
 struct Unit {

@@ -57,6 +57,7 @@ class Reading {
   llvm::StringMap<std::string> environment;
   std::vector<report::Finding> problems;  // one may be there several times
   SingleUses single_uses;
+  std::optional<catalog::Version> torch;  // the installed release
 
   // Null, and a problem, if a file that exists cannot be read.
   const Document* open(llvm::StringRef path, Dialect dialect);

@@ -65,6 +65,7 @@ class Interpreter {
   Evaluation run(const Node& module, const Traced& arch_list) {
     if (!arch_list.empty()) heap_.members(Heap::kEnvironment)[kTorchList.str()] = String{arch_list};
     execute(module);
+    if (library_.extensions.empty() && state_.jumps.empty()) call_builders(module, nullptr);
     return {std::move(library_.extensions), heap_.environment(kTorchList), budget_};
   }
 
@@ -178,7 +179,7 @@ class Interpreter {
     if (target.kind == Kind::list) {
       reading_.single_uses.note(heap_.texts_of(value));
       for (const auto& [index, part] : llvm::enumerate(target.children))
-        assign(part, heap_.element(value, Number{Traced(std::to_string(index))}, target.text));
+        assign(part, heap_.element(value, number(static_cast<int64_t>(index)), target.text));
     }
     if (target.kind != Kind::subscript) return;
     const Value container = evaluate(target.children[0]);
@@ -265,6 +266,12 @@ class Interpreter {
         const Value container = evaluate(parts[0]);
         return heap_.element(container, evaluate(parts[1]), node.text);
       }
+      case Kind::slice: {
+        const Value container = evaluate(parts[0]);
+        return heap_.slice(container, evaluate(parts[1]), evaluate(parts[2]), node.text);
+      }
+      case Kind::absent:
+        return None();
       case Kind::string: {
         Traced text;
         for (const Node& part : parts)
@@ -304,18 +311,39 @@ class Interpreter {
     for (const Node& argument : llvm::drop_begin(node.children)) {
       if (argument.kind == Kind::keyword)
         call.keywords[argument.text.text().str()] = evaluate(argument.children[0]);
+      else if (argument.kind == Kind::starred)
+        unpack(evaluate(argument.children[0]), call);
       else
         call.arguments.push_back(evaluate(argument));
     }
     const llvm::StringRef name = callee.text.text();
-    if (const Imported* owner = subject.as<Imported>(); owner && is_method)
-      return library_.call_function((owner->name.str() + "." + name).str(), call);
-    // This helper, which many projects copy from one another, asks nvcc for its version.
-    if (subject.as<Imported>() || name == "get_cuda_bare_metal_version")
-      return library_.call_function(name, call);
-    if (is_method) return library_.call_method(subject, name, call);
-    if (subject.as<Function>()) return call_defined(*subject.as<Function>()->definition, call);
-    return std::nullopt;
+    if (subject.as<Function>() && !is_method) return call_defined(*subject.as<Function>()->definition, call);
+    // Of `CUDAExtension if ... else CppExtension`, the first counts.
+    for (const Value& candidate : subject.candidates())
+      if (const Imported* imported = candidate.as<Imported>();
+          imported && (!subject.as<OneOf>() || imported->name.str().ends_with("CUDAExtension")))
+        return library_.call_function(imported->name.str().str() + (is_method ? "." + name.str() : ""), call);
+    return is_method ? library_.call_method(subject, name, call) : std::nullopt;
+  }
+
+  // `*list` or `**dictionary`
+  void unpack(const Value& value, Call& call) {
+    if (const auto items = value.as<List>() ? heap_.certain_items(value) : std::nullopt)
+      for (const Item& item : *items) call.arguments.push_back(item.value);
+    else if (value.as<Dictionary>())
+      call.keywords.merge(Members(heap_.members(*value.as<Dictionary>())));
+    else
+      call.has_unknown_arguments = true;
+  }
+
+  // A module that builds its extension on first use does so in a function that nothing here calls.
+  void call_builders(const Node& node, const Node* function) {
+    if (function && node.kind == Kind::call &&
+        llvm::is_contained({"load", "load_inline"}, node.children[0].text.text()) &&
+        builders_.insert(function).second)
+      call_defined(*function, {node});
+    for (const Node& child : node.children)
+      call_builders(child, node.kind == Kind::function ? &node : function);
   }
 
   Reading& reading_;
@@ -325,6 +353,7 @@ class Interpreter {
   Heap& heap_ = state_.heap;
   Library library_;
   FileSpan doubt_;  // the innermost undecided condition
+  std::set<const Node*> builders_;
   int depth_ = 0;
 };
 

@@ -4,7 +4,10 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 
+#include "base/error.h"
 #include "base/files.h"
+#include "builds/python/collections.h"
+#include "builds/python/strings.h"
 
 namespace kernfit::builds::python {
 namespace {
@@ -12,21 +15,6 @@ namespace {
 namespace path = llvm::sys::path;
 
 Value string(llvm::StringRef text) { return String{Traced(text)}; }
-
-// str.format
-Traced formatted_with(const Traced& pattern, const Call& call) {
-  Traced result;
-  size_t done = 0;
-  for (size_t at = pattern.str().find('{'), count = 0; at != llvm::StringRef::npos;
-       at = pattern.str().find('{', done)) {
-    const llvm::StringRef name = pattern.str().slice(at + 1, pattern.str().find('}', at));
-    size_t position = name.empty() ? count++ : SIZE_MAX;
-    llvm::to_integer(name, position);
-    result += pattern.substr(done, at - done) + text_of(call.argument(position, name));
-    done = at + name.size() + 2;
-  }
-  return result + pattern.substr(done);
-}
 
 }  // namespace
 
@@ -60,12 +48,15 @@ Value Library::attribute(const Value& owner, FileSpan name) const {
     const auto [major, rest] = owner.text()->str().split('.');
     return Number{Traced(name.text() == "major" ? major : rest.split('.').first)};
   }
+  if (owner.as<String>() && name.text() == "stdout") return owner;
   if (!owner.as<Imported>()) return unknown(name);
   const Traced dotted = owner.as<Imported>()->name + "." + name.text();
   if (name.text() == "environ") return Heap::kEnvironment;
   if (dotted.str() == "sys.platform") return string("linux");
   if (dotted.str() == "os.name") return string("posix");
   if (dotted.str() == "torch.version.hip") return None();
+  if (dotted.str() == "torch.__version__" && reading_.torch) return string(to_string(*reading_.torch) + ".0");
+  if (dotted.str().ends_with("cpp_extension.CUDA_HOME")) return predefined().at("CUDA_HOME");
   // PyTorch refuses a toolkit of another major version than its own.
   if (dotted.str() == "torch.version.cuda" && reading_.platform.toolkit)
     return String{Traced(std::to_string(reading_.platform.toolkit->major) + ".") +
@@ -80,46 +71,59 @@ Value Library::glob(const Traced& pattern) {
   return heap_.make_strings(std::vector<Traced>(files.begin(), files.end()));
 }
 
-std::optional<Value> Library::call_string_method(const Traced& text, llvm::StringRef name, const Call& call) {
-  const Traced first = call.arguments.empty() ? Traced() : text_of(call.argument(0));
-  if (name == "format") return String{formatted_with(text, call)};
-  if (name == "join") return String{flags::join(heap_.texts_of(call.argument(0)), text.str())};
-  if (name == "replace" && call.arguments.size() == 2)
-    return String{text.replaced(first.str(), text_of(call.argument(1)))};
-  if (name == "resolve" || name == "absolute" || name == "as_posix" || (name == "strip" && first.empty()))
-    return String{text.trim()};
+// The methods of pathlib.Path, and of the process that `run_command` stands for.
+std::optional<Value> Library::call_path_method(const Traced& text, llvm::StringRef name, const Call& call) {
+  const Traced first = text_of(call.argument(0));
+  if (name == "resolve" || name == "absolute")
+    return text.certain() ? string(base::absolute_path(text.str(), script_.directory())) : String{text};
+  if (name == "as_posix" || name == "read" || name == "relative_to") return String{text};
+  if (name == "readlines") return heap_.make_strings(text.split("\n"));
+  if (name == "communicate") return heap_.make_strings({text, Traced()});
   if (name == "joinpath") return String{text + "/" + first};
   if (name == "glob" || name == "rglob") return glob(text + (name == "glob" ? "/" : "/**/") + first);
-  if (!text.certain() || !first.certain()) return std::nullopt;
-  if (name == "lower" || name == "upper")
-    return string(name == "lower" ? text.str().lower() : text.str().upper());
-  if (name == "startswith") return Boolean{text.str().starts_with(first.str())};
-  if (name == "endswith") return Boolean{text.str().ends_with(first.str())};
-  if (name != "split" || first.size() > 1) return std::nullopt;
-  return heap_.make_strings(text.split(first.empty() ? llvm::StringRef(kSpaces) : first.str()));
+  if ((name == "startswith" || name == "endswith") && text.certain() &&
+      all_certain(heap_.texts_of(call.argument(0))))
+    return Boolean{llvm::any_of(heap_.texts_of(call.argument(0)), [&](const Traced& part) {
+      return name == "endswith" ? text.str().ends_with(part.str()) : text.str().starts_with(part.str());
+    })};
+  return call_string_method(text, name, call, heap_);
 }
 
 std::optional<Value> Library::call_method(const Value& owner, llvm::StringRef name, const Call& call) {
-  if (owner.as<String>()) return call_string_method(*owner.text(), name, call);
-  const Dictionary* dictionary = owner.as<Dictionary>();
-  if (name == "copy" && dictionary) return heap_.make_dictionary(heap_.members(*dictionary));
-  if (name == "copy") return owner.as<List>() ? heap_.make_list(heap_.items_of(owner)) : owner;
-  if (dictionary && dictionary->address == Heap::kEnvironment.address)
+  if (owner.as<String>()) return call_path_method(*owner.text(), name, call);
+  if (owner.as<Dictionary>() && owner.as<Dictionary>()->address == Heap::kEnvironment.address &&
+      name != "copy" && name != "update")
     return name == "get" || name == "setdefault" ? read_environment(name, call) : std::optional<Value>();
-  if ((name == "append" || name == "insert" || name == "add") && !call.arguments.empty())
-    heap_.extend(owner, {{call.arguments.back()}});
-  else if (name == "extend")
-    heap_.extend(owner, heap_.items_of(call.argument(0)));
-  // Any other method may change the object.
-  else if (!llvm::is_contained({"index", "count", "sort", "get", "items", "keys"}, name))
-    heap_.set_element(owner, string("nvcc"), unknown(call.node.text), call.node.text);
-  return std::nullopt;
+  return call_collection_method(owner, name, call, heap_);
+}
+
+// os.listdir gives names. os.walk gives for each folder its path, its folders, which are left unknown, and
+// its files.
+Value Library::list_folder(const Traced& folder, bool walks, FileSpan where) {
+  const Value paths = glob(folder + (walks ? "/**/*" : "/*"));
+  if (!paths.as<List>()) return paths;
+  std::map<std::string, std::vector<Traced>> names;
+  for (const Traced& file : heap_.texts_of(paths))
+    names[path::parent_path(file.str()).str()].emplace_back(path::filename(file.str()));
+  if (!walks) return heap_.make_strings(names.empty() ? std::vector<Traced>() : names.begin()->second);
+  Items folders;
+  for (const auto& [parent, files] : names)
+    folders.push_back({heap_.make_list({{string(parent)}, {unknown(where)}, {heap_.make_strings(files)}})});
+  return heap_.make_list(std::move(folders));
 }
 
 std::optional<Value> Library::call_path_function(llvm::StringRef name, const Call& call) {
   const Traced first = text_of(call.argument(0));
   if (name == "getcwd" || name == "cwd") return string(script_.directory());
   if (name == "glob" || name == "iglob") return glob(first);
+  if (name == "listdir" || name == "walk") return list_folder(first, name == "walk", call.node.text);
+  if (name == "relpath" || name == "fspath") return String{first};
+  if (name == "basename" && first.certain()) return string(path::filename(first.str()));
+  // A file of the project that is absent now may be there when it is built.
+  if (const std::string file = base::absolute_path(first.str(), script_.directory());
+      (name == "exists" || name == "isdir" || name == "isfile") && first.certain() &&
+      base::is_within(file, script_.directory()) && reading_.documents.exists(file))
+    return Boolean{name == "exists" || reading_.documents.is_directory(file) == (name == "isdir")};
   if (name == "dirname") return first.certain() ? string(path::parent_path(first.str())) : String{first};
   if (name == "abspath" || name == "realpath")
     return first.certain() ? string(base::absolute_path(first.str(), script_.directory())) : String{first};
@@ -133,59 +137,88 @@ std::optional<Value> Library::call_path_function(llvm::StringRef name, const Cal
 
 Value Library::read_environment(llvm::StringRef function, const Call& call) {
   const std::string variable = text_of(call.argument(0)).str().str();
-  if (unknown_switches_ && variable != kTorchList && llvm::StringRef(variable).contains("CUDA"))
+  if (unknown_switches_ && variable != kTorchList &&
+      (llvm::StringRef(variable).contains("CUDA") || llvm::StringRef(variable).contains("GPU")))
     return unknown(call.node.text);
   if (!heap_.environment(variable).empty()) return String{heap_.environment(variable)};
   if (function == "setdefault") heap_.members(Heap::kEnvironment)[variable] = call.argument(1, "default");
   return call.argument(1, "default");
 }
 
-// nvcc's banner and its version. The helper's older form returns the major and the minor version apart.
-Value Library::toolkit_version(const Call& call) {
-  const catalog::Version toolkit = *reading_.platform.toolkit;
-  if (!script_.text().contains("bare_metal_major, bare_metal_minor"))
-    return heap_.make_list({{unknown(call.node.text)}, {Version{Traced(to_string(toolkit))}}});
-  return heap_.make_list({{unknown(call.node.text)},
-                          {string(std::to_string(toolkit.major))},
-                          {string(std::to_string(toolkit.minor))}});
+// What a command prints, if it asks nvcc for its version. It serves as the process too.
+std::optional<Value> Library::run_command(const Call& call) const {
+  const Traced command = join(heap_.texts_of(call.argument(0, "args")), " ");
+  if (!reading_.platform.toolkit || !command.str().contains("nvcc") ||
+      !(command.str().contains(" -V") || command.str().contains(" --version")) || command.str().contains('|'))
+    return std::nullopt;
+  return string(formatted(
+      "nvcc: NVIDIA (R) Cuda compiler driver\nCopyright (c) NVIDIA Corporation\nBuilt on Mon_Jan_1\n"
+      "Cuda compilation tools, release {0}.{1}, V{0}.{1}.0\n{2}",
+      reading_.platform.toolkit->major, reading_.platform.toolkit->minor,
+      reading_.platform.toolkit->major < 11
+          ? ""
+          : formatted("Build cuda_{0}.r{0}/compiler.0_0\n", to_string(*reading_.platform.toolkit))));
 }
 
 std::optional<Value> Library::call_function(llvm::StringRef dotted, const Call& call) {
   const llvm::StringRef name = dotted.substr(dotted.rfind('.') + 1);
-  const Value first = call.argument(0);
+  const Traced first = text_of(call.argument(0));
   if (name == "CUDAExtension") add_extension(call);
+  if ((name == "load" || name == "load_inline") && (dotted == name || dotted.contains("cpp_extension.")))
+    add_jit_extension(name == "load_inline", call);
   if (name == "getenv") return read_environment(name, call);
-  if (name == "get_cuda_bare_metal_version" && reading_.platform.toolkit) return toolkit_version(call);
   if (dotted == "platform.system") return string("Linux");
-  if (name == "str") return String{text_of(first)};
-  if (name == "int" && text_of(first).certain()) return Number{text_of(first)};
-  if (name == "bool") return boolean(heap_.truth_of(first), call.node.text);
-  if (llvm::is_contained({"list", "tuple", "sorted", "set"}, name))
-    return heap_.make_list(heap_.items_of(first));
-  if (llvm::is_contained({"Version", "LooseVersion", "parse"}, name) && text_of(first).certain())
-    return Version{text_of(first)};
-  if (name == "dict" && call.arguments.empty()) return heap_.make_dictionary(call.keywords);
+  if (dotted == "platform.machine") return string(host_processor());
+  // The build that matters is one that compiles CUDA.
+  if (dotted.ends_with("cuda.is_available") || dotted.ends_with("cuda._is_compiled") ||
+      dotted.ends_with("cuda.is_built"))
+    return Boolean{true};
+  if (name == "which" && first.str() == "nvcc") return string(kAssumedNvcc);
+  if (llvm::is_contained({"check_output", "run", "Popen", "popen", "getoutput"}, name))
+    return run_command(call);
+  if (dotted.starts_with("re.")) return call_regex_function(name, call, heap_);
+  if (llvm::is_contained({"Version", "LooseVersion", "parse", "parse_version"}, name) &&
+      !first.has(Traced::kUnknown) && !first.empty() && llvm::isDigit(first.str().front()))
+    return Version{first.slice(first.str().split('+').first)};
+  if (dotted == name)
+    if (auto result = call_builtin(name, call, heap_)) return result;
   return call_path_function(name, call);
 }
 
-void Library::add_extension(const Call& call) {
-  Extension extension{call.node.children.front().text, call.doubt,
-                      text_of(call.argument(0, "name")).str().str(),
-                      heap_.texts_of(call.argument(1, "sources"))};
-  const Value options = call.keyword("extra_compile_args");
-  extension.flags = heap_.texts_of(
-      options.may_be<Dictionary>() ? heap_.element(options, string("nvcc"), extension.where) : options);
-  if (llvm::any_of(call.node.children,
-                   [](const Node& argument) { return argument.kind == Node::Kind::starred; }))
-    extension.flags.emplace_back(Traced::kUnknown, extension.where);
-  for (const Traced& folder : heap_.texts_of(call.keyword("include_dirs")))
-    extension.flags.push_back(Traced("-I") + folder);
-  for (const auto& [macro, doubt] : heap_.items_of(call.keyword("define_macros"))) {
-    const Value definition = doubt ? OneOf{macro.candidates(), doubt} : macro;
-    extension.flags.push_back(Traced("-D") + join(heap_.texts_of(definition), "="));
-  }
+void Library::add(Extension extension, const Call& call, const Value& include_dirs) {
+  extension.where = call.node.children.front().text;
+  extension.doubt = call.doubt;
+  extension.name = text_of(call.argument(0, "name")).str().str();
+  if (call.has_unknown_arguments) extension.flags.emplace_back(Traced::kUnknown, extension.where);
+  for (const Traced& folder : heap_.texts_of(include_dirs))
+    extension.preprocessor_flags.push_back(Traced("-I") + folder);
   if (budget_.spend(100 * (extension.flags.size() + 10) * (extension.sources.size() + 1)))
     extensions.push_back(std::move(extension));
+}
+
+void Library::add_extension(const Call& call) {
+  Extension extension{.sources = heap_.texts_of(call.argument(1, "sources"))};
+  const Value options = call.keyword("extra_compile_args");
+  extension.flags = heap_.texts_of(
+      options.may_be<Dictionary>() ? heap_.element(options, string("nvcc"), call.node.text) : options);
+  for (const auto& [macro, doubt] : heap_.items_of(call.keyword("define_macros"))) {
+    // ("NAME", None) gives no value.
+    const Value value = heap_.element(macro, number(1), call.node.text);
+    const Traced name = (doubt ? Traced(Traced::kMaybe, doubt) : Traced()) + "-D" +
+                        text_of(heap_.element(macro, number(0), call.node.text));
+    extension.preprocessor_flags.push_back(value.as<None>() ? name : name + "=" + text_of(value));
+  }
+  for (const Traced& macro : heap_.texts_of(call.keyword("undef_macros")))
+    extension.preprocessor_flags.push_back(Traced("-U") + macro);
+  add(std::move(extension), call, call.keyword("include_dirs"));
+}
+
+void Library::add_jit_extension(bool is_inline, const Call& call) {
+  if (is_inline ? call.argument(2, "cuda_sources").as<None>() != nullptr : !call.find(1, "sources")) return;
+  add({.kind = is_inline ? Extension::Kind::load_inline : Extension::Kind::load,
+       .sources = is_inline ? std::vector<Traced>() : heap_.texts_of(call.argument(1, "sources")),
+       .flags = heap_.texts_of(call.argument(is_inline ? SIZE_MAX : 3, "extra_cuda_cflags"))},
+      call, call.keyword("extra_include_paths"));
 }
 
 }  // namespace kernfit::builds::python

@@ -10,6 +10,7 @@ struct Call {
   FileSpan doubt;  // the undecided condition that it is made under
   std::vector<Value> arguments;
   Members keywords;
+  bool has_unknown_arguments = false;  // from a `*` or `**`
 
   // Null if it is not given.
   const Value* find(size_t position, llvm::StringRef name) const;
@@ -18,13 +19,17 @@ struct Call {
   Value keyword(llvm::StringRef name) const { return argument(SIZE_MAX, name); }
 };
 
-// A call of CUDAExtension.
+// A call that has PyTorch build an extension.
 struct Extension {
+  enum class Kind { setuptools, load, load_inline };
+
+  Kind kind = Kind::setuptools;
   FileSpan where;
   FileSpan doubt;  // the undecided condition that it is made under
   std::string name;
   std::vector<Traced> sources;
-  std::vector<Traced> flags;  // for nvcc, with its macros and include folders
+  std::vector<Traced> flags;               // those that the script gives for nvcc
+  std::vector<Traced> preprocessor_flags;  // from its macros and include folders
 };
 
 // The parts of Python's library and of PyTorch that setup scripts use. A call gives nothing if it is not
@@ -48,12 +53,15 @@ class Library {
   std::vector<Extension> extensions;
 
  private:
-  std::optional<Value> call_string_method(const Traced& text, llvm::StringRef name, const Call& call);
+  std::optional<Value> call_path_method(const Traced& text, llvm::StringRef name, const Call& call);
   std::optional<Value> call_path_function(llvm::StringRef name, const Call& call);
   Value read_environment(llvm::StringRef function, const Call& call);
-  Value toolkit_version(const Call& call);
+  std::optional<Value> run_command(const Call& call) const;
+  Value list_folder(const Traced& folder, bool walks, FileSpan where);
   Value glob(const Traced& pattern);
   void add_extension(const Call& call);
+  void add_jit_extension(bool is_inline, const Call& call);
+  void add(Extension extension, const Call& call, const Value& include_dirs);
 
   const Document& script_;
   Reading& reading_;

@@ -148,14 +148,35 @@ class Parser {
         call.children.insert(call.children.begin(), std::move(value));
         value = {Kind::call, where, std::move(call.children)};
       } else if (take("[")) {
-        Node index = items("]", where);
-        const bool plain = index.kind == Kind::list && index.children.size() == 1;
-        value = plain ? make(Kind::subscript, where, std::move(value), std::move(index.children[0]))
-                      : Node{Kind::unknown, where};
+        value = subscript(std::move(value), where);
       } else {
         return value;
       }
     }
+  }
+
+  // What follows the `[`.
+  Node subscript(Node container, FileSpan where) {
+    Node first = at(":") ? Node{Kind::absent} : expression();
+    if (take("]")) return make(Kind::subscript, where, std::move(container), std::move(first));
+    if (take(":")) {
+      Node second = at("]") || at(":") ? Node{Kind::absent} : expression();
+      if (take("]"))
+        return make(Kind::slice, where, std::move(container), std::move(first), std::move(second));
+    }
+    take(",");
+    items("]", where);
+    return {Kind::unknown, where};
+  }
+
+  // Each `name as alias` of an import is an assignment. Other imported names stand for themselves.
+  Node imports() {
+    Node block{Kind::block};
+    for (FileSpan name; !at_line_end(); name = next().text)
+      if (name && take("as"))
+        block.children.push_back(
+            make(Kind::assignment, {}, Node{Kind::name, here()}, Node{Kind::name, name}));
+    return block;
   }
 
   Node loop_variable() {
@@ -269,7 +290,7 @@ class Parser {
     if (take("while"))
       return make(Kind::loop, where, unknown, unknown,
                   make(Kind::choice, where, unknown, body(), Node{Kind::block}));
-    if (take("class")) return body(), Node{Kind::block};
+    if (take("class")) return make(Kind::unknown, where, body());
     if (take(Token::Kind::indent)) return statements();
     if (take("for")) {
       Node variable = loop_variable();
@@ -293,8 +314,8 @@ class Parser {
     if (take("global")) return make(Kind::global, where, loop_variable());
     if (take("return"))
       return make(Kind::result, where, at_line_end() ? Node{Kind::unknown, where} : expression_list());
-    if (at_line_end() || llvm::is_contained({"import", "from", "assert", "pass", "@"}, where.text()))
-      return {Kind::block};
+    if (at("import") || at("from")) return imports();
+    if (at_line_end() || llvm::is_contained({"assert", "pass", "@"}, where.text())) return {Kind::block};
     Node target = expression_list();
     if (take(":")) expression();
     if (at_line_end() || !here().text().ends_with("=")) return target;

@@ -22,6 +22,8 @@ struct Node {
     starred,
     attribute,  // text: the attribute; one child
     subscript,
+    slice,  // children: the container and the two bounds, which are `absent` if left out
+    absent,
     call,       // children: the function and its arguments
     keyword,    // text: the parameter; one child
     operation,  // text: the operator; one child or two

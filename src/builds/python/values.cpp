@@ -92,6 +92,8 @@ size_t size_of(const Value& value) {
 
 Value unknown(FileSpan where, Traced::Mark mark) { return Unknown{{mark, where}}; }
 
+Value number(int64_t value) { return Number{Traced(std::to_string(value))}; }
+
 Value boolean(Truth truth, FileSpan where) {
   return truth ? Boolean{*truth} : unknown(where, Traced::kBenign);
 }
@@ -158,6 +160,30 @@ Items Heap::items_of(const Value& list) const {
   return budget_->spend(total_size(items)) ? items : Items();
 }
 
+std::optional<Items> Heap::certain_items(const Value& list) const {
+  Items items = items_of(list);
+  // An unknown item may stand for the items of an unknown list.
+  const auto is_certain = [](const Item& item) { return !item.doubt && !item.value.as<Unknown>(); };
+  return llvm::all_of(items, is_certain) ? std::optional(std::move(items)) : std::nullopt;
+}
+
+Value Heap::slice(const Value& container, const Value& begin, const Value& end, FileSpan where) {
+  const Items items = container.as<List>() ? items_of(container) : Items();
+  const bool is_text = container.as<String>() && container.text()->certain();
+  if (!is_text &&
+      (!container.as<List>() || llvm::any_of(items, [](const Item& item) { return bool(item.doubt); })))
+    return unknown(where);
+  const auto size = static_cast<int64_t>(is_text ? container.text()->size() : items.size());
+  int64_t bounds[] = {0, size};
+  for (auto [bound, given] : llvm::zip(bounds, std::array{&begin, &end})) {
+    if (!given->as<None>() && !llvm::to_integer(text_of(*given).str(), bound, 10)) return unknown(where);
+    bound = std::clamp<int64_t>(bound < 0 ? bound + size : bound, 0, size);
+  }
+  const size_t count = std::max<int64_t>(0, bounds[1] - bounds[0]);
+  return is_text ? String{container.text()->substr(bounds[0], count)}
+                 : make_list(llvm::ArrayRef(items).slice(bounds[0], count));
+}
+
 std::vector<Traced> Heap::texts_of(const Value& list) const {
   std::vector<Traced> texts;
   for (const auto& [value, doubt] : items_of(list)) {
@@ -216,6 +242,13 @@ Truth Heap::contains(const Value& container, const Value& item) const {
 
 Truth Heap::compare(const Value& left, llvm::StringRef sign, const Value& right) const {
   if (sign.ends_with("in")) return sign == "in" ? contains(right, left) : negated(contains(right, left));
+  // Of torch.version.cuda only the major version is known, which is often enough.
+  if (int a = 0, b = 0; left.as<Version>() && right.as<Version>() &&
+                        llvm::to_integer(left.text()->str().split('.').first, a) &&
+                        llvm::to_integer(right.text()->str().split('.').first, b) && a != b)
+    return holds(sign, a <=> b);
+  if (left.as<String>() && !left.text()->has(Traced::kMaybe) && right.as<None>())
+    return holds(sign, std::partial_ordering::unordered);
   if (!is_known(left) || !is_known(right)) return std::nullopt;
   if (left.as<None>() || right.as<None>())
     return holds(sign,
@@ -223,10 +256,13 @@ Truth Heap::compare(const Value& left, llvm::StringRef sign, const Value& right)
   if (left.index() != right.index()) return std::nullopt;
   if (left.as<Boolean>()) return holds(sign, left.as<Boolean>()->value <=> right.as<Boolean>()->value);
   if (left.as<String>()) return holds(sign, left.text()->str().compare(right.text()->str()) <=> 0);
-  // Integers, versions and tuples such as (11, 8) all order as versions do.
+  if (double a = 0, b = 0; left.as<Number>())
+    return llvm::to_float(left.text()->str(), a) && llvm::to_float(right.text()->str(), b)
+               ? holds(sign, a <=> b)
+               : Truth();
+  // Tuples such as (11, 8) order as versions do.
   const auto version = [&](const Value& value) {
-    const Traced text = join(texts_of(value), ".");
-    return value.as<Number>() && text.str().contains('.') ? std::nullopt : catalog::parse_version(text.str());
+    return catalog::parse_version(join(texts_of(value), ".").str());
   };
   return version(left) && version(right) ? holds(sign, *version(left) <=> *version(right)) : Truth();
 }
@@ -238,6 +274,13 @@ Value Heap::combine(const Value& left, llvm::StringRef sign, const Value& right,
     Items items = items_of(left);
     llvm::append_range(items, items_of(right));
     return make_list(std::move(items));
+  }
+  if (int32_t a = 0, b = 0; left.as<Number>() && right.as<Number>() &&
+                            llvm::to_integer(left.text()->str(), a, 10) &&
+                            llvm::to_integer(right.text()->str(), b, 10)) {
+    if (sign == "+" || sign == "-") return number(sign == "+" ? int64_t{a} + b : int64_t{a} - b);
+    if (sign == "*") return number(int64_t{a} * b);
+    if ((sign == "//" || sign == "%") && a >= 0 && b > 0) return number(sign == "%" ? a % b : a / b);
   }
   if (!left.may_be<String>() && !right.may_be<String>()) return unknown(where);
   if (sign == "+" || sign == "/") return String{text_of(left) + (sign == "/" ? "/" : "") + text_of(right)};

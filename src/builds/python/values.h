@@ -81,6 +81,7 @@ using Items = std::vector<Item>;
 using Members = std::map<std::string, Value, std::less<>>;
 
 Value unknown(FileSpan where, Traced::Mark mark = Traced::kUnknown);
+Value number(int64_t value);
 Value boolean(Truth truth, FileSpan where);
 // The value that is `first` or `second`, as the condition at `cause` decides.
 Value either(const Value& first, const Value& second, FileSpan cause);
@@ -106,9 +107,12 @@ class Heap {
 
   // None has no items. Any other value that is not a list counts as its own only item.
   Items items_of(const Value& list) const;
+  // Nothing if it is not known how many there are.
+  std::optional<Items> certain_items(const Value& list) const;
   std::vector<Traced> texts_of(const Value& list) const;
   Truth truth_of(const Value& value) const;
   Value element(const Value& container, const Value& key, FileSpan where) const;
+  Value slice(const Value& container, const Value& begin, const Value& end, FileSpan where);
   // Applies a binary operator other than `and` and `or`.
   Value combine(const Value& left, llvm::StringRef sign, const Value& right, FileSpan where);
 

@@ -27,7 +27,7 @@
   copy_, cumsum_, detach_, div_, exp_, fill_, floor_, index_add_, index_copy_, index_fill_, index_put_, lerp_, \
   log_, masked_fill_, masked_scatter_, mul_, neg_, normal_, pow_, random_, reciprocal_, relu_,                 \
   requires_grad_, resize_, resize_as_, round_, scatter_, scatter_add_, set_, set_requires_grad, sigmoid_,      \
-  sqrt_, squeeze_, sub_, t_, tanh_, transpose_, uniform_, unsqueeze_, zero_
+  sqrt_, squeeze_, sub_, t_, tanh_, transpose_, true_divide_, floor_divide_, uniform_, unsqueeze_, zero_
 
 // Functions alone, whose first argument is a tensor.
 #define __KERNFIT_FUNCTIONS                                                                                    \

@@ -65,6 +65,8 @@ struct alignas(2) BFloat16 {
 #endif
 };
 __KERNFIT_NARROW_OPERATORS(BFloat16)
+C10_DEVICE Half __ldg(const Half*);
+C10_DEVICE BFloat16 __ldg(const BFloat16*);
 C10_HOST_DEVICE bool operator<(BFloat16&, BFloat16&);
 C10_HOST_DEVICE bool operator>(BFloat16&, BFloat16&);
 

@@ -1,0 +1,204 @@
+// The calls that compile CUDA at run time. Some take a whole program. Others take parts, such as the
+// parameters and the body of an element-wise kernel, which are put together here much as their library does
+// it.
+
+#include <set>
+
+#include "base/error.h"
+#include "embedded/api_calls.h"
+#include "embedded/cuda.h"
+
+namespace kernfit::embedded::cuda {
+namespace {
+
+using llvm::StringRef;
+using Kind = Value::Kind;
+
+// A text with no place in the host file.
+Value supplied(StringRef code) {
+  Value value{.kind = Kind::text};
+  value.text.add(code, {}, Piece::Kind::supplied);
+  return value;
+}
+
+Value concatenated(std::initializer_list<Value> parts) {
+  return joined({.kind = Kind::list, .items = parts});
+}
+
+// CuPy's parameters, such as "raw T x, float32 y", in C++.
+struct CupyParameters {
+  std::string declarations;
+  std::set<std::string> generic_types;  // which are single letters
+  std::string last_type;
+
+  void add(StringRef list, StringRef qualifier) {
+    for (const StringRef parameter : llvm::split(list, ',')) {
+      llvm::SmallVector<StringRef> words;
+      llvm::SplitString(parameter, words);
+      if (words.size() < 2) continue;
+      const StringRef type = words[words.size() - 2];
+      if (type.size() == 1) generic_types.insert(type.str());
+      last_type = type.size() == 1 ? type.str() : "__cupy::" + type.str();
+      declarations += words[0] == "raw" ? formatted("CArray<{0}> {1}, ", last_type, words.back())
+                                        : formatted("{0} {1}& {2}, ", qualifier, last_type, words.back());
+    }
+  }
+
+  // A kernel with this body. A generic one is instantiated for float and for double.
+  Value kernel(const Value& preamble, const Value& body) const {
+    const std::string signature =
+        formatted("__global__ void __cupy_kernel({0}CIndexer<1> _ind) {{\n", declarations);
+    if (generic_types.empty())
+      return concatenated({preamble, supplied("\n" + signature), body, supplied(";\n}\n")});
+    std::string instances = ";\n}\nvoid __cupy_instantiate() {\n";
+    for (const char* type : {"float", "double"})
+      instances += formatted("  (void)&__cupy_kernel<{0}>;\n",
+                             llvm::join(std::vector<std::string>(generic_types.size(), type), ", "));
+    // The preamble may use the types too.
+    return concatenated(
+        {supplied("typedef float " + llvm::join(generic_types, ", ") + ";\n"), preamble,
+         supplied("\ntemplate <class " + llvm::join(generic_types, ", class ") + "> " + signature), body,
+         supplied(instances + "}\n")});
+  }
+};
+
+class Calls : public ApiCalls {
+ public:
+  using ApiCalls::ApiCalls;
+
+ private:
+  void visit_call(StringRef function, size_t parenthesis) override {
+    if (!syntax_[parenthesis].is("(") || syntax_[parenthesis - 2].is_any({"def", "class"})) return;
+    parenthesis_ = parenthesis;
+    const bool python = syntax_.python();
+    if (function == "RawKernel" || function == "RawModule")
+      add(text(0, "code"), argument(function == "RawKernel" ? 2 : kNamed, "options"));
+    else if (function == "compile_with_cache")
+      add(text(0, "source"), argument(1, "options"));
+    else if (function == "SourceModule" || function == "DynamicSourceModule")
+      add(text(0, "source"), argument(2, "options"));
+    else if (function == "_compile_kernel")
+      add(text(0, "kernel_source"), argument(kNamed, "nvcc_options"));
+    else if (function == "load_inline")
+      add_inline_extension();
+    else if (function == "nvrtcCreateProgram")
+      create(text(python ? 0 : 1, "src"), parenthesis);
+    else if (function == "nvrtcCompileProgram" && !creations_.empty())
+      creations_.back().builds.push_back(options_of(argument(2, "options")));
+    else if (function == "ElementwiseKernel" || function == "ReductionKernel")
+      add_generated(function);
+  }
+
+  void visit_method(size_t /*index*/) override {}
+
+  // The position of an argument that is only ever passed by name.
+  static constexpr size_t kNamed = SIZE_MAX;
+
+  // Of the call that is being read. Empty if it is not given.
+  TokenRange argument(size_t position, StringRef keyword) const {
+    const auto arguments = syntax_.split(syntax_.inside(parenthesis_));
+    for (const auto& [index, range] : llvm::enumerate(arguments)) {
+      const bool is_named = syntax_[range.begin + 1].is("=");
+      if (is_named ? syntax_[range.begin].is(keyword) : index == position)
+        return {range.begin + (is_named ? 2 : 0), range.end};
+    }
+    return {};
+  }
+
+  Value text(size_t position, StringRef keyword) {
+    const TokenRange range = argument(position, keyword);
+    return is_null(range) ? supplied("") : joined(evaluator_.evaluate(range), supplied("\n"));
+  }
+
+  static bool is_known(const Value& value) { return value.kind == Kind::text && !value.text.has_holes(); }
+
+  void add(const Value& source, TokenRange options) {
+    create(source, parenthesis_);
+    creations_.back().builds.push_back(options_of(options));
+  }
+
+  // The C++ sources follow the CUDA ones, since they hold the checks of the tensors, and then the bindings
+  // that PyTorch writes for `functions`.
+  void add_inline_extension() {
+    Value source = text(2, "cuda_sources");
+    if (source.kind != Kind::text || find_kernels(source.text.bytes()).empty()) return;
+    source = concatenated({supplied("#include <torch/types.h>\n#include <cuda.h>\n"), source});
+    if (const Value host = text(1, "cpp_sources"); is_known(host)) {
+      source = concatenated({source, supplied("\n#include <torch/extension.h>\n"), host});
+      std::string bindings;
+      if (const Value functions = text(kNamed, "functions"); is_known(functions))
+        for (const Token& name : code_tokens(functions.text.bytes()))
+          bindings += formatted("m.def(\"{0}\", {0}); ", name.text);
+      append(source, supplied("\nstatic void __torch_bindings(pybind11::module_& m) { " + bindings + "}\n"));
+    }
+    add(source, argument(kNamed, "extra_cuda_cflags"));
+    creations_.back().is_torch_extension = true;
+  }
+
+  // PyOpenCL has classes of the same names, whose first argument is a context.
+  void add_generated(StringRef function) {
+    const bool is_pycuda =
+        syntax_.text().contains("pycuda") && !syntax_[parenthesis_ - 3].is_any({"cp", "cupy"});
+    const bool reduces = function == "ReductionKernel";
+    const Value source = is_pycuda ? pycuda_kernel(reduces) : cupy_kernel(reduces);
+    if (source.kind == Kind::text) add(source, argument(kNamed, "options"));
+  }
+
+  Value cupy_kernel(bool reduces) {
+    const Value inputs = text(0, "in_params");
+    const Value outputs = text(1, "out_params");
+    const Value operation = text(2, reduces ? "map_expr" : "operation");
+    if (!is_known(inputs) || !is_known(outputs) || operation.kind != Kind::text) return {};
+    CupyParameters parameters;
+    parameters.add(inputs.text.bytes(), "const");
+    parameters.add(outputs.text.bytes(), "");
+    const Value preamble = concatenated({supplied("#include <cupy/carray.cuh>\n"), text(kNamed, "preamble")});
+    if (!reduces)
+      return parameters.kernel(
+          preamble, concatenated({text(kNamed, "loop_prep"), supplied(";\nCUPY_FOR(i, _ind.size()) {\n"),
+                                  operation, supplied(";\n}\n"), text(kNamed, "after_loop")}));
+    const Value type = text(kNamed, "reduce_type");
+    return parameters.kernel(
+        preamble,
+        concatenated({supplied("typedef "),
+                      type.text.pieces().empty() ? supplied(parameters.last_type) : type,
+                      supplied(" _type_reduce;\nconst CIndexer<1> _in_ind = _ind, _out_ind = _ind;\n"
+                               "const int _i = threadIdx.x, _j = _i, _J = _i;\nconst _type_reduce _mapped("),
+                      operation, supplied(");\n{ _type_reduce a = _mapped, b = _mapped;\na = "),
+                      text(3, "reduce_expr"), supplied(";\n"), text(4, "post_map_expr"), supplied("; }")}));
+  }
+
+  Value pycuda_kernel(bool reduces) {
+    const Value parameters = text(reduces ? 4 : 0, "arguments");
+    Value body = text(reduces ? 3 : 1, reduces ? "map_expr" : "operation");
+    if (parameters.kind != Kind::text || parameters.text.bytes().empty() || body.kind != Kind::text)
+      return {};
+    if (reduces) {
+      const bool is_float = syntax_[argument(0, "dtype_out").end - 1].is("float32");
+      body = concatenated({supplied(formatted("typedef {0} out_type;\nconst out_type _mapped = ",
+                                              is_float ? "float" : "double")),
+                           body.text.bytes().empty() ? supplied("0") : body,
+                           supplied(";\n{ const out_type a = _mapped, b = _mapped;\n*(out_type*)_out = "),
+                           text(2, "reduce_expr"), supplied("; }")});
+    }
+    return concatenated(
+        {text(kNamed, "preamble"), supplied("\n__global__ void __pycuda_kernel("), parameters,
+         supplied(", void* _out) {\nconst unsigned long n = gridDim.x;\nunsigned i = threadIdx.x;\n"),
+         text(kNamed, "loop_prep"), supplied(";\n"), body, supplied(";\n}\n")});
+  }
+
+  size_t parenthesis_ = 0;
+};
+
+}  // namespace
+
+const KernelLanguage& language() {
+  static constexpr KernelLanguage kCuda{[](StringRef literal) { return literal.contains("__global__"); },
+                                        kernel_at, find_kernels,
+                                        [](Statements& statements) -> std::unique_ptr<ApiCalls> {
+                                          return std::make_unique<Calls>(statements);
+                                        }};
+  return kCuda;
+}
+
+}  // namespace kernfit::embedded::cuda

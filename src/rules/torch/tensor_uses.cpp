@@ -1,0 +1,188 @@
+// Follows each tensor parameter of a function, and its data pointer, to the kernels and calls that get them.
+
+#include <clang/AST/ASTContext.h>
+
+#include "base/error.h"
+#include "rules/torch/function_code.h"
+
+namespace kernfit::rules::torch {
+namespace {
+
+using clang::CallExpr;
+using clang::Expr;
+using llvm::dyn_cast;
+using llvm::dyn_cast_or_null;
+using llvm::StringRef;
+using report::Safety;
+
+constexpr int kMaxAliases = 4;
+
+// These neither look at the strides nor change them. `contiguous` gives another tensor.
+bool ignores_strides(StringRef method) {
+  return method.starts_with("new_") || method.starts_with("sym_") ||
+         llvm::is_contained({"contiguous",   "defined",    "device", "dim",     "dtype",
+                             "element_size", "get_device", "is_cpu", "is_cuda", "is_floating_point",
+                             "itemsize",     "ndimension", "numel",  "options", "scalar_type",
+                             "size",         "sizes",      "type",   "zero_",   "fill_"},
+                            method);
+}
+
+std::optional<unsigned> position_in(const CallExpr& call, const Expr& argument) {
+  const auto found = llvm::find(call.arguments(), &argument);
+  if (found == call.arg_end()) return std::nullopt;
+  return std::distance(call.arg_begin(), found);
+}
+
+// A kernel that only reads `*p` or `p[0]` is given one number, whose strides do not matter.
+bool is_used_as_scalar(const clang::FunctionDecl& kernel, unsigned position,
+                       const analysis::UnitIndex& index) {
+  const clang::FunctionDecl* definition = kernel.getDefinition();
+  if (!definition || !definition->getBody()) return false;
+  const analysis::Body& body = index.body(*definition);
+  const analysis::Uses& uses = body.uses(*definition->getParamDecl(position));
+  return !uses.changes() && llvm::all_of(uses.reads, [&](const Expr* read) {
+    const clang::Stmt* user = body.parent(*read);
+    while (llvm::isa_and_nonnull<clang::ImplicitCastExpr, clang::ParenExpr>(user)) user = body.parent(*user);
+    if (const auto* unary = dyn_cast_or_null<clang::UnaryOperator>(user))
+      return unary->getOpcode() == clang::UO_Deref;
+    const auto* element = dyn_cast_or_null<clang::ArraySubscriptExpr>(user);
+    const auto* subscript =
+        element ? dyn_cast<clang::IntegerLiteral>(element->getIdx()->IgnoreImpCasts()) : nullptr;
+    return subscript && subscript->getValue() == 0;
+  });
+}
+
+class Follower {
+ public:
+  Follower(const FunctionCode& code, const clang::ParmVarDecl& parameter,
+           const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls)
+      : code_(code),
+        parameter_(parameter),
+        calls_(calls),
+        result_{parameter.getFunctionScopeIndex(), parameter.getNameAsString()} {
+    for (const clang::DeclRefExpr* use : code.uses(parameter))
+      result_.may_handle_strides |= !follow_tensor(*use);
+    if (!pointers_.empty() && !result_.may_handle_strides) result_.fix = fix();
+  }
+
+  const TensorParameter& result() const { return result_; }
+  bool gives_data() const { return gives_data_; }
+
+ private:
+  // False if the use is not understood.
+  bool follow_tensor(const clang::DeclRefExpr& use) {
+    const Expr& tensor = code_.with_wrappers(use);
+    const clang::Stmt* user = code_.parent(tensor);
+    if (const auto* member = dyn_cast_or_null<clang::MemberExpr>(user)) return follow_method(use, *member);
+    if (const auto* construction = dyn_cast_or_null<clang::CXXConstructExpr>(user))
+      return construction->getConstructor()->getParent()->getName() == "TensorArg" &&
+             llvm::none_of(code_.calls,
+                           [](const CallExpr* call) { return callee_name(*call).contains("Contiguous"); });
+    const auto* call = dyn_cast_or_null<CallExpr>(user);
+    const auto position = call ? position_in(*call, tensor) : std::nullopt;
+    if (!position) return false;
+    if (HostCall* summary = calls_.lookup(call)) {
+      summary->tensors.emplace_back(result_.position, *position);
+      may_be_written_ = true;
+      return true;
+    }
+    lends_strides_ |= callee_name(*call).ends_with("_like");
+    return callee_name(*call).ends_with("_like") || callee_name(*call) == "device_of";
+  }
+
+  bool follow_method(const clang::DeclRefExpr& use, const clang::MemberExpr& member) {
+    const auto* call = dyn_cast_or_null<CallExpr>(code_.parent(member));
+    const StringRef name = call ? callee_name(*call) : "";
+    if (name.ends_with("data_ptr") || (name == "data" && call->getType()->isPointerType())) {
+      pointers_.push_back(&use);
+      follow_pointer(*call, code_.parsed().locate(call->getSourceRange()), 0);
+      return true;
+    }
+    const bool is_accessor = name.contains("accessor");
+    gives_data_ |= is_accessor || name == "contiguous";
+    may_be_written_ |= is_accessor || name.ends_with("_");
+    return is_accessor || ignores_strides(name);
+  }
+
+  void follow_pointer(const Expr& pointer, const report::Location& where, int aliases) {
+    const Expr& value = code_.with_wrappers(pointer);
+    const clang::Stmt* user = code_.parent(value);
+    if (const auto* sum = dyn_cast_or_null<clang::BinaryOperator>(user); sum && sum->isAdditiveOp())
+      return follow_pointer(*sum, where, aliases);
+    if (const auto* choice = dyn_cast_or_null<clang::ConditionalOperator>(user);
+        choice && choice->getCond() != &value)
+      return follow_pointer(*choice, where, aliases);
+    if (const auto* call = dyn_cast_or_null<CallExpr>(user)) return pass_pointer(*call, value, where);
+    const auto alias =
+        llvm::find_if(code_.locals, [&](const clang::VarDecl* local) { return local->getInit() == &value; });
+    if (alias == code_.locals.end() || aliases == kMaxAliases) {
+      may_be_written_ = true;
+      return;
+    }
+    is_kept_ = true;
+    for (const clang::DeclRefExpr* use : code_.uses(**alias)) follow_pointer(*use, where, aliases + 1);
+  }
+
+  void pass_pointer(const CallExpr& call, const Expr& pointer, const report::Location& where) {
+    const clang::QualType type = pointer.getType();
+    may_be_written_ |= !type->isPointerType() || !type->getPointeeType().isConstQualified();
+    gives_data_ = true;
+    if (HostCall* summary = calls_.lookup(&call)) summary->pointers.emplace_back(result_.position, where);
+    if (!code_.launch_of(&call) || result_.raw_read.line != 0) return;
+    const clang::FunctionDecl* kernel = call.getDirectCallee();
+    const auto position = position_in(call, pointer);
+    if (!kernel || position >= kernel->getNumParams() ||
+        !is_used_as_scalar(*kernel, *position, code_.context.index))
+      result_.raw_read = where;
+  }
+
+  // A contiguous copy serves for an input. An output has to be refused, as the copy would take the results.
+  std::optional<report::Fix> fix() const {
+    const std::string& name = result_.name;
+    const clang::QualType type = parameter_.getType();
+    if (!may_be_written_ && !type->isReferenceType() && !type.isConstQualified()) {
+      const std::string statement = formatted("{0} = {0}.contiguous();", name);
+      return code_.make_fix({Safety::safe, "", statement}, code_.insert_at_start(statement));
+    }
+    // The copy lives until the launch has been queued, which is enough for PyTorch's allocator.
+    const bool is_one_place = llvm::all_of(pointers_, [&](const Expr* use) {
+      return code_.parsed().locate(use->getSourceRange()) ==
+             code_.parsed().locate(pointers_[0]->getSourceRange());
+    });
+    if (!may_be_written_ && !is_kept_ && !lends_strides_ && is_one_place)
+      if (const auto extent = analysis::extent_of(pointers_[0]->getSourceRange(), code_.parsed()))
+        return code_.make_fix({Safety::safe, "", name + ".contiguous()"},
+                              analysis::Splice{{extent->file, extent->end, extent->end}, ".contiguous()"});
+    const std::string statement =
+        formatted("TORCH_CHECK({0}.is_contiguous(), \"{0} must be contiguous\");", name);
+    report::Fix check{Safety::likely, "", statement};
+    check.assumption = "callers would rather get an error than pass a strided tensor";
+    return code_.make_fix(std::move(check), code_.insert_at_start(statement));
+  }
+
+  const FunctionCode& code_;
+  const clang::ParmVarDecl& parameter_;
+  const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls_;
+  TensorParameter result_;
+  std::vector<const Expr*> pointers_;  // the `x` of each `x.data_ptr()`
+  bool gives_data_ = false;
+  bool may_be_written_ = false;
+  bool is_kept_ = false;        // its pointer is, in a variable
+  bool lends_strides_ = false;  // to a new tensor, as in empty_like
+};
+
+}  // namespace
+
+const clang::ParmVarDecl* follow_tensors(const FunctionCode& code, HostFunction& summary,
+                                         const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls) {
+  const clang::ParmVarDecl* first = nullptr;
+  for (const clang::ParmVarDecl* parameter : code.function.parameters()) {
+    if (!is_tensor(parameter->getType())) continue;
+    const Follower follower(code, *parameter, calls);
+    summary.tensors.push_back(follower.result());
+    if (!first && follower.gives_data()) first = parameter;
+  }
+  return first;
+}
+
+}  // namespace kernfit::rules::torch

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "config/nolint.h"
+#include "edits/shared.h"
 
 namespace kernfit::check {
 
@@ -15,11 +16,15 @@ bool Filter::reports(report::Rule rule, llvm::StringRef file) const {
 }
 
 Hidden Filter::apply(std::vector<report::Finding>& findings, const base::FileStore& store) {
+  std::vector<report::Finding> narrowing;
+  llvm::copy_if(findings, std::back_inserter(narrowing),
+                [](const report::Finding& finding) { return info(finding.rule).narrows; });
   std::erase_if(findings,
                 [&](const report::Finding& finding) { return !reports(finding.rule, finding.where.file); });
   Hidden hidden{.by_comments = config::remove_silenced(findings, store)};
   if (baseline && !updates_baseline) hidden.by_baseline = baseline->remove_accepted(findings, store);
   scope.withdraw_fixes_outside(findings);
+  edits::withdraw_fixes_shared_with_hidden(narrowing, findings);
   return hidden;
 }
 

@@ -18,7 +18,7 @@ double neighbour(double value) {
   return std::abs(value) > FLT_MAX ? std::copysign(FLT_MAX, value) : to_float(value);
 }
 
-void direct(Expr& comparison, size_t side, const Freedom& freedom) {
+void direct(Expr& comparison, size_t side, const RewriteOptions& options) {
   Expr& limit = comparison.operands[side];
   const double moved = neighbour(limit.value);
   const bool left_is_less = comparison.op == Op::less || comparison.op == Op::less_equal;
@@ -28,7 +28,7 @@ void direct(Expr& comparison, size_t side, const Freedom& freedom) {
   const Op loose = left_is_less ? Op::less_equal : Op::greater_equal;
   const Op op = passes ? loose : strict;
   const bool respelled = moved == 0 || moved != to_float(limit.value);
-  if (!freedom.operators && (op != comparison.op || respelled)) return;
+  if (!options.operators && (op != comparison.op || respelled)) return;
   if (respelled && limit.named) return;
   comparison.op = op;
   limit.value = moved;
@@ -37,13 +37,13 @@ void direct(Expr& comparison, size_t side, const Freedom& freedom) {
 
 }  // namespace
 
-Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const Freedom& freedom) {
+Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options) {
   if (!expr.wide || !is_comparison(expr.op) || expr.op == Op::equal || expr.op == Op::not_equal) return expr;
   for (const size_t side : {0, 1}) {
     const Expr& limit = expr[side];
     if (limit.op == Op::constant && std::isfinite(limit.value) && !is_float(limit.value) &&
         holds_float(expr[1 - side], inputs))
-      direct(expr, side, freedom);
+      direct(expr, side, options);
   }
   return expr;
 }

@@ -1,5 +1,7 @@
 #include "numerics/expression.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -15,6 +17,52 @@ bool contains(const Expr& expr, llvm::function_ref<bool(const Expr&)> test) {
          std::ranges::any_of(expr.operands, [&](const Expr& part) { return contains(part, test); });
 }
 
+std::string to_text(const Expr& expr, llvm::ArrayRef<Input> inputs) {
+  if (expr.op == Op::input) return inputs[expr.input].name;
+  if (expr.op == Op::constant) return float_text(expr.value);
+  const auto precedence = [&](const Expr* part) {
+    while (part->op == Op::copy) part = &part->operands.front();
+    if (part->op == Op::input) {
+      const llvm::StringRef name = inputs[part->input].name;
+      return name.take_until([](char c) { return c == '[' || c == '('; }).contains(' ') ? 0 : 3;
+    }
+    return part->op == Op::select || is_comparison(part->op) ? 0
+           : is_sum(part->op)                                ? 1
+           : is_product(part->op)                            ? 2
+                                                             : 3;
+  };
+  const bool is_call = is_function(expr.op) || expr.op == Op::to_integer;
+  std::vector<std::string> parts;
+  for (const Expr& operand : expr.operands) {
+    const bool is_loose =
+        !is_call && expr.op != Op::copy && precedence(&operand) < precedence(&expr) + !parts.empty();
+    parts.push_back(is_loose ? "(" + to_text(operand, inputs) + ")" : to_text(operand, inputs));
+  }
+  const std::string name = operation(expr.op).name.str();
+  if (is_call) return name + "(" + llvm::join(parts, ", ") + ")";
+  if (expr.op == Op::select) return parts[0] + " ? " + parts[1] + " : " + parts[2];
+  return parts.size() == 1 ? name + parts[0] : llvm::join(parts, " " + name + " ");
+}
+
+int growth_of(Op op, llvm::ArrayRef<int> operands) {
+  if (op == Op::multiply) return operands[0] + operands[1];
+  if (op == Op::divide) return operands[0] - operands[1];
+  if (op == Op::select) operands = operands.drop_front();
+  const bool keeps_size = is_sum(op) || op == Op::fma || operation(op).family == Family::choice;
+  return keeps_size ? std::ranges::max(operands) : 0;
+}
+
+int growth_of(const Expr& expr, llvm::ArrayRef<Input> inputs) {
+  if (expr.operands.empty()) return expr.op == Op::input ? inputs[expr.input].growth : 0;
+  llvm::SmallVector<int, 3> operands;
+  for (const Expr& operand : expr.operands) operands.push_back(growth_of(operand, inputs));
+  return growth_of(expr.op, operands);
+}
+
+bool is_extreme(double constant) {
+  return constant != 0 && (std::abs(constant) < 0.999e-9 || std::abs(constant) > 1.001e9);
+}
+
 size_t size(const Expr& expr) {
   size_t nodes = 1;
   for (const Expr& part : expr.operands) nodes += size(part);
@@ -26,11 +74,16 @@ bool is_power_of_two(double value) {
   return std::abs(std::frexp(value, &exponent)) == 0.5;
 }
 
-std::string float_text(double value) {
+template <class Real>
+static std::string shortest_text(Real value) {
   if (std::isnan(value)) return "NaN";
   char buffer[32];
-  std::string text(buffer, std::to_chars(buffer, std::end(buffer), static_cast<float>(value)).ptr);
+  std::string text(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
   return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
 }
+
+std::string float_text(double value) { return shortest_text(static_cast<float>(value)); }
+
+std::string double_text(double value) { return shortest_text(value); }
 
 }  // namespace kernfit::numerics

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "numerics/operation.h"
+#include "numerics/range.h"
 
 namespace kernfit::numerics {
 
@@ -20,11 +20,11 @@ struct Input {
 
   std::string name;  // as the source spells it
   Kind kind = Kind::single;
-  double low = -HUGE_VAL;
-  double high = HUGE_VAL;
-  double guard = HUGE_VAL;        // an index that a condition keeps under this; proofs do not rely on it
-  std::optional<unsigned> below;  // an integer known to be less than this other input
-  bool grows = false;             // an index or a time, or computed from one
+  Range range = Range::floats();  // by its type, its definition and the conditions around it
+  std::optional<Range> stated;    // narrower than that, by an assertion or the project's settings
+  std::optional<unsigned> below;  // another input that this one, which is not negative, never exceeds
+  int growth = 0;                 // the power of an unbounded integer, such as an index, that it grows with
+  bool extreme = false;           // it is computed with a constant such as 6.67e-11
   bool repeatable = true;         // reading it twice is the same as reading it once
 };
 
@@ -33,11 +33,13 @@ struct Input {
 struct Expr {
   Op op = Op::constant;
   bool wide = true;
+  bool fused = false;  // the product inside an fma, which is not rounded
   double value = 0;    // of a constant; a constant subexpression is folded, in double, into one
   bool named = false;  // a constant that another build may set otherwise, so it must stay in the code
   unsigned input = 0;
   std::optional<unsigned> origin;  // which piece of source this is; none for a node that a rewrite made
   std::vector<Expr> operands;
+  std::vector<Expr> folded;  // for a constant that a rewrite folded, the one product that it stands for
 
   const Expr& operator[](size_t index) const { return operands[index]; }
   bool is(double literal) const { return op == Op::constant && !named && value == literal; }
@@ -55,6 +57,16 @@ bool same(const Expr& first, const Expr& second);
 // Whether `test` holds for the expression or any part of it.
 bool contains(const Expr& expr, llvm::function_ref<bool(const Expr&)> test);
 
+// The formula as C spells it, for messages.
+std::string to_text(const Expr& expr, llvm::ArrayRef<Input> inputs);
+
+// The power of an unbounded integer that the value grows with: 1 for `i * dt`, 0 for `i / n`.
+int growth_of(const Expr& expr, llvm::ArrayRef<Input> inputs);
+int growth_of(Op op, llvm::ArrayRef<int> operands);
+
+// A factor such as 6.67e-11 or 6.02e23, which suggests that the data is as far from 1.
+bool is_extreme(double constant);
+
 // The number of nodes.
 size_t size(const Expr& expr);
 
@@ -64,5 +76,6 @@ bool is_power_of_two(double value);
 
 // The shortest text that reads back as this float: "0.1", "2.0", "1e-08".
 std::string float_text(double value);
+std::string double_text(double value);
 
 }  // namespace kernfit::numerics

@@ -1,25 +1,19 @@
-// Is float enough for this expression? Appending `f` to log(1.0 + x) turns its value at 1e-8 into zero, while
-// x * 0.7 + y loses just as many digits when its terms cancel, and nobody minds. The difference is that in
-// the second the inputs, being floats, never determined those digits. So the error that narrowing can add is
-// set against the noise that one ulp in each input already causes. Ordinary expressions score under ten, and
-// traps score millions.
+// Is float enough for this expression? Only a proof (error_bound.h) says yes. It is tried with less and less
+// left to the data, and the first attempt that succeeds gives the level:
 //
-// In order:
-//  1. Reasoning (exactness.h) proves that some expressions keep their bits, and finds the comparisons, floors
-//     and conversions whose operands round. Sampling would step over those.
-//  2. At sampled points, and then climbing from the worst, error_model.h bounds the added error.
-//  3. A phase that grows with an index passes that test, since the angle is as sensitive to its inputs as to
-//     its rounding. But the index is exact and the accuracy is real, so it is refused by its size.
-
+//     safe, rounding   every finite input that the code allows, or that the user has stated
+//     likely           inputs of ordinary size, and then conditions such as "this sum does not cancel"
+//     unsafe           no proof, or ordinary inputs that break a condition (witness.h)
+//
+// Interval arithmetic forgets that the x of `x + 0.04 * x * x * x` is one value. So a box that fails is
+// bisected along the inputs that occur more than once, by sign and then by exponent.
 #include "numerics/judge.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 #include <cfloat>
-#include <numbers>
 
-#include "numerics/error_model.h"
-#include "numerics/exactness.h"
+#include "base/error.h"
 #include "numerics/witness.h"
 
 namespace kernfit::numerics {
@@ -27,202 +21,321 @@ namespace {
 
 using report::Safety;
 
-constexpr int kSamples = 288;
-constexpr int kMostTries = 4 * kSamples;
-constexpr int kClimbs = 96;
-// The score at which float has lost seven bits more than its inputs had.
-constexpr double kTolerableScore = 128;
-// An angle of five turns has lost five bits.
-constexpr double kTolerablePhase = 32;
-// The phase that makes the most telling witness: large, and yet common in signal processing.
-constexpr double kTellingPhase = 1e5;
+// Of one attempt: boxes, and steps in all of them.
+constexpr size_t kMostBoxes = 96;
+constexpr size_t kMostSteps = 4000;
+constexpr size_t kLongestFormula = 48;
+constexpr size_t kMostNamedSums = 3;
 
-struct Subject {
-  const Expr& expr;
-  llvm::ArrayRef<Input> inputs;
-  const Arithmetic& arithmetic;
+using Box = std::vector<Range>;
 
-  bool is(const Expr& part, Exactness level, Range range) const {
-    return exactness(part, inputs, arithmetic, range) >= level;
-  }
-};
-
-Verdict unsafe(Hazard hazard, std::optional<Witness> witness) {
-  return {.safety = Safety::unsafe, .hazard = hazard, .witness = std::move(witness)};
-}
-
-const Expr* find_wide(const Expr& expr, llvm::function_ref<bool(const Expr&)> test) {
-  const Expr* found = nullptr;
-  contains(expr, [&](const Expr& node) { return node.wide && test(node) && (found = &node) != nullptr; });
-  return found;
-}
-
-bool is_periodic(const Expr& node) { return operation(node.op).family == Family::periodic; }
-
-bool is_constant_out_of_range(const Expr& node) {
-  const double size = std::abs(node.value);
-  return node.op == Op::constant && size != 0 && std::isfinite(size) && (size < FLT_MIN || size > FLT_MAX);
-}
-
-std::optional<Verdict> judge_jumps(const Subject& subject) {
-  const Expr* jump = find_wide(subject.expr, [&](const Expr& node) {
-    return jumps(node.op) && !subject.is(node, Exactness::exact, Range::normal);
-  });
-  if (!jump) return std::nullopt;
-  auto witness = find_jump(*jump, subject.inputs, subject.arithmetic);
-  if (is_comparison(jump->op)) return unsafe(Hazard::comparison, std::move(witness));
-  const bool large_integer =
-      witness && llvm::any_of(witness->values, [&](const auto& value) {
-        return subject.inputs[value.first].kind == Input::Kind::integer && !is_float(value.second);
-      });
-  return unsafe(large_integer ? Hazard::large_integer : Hazard::step, std::move(witness));
-}
-
-// Fast math computes a float power as exp2(y * log2(x)).
-std::optional<Verdict> judge_fast_power(const Subject& subject, const Expr& power) {
-  Sampler sampler(power, subject.inputs);
-  Tape tape(power, subject.arithmetic);
-  const auto shows = [&](const Point& point) {
-    tape.run(point);
-    return tape.operand(tape.result(), 0).written < 0 && std::isnormal(tape.result().narrowed);
+// The functions that are short for a formula, as that formula.
+Expr expanded(Expr expr) {
+  for (Expr& operand : expr.operands) operand = expanded(std::move(operand));
+  if (!expr.wide) return expr;
+  const auto of = [](Op op, const Expr& left, const Expr& right) { return apply(op, {left, right}); };
+  const auto clamped = [&](const Expr& value, const Expr& low, const Expr& high) {
+    return of(Op::fmin, of(Op::fmax, value, low), high);
   };
-  for (int sample = 0; sample < kSamples; ++sample) {
-    const Point point = sampler.next();
-    if (!shows(point)) continue;
-    Witness witness = make_witness(power, subject.arithmetic, sampler, point, shows);
-    witness.narrowed = NAN;
-    return unsafe(Hazard::negative_base, std::move(witness));
+  switch (expr.op) {
+    case Op::fma:
+    case Op::mad: {
+      Expr product = of(Op::multiply, expr[0], expr[1]);
+      product.fused = expr.op == Op::fma;
+      return of(Op::add, product, expr[2]);
+    }
+    case Op::mix:
+      return of(Op::add, expr[0], of(Op::multiply, of(Op::subtract, expr[1], expr[0]), expr[2]));
+    case Op::fdim:
+      return of(Op::fmax, of(Op::subtract, expr[0], expr[1]), constant(0));
+    case Op::clamp:
+      return clamped(expr[0], expr[1], expr[2]);
+    case Op::degrees:
+    case Op::radians:
+      return of(Op::multiply, expr[0], constant(operation(expr.op).value({1})));
+    case Op::smoothstep: {
+      const Expr share =
+          of(Op::divide, of(Op::subtract, expr[2], expr[0]), of(Op::subtract, expr[1], expr[0]));
+      const Expr t = clamped(share, constant(0), constant(1));
+      return of(Op::multiply, of(Op::multiply, t, t),
+                of(Op::subtract, constant(3), of(Op::multiply, constant(2), t)));
+    }
+    default:
+      return expr;
   }
-  return std::nullopt;
 }
 
-// The point that scored highest so far.
-struct Record {
-  double score = 0;
-  Point point;
-
-  void offer(double new_score, const Point& new_point) {
-    if (new_score <= score) return;
-    score = new_score;
-    point = new_point;
-  }
-};
-
-// `node` is a sine or the like, or else an angle that is stored as a float.
-std::optional<Verdict> judge_phase(const Subject& subject, const Expr& node) {
-  const auto grows = [&](const Expr& part) {
-    return part.op == Op::input && subject.inputs[part.input].grows;
-  };
-  if (!contains(node, grows)) return std::nullopt;
-  Sampler sampler(node, subject.inputs);
-  Tape tape(node, subject.arithmetic);
-  const double radians = node.op == Op::sinpi || node.op == Op::cospi ? std::numbers::pi : 1;
-  const auto how_telling = [&](const Point& point) {
-    tape.run(point);
-    const Tape::Step& result = tape.result();
-    const double angle = radians * std::abs((is_periodic(node) ? tape.operand(result, 0) : result).written);
-    const double change = std::abs(result.narrowed - to_float(result.written));
-    const bool shown = angle > kTolerablePhase && std::isfinite(change) && change > kRoundoff * angle / 4;
-    return shown ? 1 / (1 + std::abs(std::log(angle / kTellingPhase))) : 0;
-  };
-  Record best;
-  for (int sample = 0; sample < kSamples; ++sample) {
-    const Point point = sampler.next();
-    best.offer(how_telling(point), point);
-  }
-  if (best.point.empty()) return std::nullopt;
-  const auto shows = [&](const Point& point) { return how_telling(point) >= best.score / 3; };
-  return unsafe(Hazard::growing_phase, make_witness(node, subject.arithmetic, sampler, best.point, shows));
+// How much a range gains from being halved; 0 if it cannot be.
+double width(const Range& range) {
+  if (range.has_both_signs()) return HUGE_VAL;
+  const double binades = std::log2(range.max_magnitude()) - std::log2(std::max(range.least, DBL_MIN));
+  return binades > 1 ? binades : 0;
 }
 
-class Survey {
+std::array<Range, 2> halves(const Range& range) {
+  if (range.has_both_signs()) return {intersection(range, {.low = 0}), intersection(range, {.high = 0})};
+  const double least = std::max(range.least, DBL_MIN);
+  const double greatest = std::min(range.max_magnitude(), DBL_MAX);
+  const double middle = least < 1 && greatest > 1 ? 1 : std::sqrt(least) * std::sqrt(greatest);
+  return {intersection(range, range.low < 0 ? Range{.high = -middle} : Range{.low = middle}),
+          intersection(range, Range::magnitudes(0, middle))};
+}
+
+class Bisection {
  public:
-  explicit Survey(const Subject& subject)
-      : subject_(subject),
-        model_(subject.expr, subject.inputs, subject.arithmetic),
-        sampler_(subject.expr, subject.inputs),
-        // A long expression earns a point for each of its roundings.
-        tolerable_(kTolerableScore + static_cast<double>(size(subject.expr))) {
-    // Where the domain is narrow, as that of a root or a logarithm can be, most points miss it.
-    for (int tries = 0, hits = 0; hits < kSamples && tries < kMostTries; ++tries)
-      hits += visit(sampler_.next());
-    for (int climb = 0; climb < kClimbs; ++climb) {
-      const Record& start = noise_.score > tolerable_ ? observed_
-                            : climb % 2 == 0          ? noise_
-                                                      : record_of_measure();
-      if (!start.point.empty()) visit(sampler_.near(start.point));
+  explicit Bisection(const Problem& problem)
+      : problem_(problem),
+        analyse_(problem),
+        boxes_left_(std::min(kMostBoxes, kMostSteps / problem.tape.steps().size())) {
+    for (const Tape::Step& step : problem.tape.steps()) {
+      if (step.node->op != Op::input) continue;
+      if (step.is_shared) splittable_.push_back(step.node->input);
+      if (const auto limit = problem.inputs[step.node->input].below) splittable_.push_back(*limit);
     }
   }
 
-  Verdict verdict() {
-    if (const Expr* constant = find_wide(subject_.expr, is_constant_out_of_range))
-      return unsafe(Hazard::constant_range, broken_.score > tolerable_
-                                                ? witness(broken_)
-                                                : Witness{{}, constant->value, to_float(constant->value)});
-    if (std::max(noise_.score, broken_.score) > tolerable_) {
-      const Record& milder = observed_.score > 1 ? observed_ : noise_;
-      const Record& worst = broken_.score > tolerable_ ? broken_ : milder;
-      const Hazard suspect = model_.at(worst.point).suspect;
-      return unsafe(suspect, witness(worst));
+  Analysis prove(Box box) {
+    for (const auto [input, range] : llvm::zip(problem_.inputs, box))
+      if (input.below) range.high = std::max(range.low, std::min(range.high, box[*input.below].high));
+    Analysis whole = analyse_(box);
+    const auto widest =
+        std::ranges::max_element(splittable_, {}, [&](unsigned input) { return width(box[input]); });
+    if (whole.hazard == Hazard::none || boxes_left_ < 2 || widest == splittable_.end() ||
+        width(box[*widest]) == 0)
+      return whole;
+    boxes_left_ -= 2;
+    Analysis all;
+    for (const Range& half : halves(box[*widest])) {
+      box[*widest] = half;
+      Analysis part = prove(box);
+      if (part.hazard != Hazard::none) return part;
+      all.bound.include(part.bound);
+      all.conditions.merge(part.conditions);
     }
-    if (subject_.is(subject_.expr, Exactness::rounded_once, Range::normal))
-      return {.safety = Safety::rounding};
-    const double bound = record_of_measure().score;
-    return {Safety::rounding, measure_, std::max(1U, static_cast<unsigned>(std::ceil(bound)))};
+    return all;
   }
 
  private:
-  bool visit(const Point& point) {
-    const Estimate estimate = model_.at(point);
-    if (!estimate.meaningful) return false;
-    measure_ = std::max(measure_, estimate.measure);
-    result_.offer(estimate.of_result, point);
-    term_.offer(estimate.of_term, point);
-    noise_.offer(estimate.of_noise, point);
-    (estimate.broken ? broken_ : observed_).offer(estimate.observed, point);
-    return true;
+  const Problem& problem_;
+  ErrorAnalysis analyse_;
+  size_t boxes_left_;
+  std::vector<unsigned> splittable_;
+};
+
+// What one attempt takes for granted.
+struct Premises {
+  bool stated = false;
+  int decades = 0;  // inputs lie within so many powers of ten of 1; 0 for no limit
+  bool conditions = false;
+  bool limited_powers = false;
+  bool small_integers = false;
+};
+
+bool is_about_range(Hazard hazard) { return hazard == Hazard::overflow || hazard == Hazard::underflow; }
+
+class Judge {
+ public:
+  Judge(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic, Demand demand)
+      : expr_(expanded(expr)), tape_(expr_), inputs_(inputs), arithmetic_(arithmetic), demand_(demand) {}
+
+  Verdict run() {
+    if (attempt({})) return accept({});
+    if (reads([](const Input& input) { return input.stated.has_value(); }) && attempt({.stated = true}))
+      return accept({.stated = true});
+
+    const bool extreme = has_extreme_constant();
+    Premises premises{.stated = true, .decades = extreme ? 0 : 9};
+    if (attempt(premises)) return accept(premises);
+    premises.conditions = true;
+    while (!attempt(premises))
+      if (!strengthen(premises))
+        return refuse(extreme && is_about_range(last_.hazard) ? Hazard::extreme_constant : last_.hazard);
+    if (auto witness = find_ordinary_failure(problem(premises), box(premises), last_.conditions))
+      return {.safety = Safety::unsafe, .hazard = Hazard::cancellation, .witness = std::move(witness)};
+    return accept(premises);
   }
 
-  const Record& record_of_measure() const {
-    if (measure_ == Measure::input_noise) return noise_;
-    return measure_ == Measure::result ? result_ : term_;
-  }
-
-  Witness witness(const Record& record) {
-    const Estimate found = model_.at(record.point);
-    return make_witness(subject_.expr, subject_.arithmetic, sampler_, record.point, [&](const Point& point) {
-      const Estimate estimate = model_.at(point);
-      return estimate.suspect == found.suspect && estimate.observed >= found.observed / 4;
+ private:
+  bool reads(llvm::function_ref<bool(const Input&)> test) const {
+    return llvm::any_of(tape_.steps(), [&](const Tape::Step& step) {
+      return step.node->op == Op::input && test(inputs_[step.node->input]);
     });
   }
 
-  const Subject& subject_;
-  ErrorModel model_;
-  Sampler sampler_;
-  double tolerable_;
-  Measure measure_ = Measure::result;
-  Record result_, term_, noise_, observed_, broken_;
+  bool has(llvm::function_ref<bool(const Expr&)> test) const {
+    return llvm::any_of(tape_.steps(), [&](const Tape::Step& step) { return test(*step.node); });
+  }
+
+  // A tiny constant that is only added or compared is an epsilon, and says nothing of the data.
+  bool has_extreme_constant() const {
+    return reads([](const Input& input) { return input.extreme; }) || has([](const Expr& node) {
+             return llvm::any_of(node.operands, [&](const Expr& operand) {
+               return operand.op == Op::constant && is_extreme(operand.value) &&
+                      (is_product(node.op) || (is_sum(node.op) && std::abs(operand.value) > 1));
+             });
+           });
+  }
+
+  static bool is_large_count(const Input& input) {
+    const double largest = input.stated.value_or(input.range).max_magnitude();
+    return input.kind == Input::Kind::integer && largest > kWholeFloats && largest <= 0x1p32;
+  }
+
+  // Whether the range of an input is left to the default assumption.
+  static bool is_unlimited(const Input& input) {
+    const Range range = input.stated.value_or(input.range);
+    return input.kind != Input::Kind::integer && (range.least < FLT_MIN || range.max_magnitude() >= FLT_MAX);
+  }
+
+  // Assumes a little more, if that could lift the last hazard.
+  bool strengthen(Premises& premises) const {
+    if (is_about_range(last_.hazard) && premises.decades > 0) {
+      const auto is_power = [](const Expr& node) {
+        return operation(node.op).family == Family::exponential &&
+               (node.op != Op::pow || node[1].op != Op::constant);
+      };
+      if (!premises.limited_powers && has(is_power)) return premises.limited_powers = true;
+      // Where ordinary inputs leave float's range, someone who declared a double had a reason to.
+      const bool declared = has([](const Expr& node) { return node.op == Op::copy; });
+      if (declared || premises.decades <= 4) return false;
+      premises.decades = premises.decades > 6 ? 6 : 4;
+      return true;
+    }
+    // A value that becomes an integer must be proved exact, not assumed so.
+    const bool helps = last_.hazard == Hazard::large_integer || last_.hazard == Hazard::singularity;
+    const bool expects_large = has([](const Expr& node) {
+      const double size = std::abs(node.value);
+      return size >= kWholeFloats || (size > 0 && size <= 1 / kWholeFloats);
+    });
+    if (!helps || expects_large || premises.small_integers || demand_ == Demand::exact ||
+        !reads(is_large_count) ||
+        has([](const Expr& node) { return node.wide && operation(node.op).family == Family::step; }))
+      return false;
+    return premises.small_integers = true;
+  }
+
+  Problem problem(const Premises& premises) const {
+    return {tape_,
+            inputs_,
+            arithmetic_,
+            demand_,
+            premises.conditions,
+            premises.limited_powers ? std::pow(10, 2 * premises.decades) : HUGE_VAL};
+  }
+
+  Box box(const Premises& premises) const {
+    Box ranges;
+    for (const Input& input : inputs_) {
+      const Range known = premises.stated ? input.stated.value_or(input.range) : input.range;
+      const double limit = std::pow(10, premises.decades);
+      Range assumed = known;
+      if (premises.decades > 0 && is_unlimited(input))
+        assumed = intersection(known, Range::magnitudes(1 / limit, limit));
+      if (premises.small_integers && is_large_count(input))
+        assumed = intersection(known, Range::magnitudes(1, kWholeFloats));
+      ranges.push_back(assumed.is_empty() || assumed.least > assumed.max_magnitude() ? known : assumed);
+    }
+    return ranges;
+  }
+
+  bool attempt(const Premises& premises) {
+    const Problem posed = problem(premises);
+    last_ = Bisection(posed).prove(box(premises));
+    return last_.hazard == Hazard::none;
+  }
+
+  std::string quoted(const Expr& part) const {
+    const std::string text = to_text(part, inputs_);
+    return "`" + (text.size() > kLongestFormula ? text.substr(0, kLongestFormula - 3) + "..." : text) + "`";
+  }
+
+  std::string text_of(const Condition& condition) const {
+    using enum Condition::Kind;
+    const Expr& node = *tape_.steps()[condition.step].node;
+    switch (condition.kind) {
+      case no_cancellation:
+        return formatted("{0} keeps at least 1% of its largest term",
+                         quoted(node.op == Op::log1p ? apply(Op::add, {constant(1), node[0]}) : node));
+      case off_zero:
+        return quoted(node) + " stays 0.01 away from 0";
+      case off_one:
+        return quoted(node) + " stays 1% away from 1";
+      case small_angle:
+        return formatted("the angle of {0} stays within 100 radians", quoted(node));
+      case acute_angle:
+        return formatted("the angle {0} stays within 1.5 radians", quoted(node));
+      case small_exponent:
+        return formatted("the terms of the exponent {0} stay below 100", quoted(node));
+      case positive_base:
+        return quoted(node) + " is not negative";
+      case off_threshold:
+        return quoted(node) + " may go either way where its sides are that close";
+    }
+    return {};
+  }
+
+  Verdict accept(const Premises& premises) const {
+    Verdict verdict{last_.bound.ulps == 0 && !premises.stated ? Safety::safe : Safety::rounding, last_.bound};
+    verdict.uses_stated_ranges =
+        premises.stated && reads([](const Input& input) { return input.stated.has_value(); });
+    if (premises.decades > 0 && reads(is_unlimited))
+      verdict.assume(formatted("inputs are 0 or between 1e-{0} and 1e{0} in size", premises.decades));
+    if (premises.limited_powers)
+      verdict.assume(formatted("exponentials are between 1e-{0} and 1e{0}", 2 * premises.decades));
+    if (premises.small_integers) verdict.assume("integers are below 16777216");
+    const auto is_about_sum = [](const Condition& condition) {
+      return condition.kind == Condition::Kind::no_cancellation;
+    };
+    // A condition on a sum covers its partial sums.
+    std::set<Condition> conditions = last_.conditions;
+    for (const Condition& condition : llvm::make_filter_range(last_.conditions, is_about_sum))
+      if (const Tape::Step& step = tape_.steps()[condition.step]; is_sum(step.node->op))
+        for (const unsigned operand : {step.operands[0], step.operands[1]})
+          conditions.erase({operand, condition.kind});
+    const bool many_sums = llvm::count_if(conditions, is_about_sum) > std::ptrdiff_t{kMostNamedSums};
+    for (const Condition& condition : conditions)
+      verdict.assume(many_sums && is_about_sum(condition) ? "each sum keeps at least 1% of its largest term"
+                                                          : text_of(condition));
+    return verdict;
+  }
+
+  Verdict refuse(Hazard hazard) {
+    // Where only an exact result will do, the first rounding is reason enough.
+    if (demand_ == Demand::exact && !is_discontinuous(expr_.op)) {
+      hazard = Hazard::inexact;
+      last_ = {hazard, static_cast<unsigned>(tape_.steps().size() - 1)};
+    }
+    Verdict verdict{.safety = Safety::unsafe, .hazard = hazard};
+    verdict.witness = find_witness(problem({}), box({.stated = true}), last_.hazard, last_.culprit);
+    const auto is_rounded_integer = [&](const std::pair<unsigned, double>& value) {
+      return inputs_[value.first].kind == Input::Kind::integer && !is_float(value.second);
+    };
+    if (hazard == Hazard::step && verdict.witness &&
+        llvm::any_of(verdict.witness->values, is_rounded_integer))
+      verdict.hazard = Hazard::large_integer;
+    return verdict;
+  }
+
+  Expr expr_;
+  Tape tape_;
+  llvm::ArrayRef<Input> inputs_;
+  Arithmetic arithmetic_;
+  Demand demand_;
+  Analysis last_;
 };
 
 }  // namespace
 
-Verdict judge(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic) {
-  const Subject subject{expr, inputs, arithmetic};
-  if (subject.is(expr, Exactness::rounded_once, Range::any)) return {};
-  if (auto verdict = judge_jumps(subject)) return *verdict;
-  std::optional<Verdict> refusal;
-  find_wide(expr, [&](const Expr& node) {
-    if (is_periodic(node)) refusal = judge_phase(subject, node);
-    if (node.op == Op::pow && arithmetic.fast_math) refusal = judge_fast_power(subject, node);
-    return refusal.has_value();
-  });
-  return refusal ? *refusal : Survey(subject).verdict();
+Verdict judge(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic, Demand demand) {
+  return Judge(expr, inputs, arithmetic, demand).run();
 }
 
-Verdict judge_angle(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic) {
-  Verdict own = judge(expr, inputs, arithmetic);
-  if (own.safety != Safety::rounding || is_periodic(expr)) return own;
-  return judge_phase({expr, inputs, arithmetic}, expr).value_or(own);
+std::optional<Witness> witness_for(const Expr& expr, llvm::ArrayRef<Input> inputs,
+                                   const Arithmetic& arithmetic) {
+  const Tape tape(expr);
+  Box box;
+  for (const Input& input : inputs) box.push_back(input.stated.value_or(input.range));
+  return find_witness({tape, inputs, arithmetic}, box, Hazard::amplification, tape.steps().size() - 1);
 }
 
 }  // namespace kernfit::numerics

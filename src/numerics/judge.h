@@ -1,16 +1,15 @@
 #pragma once
 
-#include <llvm/ADT/ArrayRef.h>
-
-#include "numerics/verdict.h"
+#include "numerics/error_bound.h"
 
 namespace kernfit::numerics {
 
-// What happens to the value of `expr`, stored as a float, if its double steps become float.
-// Deterministic. Costs about 10 microseconds for each node.
-Verdict judge(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic);
+// What happens to the value of `expr`, stored as a float, if its double steps become float. Deterministic.
+Verdict judge(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic,
+              Demand demand = Demand::bounded);
 
-// The same for an expression whose float value later becomes the angle of a sine or cosine.
-Verdict judge_angle(const Expr& expr, llvm::ArrayRef<Input> inputs, const Arithmetic& arithmetic);
+// An input at which the result of `expr` visibly changes, if one is found.
+std::optional<Witness> witness_for(const Expr& expr, llvm::ArrayRef<Input> inputs,
+                                   const Arithmetic& arithmetic);
 
 }  // namespace kernfit::numerics

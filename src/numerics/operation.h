@@ -10,7 +10,7 @@ namespace kernfit::numerics {
 // clang-format off
 enum class Op {
   input, constant,
-  copy,  // the value of a variable, whose definition is the operand
+  copy,  // the operand, as it is read from a variable that was declared double
   negate, add, subtract, multiply, divide,
   less, less_equal, greater, greater_equal, equal, not_equal,
   select,  // condition, then, else
@@ -29,8 +29,8 @@ enum class Family {
   leaf,
   choice,       // returns an operand, perhaps with another sign
   arithmetic,   // rounds correctly
-  comparison,   // jumps between 0 and 1
-  step,         // jumps, and is exact between the jumps
+  comparison,   // 0 or 1
+  step,         // discontinuous, and exact between its steps
   exponential,  // leaves float's range for quite ordinary operands
   periodic,
   smooth,
@@ -43,8 +43,6 @@ struct Operands {
   double a = 0;
   double b = 0;
   double c = 0;
-
-  double operator[](size_t index) const { return index == 0 ? a : index == 1 ? b : c; }
 };
 
 struct Operation {
@@ -55,7 +53,6 @@ struct Operation {
   float cuda_ulps;  // the greatest error of the float version
   float opencl_ulps;
   double (*value)(Operands);
-  Operands (*slopes)(Operands, double value);  // the derivative by each operand
 
   double ulps(Library library) const { return library == Library::cuda ? cuda_ulps : opencl_ulps; }
 };
@@ -66,8 +63,9 @@ const Operation& operation(Op op);
 inline bool is_function(Op op) { return op >= Op::fabs; }
 inline bool is_only_in_opencl(Op op) { return op >= Op::clamp; }
 inline bool is_sum(Op op) { return op == Op::add || op == Op::subtract; }
+inline bool is_product(Op op) { return op == Op::multiply || op == Op::divide; }
 inline bool is_comparison(Op op) { return operation(op).family == Family::comparison; }
-inline bool jumps(Op op) { return is_comparison(op) || operation(op).family == Family::step; }
+inline bool is_discontinuous(Op op) { return is_comparison(op) || operation(op).family == Family::step; }
 
 // The function of this name: "exp", or another name for it such as "expf", "max" or "abs".
 std::optional<Op> find_function(llvm::StringRef name);

@@ -6,8 +6,8 @@
 
 namespace kernfit::numerics {
 
-// What the place of an expression allows.
-struct Freedom {
+// The rewrites that the code around an expression allows.
+struct RewriteOptions {
   bool gpu_functions = true;  // sinpi and cospi, which a host's library may lack
   // A comparison may gain or lose its "or equal". Not so where the same code is also built for double.
   bool operators = true;
@@ -16,7 +16,7 @@ struct Freedom {
 
 // `expr` with each comparison against a constant turned so that it is exact in float: no float lies between
 // 0.1 and the slightly larger 0.1f, so x > 0.1 is x >= 0.1f. Nodes keep their origins.
-Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const Freedom& freedom);
+Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options);
 
 // `expr` with each `a < b ? a : b` as fmin(a, b), and so on. Such a comparison may flip without harm.
 Expr with_extrema(Expr expr);
@@ -24,6 +24,17 @@ Expr with_extrema(Expr expr);
 // `expr` with the forms that cancel or overflow in float replaced by equal ones that do not: log1p, expm1,
 // erfc, hypot, sinpi, the logistic form of 1 + tanh, and products for small powers. A `copy` is left as it
 // is.
-Expr with_stable_forms(Expr expr, llvm::ArrayRef<Input> inputs, const Freedom& freedom);
+Expr with_stable_forms(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options);
+
+// `expr` times a factor, which goes to the front of a product and merges with a sign or a plain number there.
+Expr scaled(double factor, Expr expr);
+
+// `expr` with the constants of each product folded into one. That goes first if it shrinks the product and
+// last if it enlarges it, so that no intermediate is larger than it must be.
+Expr with_ordered_products(Expr expr, llvm::ArrayRef<Input> inputs);
+
+// `expr` with its last sum as an fma, if a product in that could overflow while the sum does not. The
+// compiler would fuse the two anyway, but only the call promises it.
+Expr with_fused_sum(Expr expr);
 
 }  // namespace kernfit::numerics

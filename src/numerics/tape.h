@@ -16,49 +16,44 @@ inline constexpr double kRoundoff = 0x1p-24;
 // How the narrowed code will be compiled.
 struct Arithmetic {
   Library library = Library::cuda;
-  bool fast_math = false;  // subnormals become zero; division and square root are approximate
+  bool fast_math = false;  // subnormals become zero; division and many functions are approximate
 
   double ulps(Op op) const;
 };
 
-// One value for each input.
-using Point = std::vector<double>;
-
-// An expression laid out flat, operands first, to be evaluated at many points. A subexpression that occurs
-// twice is one step, since it rounds the same way both times.
+// An expression laid out flat, operands first. A subexpression that occurs twice is one step.
 class Tape {
  public:
   struct Step {
     const Expr* node = nullptr;
     std::array<unsigned, 3> operands{};
-    bool feeds_wide = false;  // a parent of it is double as written
-    double written = 0;
-    double narrowed = 0;  // with functions that round correctly
-    Operands slopes;      // by each operand
-    double weight = 0;    // the derivative of the result by this step
+    const Expr* user = nullptr;  // the first node that has it for an operand
+    bool is_shared = false;      // it reaches the result along several paths
   };
 
   // The expression must outlive the tape.
-  Tape(const Expr& expr, const Arithmetic& arithmetic);
-
-  // Computes every step, as written and narrowed.
-  void run(const Point& point);
-  // Computes the slopes and weights at the point last run.
-  void differentiate();
+  explicit Tape(const Expr& expr);
 
   llvm::ArrayRef<Step> steps() const { return steps_; }
-  const Step& result() const { return steps_.back(); }
-  const Step& operand(const Step& step, unsigned index) const { return steps_[step.operands[index]]; }
+  const Expr& expr() const { return *steps_.back().node; }
 
  private:
-  using Shape = std::tuple<Op, bool, uint64_t, unsigned, std::array<unsigned, 3>>;
+  using Shape = std::tuple<Op, bool, bool, uint64_t, unsigned, std::array<unsigned, 3>>;
 
-  unsigned record(const Expr& expr, const Expr* parent, std::map<Shape, unsigned>& known);
-  Operands operands_of(const Step& step, double Step::* value) const;
-  double round(double value) const;
+  unsigned record(const Expr& expr, const Expr* user, std::map<Shape, unsigned>& known);
 
-  bool flush_subnormals_;
   std::vector<Step> steps_;
 };
+
+// One value for each input.
+using Point = std::vector<double>;
+
+struct Values {
+  double written = 0;
+  double narrowed = 0;  // with functions that round correctly
+};
+
+// The value of each step at a point.
+std::vector<Values> evaluate(const Tape& tape, const Point& point, const Arithmetic& arithmetic);
 
 }  // namespace kernfit::numerics

@@ -2,8 +2,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 
-#include <charconv>
-
 #include "base/error.h"
 
 namespace kernfit::numerics {
@@ -17,9 +15,10 @@ struct Wording {
 constexpr llvm::StringLiteral kKeepTheDigits =
     "to keep the digits, say so with a cast to double, or use the float-float type of kernfit/ff.h "
     "(`kernfit header`)";
-constexpr llvm::StringLiteral kRescale =
-    "rescale the data so that every intermediate lies between 1e-38 and 3e38, or say that double is meant "
-    "with a cast";
+constexpr llvm::StringLiteral kStateRanges =
+    "if the data stays well inside float's range, state its range in kernfit.toml; if not, rescale it, or "
+    "say "
+    "that double is meant with a cast";
 constexpr llvm::StringLiteral kBoundary =
     "if values on the boundary may fall either way, --unsafe-fixes applies this fix";
 
@@ -27,28 +26,27 @@ constexpr llvm::StringLiteral kBoundary =
 constexpr Wording kWordings[] = {
     {"", ""},
     {"float loses digits that the result needs", kKeepTheDigits},
-    {"an intermediate overflows float", kRescale},
-    {"an intermediate underflows float", kRescale},
-    {"a constant is outside float's range", kRescale},
+    {"digits can cancel, which is what the double or 64-bit integer is for", kKeepTheDigits},
+    {"an intermediate overflows float", kStateRanges},
+    {"an intermediate underflows float", kStateRanges},
+    {"a constant is outside float's range", "rescale the data, or say that double is meant with a cast"},
+    {"a very large or small constant suggests data near the ends of float's range", kStateRanges},
     {"float does not hold every integer above 2^24",
-     "do this step in integers; if they never exceed 16777216, --unsafe-fixes applies this fix"},
+     "do this step in integers, or state in kernfit.toml that they stay below 16777216"},
     {"rounding can change the outcome of the comparison", kBoundary},
     {"rounding can move the value across a step", kBoundary},
-    {"the phase grows with an index or time, and so does its error in float",
+    {"the phase grows with an index, and so does its error in float",
      "reduce the phase to one turn first, in integers or with the float-float type of kernfit/ff.h "
      "(`kernfit header`), and then narrow it"},
+    {"a rounded value can reach a pole or the edge of a function's domain", kKeepTheDigits},
+    {"a function magnifies the rounding of its argument", kKeepTheDigits},
     {"with fast math, the float power of a negative number is NaN",
      "put the base in a variable and multiply"},
-    {"the variable carries its rounding error from one turn of a loop to the next", kKeepTheDigits},
+    {"the value", "if its last digits do not matter there, --unsafe-fixes applies this fix"},
 };
-static_assert(std::size(kWordings) == static_cast<size_t>(Hazard::carried) + 1);
+static_assert(std::size(kWordings) == static_cast<size_t>(Hazard::inexact) + 1);
 
 constexpr size_t kNamedInputs = 8;
-
-std::string double_text(double value) {
-  char buffer[32];
-  return {buffer, std::to_chars(buffer, std::end(buffer), value).ptr};
-}
 
 std::string number_text(double value) {
   if (value == std::trunc(value) && std::abs(value) < 1e10) return std::to_string(std::llround(value));
@@ -60,49 +58,58 @@ std::string input_text(const Input& input, double value) {
   return input.name + " = " + (input.kind == Input::Kind::wide ? double_text(value) : number_text(value));
 }
 
-std::string witness_text(const Witness& witness, bool truth, llvm::ArrayRef<Input> inputs) {
+std::string witness_text(const Witness& witness, llvm::ArrayRef<Input> inputs) {
   std::vector<std::string> values;
   for (const auto& [input, value] : llvm::ArrayRef(witness.values).take_front(kNamedInputs))
     values.push_back(input_text(inputs[input], value));
   if (witness.values.size() > kNamedInputs) values.emplace_back("...");
   const auto result = [&](double value) -> std::string {
-    if (truth) return value != 0 ? "true" : "false";
+    if (witness.is_truth) return value != 0 ? "true" : "false";
     return number_text(value);
   };
   return formatted("{0}{1} becomes {2}", values.empty() ? "" : "at " + llvm::join(values, ", ") + ", ",
                    result(witness.written), result(witness.narrowed));
 }
 
-std::string bound_text(const Verdict& verdict) {
-  if (verdict.bound == 0) return "the same bits unless an intermediate overflows or underflows";
-  switch (verdict.measure) {
-    case Measure::result:
-      return formatted("within {0} ulp", verdict.bound);
-    case Measure::largest_term:
-      return formatted("within {0} ulp of the largest term", verdict.bound);
-    case Measure::input_noise:
-      return formatted("within {0} times the effect of 1 ulp in the inputs", verdict.bound);
-  }
-  return {};
+std::string bound_text(const Bound& bound) {
+  if (bound.ulps == 0) return "the same bits";
+  return formatted("within {0} ulp{1}{2}{3}", bound.ulps, bound.of_term ? " of the largest term" : "",
+                   bound.in_tail ? ", and far less outside the tail of the exponential" : "",
+                   bound.moves_guard ? ", plus 1 ulp in the value beside the epsilon" : "");
 }
 
 }  // namespace
 
-Verdict worse(const Verdict& first, const Verdict& second) {
-  if (first.safety != second.safety) return first.safety > second.safety ? first : second;
-  Verdict both = first;
-  both.measure = std::max(first.measure, second.measure);
-  both.bound = std::max(first.bound, second.bound);
-  return both;
+void Bound::include(const Bound& other) {
+  if (other.ulps > ulps) in_tail = other.in_tail;
+  ulps = std::max(ulps, other.ulps);
+  of_term |= other.of_term;
+  moves_guard |= other.moves_guard;
+}
+
+void Verdict::assume(const std::string& assumption) {
+  safety = std::max(safety, report::Safety::likely);
+  if (!llvm::is_contained(assumptions, assumption)) assumptions.push_back(assumption);
+}
+
+Verdict worse(Verdict first, const Verdict& second) {
+  if (first.safety == report::Safety::unsafe) return first;
+  if (second.safety == report::Safety::unsafe) return second;
+  first.safety = std::max(first.safety, second.safety);
+  first.bound.include(second.bound);
+  first.uses_stated_ranges |= second.uses_stated_ranges;
+  for (const std::string& assumption : second.assumptions) first.assume(assumption);
+  return first;
 }
 
 std::string describe(const Verdict& verdict, llvm::ArrayRef<Input> inputs) {
   if (verdict.safety == report::Safety::safe) return "the same bits for every input";
-  if (verdict.safety == report::Safety::rounding) return bound_text(verdict);
-  const std::string reason = kWordings[static_cast<size_t>(verdict.hazard)].reason.str();
-  if (verdict.hazard == Hazard::carried) return reason + ", and no one input shows that";
+  if (verdict.safety != report::Safety::unsafe)
+    return bound_text(verdict.bound) + (verdict.uses_stated_ranges ? ", in the stated ranges" : "");
+  std::string reason = kWordings[static_cast<size_t>(verdict.hazard)].reason.str();
+  if (!verdict.use.empty()) reason += " " + verdict.use;
   if (!verdict.witness) return reason + ": no such input was found, but none is ruled out";
-  return reason + ": " + witness_text(*verdict.witness, verdict.hazard == Hazard::comparison, inputs);
+  return reason + ": " + witness_text(*verdict.witness, inputs);
 }
 
 llvm::StringRef advice(Hazard hazard) { return kWordings[static_cast<size_t>(hazard)].advice; }

@@ -11,26 +11,23 @@
 
 namespace kernfit::numerics {
 
-// What a bound on the change in a result is counted in, from the strictest to the loosest.
-enum class Measure {
-  result,        // ulps of the result
-  largest_term,  // ulps of the largest term of a sum that can cancel
-  input_noise,   // what moving each input by one ulp does to the result, plus one ulp of the result
-};
-
 // Why float can lose the answer.
 enum class Hazard {
   none,
   cancellation,
+  chosen_double,  // cancellation of a double or a 64-bit integer that someone declared
   overflow,
   underflow,
   constant_range,
+  extreme_constant,
   large_integer,
   comparison,
   step,           // floor, fmod, a conversion to integer
   growing_phase,  // of a sine or cosine
+  singularity,
+  amplification,
   negative_base,  // of a power, under fast math
-  carried,        // from one turn of a loop to the next
+  inexact,        // the value changes, and one of its uses cannot take that
 };
 
 // Inputs at which the two forms differ.
@@ -38,18 +35,34 @@ struct Witness {
   std::vector<std::pair<unsigned, double>> values;  // by input
   double written = 0;
   double narrowed = 0;
+  bool is_truth = false;
+};
+
+// A proved limit on the change in a result.
+struct Bound {
+  unsigned ulps = 0;         // 0 for the same bits
+  bool of_term = false;      // they are ulps of the largest term, not of the result
+  bool in_tail = false;      // most of them come from the far tail of an exponential
+  bool moves_guard = false;  // the x of 1 / (x + 1e-8) counts as moved by one ulp
+
+  void include(const Bound& other);
 };
 
 struct Verdict {
   report::Safety safety = report::Safety::safe;
-  Measure measure = Measure::result;
-  unsigned bound = 0;  // for a change of rounding; 0 if only the ends of float's range can differ
-  Hazard hazard = Hazard::none;
+  Bound bound;
+  bool uses_stated_ranges = false;
+  std::vector<std::string> assumptions;  // of a `likely` fix
+  Hazard hazard = Hazard::none;          // of an `unsafe` one
+  std::string use;                       // for Hazard::inexact: "becomes an index on line 7"
   std::optional<Witness> witness;
+
+  // Makes a fix at best `likely`.
+  void assume(const std::string& assumption);
 };
 
-// The less favourable of two verdicts.
-Verdict worse(const Verdict& first, const Verdict& second);
+// What holds for two results together.
+Verdict worse(Verdict first, const Verdict& second);
 
 // "within 2 ulp of the largest term", or the hazard with its witness.
 std::string describe(const Verdict& verdict, llvm::ArrayRef<Input> inputs);

@@ -1,21 +1,18 @@
+// Searches for inputs at which narrowing visibly changes a result. Sampling can speak against a fix, and
+// never for one. The same problem always gives the same witness.
 #pragma once
 
-#include <llvm/ADT/STLFunctionalExtras.h>
-
-#include <optional>
-
-#include "numerics/sampler.h"
-#include "numerics/verdict.h"
+#include "numerics/error_bound.h"
 
 namespace kernfit::numerics {
 
-// The two results of `expr` at a point, after rounding each input to as few digits as keep `shows` true.
-Witness make_witness(const Expr& expr, const Arithmetic& arithmetic, const Sampler& sampler, Point point,
-                     llvm::function_ref<bool(const Point&)> shows);
+// An input in `box` that shows why a proof failed at the step `culprit`, with as few digits as will do.
+std::optional<Witness> find_witness(const Problem& problem, llvm::ArrayRef<Range> box, Hazard hazard,
+                                    unsigned culprit);
 
-// Inputs at which a comparison, floor, fmod or the like lands on the other side of a jump when narrowed.
-// Random points seldom lie that close to a jump, so this bisects towards one.
-std::optional<Witness> find_jump(const Expr& expr, llvm::ArrayRef<Input> inputs,
-                                 const Arithmetic& arithmetic);
+// An input that shows that `conditions` are not to be assumed, because ordinary data breaks them. The terms
+// of `x * 0.1 - y` cancel only by coincidence, but those of `sqrt(1.0 + x) - 1.0` do for every small x.
+std::optional<Witness> find_ordinary_failure(const Problem& problem, llvm::ArrayRef<Range> box,
+                                             const std::set<Condition>& conditions);
 
 }  // namespace kernfit::numerics

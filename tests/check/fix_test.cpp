@@ -35,11 +35,12 @@ TEST_F(Flow, EachOptionAppliesItsLevels) {
   EXPECT_THAT(folder.read("a.cu"), HasSubstr("+ 0.5f;"));
 }
 
-TEST_F(Flow, ASafeFixDoesNotWaitForTheOthersOnItsLine) {
+TEST_F(Flow, ALineHasOneFixWithTheLevelOfItsWorstPart) {
   folder.write("a.cu", "__global__ void k(float* y) { y[0] = y[1] > 0.1 ? 1 : float(y[2] * 0.3); }\n");
   EXPECT_EQ(check("--fix=safe a.cu").status, 1);
-  EXPECT_THAT(folder.read("a.cu"), HasSubstr("y[1] >= 0.1f ? 1 : float(y[2] * 0.3);"));
+  EXPECT_THAT(check("a.cu").out, HasSubstr("fix (rounding, within 2 ulp): y[1] >= 0.1f; y[2] * 0.3f"));
   EXPECT_EQ(check("--fix a.cu").status, 0);
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("y[1] >= 0.1f ? 1 : float(y[2] * 0.3f);"));
 }
 
 TEST_F(Flow, ContradictoryOptionsAreRefused) {
@@ -52,7 +53,7 @@ TEST_F(Flow, ContradictoryOptionsAreRefused) {
 
 TEST_F(Flow, TheDiffIsWhatFixWrites) {
   const std::string source =
-      "__global__ void k(float* y, float x) {\n  y[0] = sin(x * 0.1) * cos(x * 0.1);\n}";
+      "__global__ void k(float* y, char x) {\n  y[0] = sin(x * 0.1) * cos(x * 0.1);\n}";
   folder.write("a.cu", source);
   const Outcome diff = check("--diff a.cu");
   EXPECT_EQ(diff.status, 1);
@@ -191,7 +192,9 @@ TEST_F(Flow, AHeaderIsLeftIfAnotherIncluderNeedsItsDoubles) {
   for (const char* named : {".", "a.cu"}) {
     const Outcome outcome = check(std::string("--fix ") + named);
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.out, HasSubstr("does not suit the types with which b.cu uses this code")) << named;
+    EXPECT_THAT(outcome.out,
+                testing::ContainsRegex("with other types|does not suit the types with which b.cu uses"))
+        << named;
     EXPECT_EQ(folder.read("damp.cuh"), header);
   }
 }
@@ -231,7 +234,7 @@ TEST_F(Flow, AFactorThatMixesFloatAndDoubleIsConvertedWhole) {
   y[2] = y[3] / sqrt(2.0f * M_PI);
 }
 )");
-  EXPECT_EQ(check("--fix a.cu").status, 0);
+  EXPECT_EQ(check("--fix=likely a.cu").status, 0);
   EXPECT_THAT(folder.read("a.cu"), testing::AllOf(HasSubstr("(float)(3.0f / (4.0f * M_PI)) * y[1]"),
                                                   HasSubstr("y[3] / (float)sqrt(2.0f * M_PI)")));
 }

@@ -72,11 +72,15 @@ class Reader {
     const size_t index =
         llvm::find_if(inputs_, [&](const Input& each) { return each.name == name; }) - inputs_.begin();
     if (index == inputs_.size()) {
-      Input& added = inputs_.emplace_back(Input{.name = name.str(), .grows = name == "i"});
-      if (llvm::StringRef("ijknbh").contains(name)) added.kind = Input::Kind::integer;
-      if (name == "b") added.low = 0, added.high = 255;
-      if (name == "h") added.low = 0, added.high = UINT32_MAX;
-      if (name == "d") added.kind = Input::Kind::wide;
+      Input& added = inputs_.emplace_back(Input{.name = name.str()});
+      if (llvm::StringRef("ijknbh").contains(name)) {
+        added.kind = Input::Kind::integer;
+        added.range = Range::integers(name == "b" || name == "h" ? 0 : INT32_MIN, name == "b"   ? 255
+                                                                                  : name == "h" ? UINT32_MAX
+                                                                                                : INT32_MAX);
+        added.growth = name != "b";
+      }
+      if (name == "d") added = {.name = "d", .kind = Input::Kind::wide, .range = Range()};
     }
     return input(index, name == "d");
   }
@@ -88,16 +92,5 @@ class Reader {
 }  // namespace
 
 Formula::Formula(llvm::StringRef text) : expr(Reader(text, inputs).binary()) {}
-
-std::string Formula::print(const Expr& part) const {
-  if (part.op == Op::constant) return float_text(part.value);
-  if (part.op == Op::input) return inputs[part.input].name;
-  std::vector<std::string> parts;
-  parts.reserve(part.operands.size());
-  for (const Expr& operand : part.operands) parts.push_back(print(operand));
-  const std::string name = operation(part.op).name.str();
-  if (is_function(part.op)) return name + "(" + llvm::join(parts, ", ") + ")";
-  return parts.size() == 1 ? name + parts[0] : "(" + llvm::join(parts, " " + name + " ") + ")";
-}
 
 }  // namespace kernfit::numerics

@@ -9,13 +9,11 @@
 
 namespace kernfit::numerics {
 
-// An expression written as in C, and typed by C's rules. The names i, j, k and n are integers, of which i is
-// an index; b is a byte; h is unsigned; d is a double; `pi` is M_PI; int(...) converts; any other name is a
+// An expression written as in C, and typed by C's rules. The names i, j, k and n are integers;
+// b is a byte; h is unsigned; d is a double; `pi` is M_PI; int(...) converts; any other name is a
 // float.
 struct Formula {
   explicit Formula(llvm::StringRef text);
-
-  std::string print(const Expr& part) const;
 
   std::vector<Input> inputs;
   Expr expr;

@@ -1,7 +1,7 @@
-// The judge's claims against MPFR, which shares no code with it: at 24 bits MPFR is the narrowed form, at 53
-// the written form, and at 400 the exact value.
+// The proofs against MPFR, which shares no code with them. At 24 bits, and with float's overflow and
+// underflow, MPFR is the narrowed form; at 53 bits it is the written form, and at 400 the exact value.
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <llvm/ADT/STLExtras.h>
 #include <mpfr.h>
 
@@ -37,75 +37,58 @@ class Real {
 
 struct Oracle {
   const Point& point;
-  int bits;                      // of the wide nodes
-  int float_bits = kFloat;       // of the others
-  const Expr* nudged = nullptr;  // this node's value is moved by `nudge`
-  double nudge = 0;
-  bool in_range = true;
+  int bits;                 // of the wide nodes
+  int float_bits = kFloat;  // of the others
+  bool fuses = false;       // a product that is added to something is not rounded
+  bool is_finite = true;    // in every step
   std::map<const Expr*, double> values;
 
-  Real operator()(const Expr& expr) {
+  Real operator()(const Expr& expr, bool is_term = false) {
     static const std::map<Op, int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t)> kUnary = {
-        {Op::negate, mpfr_neg}, {Op::fabs, mpfr_abs},    {Op::sqrt, mpfr_sqrt},   {Op::exp, mpfr_exp},
-        {Op::log, mpfr_log},    {Op::expm1, mpfr_expm1}, {Op::log1p, mpfr_log1p}, {Op::sin, mpfr_sin},
-        {Op::cos, mpfr_cos},    {Op::sinpi, mpfr_sinpi}, {Op::cospi, mpfr_cospi}, {Op::tanh, mpfr_tanh},
-        {Op::cosh, mpfr_cosh},  {Op::erf, mpfr_erf},     {Op::erfc, mpfr_erfc},   {Op::atan, mpfr_atan}};
+        {Op::negate, mpfr_neg}, {Op::fabs, mpfr_abs},       {Op::sqrt, mpfr_sqrt},   {Op::exp, mpfr_exp},
+        {Op::log, mpfr_log},    {Op::expm1, mpfr_expm1},    {Op::log1p, mpfr_log1p}, {Op::sin, mpfr_sin},
+        {Op::cos, mpfr_cos},    {Op::sinpi, mpfr_sinpi},    {Op::cospi, mpfr_cospi}, {Op::tanh, mpfr_tanh},
+        {Op::cosh, mpfr_cosh},  {Op::erf, mpfr_erf},        {Op::erfc, mpfr_erfc},   {Op::atan, mpfr_atan},
+        {Op::cbrt, mpfr_cbrt},  {Op::rsqrt, mpfr_rec_sqrt}, {Op::sinh, mpfr_sinh},   {Op::log2, mpfr_log2},
+        {Op::asin, mpfr_asin},  {Op::acos, mpfr_acos},      {Op::exp2, mpfr_exp2}};
     static const std::map<Op, int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t)> kBinary = {
         {Op::add, mpfr_add},  {Op::subtract, mpfr_sub}, {Op::multiply, mpfr_mul}, {Op::divide, mpfr_div},
-        {Op::fmax, mpfr_max}, {Op::pow, mpfr_pow},      {Op::hypot, mpfr_hypot}};
-    Real result(expr.wide ? bits : float_bits);
+        {Op::fmax, mpfr_max}, {Op::fmin, mpfr_min},     {Op::pow, mpfr_pow},      {Op::hypot, mpfr_hypot}};
+    const int own_bits = fuses && is_term && expr.wide && expr.op == Op::multiply ? kDouble
+                         : expr.wide                                              ? bits
+                                                                                  : float_bits;
+    // A float result is computed with more digits, and then rounded into float's range.
+    Real result(own_bits == kFloat ? kDouble : own_bits);
     if (expr.operands.empty())
       mpfr_set_d(result, expr.op == Op::input ? point[expr.input] : expr.value, MPFR_RNDN);
     else if (expr.operands.size() == 1)
       kUnary.at(expr.op)(result, (*this)(expr[0]), MPFR_RNDN);
     else
-      kBinary.at(expr.op)(result, (*this)(expr[0]), (*this)(expr[1]), MPFR_RNDN);
-    if (&expr == nudged) mpfr_add_d(result, result, nudge, MPFR_RNDN);
-    const double size = std::abs(values[&expr] = result.get());
-    in_range &= mpfr_zero_p(static_cast<mpfr_ptr>(result)) || (size > 0x1p-100 && size < 0x1p100);
-    if (std::isinf(size) && bits != kExact)
-      mpfr_set_d(result, result.get(), MPFR_RNDN);  // or its sine would take hours
-    // Where an ulp of the angle is a good part of a turn, its effect on a sine says nothing.
-    if (operation(expr.op).family == Family::periodic) in_range &= std::abs(values[&expr[0]]) < 0x1p18;
+      kBinary.at(expr.op)(result, (*this)(expr[0], is_sum(expr.op)), (*this)(expr[1]), MPFR_RNDN);
+    if (own_bits != kExact)
+      mpfr_set_d(result, own_bits == kFloat ? mpfr_get_flt(result, MPFR_RNDN) : result.get(), MPFR_RNDN);
+    is_finite &= std::isfinite(values[&expr] = result.get());
     return result;
   }
 
-  // With products multiplied out; a sum counts as a term too.
+  // As docs/fixes.md defines it.
   double largest_term(const Expr& expr) const {
     const double own = std::abs(values.at(&expr));
-    if (is_sum(expr.op) || expr.op == Op::fmax)
+    if (!expr.wide) return own;
+    if (is_sum(expr.op) || llvm::is_contained({Op::fmax, Op::fmin, Op::hypot}, expr.op))
       return std::max({own, largest_term(expr[0]), largest_term(expr[1])});
-    if (expr.op == Op::negate || expr.op == Op::fabs) return largest_term(expr[0]);
+    if (llvm::is_contained({Op::negate, Op::fabs, Op::tanh, Op::atan, Op::erf, Op::log1p, Op::asin}, expr.op))
+      return std::max(own, largest_term(expr[0]));
     if (expr.op == Op::multiply) return largest_term(expr[0]) * largest_term(expr[1]);
-    return expr.op == Op::divide ? largest_term(expr[0]) / std::abs(values.at(&expr[1])) : own;
+    if (expr.op == Op::pow && expr[1].op == Op::constant && expr[1].value >= 2)
+      return std::pow(largest_term(expr[0]), expr[1].value);
+    if (expr.op == Op::divide) return largest_term(expr[0]) / std::abs(values.at(&expr[1]));
+    const bool counts_as_one =
+        operation(expr.op).family == Family::periodic ||
+        llvm::is_contained({Op::log, Op::log2, Op::acos, Op::expm1, Op::sinh}, expr.op);
+    return std::max(own, counts_as_one ? 1.0 : 0.0);
   }
 };
-
-double ulp(double value) {
-  return std::ldexp(1, std::ilogb(std::max<double>(std::abs(value), FLT_MIN)) - 23);
-}
-
-// What one ulp in each input, and in each float subexpression, does to the result.
-double noise(const Expr& expr, const Point& point, const Oracle& base) {
-  const double result = base.values.at(&expr);
-  const auto effect = [&](const auto& moved) {
-    const double up = std::abs(moved(1) - result);
-    const double down = std::abs(moved(-1) - result);
-    return std::isnan(up + down) ? HUGE_VAL : std::max(up, down);
-  };
-  double total = ulp(result);
-  for (size_t index = 0; index < point.size(); ++index)
-    total += effect([&](double sign) {
-      Point moved = point;
-      moved[index] += sign * ulp(point[index]);
-      return Oracle{moved, base.bits}(expr).get();
-    });
-  for (const auto& [node, value] : base.values)
-    if (!node->wide && !node->operands.empty())
-      total += effect(
-          [&](double sign) { return Oracle{point, base.bits, kFloat, node, sign * ulp(value)}(expr).get(); });
-  return total;
-}
 
 class Generator {
  public:
@@ -113,20 +96,39 @@ class Generator {
 
   std::string formula(int depth) {
     if (depth == 0 || pick(6) == 0)
-      return one_of({"x", "y", "z", "x", "y", "0.1", "0.7", "2.0", "1.0", "3.3", "1e-3"});
-    if (pick(5) == 0)
-      return one_of({"sqrt", "exp", "log", "sin", "tanh", "atan", "fabs", "-"}) + "(" + formula(depth - 1) +
-             ")";
+      return one_of({"x", "y", "z", "x", "y", "x", "k", "b", "0.1", "0.7", "2.0", "1.0", "0.5", "3.3", "1e-3",
+                     "250.0", "1e-20", "1e20"});
+    if (pick(4) == 0)
+      return one_of({"sqrt",  "exp",  "log",  "sin",  "tanh",  "atan",  "fabs",
+                     "-",     "cos",  "erf",  "erfc", "expm1", "log1p", "cbrt",
+                     "rsqrt", "sinh", "log2", "asin", "acos",  "exp2",  "cospi"}) +
+             "(" + formula(depth - 1) + ")";
     const std::string left = formula(depth - 1);
-    const std::string op = one_of({"+", "-", "*", "*", "/", ","});
-    return (op == "," ? "fmax(" : "(") + left + op + formula(depth - 1) + ")";
+    const std::string op = one_of({"+", "-", "*", "*", "*", "/", "+", ","});
+    return (op == "," ? one_of({"fmax", "fmin", "pow", "hypot"}) : "") + "(" + left + op +
+           formula(depth - 1) + ")";
   }
 
-  Point point(size_t inputs) {
+  // Inputs that are extreme together: each is at an end of the range, anywhere in it, ordinary, or close to
+  // the one before.
+  Point point(llvm::ArrayRef<Input> inputs, double least, double greatest) {
     Point values;
-    const double reach = pick(3) == 0 ? 30 : 4;
-    while (values.size() < inputs)
-      values.push_back(to_float((pick(2) ? 1 : -1) * std::exp2(reach * (pick(2000001) / 1e6 - 1))));
+    const size_t ordinary = pick(4);
+    for (const Input& input : inputs) {
+      const double share = pick(2000001) / 2e6;
+      const double sizes[] = {greatest,
+                              greatest * share,
+                              least,
+                              0,
+                              1,
+                              least * std::pow(greatest / least, share),
+                              std::exp2(16 * share - 8),
+                              values.empty() ? 2 : std::abs(values.back()) * (1 + 1e-6 * share)};
+      double size = sizes[pick(3) < ordinary ? 6 : pick(std::size(sizes))];
+      if (size != 0) size = std::clamp(size, least, greatest);
+      const double value = std::clamp(pick(2) ? size : -size, input.range.low, input.range.high);
+      values.push_back(input.kind == Input::Kind::integer ? std::round(value) : to_float(value));
+    }
     return values;
   }
 
@@ -137,37 +139,67 @@ class Generator {
   std::mt19937 random_;
 };
 
-double allowance(const Verdict& verdict, const Expr& expr, const Point& point, const Oracle& reference) {
-  if (verdict.bound == 0) return 0;
-  if (verdict.measure == Measure::input_noise) return verdict.bound * noise(expr, point, reference);
-  return verdict.bound *
-         ulp(verdict.measure == Measure::result ? reference.values.at(&expr) : reference.largest_term(expr));
+// Whether `narrowed` is as close to `expected` as the verdict says. Infinity counts as 2^128.
+bool is_within(const Verdict& verdict, double narrowed, double expected, double largest_term) {
+  if (verdict.bound.ulps == 0) return narrowed == to_float(expected);
+  const auto finite = [](double value) { return std::clamp(value, -0x1p128, 0x1p128); };
+  const double scale =
+      std::max(verdict.bound.of_term ? largest_term : std::abs(expected), std::abs(finite(narrowed)));
+  const double ulp = std::ldexp(1, std::ilogb(std::max<double>(scale, FLT_MIN)) - 23);
+  return std::abs(finite(narrowed) - finite(to_float(expected))) <=
+         verdict.bound.ulps * ulp + kUnderflowAllowance;
 }
 
-TEST(AgainstMpfr, StatedBoundsHoldForRandomExpressions) {
+// The least and greatest magnitudes that a verdict covers; nothing if it has conditions on other things.
+std::optional<std::pair<double, double>> covered_by(const Verdict& verdict) {
+  // Below 2^-116 an operand counts as uncertain in its last digits.
+  if (verdict.safety <= Safety::rounding)
+    return {{verdict.safety == Safety::safe ? FLT_TRUE_MIN : 0x1p-116, FLT_MAX}};
+  for (const int decades : {9, 6, 4})
+    if (verdict.assumptions == std::vector{"inputs are 0 or between 1e-" + std::to_string(decades) +
+                                           " and 1e" + std::to_string(decades) + " in size"})
+      return {{1.001 * std::pow(10, -decades), 0.999 * std::pow(10, decades)}};
+  return std::nullopt;
+}
+
+TEST(AgainstMpfr, ProvedBoundsHoldForRandomExpressionsAtExtremeInputs) {
   const char* more = std::getenv("KERNFIT_EXHAUSTIVE");
   Generator generator(2027);
   size_t checked = 0;
-  for (int trial = 0; trial < (more ? 20000 : 600); ++trial) {
-    const std::string text = generator.formula(4);
+  size_t proved = 0;
+  for (int trial = 0; trial < (more ? 30000 : 1000); ++trial) {
+    const std::string text = generator.formula(2 + trial % 3);
     const Formula formula(text);
+    if (!formula.expr.wide || formula.inputs.empty() ||
+        contains(formula.expr, [](const Expr& part) { return !std::isfinite(part.value); }))
+      continue;
     const Verdict verdict = judge(formula.expr, formula.inputs, {});
-    if (!formula.expr.wide || formula.inputs.empty() || verdict.safety == Safety::unsafe) continue;
-    for (int sample = 0; sample < 40; ++sample) {
-      const Point point = generator.point(formula.inputs.size());
+    const auto covered = covered_by(verdict);
+    if (!covered || verdict.bound.moves_guard) continue;
+    ++proved;
+    for (int sample = 0; sample < 60; ++sample) {
+      const Point point = generator.point(formula.inputs, covered->first, covered->second);
       Oracle written{point, kDouble};
-      Oracle narrowed{point, kFloat};
-      const double change = std::abs(to_float(written(formula.expr).get()) - narrowed(formula.expr).get());
-      if (!written.in_range || !narrowed.in_range) continue;
+      const double expected = written(formula.expr).get();
+      const auto is_beyond_the_claim = [&](const Expr& part) {
+        const double size = std::abs(written.values.at(&part));
+        if (operation(part.op).family == Family::periodic)
+          return std::abs(written.values.at(&part[0])) > 0x1p64;
+        return !part.wide && size > 0 && size < 0x1p-116 && verdict.safety != Safety::safe;
+      };
+      if (!written.is_finite || std::abs(expected) > FLT_MAX || contains(formula.expr, is_beyond_the_claim))
+        continue;
       ++checked;
-      if (change == 0 || change <= allowance(verdict, formula.expr, point, written)) continue;
-      ADD_FAILURE() << text << " is not " << describe(verdict, formula.inputs) << " at "
-                    << testing::PrintToString(point) << ": " << change << " against "
-                    << allowance(verdict, formula.expr, point, written);
+      const double narrowed = Oracle{point, kFloat, kFloat, sample % 2 == 0}(formula.expr).get();
+      if (is_within(verdict, narrowed, expected, written.largest_term(formula.expr))) continue;
+      ADD_FAILURE() << text << " is not " << describe(verdict, formula.inputs) << " ("
+                    << to_string(verdict.safety).str() << ") at " << testing::PrintToString(point) << ": "
+                    << expected << " becomes " << narrowed;
       break;
     }
   }
-  EXPECT_GT(checked, 5000U);
+  EXPECT_GT(checked, 10000U);
+  RecordProperty("formulas", std::to_string(proved));
   RecordProperty("points", std::to_string(checked));
 }
 
@@ -183,13 +215,12 @@ TEST(AgainstMpfr, StableFormsStayWithinTheirBoundOfTheExactValue) {
                            "1.0-pow(tanh(0.3*x),2.0)",
                            "log(1.0+exp(0.3*x))/0.3",
                            "log(exp(-0.3*x)+1.0)",
-                           "log(1.0+x*0.1-y*0.3)",
+                           "log2(1.0+fabs(x)*0.1)",
                            "exp(0.5*x)/(1.0+exp(0.5*x))",
-                           "y*exp(0.5*x)/(exp(0.5*x)+1.0)",
+                           "b*exp(0.5*x)/(exp(0.5*x)+1.0)",
                            "1.0-exp(-0.1*x)",
                            "3.0*exp(0.1*x)-3.0",
-                           "1.0-cos(0.1*x)",
-                           "1.0+cos(0.1*x)",
+                           "1.0-cos(0.001*b)",
                            "2.0/(1.0+exp(-0.3*x))-1.0",
                            "1.0-2.0/(exp(0.3*x)+1.0)",
                            "(1.0-exp(0.3*x))/(1.0+exp(0.3*x))",
@@ -197,21 +228,22 @@ TEST(AgainstMpfr, StableFormsStayWithinTheirBoundOfTheExactValue) {
                            "sqrt(pow(x,2.0)+pow(y,2.0))",
                            "sqrt(1.0*x*x+1.0*y*y)",
                            "1.0-1.0/(1.0+exp(-0.3*x))",
-                           "cos(x*pi/180.0)"}) {
+                           "cos(b*pi/180.0)"}) {
     const Formula formula(text);
     const Expr stable = with_stable_forms(formula.expr, formula.inputs, {});
     const Verdict verdict = judge(stable, formula.inputs, {});
     ASSERT_FALSE(same(stable, formula.expr)) << text;
-    ASSERT_EQ(verdict.safety, Safety::rounding) << text << ": " << describe(verdict, formula.inputs);
+    const auto covered = covered_by(verdict);
+    ASSERT_TRUE(covered) << text << ": " << describe(verdict, formula.inputs)
+                         << testing::PrintToString(verdict.assumptions);
     for (int sample = 0; sample < 60; ++sample) {
-      const Point point = generator.point(formula.inputs.size());
+      // Beyond these sizes even 400 bits cancel.
+      const Point point = generator.point(formula.inputs, 1e-9, 200);
       Oracle reference{point, kDouble};
       reference(stable);
-      if (!reference.in_range) continue;
       const double exact = Oracle{point, kExact, kExact}(formula.expr).get();
-      if (std::isnan(exact)) continue;  // beyond even MPFR's exponents
-      EXPECT_LE(std::abs(Oracle{point, kFloat}(stable).get() - to_float(exact)),
-                allowance(verdict, stable, point, reference))
+      EXPECT_TRUE(
+          is_within(verdict, Oracle{point, kFloat}(stable).get(), exact, reference.largest_term(stable)))
           << text << " at " << testing::PrintToString(point);
     }
   }

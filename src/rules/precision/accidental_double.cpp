@@ -3,9 +3,12 @@
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "analysis/live_code.h"
 #include "base/error.h"
+#include "edits/shared.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/precision/accidents.h"
@@ -18,6 +21,26 @@ namespace {
 using Kind = Term::Kind;
 using Sink = Site::Sink;
 using report::Finding;
+
+// A double in the text, and what one use of that text needs of it.
+struct SharedDouble {
+  enum class Use {
+    double_data,           // it is meant to be double here
+    must_stay,             // no spelling suits this use, as for integer data
+    narrowed_generically,  // this use's fix spells it with a type that is double where the data is
+  };
+
+  std::string file;
+  size_t offset = 0;
+  Use use{};
+
+  bool operator==(const SharedDouble&) const = default;
+};
+
+struct Facts {
+  Findings findings;
+  std::vector<SharedDouble> doubles;
+};
 
 // The first part that is a double in its own right, rather than by contact with another.
 const Term* origin_of(const Term& term) {
@@ -108,59 +131,89 @@ bool has_only_targets(const flags::Unit& unit, llvm::function_ref<bool(catalog::
 // The sites on one line of one statement, which are one expression to the reader.
 struct Line {
   Finding finding{report::Rule::accidental_double};
-  Proposal proposal;
+  std::optional<report::Fix> fix;
 };
 
 bool overlap(const report::Fix& first, const report::Fix& second) {
   return llvm::any_of(first.edits, [&](const report::Edit& a) {
     return llvm::any_of(second.edits, [&](const report::Edit& b) {
-      return a.file == b.file && a.offset <= b.offset + b.length && b.offset <= a.offset + a.length;
+      return a != b && a.file == b.file && a.offset <= b.offset + b.length && b.offset <= a.offset + a.length;
     });
   });
 }
 
-// The line's fix takes the safest edits; the others come up again once those are made. But edits that other
-// lines share must show their worst here, or one of those lines would make them.
-void join(Proposal& kept, Proposal other) {
-  if (!other.fix || other.fix == kept.fix) return;
-  if (!kept.fix || other.fix->safety < kept.fix->safety) std::swap(kept, other);
-  if (!other.fix) return;
-  const bool is_riskier = other.fix->safety > kept.fix->safety;
-  if (is_riskier && !other.is_shared) return;
-  if (overlap(*kept.fix, *other.fix)) {
-    if (is_riskier) kept = std::move(other);
-    return;
-  }
-  kept.is_shared |= other.is_shared;
-  kept.fix->safety = other.fix->safety;
-  if (other.fix->effect != kept.fix->effect) kept.fix->effect += "; " + other.fix->effect;
-  kept.fix->description += "; " + other.fix->description;
-  llvm::append_range(kept.fix->edits, other.fix->edits);
+void append_once(std::string& list, llvm::StringRef separator, llvm::StringRef items) {
+  for (const llvm::StringRef item : llvm::split(items, separator))
+    if (!llvm::StringRef(list).contains(item)) list += (list.empty() ? "" : separator.str()) + item.str();
 }
 
-void check_function(const Context& context, const analysis::Body& body, bool also_on_host,
-                    Findings& findings) {
+// A line has one fix, which is as safe as its worst part. Where two parts overlap, the inner one is made in
+// the next round of --fix, so it counts too.
+void join(std::optional<report::Fix>& kept, std::optional<report::Fix> other) {
+  if (!other || other == kept) return;
+  if (!kept) return kept.swap(other);
+  if (other->safety > kept->safety) kept->effect.clear();
+  if (other->safety >= kept->safety) append_once(kept->effect, "; ", other->effect);
+  kept->safety = std::max(kept->safety, other->safety);
+  append_once(kept->assumption, ", and ", other->assumption);
+  if (kept->safety != report::Safety::likely) kept->assumption.clear();
+  if (overlap(*kept, *other)) return;
+  append_once(other->description, "; ", kept->description);
+  kept->description = other->description;
+  for (const report::Edit& edit : other->edits)
+    if (!llvm::is_contained(kept->edits, edit)) kept->edits.push_back(edit);
+}
+
+// Notes where a site's doubles are written, in the file and in the bodies of macros.
+void note_doubles(const Site& site, SharedDouble::Use use, const frontend::Parsed& parsed, Facts& facts) {
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  for_each_term(site.term, [&](const Term& term) {
+    if (!is_double(term.expr->getType()) ||
+        (!term.operands.empty() && !llvm::isa<clang::CallExpr>(term.expr)) || term.kind == Kind::deliberate)
+      return;
+    const clang::SourceLocation begin = term.expr->getBeginLoc();
+    for (const clang::SourceLocation at : {sources.getFileLoc(begin), sources.getSpellingLoc(begin)})
+      if (const auto place = parsed.edit(clang::CharSourceRange::getCharRange(at, at), "")) {
+        const SharedDouble found{place->file, place->offset, use};
+        if (facts.doubles.empty() || facts.doubles.back() != found) facts.doubles.push_back(found);
+      }
+  });
+}
+
+void check_function(const Context& context, const Body& body, bool also_on_host, InputAnalyses& inputs,
+                    Facts& facts) {
+  using Use = SharedDouble::Use;
   const flags::CompileFlags& flags = context.unit.flags;
   const bool blackwell =
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability >= 100; });
-  const Sites sites = sites_of(body);
-  const auto accidents = accidental_sites(sites, body, {!flags.device_debug, flags.fast_math, blackwell});
   const bool demotes =
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability < 13; });
-  Narrower narrower(sites, body, {flags.fast_math, demotes, also_on_host});
+  const Sites sites = sites_of(body);
+  const std::vector<Intent> intents =
+      classify(sites, body, {!flags.device_debug, flags.fast_math, blackwell});
+  std::optional<Narrower> narrower;
   llvm::MapVector<std::pair<const clang::Stmt*, unsigned>, Line> lines;
-  for (const Site& site : llvm::make_pointee_range(accidents)) {
-    Line line{finding_for(context, site), narrower.propose(site)};
-    if (!line.proposal.note.empty()) line.finding.notes.push_back({line.proposal.note});
+  for (const auto [site, intent] : llvm::zip(llvm::reverse(sites.all), llvm::reverse(intents))) {
+    if (intent == Intent::deliberate) note_doubles(site, Use::double_data, context.parsed, facts);
+    if (intent == Intent::no_floats) note_doubles(site, Use::must_stay, context.parsed, facts);
+    if (intent != Intent::accidental) continue;
+    if (!narrower) narrower.emplace(sites, body, inputs, Deployment{flags.fast_math, demotes, also_on_host});
+    Proposal proposal = narrower->propose(site);
+    if (!proposal.fix || proposal.is_generic)
+      note_doubles(site, proposal.fix ? Use::narrowed_generically : Use::must_stay, context.parsed, facts);
+    Line line{finding_for(context, site), std::move(proposal.fix)};
+    if (!proposal.note.empty()) line.finding.notes.push_back({proposal.note});
     const auto [found, is_new] = lines.try_emplace({site.statement, line.finding.where.line}, line);
     if (is_new) continue;
     Line& first = found->second;
-    if (line.finding.where < first.finding.where) std::swap(first, line);
-    join(first.proposal, std::move(line.proposal));
+    if (line.finding.where < first.finding.where) std::swap(first.finding, line.finding);
+    if (!proposal.note.empty() && !llvm::is_contained(first.finding.notes, report::Note{proposal.note}))
+      first.finding.notes.push_back({proposal.note});
+    join(first.fix, std::move(line.fix));
   }
   for (Line& line : llvm::make_second_range(lines)) {
-    line.finding.fix = std::move(line.proposal.fix);
-    findings.push_back(std::move(line.finding));
+    line.finding.fix = std::move(line.fix);
+    facts.findings.push_back(std::move(line.finding));
   }
 }
 
@@ -194,7 +247,7 @@ llvm::DenseSet<const clang::FunctionDecl*> host_constexpr_on_device(const Contex
   return relaxed;
 }
 
-Findings check(const Context& context) {
+std::optional<Facts> gather(const Context& context) {
   const frontend::Parsed& parsed = context.parsed;
   // A template is judged as it is instantiated, and as written only if it never is.
   llvm::DenseSet<clang::SourceLocation> instantiated;
@@ -203,19 +256,73 @@ Findings check(const Context& context) {
 
   const auto relaxed = host_constexpr_on_device(context);
 
-  Findings findings;
+  InputAnalyses inputs({});
+  Facts facts;
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device && !relaxed.contains(function.decl)) continue;
     if (function.decl->isDependentContext() && instantiated.contains(function.decl->getBody()->getBeginLoc()))
       continue;
     if (has_doubles(*function.decl))
-      check_function(context, context.index.body(*function.decl), function.host, findings);
+      check_function(context, context.index.body(*function.decl), function.host, inputs, facts);
   }
+  return facts.findings.empty() && facts.doubles.empty() ? std::nullopt : std::optional(std::move(facts));
+}
+
+// Fixes that share an edit, through a macro or a variable, are made together or not at all. So each gets the
+// level of the worst.
+void label_by_worst_sharer(Findings& findings) {
+  const std::vector<unsigned> sets = edits::sets_sharing_edits(findings);
+  std::map<unsigned, report::Fix> worst;
+  for (const auto [finding, set] : llvm::zip(findings, sets))
+    if (finding.fix)
+      if (report::Fix& known = worst.try_emplace(set, *finding.fix).first->second;
+          finding.fix->safety > known.safety)
+        known = *finding.fix;
+  for (const auto [finding, set] : llvm::zip(findings, sets))
+    if (finding.fix && finding.fix->safety < worst.at(set).safety) {
+      finding.fix->safety = worst.at(set).safety;
+      finding.fix->effect = "where the same text is used again, " + worst.at(set).effect;
+      finding.fix->assumption = worst.at(set).assumption;
+    }
+}
+
+// A template, a header or a macro is one text for several uses, and a fix must suit them all.
+Findings judge(llvm::ArrayRef<const Facts*> units) {
+  using Use = SharedDouble::Use;
+  std::map<std::pair<llvm::StringRef, size_t>, std::set<Use>> uses;
+  Findings findings;
+  for (const Facts* facts : units) {
+    llvm::append_range(findings, facts->findings);
+    for (const SharedDouble& each : facts->doubles) uses[{each.file, each.offset}].insert(each.use);
+  }
+  const auto harms_another_use = [&](const report::Edit& edit) {
+    return edit.growth == 0 &&
+           std::any_of(uses.lower_bound({edit.file, edit.offset}),
+                       uses.lower_bound({edit.file, edit.offset + edit.length}), [](const auto& place) {
+                         const std::set<Use>& all = place.second;
+                         return all.contains(Use::must_stay) ||
+                                (all.contains(Use::double_data) && !all.contains(Use::narrowed_generically));
+                       });
+  };
+  for (Finding& finding : findings)
+    if (finding.fix && llvm::any_of(finding.fix->edits, harms_another_use))
+      withdraw_fix(finding,
+                   "no automatic fix: this text is also compiled with other types, which need its double");
+  label_by_worst_sharer(findings);
   return findings;
+}
+
+Findings judge_project(const Project&, llvm::ArrayRef<Published<Facts>> units) {
+  return judge(llvm::map_to_vector(units, [](const Published<Facts>& unit) { return &unit.facts; }));
+}
+
+Findings check_opencl(const Context& context) {
+  const std::optional<Facts> facts = gather(context);
+  return facts ? judge({&*facts}) : Findings();
 }
 
 }  // namespace
 
-Checks accidental_double() { return {.cuda = check, .opencl = check}; }
+Checks accidental_double() { return across_files<Facts, gather, judge_project>({.opencl = check_opencl}); }
 
 }  // namespace kernfit::rules

@@ -38,15 +38,17 @@ class Classifier {
       if (site.reachable) describe(site, components_[classes_[index]]);
   }
 
-  bool is_accidental(size_t index) const {
+  Intent intent_of(size_t index) const {
     const Site& site = sites_.all[index];
     const Component& component = components_[classes_[index]];
-    if (component.deliberate || !component.costs) return false;
+    if (!site.reachable) return Intent::harmless;
+    if (component.deliberate) return Intent::deliberate;
     if (!component.floats_in && !component.floats_out && (component.has_variables || !sites_.has_floats))
-      return false;
+      return Intent::no_floats;
     // A bare variable or a bare conversion is no computation; the expressions around it are.
-    if (site.sink == Sink::variable) return resolved(site.term).computes() && site.term.computes();
-    return site.term.computes() && costs(site);
+    const bool computes =
+        site.term.computes() && (site.sink == Sink::variable ? resolved(site.term).computes() : costs(site));
+    return component.costs && computes ? Intent::accidental : Intent::harmless;
   }
 
  private:
@@ -111,12 +113,11 @@ class Classifier {
 
 }  // namespace
 
-std::vector<const Site*> accidental_sites(const Sites& sites, const Body& body, const Optimiser& optimiser) {
+std::vector<Intent> classify(const Sites& sites, const Body& body, const Optimiser& optimiser) {
   const Classifier classifier(sites, body, optimiser);
-  std::vector<const Site*> accidental;
-  for (const auto& [index, site] : llvm::enumerate(sites.all))
-    if (site.reachable && classifier.is_accidental(index)) accidental.push_back(&site);
-  return accidental;
+  std::vector<Intent> intents(sites.all.size());
+  for (const auto [index, intent] : llvm::enumerate(intents)) intent = classifier.intent_of(index);
+  return intents;
 }
 
 }  // namespace kernfit::rules

@@ -21,6 +21,35 @@ std::optional<Op> operator_of(BinaryOperatorKind kind) {
   return std::nullopt;
 }
 
+// A half type from a library is a class, which is copied into operators and has a conversion to float.
+const Expr* half_passed_on_by(const Stmt& stmt) {
+  if (const auto* copy = dyn_cast<CXXConstructExpr>(&stmt))
+    return copy->getConstructor()->isCopyOrMoveConstructor() && is_narrow_float(copy->getType())
+               ? copy->getArg(0)
+               : nullptr;
+  const auto* call = dyn_cast<CXXMemberCallExpr>(&stmt);
+  const auto* member = dyn_cast<MemberExpr>(call ? call->getCallee() : &stmt);
+  const auto* conversion = member ? dyn_cast<CXXConversionDecl>(member->getMemberDecl()) : nullptr;
+  const bool widens =
+      conversion && is_float(conversion->getReturnType()) && is_narrow_float(member->getBase()->getType());
+  return widens ? member->getBase() : nullptr;
+}
+
+// `at::Half * 0.7` calls an operator that computes in double.
+std::optional<Computation> half_arithmetic(const CXXOperatorCallExpr& call) {
+  const auto is_half = [](const Expr* operand) {
+    return operand->getType()->isRecordType() && is_narrow_float(operand->getType());
+  };
+  if (!llvm::is_contained({OO_Plus, OO_Minus, OO_Star, OO_Slash}, call.getOperator()) ||
+      llvm::none_of(call.arguments(), is_half) ||
+      (!is_narrow_float(call.getType()) && !is_double(call.getType())))
+    return std::nullopt;
+  const Op unary = call.getOperator() == OO_Minus ? Op::negate : Op::copy;
+  return Computation{
+      call.getNumArgs() == 1 ? unary : *operator_of(BinaryOperator::getOverloadedOpcode(call.getOperator())),
+      llvm::SmallVector<const Expr*, 3>(call.arguments()), call.getType()};
+}
+
 // The initialiser of a variable that never changes.
 const Expr* fixed_value(const Expr& core, const Body& body) {
   const VarDecl* variable = variable_of(core);
@@ -62,7 +91,8 @@ bool is_narrow_float(QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   const llvm::StringRef name = record && record->getIdentifier() ? record->getName() : "";
   return llvm::is_contained({"__half", "__nv_bfloat16", "Half", "BFloat16", "half_t", "bfloat16_t"}, name) ||
-         name.starts_with("__nv_fp");
+         (name.starts_with("__nv_fp") && !name.contains("x2_") && !name.contains("x4_")) ||
+         name.starts_with("Float8_");
 }
 
 const Expr* wrapped(const Stmt& stmt) {
@@ -71,10 +101,12 @@ const Expr* wrapped(const Stmt& stmt) {
   if (const auto* temporary = dyn_cast<MaterializeTemporaryExpr>(&stmt)) return temporary->getSubExpr();
   if (const auto* list = dyn_cast<InitListExpr>(&stmt); list && is_double(list->getType()))
     return list->getNumInits() == 1 ? list->getInit(0) : nullptr;
+  if (const Expr* value = half_passed_on_by(stmt)) return value;
   const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt);
   if (!conversion) return nullptr;
   const CastKind kind = conversion->getCastKind();
   const bool keeps = kind == CK_LValueToRValue || kind == CK_NoOp || kind == CK_IntegralToFloating ||
+                     (kind == CK_UserDefinedConversion && half_passed_on_by(*conversion->getSubExpr())) ||
                      (kind == CK_FloatingCast && is_double(conversion->getType()));
   return keeps ? conversion->getSubExpr() : nullptr;
 }
@@ -108,6 +140,7 @@ std::optional<Computation> computation_of(const Expr& core, const frontend::Pars
   if (const auto* choice = dyn_cast<ConditionalOperator>(&core))
     return Computation{
         Op::select, {choice->getCond(), choice->getTrueExpr(), choice->getFalseExpr()}, core.getType()};
+  if (const auto* overloaded = dyn_cast<CXXOperatorCallExpr>(&core)) return half_arithmetic(*overloaded);
   const auto* call = dyn_cast<CallExpr>(&core);
   const auto op = call ? numerics::find_function(library_callee(*call, parsed)) : std::nullopt;
   if (!op || numerics::operation(*op).arity != call->getNumArgs()) return std::nullopt;
@@ -115,6 +148,11 @@ std::optional<Computation> computation_of(const Expr& core, const frontend::Pars
   const auto* name = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());
   if (!name || name->hasExplicitTemplateArgs()) return std::nullopt;
   return Computation{*op, llvm::SmallVector<const Expr*, 3>(call->arguments()), core.getType()};
+}
+
+bool is_assignment(const Stmt& stmt) {
+  if (const auto* call = dyn_cast<CXXOperatorCallExpr>(&stmt)) return call->isAssignmentOp();
+  return isa<BinaryOperator>(stmt) && cast<BinaryOperator>(stmt).isAssignmentOp();
 }
 
 bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {

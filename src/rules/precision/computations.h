@@ -30,6 +30,9 @@ const clang::Stmt* user_of(const clang::Expr& expr, const Body& body);
 // Nothing for a variable, a constant, a cast, a call of the project's own function, and the like.
 std::optional<Computation> computation_of(const clang::Expr& core, const frontend::Parsed& parsed);
 
+// `=`, `+=` and so on, built in or overloaded.
+bool is_assignment(const clang::Stmt& stmt);
+
 // For a ?: that picks the lesser or greater of the two values which it compares.
 bool is_extremum(const clang::ConditionalOperator& choice, const clang::ASTContext& ast);
 

@@ -1,6 +1,7 @@
 #include "rules/precision/constants.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -76,7 +77,53 @@ class Suffixer {
   const frontend::Parsed& parsed_;
 };
 
+// Whether the definition at `at` lies under an #if, #ifndef or #else, as a default or a variant does.
+bool is_conditional_definition(SourceLocation at, const frontend::Parsed& parsed) {
+  constexpr size_t kMostBytesBack = 2048;
+  const SourceManager& sources = parsed.ast.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedLoc(at);
+  if (!sources.getFileEntryRefForID(file)) return sources.isWrittenInCommandLineFile(at);
+  if (!parsed.in_project(at)) return false;
+  llvm::StringRef next_line;
+  int depth = 0;
+  for (llvm::StringRef before = sources.getBufferData(file).take_front(offset).take_back(kMostBytesBack);
+       !before.empty();) {
+    const size_t start = before.rfind('\n') + 1;
+    llvm::StringRef line = before.drop_front(start).trim();
+    before = before.take_front(start ? start - 1 : 0);
+    if (!line.consume_front("#")) continue;
+    line = line.ltrim();
+    if (line.starts_with("endif")) ++depth;
+    if (line.starts_with("el") && depth == 0) return true;
+    if (line.starts_with("if") && depth-- == 0) {
+      // An include guard defines its own name, as nothing.
+      llvm::StringRef name = line;
+      return !(name.consume_front("ifndef") && next_line.consume_front("define") &&
+               next_line.trim() == name.trim());
+    }
+    next_line = line;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool is_configurable(const Expr& constant, const Body& body) {
+  const SourceManager& sources = body.ast().getSourceManager();
+  return contains(&constant, [&](const Stmt& part) {
+    if (isa<SubstNonTypeTemplateParmExpr>(part)) return true;
+    const SourceLocation at = part.getBeginLoc();
+    if (isa<FloatingLiteral, IntegerLiteral>(part))
+      return sources.getFileLoc(at) != sources.getSpellingLoc(at) &&
+             is_conditional_definition(sources.getSpellingLoc(at), body.parsed());
+    const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+    if (!variable || !variable->getAnyInitializer()) return false;
+    return (variable->hasGlobalStorage() &&
+            is_conditional_definition(sources.getFileLoc(variable->getLocation()), body.parsed())) ||
+           (variable->getAnyInitializer() != &constant &&
+            is_configurable(*variable->getAnyInitializer(), body));
+  });
+}
 
 bool has_float_twin(const Expr& constant, llvm::StringRef text, const frontend::Parsed& parsed) {
   return parsed.ast.getLangOpts().OpenCL && isa<FloatingLiteral>(constant) && text.starts_with("M_") &&

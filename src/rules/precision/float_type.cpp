@@ -8,6 +8,7 @@
 #include <clang/Lex/Preprocessor.h>
 
 #include "analysis/splice.h"
+#include "rules/precision/computations.h"
 
 namespace kernfit::rules {
 namespace {
@@ -73,7 +74,26 @@ void type_parameters(const FunctionDecl& function,
   }
 }
 
+// What a type parameter is in each instantiation of the function.
+std::vector<QualType> arguments_of(llvm::StringRef name, const Body& body) {
+  std::vector<QualType> arguments;
+  for (const frontend::Function& other : body.parsed().functions)
+    if (other.decl->getBody()->getBeginLoc() == body.function().getBody()->getBeginLoc())
+      type_parameters(*other.decl, [&](const NamedDecl& parameter, QualType value) {
+        if (parameter.getName() == name) arguments.push_back(value);
+      });
+  return arguments;
+}
+
 }  // namespace
+
+bool is_generic_in_types(const FunctionDecl& function) {
+  const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
+  for (const DeclContext* scope = pattern ? pattern : &function; scope; scope = scope->getParent())
+    if (const TemplateParameterList* parameters = cast<Decl>(scope)->getDescribedTemplateParams())
+      if (!llvm::all_of(*parameters, llvm::IsaPred<NonTypeTemplateParmDecl>)) return true;
+  return false;
+}
 
 FloatTypeFinder::FloatTypeFinder(const Body& body) : body_(body) {
   const FunctionDecl* pattern = body.function().getTemplateInstantiationPattern();
@@ -100,18 +120,35 @@ bool FloatTypeFinder::is_double_elsewhere(llvm::StringRef name, SourceLocation d
   return false;
 }
 
+// The function's own type parameter that a type is, perhaps through aliases. Otherwise empty.
+llvm::StringRef FloatTypeFinder::parameter_behind(QualType type) const {
+  llvm::StringRef found;
+  for (QualType previous; type != previous && found.empty();
+       previous = std::exchange(type, type.getSingleStepDesugaredType(body_.ast()))) {
+    const auto* argument = dyn_cast<SubstTemplateTypeParmType>(type.getTypePtr());
+    // The T of a library's acc_type<T> is not ours, though it may have the same name.
+    if (!argument || !body_.parsed().in_project(argument->getReplacedParameter()->getLocation())) continue;
+    type_parameters(body_.function(), [&](const NamedDecl& parameter, QualType value) {
+      if (is_narrow_float(value) && parameter.getName() == argument->getReplacedParameter()->getName())
+        found = parameter.getName();
+    });
+  }
+  return found;
+}
+
+bool FloatTypeFinder::is_double_in_another_instantiation(QualType type) const {
+  const llvm::StringRef parameter = parameter_behind(type);
+  return !parameter.empty() && llvm::any_of(arguments_of(parameter, body_), is_double);
+}
+
 std::optional<FloatType> FloatTypeFinder::named_by_type(QualType type) const {
+  const llvm::StringRef parameter = parameter_behind(type);
+  const auto generic = parameter.empty() ? std::nullopt : of_parameter(parameter);
+  if (!parameter.empty() && (!generic || generic->with_half)) return generic;
+  if (!is_float(type)) return FloatType{.with_half = true};
   for (QualType previous; type != previous;
        previous = std::exchange(type, type.getSingleStepDesugaredType(body_.ast()))) {
-    if (const auto* argument = dyn_cast<SubstTemplateTypeParmType>(type.getTypePtr())) {
-      std::optional<FloatType> found;
-      const TemplateTypeParmDecl* replaced = argument->getReplacedParameter();
-      type_parameters(body_.function(), [&](const NamedDecl& parameter, QualType value) {
-        if (is_float(value) && parameter.getName() == replaced->getName())
-          found = of_parameter(parameter.getName());
-      });
-      if (found) return found;
-    }
+    if (generic && isa<SubstTemplateTypeParmType>(type.getTypePtr())) return generic;
     const auto* alias = dyn_cast<TypedefType>(type.getTypePtr());
     const TypedefNameDecl* decl = alias ? alias->getDecl() : nullptr;
     if (!decl || !body_.parsed().in_project(decl->getLocation()) || decl->getName().contains("32")) continue;
@@ -142,29 +179,30 @@ std::optional<FloatType> FloatTypeFinder::named_by_macro(const Expr& expr) const
 }
 
 std::optional<FloatType> FloatTypeFinder::of_dependent(const Expr& expr) const {
+  if (!parameter_behind(expr.getType()).empty()) return std::nullopt;
   const Decl* decl = isa<DeclRefExpr, MemberExpr>(expr) ? expr.getReferencedDeclOfCallee() : nullptr;
   const auto extent = extent_of(expr.getSourceRange(), body_.parsed());
   if (extent && isa_and_nonnull<ValueDecl>(decl) && is_float(cast<ValueDecl>(decl)->getType()))
     return FloatType{"decltype(" + text_of(*extent, body_.parsed()).str() + ")", true};
   std::optional<FloatType> first;
   type_parameters(body_.function(), [&](const NamedDecl& parameter, QualType value) {
-    if (!first && is_float(value)) first = of_parameter(parameter.getName());
+    if (!first && is_narrow_float(value)) first = of_parameter(parameter.getName());
   });
   return first;
 }
 
-// Where T is also a half type, T(0.1) would compute in half. Float is the type for that, unless T is some
-// other number as well, which float would change.
-FloatType FloatTypeFinder::of_parameter(llvm::StringRef name) const {
-  bool half = false;
-  bool other_number = false;
-  for (const frontend::Function& other : body_.parsed().functions)
-    if (other.decl->getBody()->getBeginLoc() == body_.function().getBody()->getBeginLoc())
-      type_parameters(*other.decl, [&](const NamedDecl& parameter, QualType value) {
-        if (parameter.getName() == name && !is_float(value))
-          (is_double(value) || value->isIntegerType() ? other_number : half) = true;
-      });
-  return half && !other_number ? FloatType() : FloatType{name.str(), true};
+// Where T is also a half type, T(0.1) would compute in half, and T(1e-8) is zero. Float is the type for that,
+// unless T is double as well. PyTorch has a name for the type that suits all three.
+std::optional<FloatType> FloatTypeFinder::of_parameter(llvm::StringRef name) const {
+  const std::vector<QualType> arguments = arguments_of(name, body_);
+  const auto half =
+      llvm::find_if(arguments, [](QualType type) { return is_narrow_float(type) && !is_float(type); });
+  if (half == arguments.end()) return FloatType{name.str(), true};
+  if (llvm::none_of(arguments, is_double)) return FloatType{.with_half = true};
+  const CXXRecordDecl* record = (*half)->getAsCXXRecordDecl();
+  if (!record || !llvm::StringRef(record->getQualifiedNameAsString()).starts_with("c10::"))
+    return std::nullopt;
+  return FloatType{"at::opmath_type<" + name.str() + ">", true, true, "ATen/OpMathType.h"};
 }
 
 std::optional<FloatType> FloatTypeFinder::named(const Expr& expr) const {
@@ -177,9 +215,10 @@ std::optional<FloatType> FloatTypeFinder::of(llvm::ArrayRef<const Expr*> data,
   if (data.empty()) std::swap(data, stores);
   for (const Expr* expr : data)
     if (auto precision = named(*expr)) return precision;
-  // A template that computes on plain floats and stores a T means to compute in float.
-  if (!body_.function().isTemplateInstantiation())
-    for (const Expr* expr : stores)
+  // A template that computes on plain floats and stores a T means to compute in float, unless T is double
+  // too.
+  for (const Expr* expr : stores)
+    if (!body_.function().isTemplateInstantiation() || is_double_in_another_instantiation(expr->getType()))
       if (auto precision = named(*expr); precision && precision->varies) return precision;
   bool dependent = false;
   for (const Expr* expr : data) {

@@ -15,9 +15,14 @@ namespace kernfit::rules {
 struct FloatType {
   std::string name = "float";  // or "T", "real", "decltype(v.x)"
   bool varies = false;         // another instantiation or build makes it double
+  bool with_half = false;      // the data is of a half type, here or in another instantiation
+  std::string header;          // to include, if the unit lacks the name
 
   bool plain() const { return name == "float"; }
 };
+
+// Whether the function is, or is made from, a template with a type parameter.
+bool is_generic_in_types(const clang::FunctionDecl& function);
 
 // Finds the precision of float expressions in one function.
 class FloatTypeFinder {
@@ -31,7 +36,9 @@ class FloatTypeFinder {
 
  private:
   std::optional<FloatType> named(const clang::Expr& expr) const;
-  FloatType of_parameter(llvm::StringRef name) const;
+  std::optional<FloatType> of_parameter(llvm::StringRef name) const;
+  llvm::StringRef parameter_behind(clang::QualType type) const;
+  bool is_double_in_another_instantiation(clang::QualType type) const;
   std::optional<FloatType> named_by_type(clang::QualType type) const;
   std::optional<FloatType> named_by_macro(const clang::Expr& expr) const;
   std::optional<FloatType> of_dependent(const clang::Expr& expr) const;

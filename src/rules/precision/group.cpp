@@ -2,8 +2,8 @@
 
 #include <clang/AST/ASTContext.h>
 
-#include "analysis/splice.h"
 #include "base/error.h"
+#include "rules/precision/definitions.h"
 
 namespace kernfit::rules {
 namespace {
@@ -63,21 +63,10 @@ class GroupBuilder {
       if (&call != site.term.expr || !analysis::is_float(site.destination))
         refuse("the computation goes on in another thread");
     } else if (!library_callee(call, body_.parsed()).empty()) {
-      refuse(formatted("the error of '{0}' in float cannot be judged", name));
+      refuse(formatted("the error of '{0}' in float has no known bound", name));
     } else {
       refuse(formatted("'{0}' takes its precision from its arguments; make those float", name));
     }
-  }
-
-  void check_hidden_uses(const VarDecl& variable, const DeclStmt& declaration) {
-    if (!body_.may_hide_uses() || !group_.obstacle.empty()) return;
-    const SourceRange scope(variable.getLocation(), body_.parent(declaration)->getEndLoc());
-    const llvm::StringRef text = text_around(scope, body_.parsed());
-    const Uses& uses = body_.uses(variable);
-    if (count_word(text, variable.getName()) <= 1 + uses.reads.size() + uses.assignments.size()) return;
-    if (crosses_conditional(scope, body_.parsed()))
-      refuse(formatted("'{0}' is also used in code that this build leaves out", variable.getName()));
-    if (text.contains("decltype")) refuse_retyping(variable);
   }
 
   void add_variable(const VarDecl& variable) {
@@ -89,7 +78,9 @@ class GroupBuilder {
         uses.type_is_used || uses.stepped ||
         definitions.size() != variable.hasInit() + uses.assignments.size())
       return refuse_retyping(variable);
-    check_hidden_uses(variable, *declaration);
+    if (group_.obstacle.empty() && is_used_in_skipped_code(variable, body_))
+      refuse(formatted("'{0}' is also used in code that this build leaves out", variable.getName()));
+    if (group_.obstacle.empty() && is_used_in_decltype(variable, body_)) refuse_retyping(variable);
     for (const Site* definition : definitions) add(*definition);
     for (const DeclRefExpr* read : uses.reads) {
       const Site* site = sites_.containing.lookup(read);

@@ -2,19 +2,55 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include "analysis/body.h"
+#include <map>
+
+#include "flags/unit.h"
 #include "numerics/expression.h"
-#include "rules/uses_analysis.h"
+#include "rules/precision/computations.h"
 
 namespace kernfit::rules {
 
-// What the function shows about a value that an expression reads: its range, and whether it grows.
-numerics::Input describe_input(const clang::Expr& core, const Body& body);
+struct StatedRange {
+  std::string variable;
+  double least = 0;
+  double greatest = 0;
+};
 
-// Adds the limits that the conditions around `site` put on integers: `if (i < n)`, `if (i >= n) return;`.
-// `sources` holds the expression of each input, or null.
-void add_guards(const clang::Expr& site, llvm::ArrayRef<const clang::Expr*> sources,
-                llvm::MutableArrayRef<numerics::Input> inputs, const Body& body);
+// Finds the ranges of values in one function, from their types, their definitions, the conditions and
+// assertions around them, and the project's settings. Names play no part, except to look up those settings.
+class InputAnalysis {
+ public:
+  // Costs a pass over the function, and then a bounded time for each question.
+  InputAnalysis(const Body& body, llvm::ArrayRef<StatedRange> stated);
+
+  // What is known of a value where it stands.
+  numerics::Input describe(const clang::Expr& value) const;
+
+  // Whether a condition keeps `value`, where it stands, from exceeding `limit`.
+  bool is_at_most(const clang::Expr& value, const clang::Expr& limit) const;
+
+ private:
+  class Query;
+
+  // From `start` to the end of `scope`, `subject relation limit` holds, unless something assigns to either.
+  struct Guard {
+    const clang::Expr* subject = nullptr;
+    clang::BinaryOperatorKind relation{};
+    const clang::Expr* limit = nullptr;
+    const clang::Stmt* scope = nullptr;
+    const clang::Stmt* start = nullptr;
+    bool on_magnitude = false;  // it is about fabs(subject)
+    bool asserted = false;      // a build with NDEBUG does not check it
+  };
+
+  void add_guards(const clang::Expr* condition, bool truth, Guard where);
+  std::vector<const Guard*> guards_of(const clang::Expr& value) const;
+  bool still_holds(const Guard& guard, const clang::Expr& value) const;
+
+  const Body& body_;
+  llvm::ArrayRef<StatedRange> stated_;
+  std::multimap<llvm::FoldingSetNodeID, Guard> guards_;  // by subject
+};
 
 // Whether evaluating it once more or once less changes nothing.
 bool is_repeatable(const clang::Expr& expr, const frontend::Parsed& parsed);

@@ -3,6 +3,8 @@
 #include <clang/AST/DeclCXX.h>
 #include <llvm/ADT/SmallPtrSet.h>
 
+#include "rules/precision/definitions.h"
+
 namespace kernfit::rules {
 namespace {
 
@@ -10,13 +12,9 @@ using namespace clang;
 using Variables = llvm::SmallPtrSet<const VarDecl*, 4>;
 using Sources = llvm::DenseMap<const VarDecl*, Variables>;
 
-// The innermost loop that repeats `stmt`. The init-statement of a `for` is not repeated.
 const Stmt* loop_around(const Stmt& stmt, const Body& body) {
-  for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer)
-    if (const auto* counted = dyn_cast<ForStmt>(outer);
-        counted ? counted->getInit() != inner : is_loop(*outer))
-      return outer;
-  return body.jumps_back() ? body.function().getBody() : nullptr;
+  const auto loops = loops_around(stmt, body);
+  return loops.empty() ? nullptr : loops.front();
 }
 
 Variables doubles_in(const Expr* value) {

@@ -8,7 +8,8 @@
 #include <numbers>
 
 #include "analysis/splice.h"
-#include "rules/precision/inputs.h"
+#include "rules/precision/constants.h"
+#include "rules/precision/definitions.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -28,12 +29,13 @@ enum class Role {
 
 class Lifter {
  public:
-  Lifter(const Group& group, const Sites& sites, const Body& body, Uniforms uniforms)
-      : group_(group), sites_(sites), body_(body), uniforms_(uniforms) {}
+  Lifter(const Group& group, const Sites& sites, const Body& body, const InputAnalysis& analysis,
+         LiftOptions options)
+      : group_(group), sites_(sites), body_(body), analysis_(analysis), options_(options) {}
 
   Lifted run() && {
     for (const Site* site : group_.sites) lifted_.roots.push_back(lift(root_of(*site, body_), Role::root));
-    add_guards(*group_.sites.front()->expr, sources_, lifted_.inputs, body_);
+    order_inputs();
     return std::move(lifted_);
   }
 
@@ -45,9 +47,11 @@ class Lifter {
     Origin source{&core, {}, is_retyped(core)};
     if (const auto value = keeps_its_parts(core) ? std::nullopt : constant_value(core, body_)) {
       node.value = *value;
-      node.named = is_configurable(core, *value);
-    } else if (const clang::Expr* argument =
-                   role == Role::in_double ? double_argument(computation) : nullptr) {
+      node.named = has_name(core, *value);
+      lifted_.is_configurable |= node.named && is_configurable(core, body_);
+    } else if (const clang::Expr* argument = role == Role::in_double && !options_.opaque_floats
+                                                 ? double_argument(computation)
+                                                 : nullptr) {
       node = numerics::apply(computation->op, {lift(*argument, Role::in_double)});
       source.operands.push_back(*node[0].origin);
     } else if (computation && is_transparent(*computation, core, role)) {
@@ -59,6 +63,7 @@ class Lifter {
       }
     } else {
       node.op = Op::input;
+      node.wide |= options_.opaque_floats && role != Role::in_float;
       node.input = input_for(core);
     }
     node.origin = lifted_.origins.size();
@@ -88,9 +93,9 @@ class Lifter {
     if (isa<clang::CompoundAssignOperator>(core)) return role == Role::root;
     // As a number, a comparison is an integer.
     if (numerics::is_comparison(computation.op) && role == Role::in_double) return false;
-    if (is_float(computation.type)) return true;
+    if (is_float(computation.type)) return !options_.opaque_floats;
     return is_double(computation.type) && role != Role::in_float &&
-           (uniforms_ == Uniforms::narrow || numerics::is_comparison(computation.op) || !is_uniform(core));
+           (!options_.keeps_uniforms || numerics::is_comparison(computation.op) || !is_uniform(core));
   }
 
   bool is_retyped(const clang::Expr& core) const { return group_.variables.contains(variable_of(core)); }
@@ -132,7 +137,7 @@ class Lifter {
   }
 
   // Whether the constant has a name behind which another build could put another value. Pi has but one.
-  bool is_configurable(const clang::Expr& core, double value) const {
+  bool has_name(const clang::Expr& core, double value) const {
     if (is_multiple_of_pi(core, value)) return false;
     const clang::SourceManager& sources = body_.ast().getSourceManager();
     return contains(&core, [&](const clang::Stmt& stmt) {
@@ -140,6 +145,16 @@ class Lifter {
                   clang::UnaryOperator, clang::BinaryOperator>(stmt) ||
              sources.getFileLoc(stmt.getBeginLoc()) != sources.getSpellingLoc(stmt.getBeginLoc());
     });
+  }
+
+  // `if (i < n)` keeps i / n below 1.
+  void order_inputs() {
+    constexpr size_t kMostInputs = 32;
+    if (sources_.size() > kMostInputs) return;
+    for (const auto [input, source] : llvm::zip(lifted_.inputs, sources_))
+      for (const auto [index, limit] : llvm::enumerate(sources_))
+        if (input.range.low >= 0 && limit != source && analysis_.is_at_most(*source, *limit))
+          input.below = index;
   }
 
   unsigned input_for(const clang::Expr& core) {
@@ -151,7 +166,7 @@ class Lifter {
     llvm::FoldingSetNodeID id;
     source.Profile(id, body_.ast(), /*Canonical=*/true);
     if (const auto known = known_.find(id); known != known_.end()) return known->second;
-    lifted_.inputs.push_back(describe_input(source, body_));
+    lifted_.inputs.push_back(analysis_.describe(source));
     sources_.push_back(&source);
     // Two reads of a variable that is assigned in between are two inputs.
     const clang::VarDecl* variable = variable_of(source);
@@ -164,7 +179,8 @@ class Lifter {
   const Group& group_;
   const Sites& sites_;
   const Body& body_;
-  Uniforms uniforms_;
+  const InputAnalysis& analysis_;
+  LiftOptions options_;
   Lifted lifted_;
   std::vector<const clang::Expr*> sources_;  // of each input
   std::map<llvm::FoldingSetNodeID, unsigned> known_;
@@ -190,59 +206,46 @@ class Inliner {
       value =
           value ? numerics::apply(Op::select, {branch(), std::move(defined), std::move(*value)}) : defined;
     }
-    return value ? numerics::apply(Op::copy, {std::move(*value)}) : expr;
+    if (!value) return expr;
+    const bool is_deduced =
+        variable_of(*lifted.origins[*expr.origin].core)->getType()->getContainedAutoType();
+    return is_deduced ? *value : numerics::apply(Op::copy, {std::move(*value)});
   }
 
  private:
   numerics::Expr branch() {
-    inputs.push_back({.name = "branch", .kind = numerics::Input::Kind::integer, .low = 0, .high = 1});
+    inputs.push_back(
+        {.name = "branch", .kind = numerics::Input::Kind::integer, .range = numerics::Range::integers(0, 1)});
     return numerics::input(inputs.size() - 1);
   }
 
   std::vector<size_t> definitions_reaching(const clang::Expr& read) {
     const clang::VarDecl* variable = variable_of(read);
     std::vector<size_t> found;
-    const clang::Stmt* certain = body.declaration(*variable);  // the last that is always passed on the way
     for (const auto [index, site] : llvm::enumerate(group.sites)) {
       if (site->variable != variable) continue;
-      if (!body.precedes(*site->expr, read)) {
-        carried |= body.jumps_back() || share_a_loop(*site->definition, read, *certain);
-        continue;
-      }
-      const clang::Stmt* block = body.parent(*site->definition);
-      if (block && isa<clang::CompoundStmt>(block) && body.encloses(*block, read)) {
-        found.clear();
-        certain = site->definition;
-      }
-      found.push_back(index);
+      const Reach reach = reach_of(*site->definition, read, *variable, body);
+      carried |= reach == Reach::next_iteration;
+      if (reach == Reach::forwards) found.push_back(index);
     }
     return found;
-  }
-
-  // Whether a loop holds both, but not the definition that would reset the variable in each iteration.
-  bool share_a_loop(const clang::Stmt& definition, const clang::Stmt& read, const clang::Stmt& reset) const {
-    for (const clang::Stmt* outer = body.parent(read); outer; outer = body.parent(*outer)) {
-      const auto* loop = dyn_cast<clang::ForStmt>(outer);
-      if (is_loop(*outer) && body.encloses(*outer, definition))
-        return !body.encloses(*outer, reset) || (loop && loop->getInit() == &reset);
-    }
-    return false;
   }
 };
 
 }  // namespace
 
-Lifted lift(const Group& group, const Sites& sites, const Body& body, Uniforms uniforms) {
-  return Lifter(group, sites, body, uniforms).run();
+Lifted lift(const Group& group, const Sites& sites, const Body& body, const InputAnalysis& analysis,
+            LiftOptions options) {
+  return Lifter(group, sites, body, analysis, options).run();
 }
 
-std::optional<Inlined> inline_variables(size_t root, llvm::ArrayRef<numerics::Expr> roots,
-                                        const Lifted& lifted, const Group& group, const Body& body,
-                                        std::vector<numerics::Input>& inputs) {
+std::optional<numerics::Expr> inline_variables(size_t root, llvm::ArrayRef<numerics::Expr> roots,
+                                               const Lifted& lifted, const Group& group, const Body& body,
+                                               std::vector<numerics::Input>& inputs) {
   Inliner inliner{roots, lifted, group, body, inputs};
   numerics::Expr expr = inliner.expand(roots[root]);
-  if (inliner.nodes > kMostInlinedNodes) return std::nullopt;
-  return Inlined{std::move(expr), inliner.carried};
+  if (inliner.nodes > kMostInlinedNodes || inliner.carried) return std::nullopt;
+  return expr;
 }
 
 }  // namespace kernfit::rules

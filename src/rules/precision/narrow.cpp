@@ -1,44 +1,43 @@
-// From a site to a fix: find the computations that must change together (group.h), turn them into numerics
-// expressions (lift.h), judge the plain and the stable form, and spell the better one (spell.h).
+// From a site to a fix: find the sites that must change together (group.h) and what their results are used
+// for (consumers.h), turn them into numerics expressions (lift.h), prove what can be proved of each form that
+// they could take (numerics/judge.h), and spell the best one (spell.h).
 
 #include "rules/precision/narrow.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "numerics/judge.h"
 #include "numerics/rewrite.h"
+#include "rules/porting/source_text.h"
 #include "rules/precision/description.h"
-#include "rules/precision/phases.h"
 #include "rules/precision/spell.h"
 
 namespace kernfit::rules {
 namespace {
 
+using numerics::Demand;
 using numerics::Op;
 using numerics::Verdict;
 using report::Safety;
 
-// Of one group, with its variables inlined. They take about a quarter of a second.
+// Of one group, with its variables inlined.
 constexpr size_t kMostJudgedNodes = 20000;
 // The finding of each site carries all the edits of its group, at about 300 bytes an edit.
 constexpr size_t kMostCarriedEdits = 200000;
 
-enum class Form { plain, stable };
-
 Proposal no_fix(llvm::StringRef why) { return {std::nullopt, "no automatic fix: " + why.str()}; }
 
-enum class Rank { no_fix, withheld, applied };
-
-Rank rank(const Proposal& proposal) {
-  if (!proposal.fix) return Rank::no_fix;
-  return proposal.fix->safety == Safety::unsafe ? Rank::withheld : Rank::applied;
+// Lower is better.
+int rank(const Proposal& proposal) {
+  return static_cast<int>(proposal.fix ? proposal.fix->safety : Safety::unsafe) + !proposal.fix;
 }
 
 std::vector<const clang::Expr*> float_operands(const Lifted& lifted) {
   std::vector<const clang::Expr*> operands;
   for (const Origin& source : lifted.origins)
-    if (source.operands.empty() && is_float(source.core->getType())) operands.push_back(source.core);
+    if (source.operands.empty() && is_narrow_float(source.core->getType())) operands.push_back(source.core);
   return operands;
 }
 
@@ -53,146 +52,234 @@ std::vector<const clang::Expr*> float_stores(const Group& group, const Body& bod
   return data;
 }
 
-bool calls_function(const numerics::Expr& expr) {
-  return numerics::contains(expr, [](const numerics::Expr& node) {
-    const numerics::Operation& row = numerics::operation(node.op);
-    return node.wide && numerics::is_function(node.op) && row.cuda_ulps > 0.5;
-  });
-}
-
-bool is_shared(const Group& group, const Splices& splices, const Body& body) {
+// A template may have instantiations, and a function uses of its variables, in the code that was not read.
+bool depends_on_unread_code(const Body& body) {
+  const clang::FunctionDecl& function = body.function();
   const clang::SourceManager& sources = body.ast().getSourceManager();
-  const unsigned start =
-      sources.getFileOffset(sources.getExpansionLoc(root_of(*group.sites.front(), body).getBeginLoc()));
-  return !group.variables.empty() || llvm::any_of(splices, [&](const Splice& splice) {
-    return splice.extent.begin < splice.extent.end && splice.extent.end <= start;
+  const clang::CharSourceRange range = sources.getExpansionRange(function.getBody()->getSourceRange());
+  return llvm::any_of(body.parsed().problems, [&](const frontend::Problem& problem) {
+    return is_generic_in_types(function) ||
+           (problem.at.isValid() &&
+            sources.isPointWithin(sources.getExpansionLoc(problem.at), range.getBegin(), range.getEnd()));
   });
 }
 
-// The choice between the plain and the stable form of one group.
-class FormChooser {
+// The edit that includes a header ahead of the function, unless its file does so already.
+std::vector<report::Edit> inclusion_of(const std::string& header, const Body& body) {
+  const clang::SourceManager& sources = body.ast().getSourceManager();
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(body.function().getBeginLoc());
+  if (sources.getBufferData(file).contains(header)) return {};
+  const SourceText text("", sources.getBufferData(file).str());
+  const auto is_earlier = [&](const SourceText::Token& token) {
+    return token.text.begin() < text.bytes().begin() + offset;
+  };
+  const report::Edit wanted = text.include_before(
+      llvm::partition_point(text.tokens(), is_earlier) - text.tokens().begin(), "<" + header + ">");
+  const auto place = static_cast<unsigned>(wanted.offset);
+  return to_edits({{{file, place, place}, wanted.text}}, body.parsed()).value_or(std::vector<report::Edit>());
+}
+
+}  // namespace
+
+// The forms that one group could take in float.
+class Narrower::Forms {
  public:
-  FormChooser(const Group& group, const Lifted& lifted, const FloatType& precision, const Body& body,
-              const Conditions& conditions)
+  Forms(const Narrower& owner, const Group& group, llvm::ArrayRef<Consumers> consumers, const Lifted& lifted,
+        const FloatType& type)
       : group_(group),
+        consumers_(consumers),
         lifted_(lifted),
-        precision_(precision),
-        body_(body),
-        conditions_(conditions),
-        arithmetic_{body.ast().getLangOpts().OpenCL ? numerics::Library::opencl : numerics::Library::cuda,
-                    conditions.fast_math} {}
+        type_(type),
+        body_(owner.body_),
+        deployment_(owner.deployment_),
+        arithmetic_{body_.ast().getLangOpts().OpenCL ? numerics::Library::opencl : numerics::Library::cuda,
+                    deployment_.fast_math} {}
 
   Proposal best() const {
-    const numerics::Freedom freedom{.gpu_functions = !conditions_.also_on_host,
-                                    .operators = !precision_.varies,
-                                    .avoid_pow = conditions_.fast_math};
-    std::vector<numerics::Expr> plain;
-    std::vector<numerics::Expr> stable;
+    const numerics::RewriteOptions options{.gpu_functions = !deployment_.also_on_host,
+                                           .operators = !type_.varies && !lifted_.is_configurable,
+                                           .avoid_pow = deployment_.fast_math};
+    Roots plain;
+    Roots stable;
+    Roots ordered;
+    Roots fused;
     for (const numerics::Expr& root : lifted_.roots) {
-      plain.push_back(conditions_.demotes_double ? root
-                                                 : with_directed_comparisons(root, lifted_.inputs, freedom));
-      stable.push_back(with_stable_forms(plain.back(), lifted_.inputs, freedom));
+      plain.push_back(deployment_.demotes_double ? root
+                                                 : with_directed_comparisons(root, lifted_.inputs, options));
+      stable.push_back(with_stable_forms(plain.back(), lifted_.inputs, options));
+      ordered.push_back(with_ordered_products(stable.back(), lifted_.inputs));
+      // Without the instruction, as on some hosts and OpenCL devices, an fma is slow.
+      const bool has_fma = options.gpu_functions && arithmetic_.library == numerics::Library::cuda;
+      fused.push_back(has_fma ? with_fused_sum(ordered.back()) : ordered.back());
     }
-    Proposal simple = attempt(plain, Form::plain);
-    if ((simple.fix && simple.fix->safety == Safety::safe) ||
-        std::ranges::equal(plain, stable, numerics::same))
-      return simple;
-    Proposal better = attempt(stable, Form::stable);
-    return rank(better) >= rank(simple) ? better : simple;
+    Proposal chosen = attempt(plain, false);
+    // Another form computes something else in the last bit, however accurate it is.
+    const bool must_be_exact =
+        llvm::any_of(consumers_, [](const Consumers& each) { return each.demand == Demand::exact; }) ||
+        llvm::any_of(group_.sites, [](const Site* site) { return site->sink == Site::Sink::integer; });
+    if (rank(chosen) == static_cast<int>(Safety::safe) || must_be_exact) return chosen;
+    if (!std::ranges::equal(plain, stable, numerics::same))
+      if (Proposal other = attempt(stable, true); rank(other) <= rank(chosen)) chosen = std::move(other);
+    if (rank(chosen) > static_cast<int>(Safety::rounding) &&
+        !std::ranges::equal(stable, ordered, numerics::same))
+      if (Proposal other = attempt(ordered, true);
+          rank(other) < std::min(rank(chosen), static_cast<int>(Safety::unsafe)))
+        chosen = std::move(other);
+    if (rank(chosen) == static_cast<int>(Safety::likely) &&
+        !std::ranges::equal(ordered, fused, numerics::same))
+      if (Proposal other = attempt(fused, true); rank(other) < rank(chosen)) chosen = std::move(other);
+    return chosen;
   }
 
  private:
-  Proposal attempt(llvm::ArrayRef<numerics::Expr> roots, Form form) const {
-    const auto splices = spell(roots, lifted_, group_, body_, precision_);
+  using Roots = std::vector<numerics::Expr>;
+
+  Proposal attempt(const Roots& roots, bool rewritten) const {
+    const auto splices = spell(roots, lifted_, group_, body_, type_);
     auto edits = splices ? to_edits(*splices, body_.parsed()) : std::nullopt;
     if (!edits)
       return no_fix(
           "the double is inside a macro that other code may share; change the macro, or use a function");
     if (edits->empty()) return {};
+    if (!type_.header.empty()) llvm::append_range(*edits, inclusion_of(type_.header, body_));
     if (edits->size() * roots.size() > kMostCarriedEdits)
       return no_fix("too many statements share its double variables");
     report::Fix fix{Safety::safe, "the target demotes double to float anyway",
                     describe_change(group_, *splices, body_), std::move(*edits)};
-    const bool shared = is_shared(group_, *splices, body_);
-    if (conditions_.demotes_double) return {fix, "", shared};
+    if (deployment_.demotes_double) return {fix, "", type_.varies};
 
     std::vector<numerics::Input> inputs = lifted_.inputs;
-    const auto verdict = judge(roots, inputs);
-    if (!verdict) return no_fix("the computation has too many steps to be judged");
-    // A stable form may be exact in itself, but it is not what was written.
-    const bool moved = form == Form::stable && verdict->safety != Safety::unsafe && verdict->bound == 0;
-    const Verdict stated = moved ? Verdict{Safety::rounding, numerics::Measure::result, 1} : *verdict;
-    fix.safety = stated.safety;
-    fix.effect = numerics::describe(stated, inputs);
-    if (fix.safety == Safety::rounding && conditions_.fast_math && llvm::any_of(roots, calls_function))
-      fix.effect += ", plus the error of fast math";
-    return {fix, numerics::advice(stated.hazard).str(), shared};
+    const auto verdict = judge(roots, rewritten, inputs);
+    if (!verdict)
+      return no_fix("the computation has too many steps for a proof, or a loop carries one of its doubles");
+    fix.safety = verdict->safety;
+    fix.effect = numerics::describe(*verdict, inputs);
+    if (fix.safety == Safety::likely) fix.assumption = llvm::join(verdict->assumptions, ", and ");
+    // The proof is for this build's constants, and for the instantiations that this build has.
+    if (fix.safety == Safety::safe &&
+        (lifted_.is_configurable ||
+         (body_.function().isTemplateInstantiation() && !type_.varies && has_dependent_store()))) {
+      fix.safety = Safety::rounding;
+      fix.effect = "the same bits in this configuration";
+    }
+    return {fix, numerics::advice(verdict->hazard).str(), type_.varies};
+  }
+
+  bool has_dependent_store() const {
+    return llvm::any_of(group_.sites, [](const Site* site) {
+      return !site->destination.isNull() && site->destination->getAs<clang::SubstTemplateTypeParmType>();
+    });
   }
 
   // The worst of the values that leave the group.
-  std::optional<Verdict> judge(llvm::ArrayRef<numerics::Expr> roots,
+  std::optional<Verdict> judge(const Roots& roots, bool rewritten,
                                std::vector<numerics::Input>& inputs) const {
     Verdict verdict;
     size_t nodes = 0;
-    for (const auto [index, site] : llvm::enumerate(group_.sites)) {
+    for (const auto [index, site, consumers] : llvm::enumerate(group_.sites, consumers_)) {
       if (site->sink == Site::Sink::variable) continue;
       auto inlined = inline_variables(index, roots, lifted_, group_, body_, inputs);
-      if (inlined) nodes += size(inlined->expr);
+      if (inlined) nodes += size(*inlined);
       if (!inlined || nodes > kMostJudgedNodes) return std::nullopt;
-      if (inlined->carried) return Verdict{.safety = Safety::unsafe, .hazard = numerics::Hazard::carried};
-      verdict = worse(verdict, judge(with_extrema(std::move(inlined->expr)), *site, inputs));
+      verdict = worse(verdict, judge(with_extrema(std::move(*inlined)), *site, consumers, rewritten, inputs));
       if (verdict.safety == Safety::unsafe) break;
     }
     return verdict;
   }
 
-  Verdict judge(numerics::Expr expr, const Site& site, llvm::ArrayRef<numerics::Input> inputs) const {
+  Verdict judge(numerics::Expr expr, const Site& site, const Consumers& consumers, bool rewritten,
+                llvm::ArrayRef<numerics::Input> inputs) const {
     if (site.sink == Site::Sink::integer)
       expr = site.destination->isBooleanType()
                  ? numerics::apply(Op::not_equal, {std::move(expr), numerics::constant(0)})
                  : numerics::apply(Op::to_integer, {std::move(expr)});
-    const bool angle = llvm::any_of(inputs, [](const numerics::Input& input) { return input.grows; }) &&
-                       becomes_angle(*site.expr, body_);
-    const Verdict verdict = (angle ? numerics::judge_angle : numerics::judge)(expr, inputs, arithmetic_);
-    // On the way to half, the value is now rounded twice.
-    const Verdict rounded_twice{Safety::rounding, numerics::Measure::result, 1};
+    Verdict verdict = numerics::judge(expr, inputs, arithmetic_, consumers.demand);
+    if (verdict.safety == Safety::unsafe) return explained(std::move(verdict), expr, consumers, inputs);
+    // On the way to a half type, the value is now rounded twice.
     const bool to_half = site.sink == Site::Sink::narrow_float && !is_float(site.destination);
-    return to_half ? worse(verdict, rounded_twice) : verdict;
+    if (rewritten || to_half) verdict = worse(verdict, {Safety::rounding, {1}});
+    if (verdict.bound.ulps == 0) return verdict;
+    for (const std::string& assumption : consumers.assumptions) verdict.assume(assumption);
+    if (verdict.bound.of_term)
+      for (const std::string& assumption : consumers.assumptions_if_cancelled) verdict.assume(assumption);
+    return verdict;
+  }
+
+  // Where a use of the value is what rules the fix out, says so.
+  Verdict explained(Verdict verdict, const numerics::Expr& expr, const Consumers& consumers,
+                    llvm::ArrayRef<numerics::Input> inputs) const {
+    using numerics::Hazard;
+    if (consumers.demand != Demand::exact ||
+        (verdict.hazard != Hazard::inexact && verdict.hazard != Hazard::comparison))
+      return verdict;
+    verdict.hazard = Hazard::inexact;
+    verdict.use = consumers.use;
+    if (!consumers.is_truncated && !consumers.is_growing_phase) return verdict;
+    const numerics::Expr stored{.op = Op::copy, .wide = false, .operands = {expr}};
+    const numerics::Expr used = numerics::apply(consumers.is_truncated ? Op::to_integer : Op::sin, {stored});
+    if (auto witness = numerics::witness_for(used, inputs, arithmetic_)) verdict.witness = std::move(witness);
+    if (consumers.is_growing_phase) {
+      verdict.hazard = Hazard::growing_phase;
+      verdict.use.clear();
+    }
+    return verdict;
   }
 
   const Group& group_;
+  llvm::ArrayRef<Consumers> consumers_;  // of each site
   const Lifted& lifted_;
-  const FloatType& precision_;
+  const FloatType& type_;
   const Body& body_;
-  const Conditions& conditions_;
+  const Deployment& deployment_;
   numerics::Arithmetic arithmetic_;
 };
 
-Proposal best_proposal(const Group& group, const Sites& sites, const Body& body,
-                       const FloatTypeFinder& finder, const Conditions& conditions) {
+Proposal Narrower::best_proposal(const Group& group, std::vector<const Site*>& absorbed) {
   if (!group.obstacle.empty()) return no_fix(group.obstacle);
-  const Lifted lifted = lift(group, sites, body, Uniforms::narrow);
-  const auto precision = finder.of(float_operands(lifted), float_stores(group, body));
-  if (!precision) return no_fix("the type depends on the template's arguments, and has no name here");
-  Proposal chosen = FormChooser(group, lifted, *precision, body, conditions).best();
+  if (depends_on_unread_code(body_))
+    return no_fix("part of this file could not be analysed, and may use this code with other types");
+  const InputAnalysis& analysis = inputs_.of(body_);
+  Lifted lifted = lift(group, sites_, body_, analysis, {});
+  const auto type = finder_.of(float_operands(lifted), float_stores(group, body_));
+  if (!type) return no_fix("the type depends on the template's arguments, and has no name here");
+  LiftOptions options{.opaque_floats = type->with_half};
+  if (options.opaque_floats) lifted = lift(group, sites_, body_, analysis, options);
+
+  for (const Origin& origin : lifted.origins)
+    if (const Site* site = origin.operands.empty() ? nullptr : sites_.containing.lookup(origin.core))
+      absorbed.push_back(site);
+
+  std::vector<Consumers> consumers;
+  for (const Site* site : group.sites)
+    consumers.push_back(site->sink == Site::Sink::variable || deployment_.demotes_double
+                            ? Consumers()
+                            : consumers_of(*site, body_, inputs_));
+  Proposal chosen = Forms(*this, group, consumers, lifted, *type).best();
   const auto is_double_input = [](const numerics::Input& input) {
     return input.kind == numerics::Input::Kind::wide;
   };
-  if (rank(chosen) == Rank::applied || llvm::none_of(lifted.inputs, is_double_input)) return chosen;
-  Proposal other =
-      FormChooser(group, lift(group, sites, body, Uniforms::keep_double), *precision, body, conditions)
-          .best();
-  return rank(other) > rank(chosen) ? other : chosen;
+  if (rank(chosen) <= static_cast<int>(Safety::rounding) || llvm::none_of(lifted.inputs, is_double_input))
+    return chosen;
+  options.keeps_uniforms = true;
+  const Lifted with_uniforms = lift(group, sites_, body_, analysis, options);
+  // Outside a kernel, a cast around the whole computation would only hide it.
+  if (!frontend::is_kernel(body_.function()) &&
+      llvm::all_of(with_uniforms.roots, [](const numerics::Expr& root) { return root.operands.empty(); }))
+    return chosen;
+  Proposal other = Forms(*this, group, consumers, with_uniforms, *type).best();
+  const bool assumes_less = rank(other) == rank(chosen) && other.fix &&
+                            other.fix->assumption.size() < chosen.fix->assumption.size();
+  return rank(other) < rank(chosen) || assumes_less ? other : chosen;
 }
-
-}  // namespace
 
 Proposal Narrower::propose(const Site& site) {
   if (const auto known = proposals_.lookup(&site)) return *known;
   const Group group = group_around(site, sites_, body_);
-  const auto proposal =
-      std::make_shared<const Proposal>(best_proposal(group, sites_, body_, finder_, conditions_));
+  std::vector<const Site*> absorbed;
+  const auto proposal = std::make_shared<const Proposal>(best_proposal(group, absorbed));
   for (const Site* member : group.sites) proposals_[member] = proposal;
+  if (rank(*proposal) < static_cast<int>(Safety::unsafe))
+    for (const Site* inner : absorbed) proposals_[inner] = proposal;
   return *proposal;
 }
 

@@ -31,8 +31,12 @@ Precedence precedence_of(const clang::Expr& expr) {
            : binary->isAdditiveOp()     ? Precedence::sum
                                         : Precedence::loose;
   if (isa<clang::AbstractConditionalOperator>(expr)) return Precedence::loose;
-  if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&expr))
-    return call->isInfixBinaryOp() ? Precedence::loose : Precedence::unary;
+  if (const auto* call = dyn_cast<clang::CXXOperatorCallExpr>(&expr)) {
+    const clang::OverloadedOperatorKind kind = call->getOperator();
+    if (!call->isInfixBinaryOp()) return Precedence::unary;
+    if (kind == clang::OO_Star || kind == clang::OO_Slash) return Precedence::product;
+    return kind == clang::OO_Plus || kind == clang::OO_Minus ? Precedence::sum : Precedence::loose;
+  }
   return isa<clang::UnaryOperator, clang::CStyleCastExpr>(expr) ? Precedence::unary : Precedence::primary;
 }
 
@@ -56,13 +60,19 @@ class Speller {
         precision_(precision),
         opencl_(body.ast().getLangOpts().OpenCL) {}
 
-  // `typed`: an integer in this place must be converted, or the wrong function or operator would be chosen.
+  // `typed`: an integer or a half in this place must be converted, or the wrong function or operator would be
+  // chosen.
   void place(const Node& node, unsigned slot, bool typed, Splices& out) {
     if (node.origin == slot) return adjust(node, typed, out);
     const clang::Expr& outer = with_parentheses(*lifted_.origins[slot].core);
     const auto extent = extent_of(outer.getSourceRange(), parsed_);
-    const std::string text = print(node, typed).within(precedence_needed_at(outer));
-    if (!extent || isa<clang::CompoundAssignOperator>(outer) ||
+    std::string text = print(node, typed).within(precedence_needed_at(outer));
+    const auto* compound = dyn_cast<clang::CompoundAssignOperator>(&outer);
+    const auto target = compound ? extent_of(compound->getLHS()->getSourceRange(), parsed_) : std::nullopt;
+    if (target) text = text_of(*target, parsed_).str() + " = " + text;
+    if (!extent ||
+        (isa<clang::CompoundAssignOperator>(lifted_.origins[slot].core) &&
+         (!target || !is_repeatable(*compound->getLHS(), parsed_))) ||
         count_comments_and_directives(text) != count_comments_and_directives(text_of(*extent, parsed_))) {
       failed_ = true;
       return;
@@ -81,13 +91,16 @@ class Speller {
 
  private:
   const clang::Expr& core(const Node& node) const { return *lifted_.origins[*node.origin].core; }
-  bool is_integer(const Node& node) const {
-    return node.origin && node.operands.empty() && core(node).getType()->isIntegralOrEnumerationType();
+  // An integer or a half, which becomes a float by itself only beside one.
+  bool is_converted_by_context(const Node& node) const {
+    if (!node.origin || !node.operands.empty()) return false;
+    const clang::QualType type = core(node).getType();
+    return type->isIntegralOrEnumerationType() || (node.wide && is_narrow_float(type));
   }
 
   const clang::Expr* parent_of(const clang::Expr& expr) const {
     const clang::Stmt* user = body_.parent(expr);
-    while (clang::isa_and_nonnull<clang::ImplicitCastExpr, clang::MaterializeTemporaryExpr>(user))
+    while (user && !isa<clang::ParenExpr>(user) && (isa<clang::ImplicitCastExpr>(user) || wrapped(*user)))
       user = body_.parent(*user);
     return clang::dyn_cast_or_null<clang::Expr>(user);
   }
@@ -144,7 +157,9 @@ class Speller {
     const Code digits{numerics::float_text(value),
                       std::signbit(value) ? Precedence::unary : Precedence::primary};
     if (precision_.plain()) return {digits.text + "f", digits.precedence};
-    llvm::StringRef text = digits.text;
+    // Another instantiation may be double.
+    const std::string all_digits = numerics::double_text(value);
+    llvm::StringRef text = all_digits;
     text.consume_back(".0");
     return converted({text.str(), digits.precedence});
   }
@@ -210,13 +225,16 @@ class Speller {
 
   bool needs_type(const Node& node, size_t operand) const {
     if (numerics::is_function(node.op)) return !takes_suffix(node);
-    if (node.op == Op::select || numerics::is_comparison(node.op)) return false;
-    return operand == 0 && llvm::all_of(node.operands, [&](const Node& part) { return is_integer(part); });
+    // The arms of ?: must have one type, which a half class and a float do not find by themselves.
+    if (node.op == Op::select) return operand > 0 && precision_.with_half;
+    if (numerics::is_comparison(node.op)) return false;
+    return operand == 0 &&
+           llvm::all_of(node.operands, [&](const Node& part) { return is_converted_by_context(part); });
   }
 
   void adjust(const Node& node, bool typed, Splices& out) {
     const Origin& source = lifted_.origins[*node.origin];
-    if (!node.wide || source.retyped || (is_integer(node) && !typed)) return;
+    if (!node.wide || source.retyped || (is_converted_by_context(node) && !typed)) return;
     if (node.op == Op::constant) return adjust_constant(node, out);
     if (node.op == Op::input) return adjust_input(node, out);
     const llvm::StringRef name = numerics::operation(node.op).name;
@@ -249,8 +267,28 @@ class Speller {
     return converted(code);
   }
 
+  // A product of constants, as they are written. `is_first` is true down its left side.
+  Code print_in_double(const Node& node, bool is_first) {
+    if (!node.operands.empty())
+      return {
+          formatted("{0} {1} {2}", print_in_double(node[0], is_first).text, numerics::operation(node.op).name,
+                    print_in_double(node[1], false).within(Precedence::unary)),
+          Precedence::product};
+    if (!node.origin) return {numerics::double_text(node.value), Precedence::unary};
+    const clang::Expr* expr = &core(node);
+    if (!extent_of(expr->getSourceRange(), parsed_)) expr = &with_parentheses(*expr);
+    const auto extent = extent_of(expr->getSourceRange(), parsed_);
+    failed_ |= !extent;
+    if (!extent) return {};
+    const Code code{text_of(*extent, parsed_).str(), precedence_of(*expr)};
+    if (!is_first || is_double(expr->getType())) return code;
+    return {"(double)" + code.within(Precedence::unary), Precedence::unary};
+  }
+
   Code print(const Node& node, bool typed) {
     if (node.origin) return print_kept(node, typed);
+    if (!node.folded.empty() && (node.named || !opencl_ || !precision_.plain()))
+      return converted(print_in_double(node.folded.front(), true));
     if (node.op == Op::constant) return number(node.value);
     std::vector<Code> parts;
     for (const auto [index, operand] : llvm::enumerate(node.operands))

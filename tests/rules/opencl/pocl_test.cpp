@@ -25,7 +25,7 @@ class Pocl : public testing::Test {
   }
 
   void fix(const std::string& file) const {
-    const Analysis left = test::fix(here, file);
+    const Analysis left = test::fix(here, file, report::Safety::likely);
     EXPECT_TRUE(left.findings.empty()) << left.text;
   }
 

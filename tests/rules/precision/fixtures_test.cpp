@@ -67,7 +67,7 @@ TEST(Mixer, KeepsItsPhaseInDoubleUnlessTheTargetDemotesIt) {
   const Workspace folder;
   folder.write("a.cu", fixture("mixer.cu"));
   const Analysis modern = analyse(folder, "-- -arch=sm_80");
-  EXPECT_THAT(modern.text, HasSubstr("fix (unsafe, the phase grows with an index or time"));
+  EXPECT_THAT(modern.text, HasSubstr("fix (unsafe, the phase grows with an index"));
   EXPECT_THAT(modern.text, HasSubstr("kernfit/ff.h"));
 
   EXPECT_THAT(fix(folder, "--toolkit 4.0 -- -arch=sm_10").places, IsEmpty());

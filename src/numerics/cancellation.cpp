@@ -1,0 +1,159 @@
+#include "numerics/cancellation.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kernfit::numerics {
+namespace {
+
+// Larger constants are origins, epochs or reference levels, which the data lies close to.
+constexpr double kLargestExactOffset = 256;
+constexpr double kLargestRoundedOffset = 4;
+// A larger factor converts between units, and a difference then compares two measures of one thing.
+constexpr double kLargestWeight = 1e4;
+// The checks below are quadratic in the number of terms.
+constexpr size_t kMostTerms = 64;
+
+// A term of a sum, as a constant times other factors.
+struct Term {
+  const Expr* whole = nullptr;
+  double coefficient = 1;
+  std::vector<const Expr*> factors;  // and divisors
+  bool from_variable = false;        // it is a declared double variable, perhaps scaled
+};
+
+void add_factors(const Expr& expr, bool divides, Term& term) {
+  if (expr.op == Op::constant) {
+    term.coefficient *= divides ? 1 / expr.value : expr.value;
+  } else if (expr.op == Op::negate || expr.op == Op::copy || (expr.wide && is_product(expr.op))) {
+    if (expr.op == Op::negate) term.coefficient *= -1;
+    for (const auto [index, operand] : llvm::enumerate(expr.operands))
+      add_factors(operand, divides != (expr.op == Op::divide && index == 1), term);
+  } else {
+    term.factors.push_back(&expr);
+  }
+}
+
+void add_terms(const Expr& expr, double sign, std::vector<Term>& terms) {
+  if (expr.wide && is_sum(expr.op)) {
+    add_terms(expr[0], sign, terms);
+    add_terms(expr[1], expr.op == Op::add ? sign : -sign, terms);
+  } else if (expr.op == Op::copy) {
+    const size_t first = terms.size();
+    add_terms(expr[0], sign, terms);
+    for (Term& term : llvm::drop_begin(terms, first)) term.from_variable = true;
+  } else {
+    Term& term = terms.emplace_back(Term{&expr, sign});
+    add_factors(expr, false, term);
+    term.from_variable = term.factors.size() == 1 && contains(expr, [&](const Expr& part) {
+                           return part.op == Op::copy && contains(part, [&](const Expr& inner) {
+                                    return &inner == term.factors[0];
+                                  });
+                         });
+  }
+}
+
+std::vector<Term> terms_of(const Expr& sum) {
+  std::vector<Term> terms;
+  add_terms(sum, 1, terms);
+  return terms;
+}
+
+bool are_opposed(const Term& first, const Term& second) { return first.coefficient * second.coefficient < 0; }
+
+// A float that the double code reads. It was rounded already, whatever it was computed from.
+bool is_datum(const Expr& expr) { return expr.op == Op::input || (!expr.wide && expr.op != Op::constant); }
+
+bool reads(const Expr& expr, const Expr& datum) {
+  if (is_datum(expr) && expr.op != Op::negate && expr.op != Op::fabs) return same(expr, datum);
+  return llvm::any_of(expr.operands, [&](const Expr& operand) { return reads(operand, datum); });
+}
+
+// Whether the term's error can be put down to a factor that nothing else in the sum depends on.
+bool has_own_datum(const Term& term, llvm::ArrayRef<Term> terms) {
+  return llvm::any_of(term.factors, [&](const Expr* factor) {
+    const Expr& datum = factor->op == Op::fabs || factor->op == Op::pow ? (*factor)[0] : *factor;
+    const auto in_sum = [&](const Expr* other) {
+      return other != factor && !is_datum(*other) && reads(*other, datum);
+    };
+    return (is_datum(*factor) || is_datum(datum)) && llvm::none_of(term.factors, in_sum) &&
+           llvm::none_of(terms, [&](const Term& other) {
+             return &other != &term && reads(*other.whole, is_datum(*factor) ? *factor : datum);
+           });
+  });
+}
+
+// The same formula on other data, as in `a * 0.001 - b * 0.001` or a determinant, or two measures of one
+// thing.
+bool are_comparable(const Term& first, const Term& second) {
+  if (are_opposed(first, second) && !first.factors.empty() && std::abs(first.coefficient) > kLargestWeight)
+    return true;
+  const auto is_computed = [](const Term& term) { return term.whole->wide && !term.factors.empty(); };
+  return is_computed(first) && is_computed(second) && first.coefficient == -second.coefficient;
+}
+
+bool is_large_offset(const Term& term) {
+  return term.factors.empty() &&
+         std::abs(term.coefficient) >
+             (is_float(term.coefficient) ? kLargestExactOffset : kLargestRoundedOffset);
+}
+
+bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, const Term&)> test) {
+  return llvm::any_of(terms, [&](const Term& first) {
+    return llvm::any_of(terms, [&](const Term& second) { return &first != &second && test(first, second); });
+  });
+}
+
+}  // namespace
+
+bool is_difference(const Expr& sum) {
+  const std::vector<Term> terms = terms_of(sum);
+  return llvm::any_of(terms, [&](const Term& term) { return are_opposed(terms.front(), term); });
+}
+
+bool is_singular_in(const Expr* user, const Expr& operand) {
+  if (!user) return false;
+  if (user->op == Op::divide) return &(*user)[1] == &operand;
+  return &(*user)[0] == &operand &&
+         llvm::is_contained({Op::sqrt, Op::rsqrt, Op::log, Op::log2, Op::log10, Op::pow, Op::powr}, user->op);
+}
+
+Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<Input> inputs) {
+  const std::vector<Term> terms = terms_of(sum);
+  const auto is_double_input = [&](const Expr& part) {
+    return part.op == Op::input && inputs[part.input].kind == Input::Kind::wide;
+  };
+  const auto is_long_integer = [&](const Expr& part) {
+    const Input* input = part.op == Op::input && part.wide ? &inputs[part.input] : nullptr;
+    return input && input->kind == Input::Kind::integer &&
+           input->stated.value_or(input->range).max_magnitude() > 0x1p32;
+  };
+  const auto is_declared = [&](const Expr& part) { return part.op == Op::copy || is_double_input(part); };
+  // With no float among its factors, a term has all the digits of its double.
+  const auto is_parameter = [&](const Term& term) {
+    const auto is_double = [&](const Expr* factor) { return is_double_input(*factor); };
+    const auto is_exact = [&](const Expr* factor) {
+      return factor->op == Op::input && inputs[factor->input].kind != Input::Kind::single;
+    };
+    return llvm::any_of(term.factors, is_double) && llvm::all_of(term.factors, is_exact);
+  };
+  const auto loses_declared_digits = [&](const Term& first, const Term& second) {
+    return are_opposed(first, second) &&
+           (first.from_variable || is_parameter(first) ||
+            (contains(*first.whole, is_declared) && contains(*second.whole, is_declared)));
+  };
+  if (contains(sum, is_long_integer)) return Cancellation::intended;
+  // In `sqrt(variance + epsilon)` the sum must be positive, and the parameter is no offset.
+  if (llvm::any_of(terms, is_parameter) && !is_singular_in(user, sum)) return Cancellation::intended;
+  if (terms.size() > kMostTerms)
+    return contains(sum, is_declared) ? Cancellation::intended : Cancellation::suspect;
+  if (any_pair(terms, loses_declared_digits)) return Cancellation::intended;
+
+  const bool is_backward_stable =
+      llvm::count_if(terms, [&](const Term& term) { return !has_own_datum(term, terms); }) <= 1;
+  const bool is_suspect = !is_backward_stable || contains(sum, is_declared) ||
+                          (user && user->op == Op::copy) || llvm::any_of(terms, is_large_offset) ||
+                          any_pair(terms, are_comparable);
+  return is_suspect ? Cancellation::suspect : Cancellation::incidental;
+}
+
+}  // namespace kernfit::numerics

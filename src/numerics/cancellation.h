@@ -1,0 +1,26 @@
+// When the terms of a sum cancel, its error is bounded only in ulps of the largest term. That is good enough
+// for `amp * 0.7 + bias`: moving amp by an ulp does as much, so the floats never held those digits. It is no
+// comfort for `sqrt(1.0 + x) - 1.0` or `latitude - 48.85837`, whose whole purpose is the small difference.
+// This file tells the two kinds apart by their structure.
+#pragma once
+
+#include "numerics/expression.h"
+
+namespace kernfit::numerics {
+
+enum class Cancellation {
+  incidental,  // the sum is backward stable, and nothing suggests that its terms are close
+  suspect,     // its terms share their data, are alike, or one is a large offset
+  intended,    // a declared double or a 64-bit integer carries digits into it
+};
+
+// `user` is the node that takes the sum, if any.
+Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<Input> inputs);
+
+// Whether the sum is written with terms of both signs, so that its author expects some to cancel.
+bool is_difference(const Expr& sum);
+
+// Whether `user` is a divisor, root or logarithm of `operand`, and so has a singularity at zero.
+bool is_singular_in(const Expr* user, const Expr& operand);
+
+}  // namespace kernfit::numerics

@@ -1,0 +1,570 @@
+#include "rules/precision/consumers.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
+#include <llvm/ADT/SetVector.h>
+
+#include <set>
+
+#include "base/error.h"
+#include "rules/precision/definitions.h"
+
+namespace kernfit::rules {
+namespace {
+
+using namespace clang;
+using numerics::Demand, numerics::Op, numerics::Range;
+
+constexpr size_t kMostSteps = 20000;
+constexpr size_t kMostCallDepth = 8;
+constexpr const char* kPossibleUse = "its last digits do not matter on {0}, which may read it from an array";
+
+// What has happened to the value on its way, each stage further from the site than the one before.
+enum class Stage {
+  copied,
+  scaled,      // multiplied, or put through a function that keeps its relative error
+  added,       // to something that may cancel it
+  subtracted,  // likewise, in a difference
+  compared,    // it is now a truth value
+};
+
+// An expression that holds the value, or an aggregate or a pointer that leads to it.
+struct Flow {
+  const Expr* expr = nullptr;
+  const Body* body = nullptr;
+  Stage stage = Stage::copied;
+  const Expr* stored_in = nullptr;  // the member or element that holds it, while `expr` only leads there
+  bool came_round = false;          // `expr` is reached only in a later iteration than that store
+  bool is_possible_only = false;  // it left its function in some element of an array, and may not be this one
+  llvm::SmallVector<std::pair<const CallExpr*, const Body*>, 2> calls;  // that were entered
+
+  Flow at(const Expr& next, Stage least = Stage::copied) const {
+    Flow flow = *this;
+    flow.expr = &next;
+    flow.stage = std::max(stage, least);
+    return flow;
+  }
+};
+
+bool is_real(QualType type) {
+  const auto* vector = type->getAs<VectorType>();
+  return (vector ? vector->getElementType() : type)->isRealFloatingType() || is_narrow_float(type);
+}
+
+bool is_whole(QualType type) {
+  const auto* vector = type->getAs<VectorType>();
+  return (vector ? vector->getElementType() : type)->isIntegralOrEnumerationType();
+}
+
+// The variable in `a[i].x` or `*(p + 1)`.
+const VarDecl* base_of(const Expr& place) {
+  const Expr* expr = place.IgnoreParenCasts();
+  if (const auto* element = dyn_cast<ArraySubscriptExpr>(expr)) return base_of(*element->getBase());
+  if (const auto* member = dyn_cast<MemberExpr>(expr)) return base_of(*member->getBase());
+  if (const auto* lane = dyn_cast<ExtVectorElementExpr>(expr)) return base_of(*lane->getBase());
+  if (const auto* unary = dyn_cast<UnaryOperator>(expr)) return base_of(*unary->getSubExpr());
+  if (const auto* binary = dyn_cast<BinaryOperator>(expr)) return base_of(*binary->getLHS());
+  if (const auto* access = dyn_cast<CXXOperatorCallExpr>(expr)) return base_of(*access->getArg(0));
+  return variable_of(*expr);
+}
+
+// The library's name for a function, without the marks of its precision and its speed.
+llvm::StringRef plain_name(const CallExpr& call, const frontend::Parsed& parsed) {
+  llvm::StringRef name = library_callee(call, parsed).ltrim('_');
+  static_cast<void>(name.consume_front("native_") || name.consume_front("half_"));
+  return name;
+}
+
+using Assumptions =
+    llvm::MapVector<llvm::StringRef,
+                    llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>>;
+
+class Follower {
+ public:
+  Follower(const Site& site, const Body& body, InputAnalyses& inputs)
+      : site_(site), root_(core_of(*site.expr)), body_(body), inputs_(inputs) {}
+
+  Consumers run() && {
+    const bool is_truth = site_.sink == Site::Sink::comparison || site_.sink == Site::Sink::integer;
+    const Flow start{&root_, &body_, is_truth ? Stage::compared : Stage::copied};
+    if (const auto* compound = dyn_cast<CompoundAssignOperator>(&root_))
+      store(start, *compound->getLHS(), *compound);
+    for (pending_.push_back(start); !pending_.empty() && result_.demand != Demand::exact;) {
+      const Flow flow = pending_.pop_back_val();
+      // Nothing further can lower a fix that already rests on such a use.
+      if (flow.is_possible_only && assumptions_.contains(kPossibleUse)) continue;
+      if (seen_.size() == kMostSteps) {
+        demand_exact("goes through more code than can be followed", flow);
+        break;
+      }
+      if (seen_
+              .insert({flow.expr, flow.stage, flow.is_possible_only, flow.stored_in,
+                       flow.calls.empty() ? nullptr : flow.calls.back().first})
+              .second)
+        advance(flow);
+    }
+    result_.assumptions = texts_of(assumptions_);
+    result_.assumptions_if_cancelled = texts_of(assumptions_if_cancelled_);
+    return std::move(result_);
+  }
+
+ private:
+  std::string line_of(const Flow& flow) const {
+    const report::Location here = body_.parsed().locate(flow.expr->getSourceRange());
+    const bool is_elsewhere = here.file != body_.parsed().locate(root_.getSourceRange()).file;
+    return formatted("line {0}{1}", here.line,
+                     is_elsewhere ? " of " + llvm::StringRef(here.file).rsplit('/').second.str() : "");
+  }
+
+  void demand_exact(llvm::StringRef use, const Flow& flow) {
+    if (result_.demand == Demand::exact) return;
+    if (flow.is_possible_only) return assume(assumptions_, kPossibleUse, flow);
+    result_.demand = Demand::exact;
+    result_.use = formatted("{0} ({1})", use, line_of(flow));
+  }
+
+  // `text` has a place for the line of the first use, and for the number of others.
+  void assume(Assumptions& list, const char* text, const Flow& flow) const {
+    list[text].insert(line_of(flow));
+  }
+
+  static std::vector<std::string> texts_of(const Assumptions& list) {
+    std::vector<std::string> texts;
+    for (const auto& [text, lines] : list)
+      texts.push_back(formatted(
+          text.data(),
+          lines.front() + (lines.size() > 1 ? formatted(" (and {0} more)", lines.size() - 1) : "")));
+    return texts;
+  }
+
+  numerics::Input describe(const Expr& value, const Flow& flow) const {
+    return inputs_.of(*flow.body).describe(core_of(value));
+  }
+
+  Range range_of(const Expr& value, const Flow& flow) const {
+    const numerics::Input input = describe(value, flow);
+    return input.stated.value_or(input.range);
+  }
+
+  // Takes the value one node up.
+  void advance(const Flow& flow) {
+    const Body& body = *flow.body;
+    if (const VarDecl* variable = body.initialised_by(*flow.expr))
+      return define(flow, *variable, *body.declaration(*variable));
+    const Stmt* user = body.parent(*flow.expr);
+    if (!user) return;
+    if (isa<ReturnStmt>(user)) return give_back(flow);
+    const auto* expr = dyn_cast<Expr>(user);
+    if (!expr) return control(flow, *user);
+    if (isa<UnaryExprOrTypeTraitExpr>(expr)) return;
+    if (expr == &root_) return come_round(flow);
+    if (is_assignment(*expr)) return assign(flow, *expr);
+    if (wrapped(*expr)) return pending_.push_back(flow.at(*expr));
+    const auto* call = dyn_cast<CallExpr>(expr);
+    if (call && enter(flow, *call)) return;
+    if (flow.stage == Stage::compared) return pending_.push_back(flow.at(*expr));
+    if (!is_real(flow.expr->getType())) return access(flow, *expr);
+    if (const auto computation = computation_of(*expr, body.parsed()))
+      return compute(flow, *expr, *computation);
+    if (call) return pass_to_library(flow, *call);
+    if (isa<CastExpr>(expr) && expr->getType()->isBooleanType()) return compare_with_zero(flow, *expr);
+    if (isa<CastExpr>(expr) && is_whole(expr->getType())) return truncate(flow);
+    pending_.push_back(flow.at(*expr));
+  }
+
+  void truncate(const Flow& flow) {
+    result_.is_truncated =
+        flow.stage == Stage::copied && !flow.is_possible_only && result_.demand != Demand::exact;
+    demand_exact("becomes an integer", flow);
+  }
+
+  // The value is back at its own site. In `sum += x * 0.1` it is only added to, so no error is magnified.
+  void come_round(const Flow& flow) {
+    if (flow.stage == Stage::compared) return;
+    const bool is_summed = site_.term.is(Op::add) || site_.term.is(Op::subtract) || site_.term.is(Op::fmax) ||
+                           site_.term.is(Op::fmin);
+    if (!is_summed || flow.stage != Stage::copied) return demand_exact("feeds its own next iteration", flow);
+    assume(assumptions_, "the running total on {0} may take that error in each iteration", flow);
+  }
+
+  void control(const Flow& flow, const Stmt& user) {
+    const Body& body = *flow.body;
+    const auto* branch = dyn_cast<IfStmt>(&user);
+    const auto* counted = dyn_cast<ForStmt>(&user);
+    const auto* loop = dyn_cast<WhileStmt>(&user);
+    const auto* repeat = dyn_cast<DoStmt>(&user);
+    if ((counted && counted->getCond() == flow.expr) || (loop && loop->getCond() == flow.expr) ||
+        (repeat && repeat->getCond() == flow.expr))
+      return demand_exact("decides when a loop ends", flow);
+    if (!branch || branch->getCond() != flow.expr) return;
+    const bool in_loop = !loops_around(*branch, body).empty();
+    for (const Stmt* arm : {branch->getThen(), branch->getElse()})
+      walk(arm, [&](const Stmt& stmt) {
+        if (in_loop && isa<BreakStmt, ReturnStmt, GotoStmt>(stmt))
+          demand_exact("decides when a loop ends", flow);
+        // A flag that the branch sets may end a loop later.
+        const auto* set = dyn_cast<BinaryOperator>(&stmt);
+        if (set && set->getOpcode() == BO_Assign && is_whole(set->getType()))
+          store(flow.at(*set), *set->getLHS(), *set);
+        if (isa<ReturnStmt>(stmt) && is_whole(body.function().getReturnType())) give_back(flow);
+        return !is_loop(stmt) && !isa<SwitchStmt, LambdaExpr>(stmt);
+      });
+  }
+
+  void assign(const Flow& flow, const Expr& assignment) {
+    const auto* call = dyn_cast<CXXOperatorCallExpr>(&assignment);
+    const auto* binary = dyn_cast<BinaryOperator>(&assignment);
+    const Expr& place = call ? *call->getArg(0) : *binary->getLHS();
+    const bool is_plain = call ? call->getOperator() == OO_Equal : binary->getOpcode() == BO_Assign;
+    if (is_plain && flow.expr == &place) return;
+    if (is_whole(place.getType()) && is_real(flow.expr->getType())) return truncate(flow);
+    Flow result = flow.at(assignment, is_plain ? Stage::copied : Stage::scaled);
+    if (const auto computation =
+            flow.stage == Stage::compared ? std::nullopt : computation_of(assignment, flow.body->parsed()))
+      result.stage = stage_after(flow, *computation);
+    store(result, place, assignment);
+    pending_.push_back(result);
+  }
+
+  // The reads of a variable, among them the left sides of `+=` and the like.
+  template <class Visit>
+  static void for_each_read(const VarDecl& variable, const Body& body, const Visit& visit) {
+    const Uses& uses = body.uses(variable);
+    for (const Expr* read : uses.reads) visit(*read);
+    for (const BinaryOperator* assignment : uses.assignments)
+      if (assignment->isCompoundAssignmentOp())
+        walk(assignment->getLHS(), [&](const Stmt& part) {
+          if (isa<DeclRefExpr>(part) && variable_of(cast<Expr>(part)) == &variable) visit(cast<Expr>(part));
+          return true;
+        });
+  }
+
+  void define(const Flow& flow, const VarDecl& variable, const Stmt& definition) {
+    const Body& body = *flow.body;
+    if (flow.stage != Stage::compared && is_used_in_skipped_code(variable, body))
+      demand_exact(
+          formatted("is kept in '{0}', which code that this build leaves out also uses", variable.getName()),
+          flow);
+    for_each_read(variable, body, [&](const Expr& read) {
+      const Reach reach = reach_of(definition, read, variable, body);
+      Flow next = flow.at(read);
+      next.came_round = reach == Reach::next_iteration;
+      if (reach != Reach::never) pending_.push_back(next);
+    });
+  }
+
+  void store(Flow flow, const Expr& place, const Expr& assignment) {
+    const Body& body = *flow.body;
+    const VarDecl* base = base_of(place);
+    if (!variable_of(place)) flow.stored_in = place.IgnoreParenImpCasts();
+    if (!base) return store_in_member(flow, place, assignment);
+    define(flow, *base, assignment);
+    // A loop that swaps two buffers reads through one pointer what it wrote through the other.
+    if (base->getType()->isPointerType() && body.uses(*base).changes())
+      for (const auto& [other, uses] : body.all_uses())
+        if (other != base && other->getType() == base->getType() &&
+            (uses.escapes || llvm::any_of(uses.assignments, [](const BinaryOperator* each) {
+               return !each->isCompoundAssignmentOp();
+             })))
+          define(flow, *other, assignment);
+    const auto* parameter = dyn_cast<ParmVarDecl>(base);
+    if (!parameter ||
+        (!base->getType()->isReferenceType() && !(flow.stored_in && base->getType()->isPointerType())))
+      return;
+    for_each_caller(flow, [&](const Flow& outside, const CallExpr& call) {
+      const unsigned index = parameter->getFunctionScopeIndex() + has_object_argument(call);
+      if (index < call.getNumArgs() && returned_through_.insert({&call, index}).second)
+        store_through(outside, *call.getArg(index), call);
+    });
+  }
+
+  void store_through(Flow flow, const Expr& argument, const CallExpr& call) {
+    const auto* address = dyn_cast<UnaryOperator>(argument.IgnoreParenImpCasts());
+    const Expr& place = address && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : argument;
+    const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(flow.stored_in);
+    flow.is_possible_only |= element && !element->getIdx()->isIntegerConstantExpr(body_.ast());
+    if (is_real(place.getType())) flow.stored_in = nullptr;
+    store(flow, place, call);
+  }
+
+  void store_in_member(const Flow& flow, const Expr& place, const Expr& assignment) {
+    const llvm::StringRef name = name_of(place);
+    const Body& body = *flow.body;
+    const bool in_loop = !loops_around(assignment, body).empty();
+    walk(body.function().getBody(), [&](const Stmt& stmt) {
+      const auto* member = dyn_cast<MemberExpr>(&stmt);
+      if (member && isa<CXXThisExpr>(member->getBase()->IgnoreParenImpCasts()) && name_of(*member) == name &&
+          (in_loop || body.precedes(assignment, *member))) {
+        Flow next = flow.at(*member);
+        next.came_round = !body.precedes(assignment, *member);
+        if (is_real(member->getType())) next.stored_in = nullptr;
+        pending_.push_back(next);
+      }
+      return true;
+    });
+    for_each_caller(flow, [&](const Flow& outside, const CallExpr& call) {
+      const auto* method = dyn_cast<CXXMemberCallExpr>(&call);
+      const Expr* object = method                      ? method->getImplicitObjectArgument()
+                           : has_object_argument(call) ? call.getArg(0)
+                                                       : nullptr;
+      if (object && base_of(*object) && returned_through_.insert({&call, ~0U}).second)
+        store(outside, *object, call);
+    });
+  }
+
+  // Whether a read in the same function is of another element than the one that was stored.
+  bool is_another_element(const Flow& flow, const Expr& read) const {
+    const Body& body = *flow.body;
+    const Expr& stored = *flow.stored_in;
+    if (!body.parent(stored)) return false;
+    if (!alike(stored, read, body.ast())) {
+      const auto index_of = [&](const Expr& place) {
+        const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
+        return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body)
+                                                           : std::nullopt;
+      };
+      return index_of(stored) && index_of(read) && index_of(stored) != index_of(read);
+    }
+    // `a[i] *= 0.9` meets a new element in each iteration of a loop over i.
+    return flow.came_round && llvm::all_of(loops_around(stored, body), [&](const Stmt* loop) {
+             return !body.encloses(*loop, read) || varies_in(stored, *loop, body);
+           });
+  }
+
+  static bool varies_in(const Expr& expr, const Stmt& loop, const Body& body, int depth = 0) {
+    return depth < 8 &&
+           contains(
+               &expr,
+               [&](const Stmt& part) {
+                 const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+                 if (!variable || !body.owns(*variable) ||
+                     (!is_whole(variable->getType()) && !variable->getType()->isPointerType()))
+                   return false;
+                 if (const Expr* value = body.only_value(*variable))
+                   return varies_in(*value, loop, body, depth + 1);
+                 // A counter that an outer loop restarts takes the same values again.
+                 const auto* counted = dyn_cast<ForStmt>(&loop);
+                 if (counted && contains(counted->getInc(), [&](const Stmt& step) {
+                       return isa<DeclRefExpr>(step) && variable_of(cast<Expr>(step)) == variable;
+                     }))
+                   return true;
+                 return llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
+                   const auto loops = loops_around(*assignment, body);
+                   return !loops.empty() && loops.front() == &loop &&
+                          (assignment->isCompoundAssignmentOp() ||
+                           varies_in(*assignment->getRHS(), loop, body, depth + 1));
+                 });
+               });
+  }
+
+  // From an aggregate or a pointer towards the value inside or behind it.
+  void access(const Flow& flow, const Expr& user) {
+    if (is_whole(user.getType())) return;
+    Flow next = flow.at(user);
+    if (is_real(user.getType()) && flow.stored_in) {
+      const auto* member = dyn_cast<MemberExpr>(&user);
+      const auto* stored_member = dyn_cast<MemberExpr>(flow.stored_in);
+      if (member && stored_member && member->getMemberDecl() != stored_member->getMemberDecl()) return;
+      if (is_another_element(flow, user)) return;
+      next.stored_in = nullptr;
+    }
+    pending_.push_back(next);
+  }
+
+  static bool has_object_argument(const CallExpr& call) {
+    return isa<CXXOperatorCallExpr>(call) && isa_and_nonnull<CXXMethodDecl>(call.getDirectCallee());
+  }
+
+  // Follows an argument into a function of the project. False for any other function.
+  bool enter(const Flow& flow, const CallExpr& call) {
+    const FunctionDecl* callee = call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr;
+    if (!callee || !callee->getBody() || !body_.parsed().in_project(callee->getLocation()) ||
+        flow.calls.size() >= kMostCallDepth)
+      return false;
+    const Body& inside = body_.unit().body(*callee);
+    Flow entered = flow;
+    entered.body = &inside;
+    entered.came_round = false;
+    entered.calls.emplace_back(&call, flow.body);
+    const size_t position = llvm::find(call.arguments(), flow.expr) - call.arg_begin();
+    if (position == call.getNumArgs() || (position == 0 && has_object_argument(call))) {
+      walk(callee->getBody(), [&](const Stmt& stmt) {
+        if (const auto* object = dyn_cast<CXXThisExpr>(&stmt)) pending_.push_back(entered.at(*object));
+        return true;
+      });
+      return true;
+    }
+    const size_t index = position - has_object_argument(call);
+    if (index >= callee->getNumParams()) return false;
+    for_each_read(*callee->getParamDecl(index), inside,
+                  [&](const Expr& read) { pending_.push_back(entered.at(read)); });
+    return true;
+  }
+
+  void for_each_caller(const Flow& flow, llvm::function_ref<void(const Flow&, const CallExpr&)> visit) const {
+    Flow outside = flow;
+    if (!flow.calls.empty()) {
+      const auto [call, caller] = outside.calls.pop_back_val();
+      outside.body = caller;
+      return visit(outside.at(*call), *call);
+    }
+    for (const UnitIndex::Call& use : body_.unit().calls_of(flow.body->function())) {
+      outside.body = &body_.unit().body(*use.caller);
+      visit(outside.at(*use.call), *use.call);
+    }
+  }
+
+  void give_back(const Flow& flow) {
+    for_each_caller(flow, [&](const Flow& outside, const CallExpr&) { pending_.push_back(outside); });
+  }
+
+  void pass_to_library(const Flow& flow, const CallExpr& call) {
+    const llvm::StringRef name = plain_name(call, body_.parsed());
+    const bool is_first = call.getNumArgs() > 0 && call.getArg(0) == flow.expr;
+    if (name.starts_with("tex") || name.starts_with("read_image"))
+      return assume(assumptions_, "a coordinate on the border of two texels may fall either way on {0}",
+                    flow);
+    if (name.starts_with("sincos") && is_first) return check_angle(flow, name.contains("pi"));
+    if (name == "modff" || name == "modf" || name == "fract" || name.starts_with("remquo"))
+      return truncate(flow);
+    if ((name.starts_with("fdivide") || name == "divide") && !is_first) check_zero(flow, true);
+    if (name.starts_with("frcp") || name == "recip") check_zero(flow, true);
+    if (const auto op = numerics::find_function(name); op && is_first)
+      check_singularities(flow, *op, 0, nullptr);
+    const bool converts = name.contains("2int") || name.contains("2uint") || name.contains("2ll") ||
+                          name.contains("2ull") || name.contains("round") || name.contains("rint") ||
+                          name.starts_with("convert_") || name.starts_with("ilogb");
+    if (!is_whole(call.getType())) return pending_.push_back(flow.at(call, Stage::scaled));
+    if (converts) truncate(flow);
+  }
+
+  void compare_with_zero(const Flow& flow, const Expr& comparison) {
+    constexpr const char* kEitherWay =
+        "the comparison on {0} may go either way where its sides are that close";
+    assume(flow.stage <= Stage::scaled ? assumptions_if_cancelled_ : assumptions_, kEitherWay, flow);
+    pending_.push_back(flow.at(comparison, Stage::compared));
+  }
+
+  // `a < b ? a : b` and `if (a < b) a = b;` give the same result whichever way a close comparison goes.
+  static bool is_clamp(const Expr& comparison, const Computation& computation, const Body& body) {
+    const Stmt* user = user_of(comparison, body);
+    if (const auto* choice = dyn_cast_or_null<ConditionalOperator>(user))
+      return is_extremum(*choice, body.ast());
+    const auto* branch = dyn_cast_or_null<IfStmt>(user);
+    const Stmt* action = branch ? branch->getThen() : nullptr;
+    if (const auto* block = dyn_cast_or_null<CompoundStmt>(action); block && block->size() == 1)
+      action = block->body_front();
+    const auto* assignment = dyn_cast_or_null<BinaryOperator>(action);
+    const auto sets = [&](const Expr& place, const Expr& limit) {
+      const auto value = constant_value(limit, body);
+      return alike(*assignment->getLHS(), place, body.ast()) &&
+             (alike(*assignment->getRHS(), limit, body.ast()) ||
+              (value && value == constant_value(*assignment->getRHS(), body)));
+    };
+    return assignment && assignment->getOpcode() == BO_Assign &&
+           (sets(*computation.operands[0], *computation.operands[1]) ||
+            sets(*computation.operands[1], *computation.operands[0]));
+  }
+
+  void compare(const Flow& flow, const Expr& comparison, const Computation& computation) {
+    const Expr& other = *computation.operands[computation.operands[0] == flow.expr];
+    const bool is_equality = computation.op == Op::equal || computation.op == Op::not_equal;
+    if (!is_equality && is_clamp(comparison, computation, *flow.body)) return;
+    if (constant_value(other, *flow.body) == 0.0 && (!is_equality || flow.stage <= Stage::scaled))
+      return compare_with_zero(flow, comparison);
+    if (is_equality) return demand_exact("is tested for equality", flow);
+    compare_with_zero(flow.at(*flow.expr, Stage::added), comparison);
+  }
+
+  // For a divisor or a logarithm, which have a pole at zero, or for a root, whose domain ends there.
+  void check_zero(const Flow& flow, bool is_pole) {
+    const Range range = range_of(*flow.expr, flow);
+    if (range.min_magnitude() > 0 || (!is_pole && range.low >= 0)) return;
+    if (flow.stage <= Stage::scaled)
+      result_.demand = std::max(result_.demand, Demand::relative);
+    else if (flow.stage == Stage::subtracted && range.low < 0)
+      demand_exact("reaches a pole or the edge of a function's domain", flow);
+    else
+      assume(assumptions_, "the divisor, root or logarithm on {0} stays clear of zero", flow);
+  }
+
+  void check_angle(const Flow& flow, bool in_half_turns) {
+    const numerics::Input angle = describe(*flow.expr, flow);
+    if (angle.stated.value_or(angle.range).max_magnitude() * (in_half_turns ? 4 : 1) <=
+        numerics::kLargestArgument)
+      return;
+    // In a function that the value was passed to, only the site shows what it was computed from.
+    if ((flow.body == &body_ ? angle : inputs_.of(body_).describe(root_)).growth <= 0)
+      return assume(assumptions_, "the angle on {0} stays within 100 radians", flow);
+    result_.is_growing_phase = !flow.is_possible_only && result_.demand != Demand::exact;
+    demand_exact("is the angle of a sine or cosine", flow);
+  }
+
+  void check_singularities(const Flow& flow, Op op, size_t operand, const Expr* exponent) {
+    if (numerics::operation(op).family == numerics::Family::periodic)
+      return check_angle(flow, op == Op::sinpi || op == Op::cospi);
+    switch (op) {
+      case Op::divide:
+        return operand == 1 ? check_zero(flow, true) : void();
+      case Op::rsqrt:
+      case Op::log:
+      case Op::log2:
+      case Op::log10:
+        return check_zero(flow, true);
+      case Op::sqrt:
+        return check_zero(flow, false);
+      case Op::pow:
+      case Op::powr: {
+        const auto power = exponent ? constant_value(*exponent, *flow.body) : std::nullopt;
+        if (operand == 0 && !(power > 0.0 && *power == std::floor(*power))) check_zero(flow, power < 0.0);
+        return;
+      }
+      case Op::asin:
+      case Op::acos:
+      case Op::atanh:
+      case Op::acosh: {
+        const Range range = range_of(*flow.expr, flow);
+        if (op == Op::acosh ? range.low < 1 : range.max_magnitude() > 1)
+          demand_exact("reaches the edge of a function's domain", flow);
+        return;
+      }
+      default:
+        return;
+    }
+  }
+
+  Stage stage_after(const Flow& flow, const Computation& computation) {
+    const auto& operands = computation.operands;
+    const size_t operand = llvm::find(operands, flow.expr) - operands.begin();
+    check_singularities(flow, computation.op, operand, operands.back());
+    if (!numerics::is_sum(computation.op))
+      return std::max(flow.stage, computation.op == Op::select ? Stage::copied : Stage::scaled);
+    return std::max(flow.stage, computation.op == Op::add ? Stage::added : Stage::subtracted);
+  }
+
+  void compute(const Flow& flow, const Expr& user, const Computation& computation) {
+    if (numerics::is_comparison(computation.op)) return compare(flow, user, computation);
+    if (computation.op == Op::sign || computation.op == Op::step) return compare_with_zero(flow, user);
+    if (numerics::is_discontinuous(computation.op)) return truncate(flow);
+    pending_.push_back(flow.at(user, stage_after(flow, computation)));
+  }
+
+  const Site& site_;
+  const Expr& root_;
+  const Body& body_;
+  InputAnalyses& inputs_;
+  Consumers result_;
+  Assumptions assumptions_;
+  Assumptions assumptions_if_cancelled_;
+  llvm::SmallVector<Flow> pending_;
+  std::set<std::tuple<const Expr*, Stage, bool, const Expr*, const CallExpr*>> seen_;
+  std::set<std::pair<const CallExpr*, unsigned>> returned_through_;  // arguments that a callee stored through
+};
+
+}  // namespace
+
+Consumers consumers_of(const Site& site, const Body& body, InputAnalyses& inputs) {
+  return Follower(site, body, inputs).run();
+}
+
+}  // namespace kernfit::rules

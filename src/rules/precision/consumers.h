@@ -1,0 +1,36 @@
+// A result that moves by an ulp is harmless in most places, and fatal in a few: it changes an index, keeps a
+// loop from ending, or grows with every iteration. This follows a value forwards to all its uses, through
+// arithmetic, variables, arrays, members, calls and returns, as far as the translation unit shows them.
+#pragma once
+
+#include "numerics/error_bound.h"
+#include "rules/precision/inputs.h"
+#include "rules/precision/sites.h"
+
+namespace kernfit::rules {
+
+// The input analysis of each function of a unit, made on first use.
+class InputAnalyses {
+ public:
+  explicit InputAnalyses(llvm::ArrayRef<StatedRange> stated) : stated_(stated) {}
+
+  const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
+
+ private:
+  llvm::ArrayRef<StatedRange> stated_;
+  std::map<const Body*, InputAnalysis> known_;
+};
+
+// What the uses of a site's value ask of a fix that changes it.
+struct Consumers {
+  numerics::Demand demand = numerics::Demand::bounded;
+  std::string use;                // that demands exactness: "becomes an integer on line 7"
+  bool is_truncated = false;      // that use converts this very value to an integer
+  bool is_growing_phase = false;  // that use is a sine or cosine
+  std::vector<std::string> assumptions;
+  std::vector<std::string> assumptions_if_cancelled;  // needed only if the value's sign may change
+};
+
+Consumers consumers_of(const Site& site, const Body& body, InputAnalyses& inputs);
+
+}  // namespace kernfit::rules

@@ -1,0 +1,74 @@
+#include "rules/precision/definitions.h"
+
+#include "analysis/splice.h"
+
+namespace kernfit::rules {
+namespace {
+
+using namespace clang;
+
+// The last plain assignment that every path to `read` passes, or else the declaration. Null for a parameter.
+const Stmt* dominating_definition(const Stmt& read, const VarDecl& variable, const Body& body) {
+  for (const BinaryOperator* assignment : llvm::reverse(body.uses(variable).assignments)) {
+    if (assignment->getOpcode() != BO_Assign || variable_of(*assignment->getLHS()) != &variable ||
+        !body.precedes(*assignment, read))
+      continue;
+    const Stmt* block = body.parent(*assignment);
+    if (isa_and_nonnull<CompoundStmt>(block) && !isa_and_nonnull<SwitchStmt>(body.parent(*block)) &&
+        body.encloses(*block, read))
+      return assignment;
+  }
+  return body.declaration(variable);
+}
+
+// The variable's scope, if its text has more uses than the AST.
+std::optional<SourceRange> scope_with_hidden_uses(const VarDecl& variable, const Body& body) {
+  const DeclStmt* declaration = body.declaration(variable);
+  if (!declaration || !body.may_hide_uses()) return std::nullopt;
+  const SourceRange scope(variable.getLocation(), body.parent(*declaration)->getEndLoc());
+  const Uses& uses = body.uses(variable);
+  const size_t visible = 1 + uses.reads.size() + uses.assignments.size();
+  return count_word(text_around(scope, body.parsed()), variable.getName()) > visible ? std::optional(scope)
+                                                                                     : std::nullopt;
+}
+
+}  // namespace
+
+llvm::SmallVector<const Stmt*> loops_around(const Stmt& stmt, const Body& body) {
+  llvm::SmallVector<const Stmt*> loops;
+  for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer)
+    if (const auto* counted = dyn_cast<ForStmt>(outer);
+        counted ? counted->getInit() != inner : is_loop(*outer))
+      loops.push_back(outer);
+  if (body.jumps_back()) loops.push_back(body.function().getBody());
+  return loops;
+}
+
+Reach reach_of(const Stmt& definition, const Stmt& read, const VarDecl& variable, const Body& body) {
+  const Stmt* dominating =
+      body.jumps_back() || !body.owns(variable) ? nullptr : dominating_definition(read, variable, body);
+  // In `double a = x, b = a;` the read lies inside the declaration, but not inside its own initialiser.
+  if (dominating == &definition)
+    return body.encloses(definition, read) && variable.hasInit() && body.encloses(*variable.getInit(), read)
+               ? Reach::never
+               : Reach::forwards;
+  if (dominating && !body.precedes(*dominating, definition)) return Reach::never;
+  if (body.precedes(definition, read)) return Reach::forwards;
+  const bool repeats = llvm::any_of(loops_around(definition, body), [&](const Stmt* loop) {
+    return body.encloses(*loop, read) &&
+           !(dominating && llvm::is_contained(loops_around(*dominating, body), loop));
+  });
+  return repeats ? Reach::next_iteration : Reach::never;
+}
+
+bool is_used_in_skipped_code(const VarDecl& variable, const Body& body) {
+  const auto scope = scope_with_hidden_uses(variable, body);
+  return scope && crosses_conditional(*scope, body.parsed());
+}
+
+bool is_used_in_decltype(const VarDecl& variable, const Body& body) {
+  const auto scope = scope_with_hidden_uses(variable, body);
+  return scope && text_around(*scope, body.parsed()).contains("decltype");
+}
+
+}  // namespace kernfit::rules

@@ -8,7 +8,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text(reinterpret_cast<const char*>(data), size);
   const Directives directives = read_directives(text);
   if (!std::ranges::is_partitioned(directives.includes, &Include::leading)) __builtin_trap();
-  if (const auto end = end_of_block(text); end && text.at(*end) != '}') __builtin_trap();
+  if (const auto end = end_of_group(text, '{'); end && text.at(*end) != '}') __builtin_trap();
+  if (const auto end = end_of_group(text, '('); end && text.at(*end) != ')') __builtin_trap();
   for (const auto& rewritten : {without_nvcc_syntax(text), without_number_tables(text)})
     if (rewritten && rewritten->size() != size) __builtin_trap();
   return 0;

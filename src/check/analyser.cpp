@@ -1,7 +1,7 @@
 #include "check/analyser.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/Path.h>
 
 #include <numeric>
@@ -33,7 +33,7 @@ bool may_be_fragment(const Unit& unit) {
 }
 
 frontend::PreludeNeed need_of(const frontend::CudaFile& file) {
-  return {file.dialect, &file.includes.library_headers};
+  return {file.dialect, &file.includes, &file.flags.macros};
 }
 
 std::function<void(size_t)> progress_counter(const AnalysisOptions& options, size_t total) {
@@ -54,28 +54,23 @@ class Analyser::Run {
         units_(units),
         store_(store),
         project_files_(project_files),
+        scanner_(store, project_files),
         checker_(store),
         preludes_(options_.cache, checker_, options_.will_return),
         workers_(options_.width, progress_counter(options_, units.size())),
         results_(units.size()) {
     const frontend::Libraries& libraries = analyser.libraries_;
-    frontend::IncludeScanner scanner(store, project_files);
-    llvm::StringSet<> parts;
-    for (const Unit& unit : llvm::make_filter_range(units, may_be_fragment)) parts.insert(unit.file);
     for (const Unit& unit : units) {
+      const catalog::Platform platform = flags::platform_for(unit.targets, options_.platform);
       frontend::CudaFile file{unit.file, frontend::sort_include_dirs(unit.flags, libraries, unit.file)};
-      file.includes = scanner.scan(unit.file, file.flags, libraries.include_dirs);
+      file.includes = scanner_.scan(unit.file, file.flags, libraries.include_dirs);
       frontend::add_torch_flags(file.flags, file.includes.library_headers);
-      std::erase_if(file.includes.project_files,
-                    [&](const std::string& path) { return !parts.contains(path); });
       file.dialect =
-          &*dialects_.insert(frontend::cuda_dialect(file.flags, libraries, toolkit_of(options_.platform)))
-                .first;
-      std::string key =
-          base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), options_.platform,
-                         file.flags, file.includes.guessed_dirs, *file.dialect);
+          &*dialects_.insert(frontend::cuda_dialect(file.flags, libraries, toolkit_of(platform))).first;
+      std::string key = base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform,
+                                       file.flags, file.includes.guessed_dirs, *file.dialect);
       if (unit.is_cuda_file()) preludes_.expect(need_of(file));
-      jobs_.push_back({unit, std::move(file), std::move(key)});
+      jobs_.push_back({unit, platform, std::move(file), std::move(key)});
     }
   }
 
@@ -84,9 +79,9 @@ class Analyser::Run {
     std::vector<size_t> waiting(units_.size());
     std::iota(waiting.begin(), waiting.end(), 0);
     while (!waiting.empty()) {
-      std::set<llvm::StringRef> may_be_included;
+      llvm::DenseSet<llvm::StringRef> may_be_included;
       for (const size_t index : waiting)
-        for (const std::string& file : jobs_[index].file.includes.project_files)
+        for (const llvm::StringRef file : jobs_[index].file.includes.project_files)
           if (file != units_[index].file) may_be_included.insert(file);
       std::vector<size_t> batch, later;
       for (const size_t index : waiting)
@@ -166,6 +161,7 @@ class Analyser::Run {
   const std::vector<Unit>& units_;
   const base::FileStore& store_;
   const ProjectFiles& project_files_;
+  frontend::IncludeScanner scanner_;
   base::InputChecker checker_;
   frontend::Preludes preludes_;
   base::Workers workers_;

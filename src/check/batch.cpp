@@ -44,8 +44,7 @@ class Batch {
     std::vector<Task> tasks;
     for (const auto& [index, job] : llvm::enumerate(jobs_))
       tasks.push_back(job->unit.is_cuda_file() ? next_task(index, {cuda_unit(index).begin()}) : Task{index});
-    for (const frontend::Prelude* prelude : to_precompile_)
-      tasks.push_back({tasks.size(), parser_.steps_of(*prelude)});
+    for (size_t count = to_precompile_.size(); count > 0; --count) tasks.push_back({tasks.size()});
     return tasks;
   }
 
@@ -53,8 +52,7 @@ class Batch {
     // The catalog reads its tables on first use: better here than in every process that forks from here.
     catalog::find_feature("");
     catalog::find_api("");
-    if (const frontend::Prelude* prelude = prelude_of(task)) return parser_.take_steps(*prelude, begin, end);
-    return parser_.take_steps(
+    return parser_.run_steps(
         cuda_unit(task.job).next_parse(base::from_bytes<CudaJobState>(task.state).progress), begin, end);
   }
 
@@ -71,8 +69,9 @@ class Batch {
 
   Task recover(const Task& task, bool in_shared_step, llvm::StringRef cause) {
     if (prelude_of(task)) return {.job = task.job, .finished = true};
-    if (in_shared_step)
-      if (auto state = base::from_bytes<CudaJobState>(task.state); state.progress.needs.share_less())
+    if (jobs_[task.job]->unit.is_cuda_file() && !base::ran_out_of_time(cause))
+      if (auto state = base::from_bytes<CudaJobState>(task.state);
+          state.progress.needs.fall_back(in_shared_step))
         return next_task(task.job, state);
     return fail(task.job, "the parser failed: " + cause.str());
   }
@@ -82,9 +81,7 @@ class Batch {
     return task.job < jobs_.size() ? nullptr : to_precompile_[task.job - jobs_.size()];
   }
 
-  CudaUnit cuda_unit(size_t job) const {
-    return {jobs_[job]->unit, jobs_[job]->file, setting_.options.platform};
-  }
+  CudaUnit cuda_unit(size_t job) const { return {jobs_[job]->unit, jobs_[job]->file, jobs_[job]->platform}; }
 
   Task next_task(size_t job, const CudaJobState& state) {
     return {job, parser_.steps_of(cuda_unit(job).next_parse(state.progress)), base::to_bytes(state)};
@@ -95,7 +92,8 @@ class Batch {
     const CudaUnit unit = cuda_unit(task.job);
     auto parsed = parser_.finish(unit.next_parse(state.progress), prepared);
     if (!parsed) return fail(task.job, toString(parsed.takeError()));
-    unit.add(*parsed, parser_.facts(), state.progress);
+    if (frontend::accept_parse(*parsed, parser_.doubts(), state.progress.needs))
+      unit.add(*parsed, parser_.facts(), state.progress);
     base::merge(state.record.inputs, parser_.inputs());
     state.record.prelude_inputs.insert(parser_.prelude_inputs());
     if (state.progress.target) return next_task(task.job, state);

@@ -7,6 +7,7 @@ namespace kernfit::check {
 
 struct Job {
   const flags::Unit& unit;
+  catalog::Platform platform;
   frontend::CudaFile file;  // OpenCL uses its flags and folders only
   std::string key;          // all that the outcome depends on, apart from the content of files
 };

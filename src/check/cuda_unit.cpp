@@ -11,7 +11,7 @@ catalog::Version toolkit_of(const catalog::Platform& platform) {
 }
 
 CudaProgress CudaUnit::begin() const {
-  CudaProgress progress;
+  CudaProgress progress{.needs = frontend::first_needs()};
   progress.schedule.demanded = rules::demands_of(unit, platform).all();
   progress.schedule.accepted =
       catalog::TargetSet(catalog::targets_of(catalog::nearest_toolkit(toolkit_of(platform)).version));
@@ -27,7 +27,6 @@ frontend::CudaParse CudaUnit::next_parse(const CudaProgress& progress) const {
 
 void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, CudaProgress& progress) const {
   auto& [target, needs, schedule, features, outcome] = progress;
-  if (!frontend::accept_parse(parsed, needs)) return;
   frontend::follow_target_values(parsed, *target, facts);
   const rules::Context context{parsed, unit, platform, target, &facts};
   if (schedule.is_wanted(*target, parsed)) {

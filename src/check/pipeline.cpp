@@ -65,7 +65,7 @@ std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
         llvm::binary_search(snapshot.sources.files, file))
       continue;
     const auto included = scanner.scan(file, {}, {}).project_files;
-    if (llvm::any_of(files, [&](const std::string& header) { return included.contains(header); }))
+    if (llvm::any_of(files, [&](const std::string& header) { return llvm::is_contained(included, header); }))
       includers.push_back(file);
   }
   return includers;

@@ -106,7 +106,7 @@ llvm::Expected<int> check_or_fix(const Arguments& arguments) {
     if (!text) return failure("standard input starts as UTF-16 and does not go on so");
     store.set_overlay(arguments.value("--stdin-filename"), std::move(*text));
   }
-  auto session = session_of(arguments, /*will_return=*/limit.has_value());
+  auto session = session_of(arguments, /*will_return=*/false);
   if (!session) return session.takeError();
   if (llvm::Error error = session->analyse(store)) return error;
   if (!limit) return print_findings(*session, arguments);

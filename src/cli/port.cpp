@@ -106,7 +106,7 @@ llvm::Expected<int> run_port(const Arguments& given) {
     arguments.options["--toolkit"] = {
         to_string(installed ? installed->version : catalog::all_toolkits().back().version)};
   }
-  auto session = session_of(arguments, /*will_return=*/true, stands_in_the_way);
+  auto session = session_of(arguments, /*will_return=*/false, stands_in_the_way);
   if (!session) return session.takeError();
   if (llvm::Error error = session->analyse()) return error;
   auto fixed = make_fixes(*session, report::Safety::likely, arguments, /*may_fail_at_first=*/true);

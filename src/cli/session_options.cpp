@@ -121,8 +121,6 @@ llvm::Expected<check::Session> session_of(const Arguments& arguments, bool will_
   if (!width) return width.takeError();
 
   const std::vector<std::string> paths = paths_of(arguments);
-  // One file is most likely being edited.
-  will_return |= paths.size() == 1 && !llvm::sys::fs::is_directory(paths[0]);
   return check::Session(
       {.roots = paths,
        .build_dir = arguments.value("--build-dir"),

@@ -35,17 +35,17 @@ TEST(CheckCache, SeesAChangeInAPrecompiledLibrary) {
   EXPECT_THAT(check(folder, "src -- -isystem lib"), ElementsAre("src/a.cu:2:37 accidental-double"));
 }
 
-TEST(CheckCache, PrecompilesForAllFilesOnceASecondRunHasToParse) {
+TEST(CheckCache, PrecompilesForAllFilesOnceAThirdRunHasToParse) {
   const Workspace folder;
   folder.write("a.cu", std::string("#include <map>\n") + kKernel);
   folder.write("b.cu", std::string("#include <set>\n") + kKernel);
   const Outcome outcome = folder.run(R"(
     export XDG_CACHE_HOME=$PWD/.cache
-    for edited in a.cu a.cu b.cu; do
+    for edited in a.cu a.cu a.cu b.cu; do
       echo >> $edited
       echo $(kernfit check | grep -c '^warning') $(find .cache -size +1M | wc -l)
     done)");
-  EXPECT_EQ(outcome.out, "2 0\n2 1\n2 1\n");
+  EXPECT_EQ(outcome.out, "2 0\n2 0\n2 1\n2 1\n");
 }
 
 TEST(CheckCache, SeesOtherFlags) {

@@ -70,7 +70,7 @@ TEST(FrontEnd, ReadsAPartThroughTheFileThatIncludesIt) {
   folder.write("main.cu", "typedef float value;\n#include \"part.cu\"\n");
   folder.write("part.cu", "__global__ void k(value* p) { *p *=  0.1; }\n");
   EXPECT_THAT(check(folder), ElementsAre("part.cu:1:38 accidental-double"));
-  EXPECT_THAT(folder.run("kernfit check").out, HasSubstr("Checked 2 files: 1 finding"));
+  EXPECT_THAT(folder.run("kernfit check").out, HasSubstr("Checked 2 files: 1 warning"));
 }
 
 TEST(FrontEnd, AnotherFilesHeadersDoNotGetInTheWay) {

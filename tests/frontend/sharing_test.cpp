@@ -198,8 +198,8 @@ TEST(Sharing, AGuardOnALibraryGoesByWhatTheFileHasIncluded) {
   EXPECT_THAT(check_twins(folder, "#include <cufft.h>\n#include \"helper.h\"\n", kFlags), found);
   EXPECT_THAT(check_twins(folder, "#include \"helper.h\"\n#include <cufft.h>\n", kFlags),
               testing::Not(found));
-  // The second run has the prelude precompiled.
-  for (const char* flag : {"-DA", "-DB"})
+  // The last run has the prelude precompiled.
+  for (const char* flag : {"-DA", "-DB", "-DC", "-DD"})
     EXPECT_THAT(folder.run(formatted("kernfit check a.cu --format json -- {0} {1}", kFlags, flag)).findings(),
                 testing::Not(found));
 }

@@ -80,6 +80,8 @@ eventfd_t take(int counter) {
 
 }  // namespace
 
+bool ran_out_of_time(llvm::StringRef cause) { return cause.ends_with("processor time"); }
+
 // The child processes of one call of `run`. All but the first take a slot from the shared semaphore.
 class Workers::Pool {
  public:

@@ -12,6 +12,9 @@ namespace kernfit::base {
 inline constexpr int kMaxJobSeconds = 300;
 inline constexpr uint64_t kMaxJobBytes = uint64_t{4} << 30;
 
+// Whether the cause of a job's death says that it passed kMaxJobSeconds.
+bool ran_out_of_time(llvm::StringRef cause);
+
 // Runs jobs in forked processes. A job sees all that its caller had in memory, and can change none of it. So
 // a crash, or passing the limits above, loses one job only, and memory does not grow with their number.
 // A job may run jobs of its own: `width` bounds the processes that are at work among all descendants.

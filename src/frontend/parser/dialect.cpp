@@ -14,7 +14,7 @@ constexpr llvm::StringRef kLibraryPrefixes[] = {
     "__",      "_GLIBCXX",  "_FILE_OFFSET", "_TIME_BITS",  "_CG_",
     "_CCCL_",  "CCCL_",     "_LIBCUDACXX_", "LIBCUDACXX_", "CUB_",
     "THRUST_", "CUDA_API_", "CUDA_NO_",     "CUDA_FORCE_", "CUDA_ENABLE_DEPRECATED",
-    "EIGEN_",  "BOOST_",    "C10_",         "AT_"};
+    "EIGEN_",  "GLM_",      "BOOST_",       "C10_",        "AT_"};
 
 bool configures_library(llvm::StringRef argument) {
   return base::starts_with_any(argument.drop_front(2), kLibraryPrefixes);
@@ -51,6 +51,8 @@ Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& librarie
   }};
 
   llvm::copy_if(flags.macros, std::back_inserter(dialect.arguments), configures_library);
+  for (const llvm::StringRef prefix : kEmbeddedLibraries)
+    dialect.arguments.push_back(("--system-header-prefix=" + prefix).str());
   dialect.library_dirs = flags.system_include_dirs;
   llvm::append_range(dialect.library_dirs, libraries.include_dirs);
   for (const std::string& dir : dialect.library_dirs)
@@ -62,7 +64,16 @@ std::vector<std::string> project_macros(const flags::CompileFlags& flags) {
   std::vector<std::string> macros = flags.macros;
   llvm::erase_if(macros, configures_library);
   if (flags.relocatable) macros.emplace_back("-D__CUDACC_RDC__");
+  if (flags.device_debug) macros.emplace_back("-D__CUDACC_DEBUG__");
+  if (flags.extensible_whole_program) macros.emplace_back("-D__CUDACC_EWP__");
+  if (flags.per_thread_stream) macros.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
   return macros;
+}
+
+bool is_ignored_by_libraries(llvm::StringRef macro) {
+  return llvm::is_contained({"NDEBUG", "DEBUG", "_DEBUG", "__CUDACC_RDC__", "__CUDACC_DEBUG__",
+                             "__CUDACC_EWP__", "CUDA_API_PER_THREAD_DEFAULT_STREAM"},
+                            macro);
 }
 
 }  // namespace kernfit::frontend

@@ -25,6 +25,12 @@ struct Dialect {
 // `flags` have been through sort_include_dirs. `toolkit` is the version that the code is judged by.
 Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& libraries, catalog::Version toolkit);
 
+// Libraries that projects keep a copy of, by how their headers are included. They are libraries there too.
+inline constexpr llvm::StringRef kEmbeddedLibraries[] = {"Eigen/", "glm/"};
+
+// Whether a macro changes nothing in a library's headers that a rule could see.
+bool is_ignored_by_libraries(llvm::StringRef macro);
+
 // The -D and -U arguments that are not part of the dialect.
 std::vector<std::string> project_macros(const flags::CompileFlags& flags);
 

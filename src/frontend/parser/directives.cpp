@@ -3,6 +3,7 @@
 #include <clang/Lex/Lexer.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "base/text.h"
 #include "frontend/parser/nvcc_syntax.h"
 
 namespace kernfit::frontend {
@@ -11,6 +12,8 @@ namespace {
 namespace tok = clang::tok;
 using llvm::StringRef;
 using Words = llvm::ArrayRef<StringRef>;
+
+constexpr StringRef kSettingPrefixes[] = {"GLM_", "EIGEN_", "THRUST_", "CUB_", "CCCL_", "_CG_", "BOOST_"};
 
 // The name in `#ifndef NAME` or `#if !defined(NAME)`; empty for any other directive.
 StringRef undefined_name(Words words) {
@@ -45,6 +48,10 @@ class Reader {
       add_code();
       if (name == "include") leading_ = add_include(operand, was_leading) && was_leading;
       if (name.starts_with("if") || name.starts_with("el")) add_condition(words);
+      if (name == "define" && base::starts_with_any(operand, kSettingPrefixes) && !operand.contains('(') &&
+          !operand.contains('\\'))
+        result_.library_settings.push_back(words[1].str() + " " +
+                                           operand.drop_front(words[1].size()).trim().str());
       if (name == "endif" && depth_ > 0) --depth_;
       // It would start its search from elsewhere if the file were read ahead of its #include.
       has_include_next_ |= name == "include_next";

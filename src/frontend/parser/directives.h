@@ -16,6 +16,8 @@ struct Include {
 // What a file's directives say, whichever way its conditions go.
 struct Directives {
   std::vector<Include> includes;
+  std::vector<std::string>
+      library_settings;    // "GLM_FORCE_CUDA 1" for each #define that configures a template library
   bool guarded = false;    // a second #include of it does nothing
   std::string guard;       // the macro that sees to that, unless a pragma does
   std::string conditions;  // the names that its other conditions test, each between spaces

@@ -1,5 +1,6 @@
 #include "frontend/parser/includes.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/FileSystem.h>
@@ -8,6 +9,8 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "base/text.h"
+#include "frontend/parser/dialect.h"
 #include "frontend/parser/file_system.h"
 
 namespace kernfit::frontend {
@@ -33,7 +36,7 @@ const IncludeScanner::File& IncludeScanner::read(const std::string& path) {
   const auto [entry, is_new] = files_.try_emplace(path);
   if (is_new) {
     const std::string text = store_.read_or_empty(path);
-    entry->second = {read_directives(text), text.size()};
+    entry->second = {entry->first(), read_directives(text), text.size()};
   }
   return entry->second;
 }
@@ -81,6 +84,10 @@ class IncludeScanner::Walk {
   // `leads` says that nothing but leading headers has come before the file.
   void visit(const std::string& path, bool leads) {
     const File& file = scanner_.read(path);
+    visited_.insert(&file);
+    result.project_files.push_back(file.path);
+    result.library_settings.insert(file.directives.library_settings.begin(),
+                                   file.directives.library_settings.end());
     for (Open& outer : open_)
       outer.is_observed |=
           !outer.guard.empty() && llvm::StringRef(file.directives.conditions).contains(outer.guard);
@@ -109,14 +116,19 @@ class IncludeScanner::Walk {
     const std::string& name = include.name;
     const Found* found = include.quoted ? scanner_.find(parent_path(includer).str(), name) : nullptr;
     if (!found) found = scanner_.find(flags_.include_dirs, name);
-    if (!found && (scanner_.find(flags_.system_include_dirs, name) || scanner_.find(library_dirs_, name))) {
-      result.library_headers.insert(name);
-      if (leads) lead({name, /*of_library=*/true, kLibraryHeaderBytes});
-      return leads;
-    }
+    if (!found && (scanner_.find(flags_.system_include_dirs, name) || scanner_.find(library_dirs_, name)))
+      return add_library_header(name, leads);
     if (!found) found = guess(name, includer);
+    if (found && base::starts_with_any(name, kEmbeddedLibraries))
+      return add_library_header(found->path, leads);
     // A link's own includes are sought beside the link.
     return found && enter(found->path, leads && !found->is_link);
+  }
+
+  bool add_library_header(const std::string& name, bool leads) {
+    result.library_headers.insert(name);
+    if (leads) lead({name, /*of_library=*/true, kLibraryHeaderBytes});
+    return leads;
   }
 
   const Found* guess(const std::string& name, const std::string& includer) {
@@ -128,7 +140,7 @@ class IncludeScanner::Walk {
   }
 
   bool enter(const std::string& path, bool leads) {
-    const bool is_new = result.project_files.insert(path).second;
+    const bool is_new = !visited_.contains(&scanner_.read(path));
     if (const auto open = std::ranges::find(open_, path, &Open::path); open != open_.end()) {
       open->is_observed = true;
       return false;
@@ -152,6 +164,7 @@ class IncludeScanner::Walk {
   const flags::CompileFlags& flags_;
   llvm::ArrayRef<std::string> library_dirs_;
   std::vector<Open> open_;
+  llvm::DenseSet<const File*> visited_;
   llvm::StringSet<> guards_;  // a file whose guard is among these may be skipped whole
   size_t unclaimed_bytes_ = 0;
 };

@@ -22,9 +22,12 @@ struct LeadingHeader {
 
 // What a file may include, directly or not, whichever way its conditions go.
 struct Includes {
-  std::set<std::string> project_files;    // real paths
-  std::set<std::string> library_headers;  // as the project spells them
-  std::vector<std::string> guessed_dirs;  // to search last, for headers that the flags do not lead to
+  std::vector<llvm::StringRef>
+      project_files;  // real paths, the file's own too; they live as long as the scanner
+  std::set<std::string>
+      library_headers;  // as the project spells them; by its path if the project holds the library
+  std::set<std::string> library_settings;  // as in Directives
+  std::vector<std::string> guessed_dirs;   // to search last, for headers that the flags do not lead to
   // To read any first few of these, and then the file, is the same as to read the file. A file that begins
   // with "a.h", which begins with "common.h", has common.h and then a.h.
   std::vector<LeadingHeader> leading;
@@ -43,6 +46,7 @@ class IncludeScanner {
  private:
   class Walk;
   struct File {
+    llvm::StringRef path;
     Directives directives;
     size_t bytes = 0;
   };

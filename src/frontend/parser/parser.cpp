@@ -14,6 +14,7 @@
 #include <clang/Serialization/ASTWriter.h>
 
 #include "base/error.h"
+#include "frontend/lazy/lazy_libraries.h"
 #include "frontend/parser/functions.h"
 #include "frontend/parser/launches.h"
 #include "frontend/parser/problems.h"
@@ -33,16 +34,15 @@ constexpr size_t kTokensAtATime = 1 << 16;
 
 class BodySkipper : public clang::ASTConsumer {
  public:
-  explicit BodySkipper(const LibraryBodies& bodies) : bodies_(bodies) {}
+  explicit BodySkipper(bool skips) : skips_(skips) {}
 
   bool shouldSkipFunctionBody(clang::Decl* decl) override {
-    return bodies_ == LibraryBodies::skip &&
-           decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
+    return skips_ && decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation());
   }
   void HandleInterestingDecl(clang::DeclGroupRef /*precompiled*/) override {}
 
  private:
-  const LibraryBodies& bodies_;
+  bool skips_;
 };
 
 // The project's `functor<float>::operator()` may be called only from a library body that was skipped.
@@ -59,7 +59,7 @@ void instantiate_functors(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> 
 
 class Parser::Clang : public clang::ASTFrontendAction {
  public:
-  explicit Clang(base::Inputs& inputs) : inputs(inputs) {}
+  Clang(base::Inputs& inputs, LibraryReading reading) : inputs(inputs), reading_(reading) {}
   ~Clang() override {
     if (!parser_) return;
     parser_.reset();
@@ -86,6 +86,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
       precompiled->StartTranslationUnit(&compiler.getASTConsumer());
     parser_->Initialize();
     parse_to_end();
+    if (reading_.lazy) lazy.emplace(preprocessor, reading_.bodies);
     return true;
   }
 
@@ -100,39 +101,46 @@ class Parser::Clang : public clang::ASTFrontendAction {
     return sources().createFileID(llvm::MemoryBuffer::getMemBufferCopy(text, name), kind, 0, 0, root_);
   }
 
-  // Returns whether the piece ends at the top level, which a declaration behind it shows. That one also keeps
-  // Clang from looking ahead past the end, and from ignoring `#pragma once` as it does in the outermost file.
+  // Returns whether the piece ends at the top level. The empty file around it keeps Clang from ignoring
+  // `#pragma once`, as it does in the outermost file.
   bool read(clang::FileID piece) {
-    const clang::FileID end = open("_Static_assert(1, \"\");", "<end>", C_System);
-    enter(end);
+    enter(open("", "<end>", C_System));
     enter(piece);
-    read_to_end();
-    return sources().getFileID(last_->getLocation()) == end;
+    return read_to_end();
   }
 
   void read_last(clang::FileID main) {
     sources().setMainFileID(main);
     enter(main);
     read_to_end();
+    catch_up();
+    before_declaration({});
     parser_->ParseTopLevelDecl();
     collect_declarations();
+  }
+
+  void catch_up() {
+    if (lazy) parse(lazy->take_needed());
   }
 
   base::Inputs& inputs;
   ProblemCollector collector;
   clang::CompilerInstance compiler;
-  LibraryBodies library_bodies = LibraryBodies::skip;
+  std::optional<LazyLibraries> lazy;
+  std::function<void(clang::SourceLocation)> before_declaration = [](clang::SourceLocation) {};
   std::vector<const clang::Decl*> declarations;  // as in Parsed
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<BodySkipper>(library_bodies);
+    return std::make_unique<BodySkipper>(!reading_.bodies);
   }
 
   void enter(clang::FileID file) const { compiler.getPreprocessor().EnterSourceFile(file, nullptr, root_); }
 
-  void read_to_end() {
+  // Returns whether the input ends between two declarations at the top level.
+  bool read_to_end() {
+    if (lazy) return lazy->read();
     namespace tok = clang::tok;
     Tokens tokens;
     int depth = 0;
@@ -144,7 +152,9 @@ class Parser::Clang : public clang::ASTFrontendAction {
       depth += nesting_change(token);
       tokens.push_back(token);
     }
+    const bool at_top_level = depth == 0 && ends_declaration(tokens);
     parse(std::move(tokens));
+    return at_top_level;
   }
 
   void parse(Tokens tokens) {
@@ -164,7 +174,10 @@ class Parser::Clang : public clang::ASTFrontendAction {
   }
 
   void parse_to_end() {
-    while (parser_->getCurToken().isNot(clang::tok::eof)) parser_->ParseTopLevelDecl();
+    while (parser_->getCurToken().isNot(clang::tok::eof)) {
+      before_declaration(parser_->getCurToken().getLocation());
+      parser_->ParseTopLevelDecl();
+    }
     // In CUDA mode the end of the unit would walk all these functions, for checks that do not apply.
     compiler.getSema().DeclsToCheckForDeferredDiags.clear();
     collect_declarations();
@@ -180,6 +193,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
     }
   }
 
+  LibraryReading reading_;
   std::optional<clang::Parser> parser_;
   clang::SourceLocation root_;
   const clang::Decl* last_ = nullptr;
@@ -191,7 +205,8 @@ Parser& Parser::operator=(Parser&&) noexcept = default;
 Parser::~Parser() = default;
 
 llvm::Expected<Parser> Parser::start(const std::vector<std::string>& arguments, FileView files,
-                                     base::Inputs& inputs, llvm::StringRef precompiled) {
+                                     base::Inputs& inputs, LibraryReading reading,
+                                     llvm::StringRef precompiled) {
   std::vector<const char*> all = {"-Wno-everything", "-fno-spell-checking", kRootPath.begin()};
   for (const std::string& argument : arguments) all.push_back(argument.c_str());
   files.memory_files.push_back({kRootPath.str(), ""});
@@ -201,7 +216,7 @@ llvm::Expected<Parser> Parser::start(const std::vector<std::string>& arguments, 
     all.insert(all.end(), {"-include-pch", kPrecompiledPath.begin(), "-fno-validate-pch",
                            "-fallow-pch-with-compiler-errors"});
   }
-  auto clang = std::make_unique<Clang>(inputs);
+  auto clang = std::make_unique<Clang>(inputs, reading);
   if (clang->start(all, files)) return Parser(std::move(clang));
   const std::vector<Problem>& problems = clang->collector.problems;
   return failure("{0}", problems.empty() ? "the parser did not start" : problems.front().message);
@@ -209,8 +224,6 @@ llvm::Expected<Parser> Parser::start(const std::vector<std::string>& arguments, 
 
 void Parser::read_library_text(llvm::StringRef text, llvm::StringRef name) {
   clang_->read(clang_->open(text, name, C_System));
-  // The project's code may yet define or specialise a template that it has used.
-  if (clang_->declarations.empty()) clang_->compiler.getSema().PerformPendingInstantiations();
 }
 
 void Parser::read_command_line(llvm::StringRef text) {
@@ -246,13 +259,32 @@ void Parser::search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::
                          llvm::DenseMap<unsigned, unsigned>());
 }
 
-void Parser::treat_library_bodies(LibraryBodies how) { clang_->library_bodies = how; }
+void Parser::expect(const clang::IdentifierInfo& name, bool only_as_member) {
+  if (clang_->lazy) clang_->lazy->mention(&name, only_as_member);
+}
+
+void Parser::catch_up() {
+  clang_->catch_up();
+  // The project's code may yet define or specialise a template that it has used.
+  if (clang_->declarations.empty()) clang_->compiler.getSema().PerformPendingInstantiations();
+}
+
+bool Parser::missed_a_member() const { return clang_->lazy && clang_->lazy->missed_a_member(); }
+
+void Parser::before_each_declaration(std::function<void(clang::SourceLocation)> hook) {
+  clang_->before_declaration = std::move(hook);
+}
+
+clang::ASTContext& Parser::ast() { return clang_->compiler.getASTContext(); }
+
+bool Parser::is_precompiled() const { return clang_->compiler.getASTContext().getExternalSource(); }
 
 clang::Preprocessor& Parser::preprocessor() { return clang_->compiler.getPreprocessor(); }
 
 const std::vector<Problem>& Parser::problems() const { return clang_->collector.problems; }
 
 std::string Parser::precompiled() {
+  catch_up();
   clang::CompilerInstance& compiler = clang_->compiler;
   const auto buffer = std::make_shared<clang::PCHBuffer>();
   clang::PCHGenerator writer(compiler.getPreprocessor(), compiler.getModuleCache(), kPrecompiledPath,

@@ -10,12 +10,16 @@
 #include "frontend/parser/file_system.h"
 #include "frontend/parser/parsed.h"
 
+namespace clang {
+class IdentifierInfo;
+}
+
 namespace kernfit::frontend {
 
-// What becomes of the function bodies in library headers.
-enum class LibraryBodies {
-  skip,   // the default
-  parse,  // several times slower
+// How much of library headers is parsed.
+struct LibraryReading {
+  bool lazy = false;    // only the declarations that are mentioned; see lazy/lazy_libraries.h
+  bool bodies = false;  // function bodies too, which is several times slower
 };
 
 // Clang, reading one translation unit piece by piece. Between two pieces it is at the top level, so a
@@ -26,7 +30,8 @@ class Parser {
   // `arguments` are as for `clang -cc1`, without a file. `precompiled` is empty, or comes from a parser with
   // the same arguments. Every path that is looked up on disk is recorded in `inputs`.
   static llvm::Expected<Parser> start(const std::vector<std::string>& arguments, FileView files,
-                                      base::Inputs& inputs, llvm::StringRef precompiled = "");
+                                      base::Inputs& inputs, LibraryReading reading = {},
+                                      llvm::StringRef precompiled = "");
   Parser(Parser&&) noexcept;
   Parser& operator=(Parser&&) noexcept;
   ~Parser();
@@ -41,9 +46,19 @@ class Parser {
 
   // Adds the project's folders, once: `first` in front of the libraries', and `last` behind them.
   void search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::string> last);
-  void treat_library_bodies(LibraryBodies how);
+
+  // When libraries are read lazily, nothing is parsed before `catch_up` or `finish`, and a class gets only
+  // the members that have been mentioned or expected by then.
+  void expect(const clang::IdentifierInfo& name, bool only_as_member);
+  void catch_up();
+  bool missed_a_member() const;
+
+  // `hook` gets the start of each declaration at the top level, and at last an invalid location.
+  void before_each_declaration(std::function<void(clang::SourceLocation)> hook);
 
   clang::Preprocessor& preprocessor();
+  clang::ASTContext& ast();
+  bool is_precompiled() const;
   const std::vector<Problem>& problems() const;
 
   // All that has been read, as a precompiled header. The parser is of no further use.

@@ -24,6 +24,12 @@ inline int nesting_change(const clang::Token& token) {
          int{token.isOneOf(tok::r_paren, tok::r_square, tok::r_brace)};
 }
 
+// Whether a declaration can follow these tokens, if their brackets are closed.
+inline bool ends_declaration(const Tokens& tokens) {
+  return tokens.empty() || tokens.back().isAnnotation() ||
+         tokens.back().isOneOf(clang::tok::semi, clang::tok::r_brace);
+}
+
 // How many angle brackets the lexer has joined in this token.
 inline int opening_angles(const clang::Token& token) {
   namespace tok = clang::tok;

@@ -28,8 +28,20 @@ class MacroSwitch : public clang::PPCallbacks {
 
   void FileChanged(clang::SourceLocation at, FileChangeReason /*reason*/,
                    clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) override {
+    switch_to(!clang::SrcMgr::isSystem(kind), at);
+  }
+
+  // A header of the prelude brings its macros without being entered.
+  void FileSkipped(const clang::FileEntryRef& /*file*/, const clang::Token& name,
+                   clang::SrcMgr::CharacteristicKind kind) override {
+    if (!in_project_ || !clang::SrcMgr::isSystem(kind)) return;
+    switch_to(/*in_project=*/false, name.getLocation());
+    switch_to(/*in_project=*/true, name.getLocation());
+  }
+
+ private:
+  void switch_to(bool in_project, clang::SourceLocation at) {
     const clang::SourceManager& sources = preprocessor_.getSourceManager();
-    const bool in_project = !clang::SrcMgr::isSystem(kind);
     if (in_project == in_project_) return;
     if (macros_.empty()) list_macros();
     in_project_ = in_project;
@@ -44,7 +56,6 @@ class MacroSwitch : public clang::PPCallbacks {
     }
   }
 
- private:
   void define(clang::IdentifierInfo* name, const clang::MacroInfo* current, clang::MacroInfo* wanted,
               clang::SourceLocation at) {
     if (wanted == current) return;

@@ -1,11 +1,9 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Preprocessor.h>
-#include <llvm/Support/Path.h>
 
 #include "catalog/features.h"
 #include "catalog/guards.h"
 #include "frontend/passes/pass.h"
-#include "frontend/sharing/preludes.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -82,7 +80,6 @@ class ConditionWatcher : public clang::PPCallbacks {
                           llvm::StringRef /*folder*/, llvm::StringRef /*relative*/,
                           const clang::Module* /*module*/, bool /*imported*/,
                           clang::SrcMgr::CharacteristicKind kind) override {
-    if (file) included_.insert(&file->getFileEntry());
     if (file && clang::SrcMgr::isSystem(kind) && in_project(spelling.getBegin()) &&
         !sources_.isWrittenInCommandLineFile(spelling.getBegin()))
       facts_.library_headers.push_back(
@@ -106,22 +103,6 @@ class ConditionWatcher : public clang::PPCallbacks {
            !sources_.isWrittenInScratchSpace(macro->getDefinitionLoc());
   }
 
-  // Whether the prelude has brought a macro of one of NVIDIA's libraries that the file has not included so
-  // far.
-  bool is_ahead_of_time(const clang::MacroInfo& macro) const {
-    llvm::StringRef header;
-    for (clang::FileID file = sources_.getFileID(macro.getDefinitionLoc()); file.isValid();
-         file = sources_.getFileID(sources_.getIncludeLoc(file))) {
-      const clang::OptionalFileEntryRef entry = sources_.getFileEntryRefForID(file);
-      if (!entry)
-        return sources_.getBufferName(sources_.getLocForStartOfFile(file)) == kPrelude &&
-               is_nvidia_c_header(header);
-      if (included_.contains(&entry->getFileEntry())) break;
-      header = llvm::sys::path::filename(entry->getName());
-    }
-    return false;
-  }
-
   static bool is_target_macro(const clang::IdentifierInfo* name) {
     const llvm::StringRef text = name->getName();
     return (text.starts_with("__CUDA_ARCH") || text.starts_with("_NV_TARGET_BOOL")) &&
@@ -140,8 +121,7 @@ class ConditionWatcher : public clang::PPCallbacks {
       condition.asks_target = true;
     } else {
       condition.text += macro ? "1 " : "0 ";
-      condition.asks_library |=
-          is_from_library(macro) && (may_vary(name->getName()) || is_ahead_of_time(*macro));
+      condition.asks_library |= is_from_library(macro) && may_vary(name->getName());
       if (!macro) add_undefined(condition, name);
     }
   }
@@ -228,7 +208,6 @@ class ConditionWatcher : public clang::PPCallbacks {
   llvm::DenseSet<SourceLocation> open_device_guards_;
   llvm::DenseSet<SourceLocation> open_doubtful_guards_;
   llvm::DenseMap<const clang::IdentifierInfo*, SourceLocation> asked_unknown_;  // the latest guard to ask
-  llvm::DenseSet<const clang::FileEntry*> included_;
   bool misses_header_ = false;
   bool expanding_ = false;
 };

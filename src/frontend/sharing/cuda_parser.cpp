@@ -5,23 +5,25 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/jobs/serial.h"
+#include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
 
 namespace kernfit::frontend {
 
 struct CudaParser::Stage {
   base::Step step;
-  std::function<llvm::Error()> take;
+  std::function<llvm::Error()> run;
   bool optional = false;  // the file would do it anyway
 };
 
-namespace {
+struct CudaParser::Isolation {
+  HeaderGraph graph;
+  bool recording = false;
+  Mentions mentions;
+  Visibility* visibility = nullptr;  // owned by the preprocessor
+};
 
-// Nearly every file of a project that has <vector> would instantiate some of these again.
-constexpr llvm::StringLiteral kCommonInstances = R"(
-static_assert(sizeof(std::vector<int>) && sizeof(std::vector<float>) && sizeof(std::vector<double>) &&
-              sizeof(std::vector<size_t>));
-)";
+namespace {
 
 template <class... Values>
 uint64_t step_id(const Values&... values) {
@@ -30,131 +32,183 @@ uint64_t step_id(const Values&... values) {
 
 std::string library_include(llvm::StringRef header) { return formatted("#include <{0}>\n", header); }
 
-std::vector<base::Step> steps_in(const auto& plan) {
-  std::vector<base::Step> steps;
-  steps.reserve(plan.size());
-  for (const auto& stage : plan) steps.push_back(stage.step);
-  return steps;
-}
-
-llvm::Error take(const auto& plan, size_t begin, size_t end) {
+llvm::Error run(const auto& plan, size_t begin, size_t end) {
   for (size_t index = begin; index < end; ++index)
-    if (llvm::Error error = plan[index].take()) return error;
+    if (llvm::Error error = plan[index].run()) return error;
   return llvm::Error::success();
 }
 
 }  // namespace
 
-CudaParser::Plan CudaParser::plan(const Prelude& prelude) {
-  Plan stages{{{.id = step_id(*prelude.dialect, prelude.inputs_id), .checkpoint = true},
-               [this, prelude] { return start(prelude); }}};
-  for (const Headers& layer : prelude.layers)
-    stages.push_back(
-        {{.id = step_id(layer), .checkpoint = true}, [this, &layer] { return read_layer(layer); }});
-  return stages;
-}
+CudaParser::CudaParser(const Preludes& preludes, const base::FileStore& store)
+    : preludes_(preludes), store_(store), isolation_(std::make_unique<Isolation>()) {}
+CudaParser::~CudaParser() = default;
 
 CudaParser::Plan CudaParser::plan(const CudaParse& parse) {
   const auto& [file, pass, needs] = parse;
-  const bool has_prelude = needs.has_prelude();
-  Plan stages = has_prelude ? plan(*file.prelude) : plan(Prelude{file.dialect});
+  Plan stages;
+  plan_prelude(parse, stages);
   const flags::CompileFlags& flags = file.flags;
   // A file that does not share has flags like no other's.
-  const uint64_t flags_id = step_id(pass, project_macros(flags), flags.include_dirs, flags.forced_includes,
-                                    file.includes.guessed_dirs, needs.legacy, needs.library_bodies,
-                                    needs.sharing == Sharing::nothing ? file.path : std::string());
+  const uint64_t flags_id =
+      step_id(pass, project_macros(flags), flags.include_dirs, flags.forced_includes,
+              file.includes.guessed_dirs, needs.legacy, needs.shared ? std::string() : file.path);
   constexpr size_t kIncludeCost = 16 << 10;
-  stages.push_back({{flags_id, (flags.forced_includes.size() + needs.legacy.size()) * kIncludeCost}, [&] {
-                      read_flags(parse);
-                      return llvm::Error::success();
-                    }});
-  for (const LeadingHeader& header : file.includes.leading) {
-    // What the prelude has needs no step, unless a later header may ask whether it has been included.
-    if (has_prelude && header.of_library && belongs_in_prelude(header.name) &&
-        !is_nvidia_c_header(header.name))
-      continue;
-    const auto read = [&]() -> llvm::Error {
-      if (!header.of_library) return parser_->read_header(header.name);
-      parser_->read_library_text(library_include(header.name));
-      return llvm::Error::success();
-    };
-    stages.push_back({{step_id(header.name), header.bytes}, read, /*optional=*/true});
-  }
+  stages.push_back(
+      {{flags_id, needs.shared * (flags.forced_includes.size() + needs.legacy.size()) * kIncludeCost}, [&] {
+         read_flags(parse);
+         return llvm::Error::success();
+       }});
+  if (needs.shared) plan_leading_headers(file, stages);
   return stages;
 }
 
-llvm::Error CudaParser::start(const Prelude& prelude) {
-  const Dialect& dialect = *prelude.dialect;
+void CudaParser::plan_prelude(const CudaParse& parse, Plan& stages) {
+  const Prelude& prelude = *parse.file.prelude;
+  const bool is_precompiled = parse.needs.shared && !prelude.precompiled.empty();
+  const LibraryReading reading = is_precompiled ? LibraryReading() : parse.needs.libraries;
+  const auto add = [&](uint64_t id, std::function<llvm::Error()> run) {
+    stages.push_back({{.id = id, .checkpoint = true}, std::move(run)});
+  };
+  add(step_id(*prelude.dialect, reading, is_precompiled ? prelude.inputs_id : 0), [=, this, &prelude] {
+    return start(*prelude.dialect, reading, is_precompiled ? prelude.precompiled : "");
+  });
+  if (!parse.needs.shared) return;
+  if (!is_precompiled)
+    for (const Layer& layer : prelude.layers)
+      add(step_id(layer), [this, &layer] { return read_layer(layer); });
+  add(reinterpret_cast<uintptr_t>(&prelude), [this, &prelude] { return isolate(prelude); });
+}
+
+// To include a header of the prelude costs nothing, and the order among such includes does not matter.
+void CudaParser::plan_leading_headers(const CudaFile& file, Plan& stages) {
+  std::set<std::string> from_prelude;
+  for (const LeadingHeader& header : file.includes.leading) {
+    if (header.of_library && belongs_in_prelude(header.name)) {
+      from_prelude.insert(header.name);
+      continue;
+    }
+    const auto read = [this, &header, from_prelude]() -> llvm::Error {
+      std::string text;
+      for (const std::string& earlier : from_prelude) text += library_include(earlier);
+      parser_->read_library_text(text + (header.of_library ? library_include(header.name) : ""));
+      return header.of_library ? llvm::Error::success() : parser_->read_header(header.name);
+    };
+    stages.push_back(
+        {{step_id(std::exchange(from_prelude, {}), header.name), header.bytes}, read, /*optional=*/true});
+  }
+}
+
+llvm::Error CudaParser::start(const Dialect& dialect, LibraryReading reading, llvm::StringRef precompiled) {
   auto started =
       Parser::start(dialect.arguments, {.store = store_, .library_dirs = dialect.library_dirs, .cuda = true},
-                    inputs_, prelude.precompiled);
+                    inputs_, reading, precompiled);
   if (!started) return started.takeError();
   parser_ = std::move(*started);
-  prelude_inputs_ = prelude.inputs_id;
-  if (prelude.precompiled.empty()) {
-    parser_->read_library_text(include_directives((kBuiltinRoot + "/nvcc.h").str()));
+  doubts_.lazy = reading.lazy;
+  if (!precompiled.empty()) return llvm::Error::success();
+  parser_->read_library_text(include_directives((kBuiltinRoot + "/nvcc.h").str()));
+  record_headers(parser_->preprocessor(), isolation_->graph, isolation_->recording);
+  return llvm::Error::success();
+}
+
+llvm::Error CudaParser::read_layer(const Layer& layer) {
+  std::string text;
+  std::string afterwards;
+  for (const llvm::StringRef setting : layer.settings) {
+    const llvm::StringRef name = setting.split(' ').first;
+    isolation_->graph.configuration.insert(name.str());
+    text += formatted("#define {0}\n", setting);
+    afterwards += formatted("#undef {0}\n", name);
+  }
+  for (const std::string& header : layer.headers) text += library_include(header);
+  const size_t problems_before = parser_->problems().size();
+  isolation_->recording = true;
+  parser_->read_library_text(text + afterwards);
+  isolation_->recording = false;
+  if (parser_->problems().size() > problems_before)
+    return failure("{0}", parser_->problems().front().message);
+  return llvm::Error::success();
+}
+
+// Parses what any of the files may need of the prelude, and hides it.
+llvm::Error CudaParser::isolate(const Prelude& prelude) {
+  auto& [graph, recording, mentions, visibility] = *isolation_;
+  clang::Preprocessor& preprocessor = parser_->preprocessor();
+  for (const llvm::StringRef path : prelude.project_files)
+    mentions.add(path, store_.read_or_empty(path), preprocessor);
+  mentions.add("", macro_directives(llvm::to_vector(prelude.macros)), preprocessor);
+  for (const auto& [name, only_as_member] : mentions.all()) parser_->expect(*name, only_as_member);
+  parser_->catch_up();
+  if (!parser_->problems().empty()) return failure("{0}", parser_->problems().front().message);
+
+  if (parser_->is_precompiled()) {
+    graph = base::from_bytes<HeaderGraph>(prelude.header_graph);
+    prelude_inputs_ = prelude.inputs_id;
+  } else {
     set_inputs_aside();
   }
+  auto hiding = std::make_unique<Visibility>(parser_->ast(), preprocessor, graph, mentions);
+  visibility = hiding.get();
+  preprocessor.addPPCallbacks(std::move(hiding));
+  parser_->before_each_declaration(std::bind_front(&Visibility::parser_is_at, visibility));
   return llvm::Error::success();
 }
 
-llvm::Error CudaParser::read_layer(const Headers& headers) {
-  std::string text;
-  for (const std::string& header : headers) text += library_include(header);
-  if (headers.contains("vector")) text += kCommonInstances;
-  const size_t problems_before = parser_->problems().size();
-  parser_->read_library_text(text, kPrelude);
-  if (parser_->problems().size() > problems_before) return failure("{0}", parser_->problems().back().message);
-  set_inputs_aside();
-  return llvm::Error::success();
-}
-
-void CudaParser::set_inputs_aside() {
-  base::merge(library_inputs_, std::exchange(inputs_, {}));
-  prelude_inputs_ = preludes_.keep_inputs(library_inputs_);
-}
+void CudaParser::set_inputs_aside() { prelude_inputs_ = preludes_.keep_inputs(std::exchange(inputs_, {})); }
 
 void CudaParser::read_flags(const CudaParse& parse) {
   const auto& [file, pass, needs] = parse;
+  if (!needs.shared) set_inputs_aside();
   std::vector<std::string> macros = project_macros(file.flags);
   for (const std::string& macro : needs.legacy) macros.push_back("-D" + macro);
   parser_->read_command_line(macro_directives(macros));
-  // It defines `assert` anew each time, and the prelude has read it without NDEBUG.
+  // It defines `assert` anew each time, and nvcc's own header has read it without NDEBUG.
   if (parser_->preprocessor().isMacroDefined("NDEBUG"))
     parser_->read_library_text(library_include("assert.h"));
   if (!needs.legacy.empty())
     parser_->read_library_text(include_directives((kBuiltinRoot + "/legacy.h").str()));
-  parser_->treat_library_bodies(needs.library_bodies ? LibraryBodies::parse : LibraryBodies::skip);
   parser_->search_also(file.flags.include_dirs, file.includes.guessed_dirs);
   define_pass_macros(parser_->preprocessor(), pass);
   watch_conditions(parser_->preprocessor(), pass.target, facts_);
   parser_->read_command_line(include_directives(file.flags.forced_includes));
 }
 
-std::vector<base::Step> CudaParser::steps_of(const CudaParse& parse) { return steps_in(plan(parse)); }
-std::vector<base::Step> CudaParser::steps_of(const Prelude& prelude) { return steps_in(plan(prelude)); }
-
-llvm::Error CudaParser::take_steps(const CudaParse& parse, size_t begin, size_t end) {
-  return take(plan(parse), begin, end);
-}
-llvm::Error CudaParser::take_steps(const Prelude& prelude, size_t begin, size_t end) {
-  return take(plan(prelude), begin, end);
+std::vector<base::Step> CudaParser::steps_of(const CudaParse& parse) {
+  std::vector<base::Step> steps;
+  for (const Stage& stage : plan(parse)) steps.push_back(stage.step);
+  return steps;
 }
 
-llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t taken) {
+llvm::Error CudaParser::run_steps(const CudaParse& parse, size_t begin, size_t end) {
+  if (llvm::Error error = run(plan(parse), begin, end)) return error;
+  if (isolation_->visibility) parser_->catch_up();
+  return llvm::Error::success();
+}
+
+llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t done) {
   const Plan stages = plan(parse);
   const size_t required = std::ranges::find_if(stages, &Stage::optional) - stages.begin();
-  if (llvm::Error error = take(stages, taken, required)) return error;
+  if (llvm::Error error = run(stages, done, required)) return error;
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
   take_pass_problems(*parsed, facts_);
+  if (const Visibility* visibility = isolation_->visibility)
+    doubts_.unfaithful = !visibility->is_faithful(parsed->problems) ||
+                         (!parsed->problems.empty() && parser_->missed_a_member());
   forgive_unmodelled(*parsed);
   return parsed;
 }
 
 void CudaParser::precompile(const Prelude& prelude) {
-  if (parser_->problems().empty())
-    preludes_.keep_precompiled(prelude, parser_->precompiled(), prelude_inputs_);
+  llvm::Error error = start(*prelude.dialect, {}, "");
+  for (const Layer& layer : prelude.layers)
+    if (!error) error = read_layer(layer);
+  if (llvm::errorToBool(std::move(error)) || !parser_->problems().empty())
+    return preludes_.give_up_precompiling(prelude);
+  set_inputs_aside();
+  preludes_.keep_precompiled(prelude, parser_->precompiled(), base::to_bytes(isolation_->graph),
+                             prelude_inputs_);
 }
 
 }  // namespace kernfit::frontend

@@ -28,17 +28,17 @@ struct CudaParse {
 // own header, the prelude, the flags and target, and each of the headers that the file begins with.
 class CudaParser {
  public:
-  CudaParser(const Preludes& preludes, const base::FileStore& store) : preludes_(preludes), store_(store) {}
+  CudaParser(const Preludes& preludes, const base::FileStore& store);
+  ~CudaParser();
 
   std::vector<base::Step> steps_of(const CudaParse& parse);
-  llvm::Error take_steps(const CudaParse& parse, size_t begin, size_t end);
+  llvm::Error run_steps(const CudaParse& parse, size_t begin, size_t end);
 
-  // Reads the file after the first `taken` steps. The result lives as long as this object.
-  llvm::Expected<Parsed> finish(const CudaParse& parse, size_t taken);
+  // Reads the file after the first `done` steps. The result lives as long as this object.
+  llvm::Expected<Parsed> finish(const CudaParse& parse, size_t done);
+  ParseDoubts doubts() const { return doubts_; }
 
-  // The same for writing a prelude to the cache as a precompiled header.
-  std::vector<base::Step> steps_of(const Prelude& prelude);
-  llvm::Error take_steps(const Prelude& prelude, size_t begin, size_t end);
+  // Writes a prelude to the cache as a precompiled header. It shares no steps.
   void precompile(const Prelude& prelude);
 
   PassFacts& facts() { return facts_; }
@@ -48,21 +48,25 @@ class CudaParser {
 
  private:
   struct Stage;
+  struct Isolation;
   using Plan = std::vector<Stage>;
 
-  Plan plan(const Prelude& prelude);
   Plan plan(const CudaParse& parse);
-  llvm::Error start(const Prelude& prelude);
-  llvm::Error read_layer(const Headers& headers);
+  void plan_prelude(const CudaParse& parse, Plan& stages);
+  void plan_leading_headers(const CudaFile& file, Plan& stages);
+  llvm::Error start(const Dialect& dialect, LibraryReading reading, llvm::StringRef precompiled);
+  llvm::Error read_layer(const Layer& layer);
+  llvm::Error isolate(const Prelude& prelude);
   void set_inputs_aside();
   void read_flags(const CudaParse& parse);
 
   const Preludes& preludes_;
   const base::FileStore& store_;
   base::Inputs inputs_;
-  base::Inputs library_inputs_;
   uint64_t prelude_inputs_ = 0;
   PassFacts facts_;
+  ParseDoubts doubts_;
+  std::unique_ptr<Isolation> isolation_;
   std::optional<Parser> parser_;
 };
 

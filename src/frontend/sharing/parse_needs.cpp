@@ -40,42 +40,37 @@ bool awaits_library_instantiation(const Function& function) {
   return !instantiated && !DoubleFinder().TraverseStmt(function.decl->getBody());
 }
 
-// The prelude's headers come earlier than the file asks for them, and some are not asked for at all. That
-// shows as an error. After a missing header, errors are to be expected either way.
-bool may_blame_prelude(const Parsed& parsed) {
-  return !parsed.problems.empty() && llvm::none_of(parsed.problems, is_missing_header);
-}
-
 // A library's header is read ahead without knowing whether it has a guard.
-bool may_blame_leading_headers(const Parsed& parsed) {
-  return llvm::any_of(parsed.problems,
-                      [](const Problem& problem) { return problem.message.starts_with("redefinition"); });
-}
+bool may_blame_leading_headers(const Problem& problem) { return problem.message.starts_with("redefinition"); }
 
 }  // namespace
 
-bool ParseNeeds::share_less() {
-  if (sharing == Sharing::nothing) return false;
-  sharing = has_prelude() ? Sharing::leading_headers : Sharing::nothing;
+bool ParseNeeds::fall_back(bool in_shared_step) {
+  return (in_shared_step && std::exchange(shared, false)) || std::exchange(libraries.lazy, false);
+}
+
+bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
+  if (ask_for_legacy(parsed, needs)) return false;
+  if (!needs.libraries.bodies && llvm::any_of(parsed.functions, awaits_library_instantiation)) {
+    needs.libraries.bodies = true;
+    needs.shared = false;
+    return false;
+  }
+  if (needs.shared && (doubts.unfaithful || llvm::any_of(parsed.problems, may_blame_leading_headers))) {
+    needs.shared = false;
+    return false;
+  }
+  // After a missing header, errors are to be expected either way.
+  if (doubts.lazy && !parsed.problems.empty() && llvm::none_of(parsed.problems, is_missing_header)) {
+    needs.libraries.lazy = false;
+    return false;
+  }
   return true;
 }
 
-bool accept_parse(const Parsed& parsed, ParseNeeds& needs) {
-  if (ask_for_legacy(parsed, needs)) return false;
-  if (!needs.library_bodies && llvm::any_of(parsed.functions, awaits_library_instantiation)) {
-    needs.library_bodies = true;
-    return false;
-  }
-  if (needs.has_prelude() && !needs.has_blamed_prelude && may_blame_prelude(parsed)) {
-    needs.has_blamed_prelude = true;
-    needs.problems_with_prelude = parsed.problems.size();
-    return !needs.share_less();
-  }
-  if (!needs.has_prelude() && may_blame_leading_headers(parsed) && needs.share_less()) return false;
-  if (const size_t before = std::exchange(needs.problems_with_prelude, 0);
-      before && parsed.problems.size() >= before)
-    needs.sharing = Sharing::prelude;
-  return true;
+ParseNeeds first_needs() {
+  if (llvm::StringRef(std::getenv("KERNFIT_PARSE")) == "plain") return {.libraries = {}, .shared = false};
+  return {};
 }
 
 }  // namespace kernfit::frontend

@@ -1,33 +1,37 @@
-// A file is first parsed the quick way: after a prelude of library headers, without their function bodies,
-// and without what later toolkits removed. Where that may differ from what nvcc sees, it is parsed again.
+// A file is first parsed the quick way: after a shared prelude, with only the library declarations that it
+// mentions, without their function bodies, and without what later toolkits removed. Where that may differ
+// from what nvcc sees, it is parsed again with fewer of these short cuts.
 #pragma once
 
-#include <optional>
 #include <set>
 #include <string>
 
-#include "frontend/parser/parsed.h"
+#include "frontend/parser/parser.h"
 
 namespace kernfit::frontend {
 
-// How much a file's parse takes over from those of other files.
-enum class Sharing { prelude, leading_headers, nothing };
-
-// What the parses of a file have shown that it needs, so that those of other passes need not find out again.
+// What the parses of a file have shown that it needs, so that those for other targets need not find out
+// again.
 struct ParseNeeds {
   std::set<std::string> legacy;  // macros that ask builtin/legacy.h for its declarations
-  bool library_bodies = false;
-  Sharing sharing = Sharing::prelude;
-  bool has_blamed_prelude = false;
-  size_t problems_with_prelude = 0;  // while the file is being tried without it
+  LibraryReading libraries{.lazy = true};
+  bool shared = true;  // it starts from a prelude, and from the leading headers of other files
 
-  bool has_prelude() const { return sharing == Sharing::prelude && !library_bodies; }
-  // False if there is nothing left to give up.
-  bool share_less();
+  // For a parse that died or failed. False if there is no short cut left to give up.
+  bool fall_back(bool in_shared_step);
+};
+
+// What may have gone wrong with the short cuts of a parse.
+struct ParseDoubts {
+  bool lazy = false;        // library declarations were left out
+  bool unfaithful = false;  // the prelude was not what the file would have read for itself
 };
 
 // Whether a parse that was made with `needs` will do. If not, `needs` change for the next. This cannot go on
 // for ever.
-bool accept_parse(const Parsed& parsed, ParseNeeds& needs);
+bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs);
+
+// KERNFIT_PARSE=plain gives up every short cut from the start, to check them against.
+ParseNeeds first_needs();
 
 }  // namespace kernfit::frontend

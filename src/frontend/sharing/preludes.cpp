@@ -1,6 +1,8 @@
 #include "frontend/sharing/preludes.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Path.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -11,62 +13,68 @@
 namespace kernfit::frontend {
 namespace {
 
+using base::starts_with_any;
 using base::to_bytes;
 
 constexpr size_t kMaxKnown = 16;
-// For more files than this, loading a prelude costs more than parsing it.
-constexpr size_t kMostLoaders = 12;
-// Beside parsing this many files, precompiling costs little.
-constexpr size_t kManyFiles = 100;
+// For more files than this, loading a precompiled header costs more than reading the prelude.
+constexpr size_t kMostLoaders = 4;
+constexpr size_t kRunsToPrecompile = 3;
 
-using base::starts_with_any;
+// clang-format off
+constexpr llvm::StringRef kTemplateLibraries[] = {
+    "thrust/", "cub/", "cuda/", "cooperative_groups", "ATen/", "c10/", "torch/", "pybind11/", "Eigen/", "glm/",
+    "boost/", "opencv2/", "gtest/", "cutlass/", "cute/"};
+constexpr llvm::StringRef kPlainHeaders[] = {
+    "ctype.h", "errno.h", "fcntl.h", "float.h", "inttypes.h", "limits.h", "malloc.h", "memory.h", "pthread.h",
+    "signal.h", "stdarg.h", "stdbool.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h", "unistd.h",
+    "sys/stat.h", "sys/time.h", "sys/types.h", "omp.h", "cuda.h", "cuda_fp", "cuda_bf16.h", "cuda_pipeline.h",
+    "cuda_profiler_api.h", "cuComplex.h", "math_constants.h", "mma.h", "cublas_v2.h", "cublasLt.h", "curand",
+    "cufft.h", "cusparse", "cusolver", "cudnn.h", "nccl.h", "npp", "nvtx3/nvToolsExt"};
+// clang-format on
 
-// Template libraries, which would slow the start of every file that does not use them.
+// These would slow every file that does not use them. A full path is that of a library inside the project.
 bool is_heavy(llvm::StringRef header) {
-  return starts_with_any(header, {"thrust/", "cub/", "cuda/", "ATen/", "c10/", "torch/", "pybind11/",
-                                  "Eigen/", "boost/", "opencv2/", "gtest/", "cutlass/", "cute/"});
+  return starts_with_any(header, kTemplateLibraries) || header.starts_with("/") ||
+         llvm::is_contained({".hpp", ".hxx", ".hh", ".cuh"}, llvm::sys::path::extension(header));
 }
 
-struct Known {
-  Headers headers;
+struct Precompiled {
+  std::set<std::string> headers;
   uint64_t inputs_id = 0;
 };
 
-Headers all_headers(const Prelude& prelude) {
-  Headers headers;
-  for (const Headers& layer : prelude.layers) headers.insert(layer.begin(), layer.end());
+std::set<std::string> all_headers(const Prelude& prelude) {
+  std::set<std::string> headers;
+  for (const Layer& layer : prelude.layers) headers.insert(layer.headers.begin(), layer.headers.end());
   return headers;
 }
 
-// The key of the list of precompiled preludes that could stand in for this one, the newest first.
-std::string index_key(const Prelude& prelude) {
-  return "preludes" + to_bytes(*prelude.dialect, llvm::any_of(all_headers(prelude), is_heavy));
+// Equal for preludes of which the larger can stand in for the smaller.
+std::string family_of(const Prelude& prelude) {
+  return to_bytes(*prelude.dialect, llvm::any_of(all_headers(prelude), is_heavy),
+                  prelude.layers.empty() ? std::set<std::string>() : prelude.layers.back().settings);
 }
 
 std::string inputs_key(uint64_t id) { return "inputs" + to_bytes(id); }
 
-std::vector<Known> known_like(const Prelude& prelude, const base::Cache& cache) {
-  const base::Cache::Entry entry = cache.load(index_key(prelude));
-  return entry ? base::from_bytes<std::vector<Known>>(entry.bytes) : std::vector<Known>();
+template <class Value>
+Value load_or_empty(const base::Cache& cache, const std::string& key) {
+  const base::Cache::Entry entry = cache.load(key);
+  return entry ? base::from_bytes<Value>(entry.bytes) : Value();
 }
 
 }  // namespace
 
-// Headers that are slow to parse, and harmless to a file that did not ask for them. Those of POSIX, X11 and
-// OpenGL are not: they define macros with everyday names, or must come in a certain order.
+// Other headers, such as those of X11 and OpenGL, must come in a certain order, or have no guard.
 bool belongs_in_prelude(llvm::StringRef header) {
-  const bool standard_cxx = header.find_first_of("./") == llvm::StringRef::npos;
+  const bool standard_cxx = header.find_first_of("./") == llvm::StringRef::npos && header != "cassert";
   return standard_cxx || is_heavy(header) || header.ends_with("mmintrin.h") ||
-         starts_with_any(header, {"cuda_pipeline.h", "cooperative_groups", "mma.h"}) ||
-         is_nvidia_c_header(header);
-}
-
-bool is_nvidia_c_header(llvm::StringRef header) {
-  return starts_with_any(header, {"cuda.h", "cuda_fp", "cuda_bf16.h", "cublas_v2.h", "cublasLt.h", "curand",
-                                  "cufft.h", "cusparse", "cusolver", "cudnn.h", "nccl.h", "npp"});
+         starts_with_any(header, kPlainHeaders);
 }
 
 uint64_t Preludes::keep_inputs(const base::Inputs& inputs) const {
+  if (!cache_.keeps()) return 0;
   const std::string list = to_bytes(inputs);
   const uint64_t id = base::content_hash(list);
   cache_.store(inputs_key(id), list);
@@ -82,60 +90,95 @@ bool Preludes::is_current(uint64_t inputs_id) {
   return verdict->second;
 }
 
-void Preludes::keep_precompiled(const Prelude& prelude, llvm::StringRef bytes, uint64_t inputs_id) const {
-  const Known made{all_headers(prelude), inputs_id};
-  cache_.store(to_bytes(*prelude.dialect, made), bytes);
-  std::vector<Known> known = known_like(prelude, cache_);
+void Preludes::keep_precompiled(const Prelude& prelude, llvm::StringRef bytes, llvm::StringRef header_graph,
+                                uint64_t inputs_id) const {
+  const std::string family = family_of(prelude);
+  const Precompiled made{all_headers(prelude), inputs_id};
+  cache_.store("precompiled" + to_bytes(family, made), bytes);
+  cache_.store("graph" + to_bytes(family, made), header_graph);
+  auto known = load_or_empty<std::vector<Precompiled>>(cache_, "preludes" + family);
   known.insert(known.begin(), made);
   known.resize(std::min(known.size(), kMaxKnown));
-  cache_.store(index_key(prelude), to_bytes(known));
+  cache_.store("preludes" + family, to_bytes(known));
+  cache_.store("runs" + family, to_bytes(std::set<pid_t>()));
 }
 
-// The smallest that has all the wanted headers.
-const Prelude* Preludes::find_precompiled(const Prelude& wanted) {
-  std::vector<Known> candidates = known_like(wanted, cache_);
-  std::ranges::stable_sort(candidates, {}, [](const Known& known) { return known.headers.size(); });
-  const Headers headers = all_headers(wanted);
-  for (const Known& known : candidates) {
+// Takes the smallest that has all the headers.
+bool Preludes::load_precompiled(Prelude& prelude) {
+  const std::string family = family_of(prelude);
+  auto candidates = load_or_empty<std::vector<Precompiled>>(cache_, "preludes" + family);
+  std::ranges::stable_sort(candidates, {}, [](const Precompiled& known) { return known.headers.size(); });
+  const std::set<std::string> headers = all_headers(prelude);
+  for (const Precompiled& known : candidates) {
     if (!std::ranges::includes(known.headers, headers) || !is_current(known.inputs_id)) continue;
-    if (base::Cache::Entry entry = cache_.load(to_bytes(*wanted.dialect, known)))
-      return &preludes_.emplace_back(wanted.dialect, std::vector<Headers>(),
-                                     loaded_.emplace_back(std::move(entry)).bytes, known.inputs_id);
+    base::Cache::Entry bytes = cache_.load("precompiled" + to_bytes(family, known));
+    base::Cache::Entry graph = cache_.load("graph" + to_bytes(family, known));
+    if (!bytes || !graph) continue;
+    prelude.precompiled = loaded_.emplace_back(std::move(bytes)).bytes;
+    prelude.header_graph = loaded_.emplace_back(std::move(graph)).bytes;
+    prelude.inputs_id = known.inputs_id;
+    return true;
   }
-  return nullptr;
+  return false;
 }
 
-// An empty list of known preludes records that one was asked for.
-bool Preludes::is_time_to_precompile(const Prelude& prelude, size_t files) {
-  if (precompile_at_once_ || files >= kManyFiles) return cache_.keeps();
-  const std::string key = index_key(prelude);
-  if (!cache_.load(key) && first_asked_now_.insert(key).second)
-    cache_.store(key, to_bytes(std::vector<Known>()));
-  return !first_asked_now_.contains(key);
+// Runs are told apart by their process, as --fix analyses a file several times. A prelude that has errors is
+// tried only once.
+bool Preludes::is_time_to_precompile(const Prelude& prelude) const {
+  const std::string tried = "tried" + to_bytes(*prelude.dialect, prelude.layers);
+  if (!cache_.keeps() || cache_.load(tried)) return false;
+  const std::string key = "runs" + family_of(prelude);
+  auto runs = load_or_empty<std::set<pid_t>>(cache_, key);
+  runs.insert(getpid());
+  if (precompile_at_once_ || runs.size() >= kRunsToPrecompile) return true;
+  cache_.store(key, to_bytes(runs));
+  return false;
 }
 
-void Preludes::expect(PreludeNeed need) {
-  Layers& layers = layers_[need.dialect];
-  for (const std::string& header : llvm::make_filter_range(*need.library_headers, belongs_in_prelude))
-    (is_heavy(header) ? layers.heavy : layers.light).insert(header);
+void Preludes::give_up_precompiling(const Prelude& prelude) const {
+  cache_.store("tried" + to_bytes(*prelude.dialect, prelude.layers), "");
 }
+
+Preludes::Settings Preludes::settings_of(const Includes& includes) {
+  return llvm::any_of(includes.library_headers, is_heavy) ? Settings(includes.library_settings)
+                                                          : std::nullopt;
+}
+
+void Preludes::Headers::add(const Includes& includes) {
+  const Settings settings = settings_of(includes);
+  for (const std::string& header : llvm::make_filter_range(includes.library_headers, belongs_in_prelude))
+    (is_heavy(header) ? heavy[settings] : light).insert(header);
+}
+
+std::vector<Layer> Preludes::Headers::layers(const Settings& settings) const {
+  std::vector<Layer> result;
+  if (!light.empty()) result.push_back({light});
+  if (settings) result.push_back({heavy.at(settings), *settings});
+  return result;
+}
+
+void Preludes::expect(PreludeNeed need) { expected_[need.dialect].add(*need.includes); }
 
 PreludePlan Preludes::plan(const std::vector<PreludeNeed>& needs) {
-  std::map<std::pair<const Dialect*, bool>, std::vector<size_t>> groups;
-  for (const auto& [index, need] : llvm::enumerate(needs))
-    groups[{need.dialect, llvm::any_of(*need.library_headers, is_heavy)}].push_back(index);
+  std::map<const Dialect*, Headers> needed;
+  std::map<std::pair<const Dialect*, Settings>, std::vector<size_t>> groups;
+  for (const auto& [index, need] : llvm::enumerate(needs)) {
+    needed[need.dialect].add(*need.includes);
+    groups[{need.dialect, settings_of(*need.includes)}].push_back(index);
+  }
   PreludePlan plan{.for_needs = std::vector<const Prelude*>(needs.size())};
   for (const auto& [group, users] : groups) {
-    const auto [dialect, heavy] = group;
-    const Layers& layers = layers_.at(dialect);
-    Prelude wanted{dialect, {layers.light, heavy ? layers.heavy : Headers()}};
-    llvm::erase(wanted.layers, Headers());
-    const Prelude* precompiled = find_precompiled(wanted);
-    const Prelude* prelude = precompiled && users.size() <= kMostLoaders
-                                 ? precompiled
-                                 : &preludes_.emplace_back(std::move(wanted));
-    if (!precompiled && is_time_to_precompile(*prelude, users.size())) plan.to_precompile.push_back(prelude);
-    for (const size_t user : users) plan.for_needs[user] = prelude;
+    const auto& [dialect, settings] = group;
+    Prelude& prelude = preludes_.emplace_back(dialect, needed.at(dialect).layers(settings));
+    for (const size_t user : users) {
+      plan.for_needs[user] = &prelude;
+      prelude.project_files.insert(needs[user].includes->project_files.begin(),
+                                   needs[user].includes->project_files.end());
+      prelude.macros.insert(needs[user].macros->begin(), needs[user].macros->end());
+    }
+    if (users.size() > kMostLoaders || load_precompiled(prelude)) continue;
+    const Prelude& for_all = preludes_.emplace_back(dialect, expected_.at(dialect).layers(settings));
+    if (is_time_to_precompile(for_all)) plan.to_precompile.push_back(&for_all);
   }
   return plan;
 }

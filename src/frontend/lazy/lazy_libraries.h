@@ -1,0 +1,126 @@
+// Keeps from Clang's parser the declarations of library headers that the project cannot be using.
+//
+// cuda_runtime.h declares thousands of functions, and <cub/cub.cuh> brings 16 MB of templates. A kernel needs
+// a few dozen of them, yet parsing all would take nearly as long as nvcc's compile. So library headers are
+// only preprocessed, and cut into declarations (declaration.h). Text between brackets is not even
+// preprocessed.
+//
+// A declaration is needed once its name is mentioned: by the project, or by another needed declaration.
+// Members of classes are treated alike. Given
+//
+//   namespace std {
+//   template <class T> struct allocator {...};
+//   template <class T> struct vector { allocator<T> a; size_t size() const; void clear(); };
+//   template <class T> struct list {...};
+//   template <class T> void swap(list<T>&, list<T>&);
+//   }
+//
+// code that says `std::vector<int> v; v.size(); swap(x, y);` gets `allocator`, and `vector` without `clear`.
+// It does not get that `swap`, as no `list` can exist.
+//
+// Leaving out a declaration that is needed after all shows as an error. So a parse with errors is not to be
+// trusted, and is repeated without this (sharing/parse_needs.h).
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <deque>
+#include <map>
+
+#include "frontend/lazy/declaration.h"
+
+namespace kernfit::frontend {
+
+class LazyLibraries {
+ public:
+  // `keep_bodies` is as in ReadingContext.
+  LazyLibraries(clang::Preprocessor& preprocessor, bool keep_bodies);
+
+  // Preprocesses the input to its end. Returns whether it ends between two declarations at the top level.
+  bool read();
+
+  // A name that follows `.` or `->` makes only members needed.
+  void mention(Name name, bool as_member = false);
+
+  // The project's tokens and the needed declarations, as far as an earlier call has not returned them.
+  Tokens take_needed();
+
+  // Whether a member became needed after its class had been returned without it.
+  bool missed_a_member() const { return missed_a_member_; }
+
+ private:
+  // A set of outermost namespaces, such as std and cuda, one bit each. Both have a `tuple`, and a mention of
+  // one should not make the other needed.
+  using Libraries = uint32_t;
+  static constexpr Libraries kGlobal = 1;  // also stands for the namespaces that there are no bits left for
+  static constexpr Libraries kEverywhere = ~Libraries{0};
+
+  struct Namespace {
+    clang::IdentifierInfo* name = nullptr;
+    bool is_inline = false;
+    Libraries library = kGlobal;
+    llvm::DenseSet<Name> functions;
+  };
+  // One `namespace a {` or `extern "C" {`.
+  struct Scope {
+    const Scope* parent = nullptr;
+    Namespace* space = nullptr;     // the innermost one
+    clang::Token label;             // the namespace's name, or the string
+    bool ends_with_parent = false;  // `b` in `namespace a::b {`
+  };
+  struct Node {
+    Declaration declaration;
+    const Scope* scope = nullptr;
+    const Node* owner = nullptr;  // the class, for a member
+    size_t order = 0;
+    bool first_overload = false;
+    bool needed = false;
+    bool returned = false;
+    // Once it is needed: its tokens without placeholders, and the members to put at `members_at`.
+    Tokens expanded;
+    std::vector<Node*> members;
+    size_t members_at = 0;
+  };
+  struct Use {
+    bool mentioned = false;   // if only as a member
+    Libraries sought_in = 0;  // where a mention may find it
+    Libraries library = 0;    // if it is the name of an outermost namespace; everywhere for an alias
+    bool is_class = false;
+    llvm::SmallVector<Node*, 1> waiting;
+  };
+
+  Node& add(const Declaration& declaration);
+  void add_project_code(Tokens tokens);
+  void read_library_declaration();
+  void open_scope(llvm::ArrayRef<clang::Token> tokens);
+  void open_namespace(const clang::Token& name, bool is_inline, bool ends_with_parent);
+
+  void seek(Name name, Libraries where);
+  void mention_all(llvm::ArrayRef<clang::Token> tokens, Libraries around);
+  Name first_unmet_condition(const Node& node);
+  void consider(Node& node);
+  void expand(Node& node);
+  void read_members(Node& node);
+  void settle();
+
+  void move_to_scope(const Scope* from, const Scope* to, Tokens& out) const;
+  static void append(Node& node, Tokens& out);
+
+  TokenSource source_;
+  bool keep_bodies_;
+  std::deque<Node> nodes_;
+  std::deque<Scope> scopes_;
+  std::map<std::pair<const Namespace*, Name>, Namespace> namespaces_;
+  const Scope* scope_;
+  Libraries next_library_ = kGlobal << 1;
+  Libraries open_libraries_ = 0;  // those with a using-directive, through which they may see any other
+  int project_depth_ = 0;         // of the brackets that the project's code has opened
+  llvm::DenseMap<Name, Use> uses_;
+  std::vector<Node*> to_consider_;
+  std::multimap<size_t, Node*> to_expand_;  // by the time of their skipped text
+  std::vector<Node*> to_return_;
+  bool missed_a_member_ = false;
+};
+
+}  // namespace kernfit::frontend

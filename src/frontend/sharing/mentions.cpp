@@ -1,0 +1,47 @@
+#include "frontend/sharing/mentions.h"
+
+#include <clang/Lex/ExternalPreprocessorSource.h>
+#include <clang/Lex/Preprocessor.h>
+
+#include "frontend/parser/nvcc_syntax.h"
+
+namespace kernfit::frontend {
+
+namespace tok = clang::tok;
+
+void Mentions::add(llvm::StringRef path, llvm::StringRef text, clang::Preprocessor& preprocessor) {
+  const clang::LangOptions language = raw_language();
+  clang::Lexer lexer({}, language, text.begin(), text.begin(), text.end());
+  llvm::DenseSet<const clang::IdentifierInfo*> own;
+  bool in_include = false;
+  clang::Token token;
+  for (tok::TokenKind previous = tok::unknown; lexer.LexFromRawLexer(token), token.isNot(tok::eof);
+       previous = token.getKind()) {
+    in_include &= !token.isAtStartOfLine();
+    if (token.isNot(tok::raw_identifier) || in_include) continue;
+    in_include = previous == tok::hash && token.getRawIdentifier() == "include";
+    clang::IdentifierInfo* name = preprocessor.getIdentifierInfo(token.getRawIdentifier());
+    const bool as_member = previous == tok::period || previous == tok::arrow;
+    if (as_member || own.insert(name).second) add(name, as_member, preprocessor);
+  }
+  by_path_[path].assign(own.begin(), own.end());
+}
+
+void Mentions::add(clang::IdentifierInfo* name, bool as_member, clang::Preprocessor& preprocessor) {
+  const auto [entry, is_new] = all_.try_emplace(name, as_member);
+  entry->second &= as_member;
+  if (!is_new) return;
+  if (name->isOutOfDate()) preprocessor.getExternalSource()->updateOutOfDateIdentifier(*name);
+  if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(name))
+    for (const clang::Token& token : macro->tokens())
+      if (token.is(tok::identifier) && !llvm::is_contained(macro->params(), token.getIdentifierInfo()))
+        add(token.getIdentifierInfo(), /*as_member=*/false, preprocessor);
+}
+
+llvm::ArrayRef<const clang::IdentifierInfo*> Mentions::in(llvm::StringRef path) const {
+  const auto found = by_path_.find(path);
+  if (found == by_path_.end()) return {};
+  return found->second;
+}
+
+}  // namespace kernfit::frontend

@@ -203,7 +203,12 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
           row.replacement.starts_with("(") && !row.is_member() ? delete_case(source, token) : std::nullopt;
     if (is_repairable && !use.fix)
       use.fix = text.empty() ? fix_from(row, "delete it", source.erase(match->tokens))
-                             : fix_from(row, "write " + text + (StringRef(text).rtrim().ends_with(",") ? " ...)" : text.ends_with("(") ? "...)" : ""), smallest_edit(source, match->tokens, text));
+                             : fix_from(row,
+                                        "write " + text +
+                                            (StringRef(text).rtrim().ends_with(",") ? " ...)"
+                                             : text.ends_with("(")                  ? "...)"
+                                                                                    : ""),
+                                        smallest_edit(source, match->tokens, text));
     return use;
   }
   return std::nullopt;

@@ -1,0 +1,87 @@
+#include <gmock/gmock.h>
+
+#include "support/workspace.h"
+
+namespace kernfit::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* kKernel = "__global__ void k(float* p) { *p *= 0.1; }\n";
+
+struct Port : testing::Test {
+  Port() {
+    folder.write("Makefile", "a.o: a.cu\n\tnvcc -arch=sm_35 -c a.cu\n");
+    folder.write("a.cu", std::string(kKernel) + "void wait() { cudaThreadSynchronize(); }\n");
+  }
+
+  Outcome port(const std::string& arguments = "") const {
+    return folder.run("kernfit port --gpu H100 --toolkit 13.0 " + arguments);
+  }
+
+  Workspace folder;
+};
+
+TEST_F(Port, RepairsTheBuildAndLeavesPrecisionAlone) {
+  const Outcome first = port();
+  EXPECT_EQ(first.status, 0) << first.out << first.err;
+  EXPECT_THAT(first.out, AllOf(HasSubstr("a.cu:2:15: write cudaDeviceSynchronize"), HasSubstr("\nDone: ")));
+  EXPECT_EQ(folder.read("a.cu"), std::string(kKernel) + "void wait() { cudaDeviceSynchronize(); }\n");
+  EXPECT_THAT(folder.read("Makefile"), AllOf(HasSubstr("sm_90"), Not(HasSubstr("sm_35"))));
+  EXPECT_THAT(port().out, HasSubstr("Fixed 0 findings"));
+}
+
+TEST_F(Port, APreviewGivesThePatchAndTheVerdictThatWouldFollow) {
+  const std::string before = folder.read("a.cu");
+  const Outcome preview = port("--diff");
+  EXPECT_EQ(preview.status, 1);
+  EXPECT_THAT(preview.out, AllOf(testing::StartsWith("--- a/"), HasSubstr("+void wait() { cudaDeviceSync")));
+  EXPECT_THAT(preview.err, HasSubstr("Done: "));
+  EXPECT_EQ(folder.read("a.cu"), before);
+}
+
+TEST_F(Port, SaysWhatIsLeftInOrderOfImportance) {
+  folder.write("a.cu", "#include <absent.h>\n");
+  folder.write("b.cu", "__device__ double atomicAdd(double* p, double v) { return *p += v; }\n");
+  folder.write("z.c", "#include <cudnn.h>\nvoid f() { cudnnGetConvolutionForwardAlgorithm(); }\n");
+  const Outcome outcome = port("--format json");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.findings(), ElementsAre("z.c:2:12 removed-api", "a.cu:1:11 incomplete-analysis"));
+  const llvm::json::Object verdict = *outcome.json().getObject("port");
+  EXPECT_EQ(verdict.getBoolean("done"), false);
+  for (const char* part : {"conditional", "left", "unchecked"})
+    EXPECT_EQ(verdict.getArray(part)->size(), 1U) << part;
+}
+
+TEST_F(Port, IsNotDoneWhileTheUsersCommandFails) {
+  const Outcome outcome = port("--verify false");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("Not done: the command of --verify fails"));
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("cudaDeviceSynchronize"));
+}
+
+TEST_F(Port, KeepsLineEndingsAndAByteOrderMark) {
+  folder.write("a.cu",
+               "\xEF\xBB\xBFtexture<float> t;  // caf\xE9\r\n__global__ void k(float* p) { *p = "
+               "tex1Dfetch(t, 0); }\r\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_EQ(
+      folder.read("a.cu"),
+      "\xEF\xBB\xBF#include \"bindless_textures.h\"\r\n\r\nstatic bindless::texture<float> t;  // caf\xE9\r\n"
+      "__global__ void k(decltype(t)::object t, float* p) { *p = tex1Dfetch(t, 0); }\r\n");
+}
+
+TEST_F(Port, TexturesGiveTheOutputOfTheOriginalOnAGpu) {
+  if (!has_program("nvcc") || folder.run("nvidia-smi -L").status != 0) GTEST_SKIP() << "needs nvcc and a GPU";
+  const std::string fixture = shell_word(source_path("tests/rules/porting/fixtures/textures"));
+  const Outcome outcome =
+      folder.run("rm *; cp " + fixture + "/{main.cu,other.cu,common.cuh,output.txt} . && " +
+                 "kernfit port >&2 && nvcc -arch=native *.cu && ./a.out");
+  EXPECT_EQ(outcome.out, folder.read("output.txt")) << outcome.err;
+}
+
+}  // namespace
+}  // namespace kernfit::test

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs `kernfit check --fix` on a copy of any directory, and asks nvcc what came of it.
 
-    measure_fixes.py DIRECTORY [--kernfit PROGRAM] [-- NVCC FLAGS]
+    measure_fixes.py DIRECTORY [--level LEVEL] [--kernfit PROGRAM] [-- NVCC FLAGS]
 
 Every .cu file that had a finding, or may include a file that had one, is compiled before and after.
 Accidental FP64 operations are the instructions of its PTX that belong to a statement with a finding. Exits
@@ -14,6 +14,7 @@ import re
 import shutil
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from compare_fp64 import Emitted, read_ptx, statement_around
@@ -57,7 +58,7 @@ def compile_each(nvcc: Nvcc, sources: list[Path], ptx: Path) -> tuple[list[Path]
     return compiled, emitted
 
 
-def measure(root: Path, kernfit: str, flags: list[str]) -> int:
+def measure(root: Path, kernfit: str, level: str, flags: list[str]) -> int:
     rules = "accidental-double,separate-sin-cos"
     command = [kernfit, "check", "--no-cache", "--format", "json", "--select", rules]
     check = run_timed([*command, "--", *flags], cwd=root)
@@ -68,10 +69,10 @@ def measure(root: Path, kernfit: str, flags: list[str]) -> int:
     ptx = root.parent / "out.ptx"
     compiled, before = compile_each(nvcc, includers(root, {root / f["file"] for f in findings}), ptx)
 
-    fix = run_timed([*command, "--fix", "--", *flags], cwd=root)
+    fix = run_timed([*command, f"--fix={level}", "--", *flags], cwd=root)
     report = json.loads(fix.out)
     still_compiled, after = compile_each(nvcc, compiled, ptx)
-    again = json.loads(run_timed([*command, "--fix", "--", *flags], cwd=root).out)["fixed"]["findings"]
+    again = json.loads(run_timed([*command, f"--fix={level}", "--", *flags], cwd=root).out)["fixed"]["findings"]
 
     for finding in report["findings"]:
         why = finding["fix"]["effect"] if "fix" in finding else "no fix"
@@ -80,6 +81,8 @@ def measure(root: Path, kernfit: str, flags: list[str]) -> int:
         print("broken", source.relative_to(root))
     accidental = sum(before.fp64_counts[line] for line in statements)
     gone = before.fp64_counts.total() - after.fp64_counts.total()
+    levels = Counter(f["fix"]["safety"] if "fix" in f else "no fix" for f in findings)
+    print("offered:", ", ".join(f"{count} {name}" for name, count in levels.most_common()))
     print(f"findings: {len(findings)}, left: {len(report['findings'])}, fixed by a second run: {again}")
     print(f"files that still compile: {len(still_compiled)} of {len(compiled)}")
     print(f"accidental FP64 operations: {accidental}, gone: {gone}")
@@ -93,12 +96,13 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("directory", type=Path)
+    parser.add_argument("--level", choices=["safe", "rounding", "likely"], default="rounding")
     parser.add_argument("--kernfit", default=str(Path(__file__).resolve().parents[1] / "build/kernfit"))
     options = parser.parse_args(words)
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch).resolve() / "copy"
         copy_text_files(options.directory, root)
-        return measure(root, options.kernfit, flags)
+        return measure(root, options.kernfit, options.level, flags)
 
 
 if __name__ == "__main__":

@@ -4,11 +4,14 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
+#include <cmath>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "config/toml.h"
 #include "flags/command_line.h"
+#include "flags/stated_ranges.h"
 
 namespace kernfit::config {
 namespace {
@@ -44,6 +47,8 @@ constexpr Key kKeys[] = {
     {"ignore", Shape::list, R"(["unchecked-launch"])", "disable"},
     {"per-file-ignores", Shape::table, R"({"tests/" = ["unchecked-launch"]})", "per-file-ignore"},
     {"fix", Shape::one, R"("likely")", "fix-level"},
+    {"range", Shape::list, "[1e-6, 1e6]", "magnitude magnitudes"},
+    {"ranges", Shape::table, "{mass = [1e20, 1e31]}", "variable-ranges"},
     {"exclude", Shape::list, R"(["third_party/"])", "extend-exclude skip"},
     {"flags", Shape::list, R"(["-Iinclude", "-DNDEBUG"])", "extra-flags extra-args args nvcc-flags"},
     {"build-dir", Shape::path, R"("build")", "build compile-commands"},
@@ -129,6 +134,25 @@ bool may_have_settings(const std::string& file, const base::FileStore& store) {
   return settings ? !settings->file.empty() : StringRef(text).contains("tool.kernfit");
 }
 
+// Nothing unless each is a pair of magnitudes in order, for the project or under the name of a variable.
+std::optional<std::vector<flags::StatedRange>> ranges_in(StringRef key, const Settings::Entry& entry) {
+  std::vector<flags::StatedRange> ranges;
+  for (const auto& [variable, pair] :
+       key == "range" ? decltype(entry.table){{"", entry.values}} : entry.table) {
+    flags::StatedRange& range = ranges.emplace_back(variable);
+    const auto read = [](std::string text, double& number) {
+      std::erase(text, '_');
+      return !StringRef(text).getAsDouble(number) && std::isfinite(number);
+    };
+    const bool is_name =
+        llvm::all_of(variable, [](char c) { return llvm::isAlnum(c) || c == '_' || c == ':'; });
+    if (!is_name || pair.size() != 2 || !read(pair[0], range.least) || !read(pair[1], range.greatest) ||
+        range.least < 0 || range.least > range.greatest)
+      return std::nullopt;
+  }
+  return ranges;
+}
+
 // People also write "-I include" as one item of the list.
 std::vector<std::string> flag_words(const Settings& settings) {
   std::vector<std::string> words;
@@ -193,6 +217,10 @@ llvm::Expected<Settings> parse_settings(StringRef text, const std::string& file)
     const Key* key = llvm::find_if(kKeys, [&](const Key& known) { return known.name == name; });
     if (key == std::end(kKeys)) return failure("{0}:{1}: {2}", shown, line, unknown_key(name, value));
     auto entry = entry_of(value, *key, lines);
+    if (entry && name.starts_with("range") && !ranges_in(name, *entry))
+      return failure("{0}:{1}: '{2}' takes the least and the greatest magnitude{3}; write it as {2} = {4}",
+                     shown, line, name, name == "ranges" ? " of each variable, or function::variable" : "",
+                     key->example);
     if (!entry)
       return failure("{0}:{1}: '{2}' has the wrong type; write it as {2} = {3}", shown, line, name,
                      key->example);
@@ -215,6 +243,10 @@ std::vector<std::string> compiler_flags(const Settings& settings, llvm::ArrayRef
       argument.words.back() = base::absolute_path(argument.words.back(), settings.directory());
     llvm::append_range(flags, argument.words);
   }
+  std::vector<flags::StatedRange> ranges;
+  for (const auto& [key, entry] : settings.entries)
+    if (key.starts_with("range")) llvm::append_range(ranges, *ranges_in(key, entry));
+  if (!ranges.empty()) flags.push_back(flags::flag_for(ranges));
   llvm::append_range(flags, given);
   return flags;
 }

@@ -318,6 +318,10 @@ class ErrorAnalysis::Pass {
     return std::isinf(result.overflow_at) ? result : fail(Hazard::overflow, result.origin);
   }
 
+  bool is_float_datum(const Expr& expr) const {
+    return !expr.wide || (expr.op == Op::input && problem_.inputs[expr.input].kind == Input::Kind::single);
+  }
+
   bool is_integer_input(size_t number) const {
     return node()[number].op == Op::input &&
            problem_.inputs[node()[number].input].kind == Input::Kind::integer;
@@ -376,7 +380,7 @@ class ErrorAnalysis::Pass {
            llvm::any_of(std::array{0, 1}, [&](size_t number) {
              const Expr& epsilon = node()[number];
              return epsilon.op == Op::constant && epsilon.value > 0 && epsilon.value <= kLargestEpsilon &&
-                    !node()[1 - number].wide;
+                    is_float_datum(node()[1 - number]);
            });
   }
 
@@ -567,7 +571,8 @@ class ErrorAnalysis::Pass {
       data += (part.op == Op::input) + (part.wide && !part.operands.empty() && !is_product(part.op));
       return false;
     });
-    const bool is_guarded = is_sum(node()[0].op) && (!node()[0][0].wide || !node()[0][1].wide) &&
+    const bool is_guarded = is_sum(node()[0].op) &&
+                            (is_float_datum(node()[0][0]) || is_float_datum(node()[0][1])) &&
                             llvm::any_of(node()[0].operands, [](const Expr& part) {
                               return part.op == Op::constant && std::abs(part.value) <= kLargestEpsilon;
                             });

@@ -256,7 +256,7 @@ std::optional<Facts> gather(const Context& context) {
 
   const auto relaxed = host_constexpr_on_device(context);
 
-  InputAnalyses inputs({});
+  InputAnalyses inputs(flags::stated_ranges(context.unit.flags.macros));
   Facts facts;
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device && !relaxed.contains(function.decl)) continue;

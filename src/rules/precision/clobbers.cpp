@@ -20,6 +20,7 @@ bool may_write_memory(const Stmt& stmt, const frontend::Parsed& parsed) {
 }  // namespace
 
 Clobbers::Clobbers(const Expr& value, const Body& body) : body_(body) {
+  if (value.isGLValue()) reads_.push_back(place_of(value));
   walk(&value, [&](const Stmt& stmt) {
     const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt);
     if (conversion && conversion->getCastKind() == CK_LValueToRValue)

@@ -86,7 +86,8 @@ bool is_conditional_definition(SourceLocation at, const frontend::Parsed& parsed
   if (!parsed.in_project(at)) return false;
   llvm::StringRef next_line;
   int depth = 0;
-  for (llvm::StringRef before = sources.getBufferData(file).take_front(offset).take_back(kMostBytesBack);
+  const llvm::StringRef text = sources.getBufferData(file);
+  for (llvm::StringRef before = text.take_front(text.find('\n', offset)).take_back(kMostBytesBack);
        !before.empty();) {
     const size_t start = before.rfind('\n') + 1;
     llvm::StringRef line = before.drop_front(start).trim();

@@ -539,6 +539,7 @@ class Follower {
     check_singularities(flow, computation.op, operand, operands.back());
     if (!numerics::is_sum(computation.op))
       return std::max(flow.stage, computation.op == Op::select ? Stage::copied : Stage::scaled);
+    result_.is_added |= flow.stage == Stage::copied;
     return std::max(flow.stage, computation.op == Op::add ? Stage::added : Stage::subtracted);
   }
 

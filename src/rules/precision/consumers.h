@@ -12,12 +12,12 @@ namespace kernfit::rules {
 // The input analysis of each function of a unit, made on first use.
 class InputAnalyses {
  public:
-  explicit InputAnalyses(llvm::ArrayRef<StatedRange> stated) : stated_(stated) {}
+  explicit InputAnalyses(std::vector<flags::StatedRange> stated) : stated_(std::move(stated)) {}
 
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
 
  private:
-  llvm::ArrayRef<StatedRange> stated_;
+  std::vector<flags::StatedRange> stated_;
   std::map<const Body*, InputAnalysis> known_;
 };
 
@@ -27,6 +27,7 @@ struct Consumers {
   std::string use;                // that demands exactness: "becomes an integer on line 7"
   bool is_truncated = false;      // that use converts this very value to an integer
   bool is_growing_phase = false;  // that use is a sine or cosine
+  bool is_added = false;          // as it is, so that the compiler may fuse a product into that sum
   std::vector<std::string> assumptions;
   std::vector<std::string> assumptions_if_cancelled;  // needed only if the value's sign may change
 };

@@ -103,7 +103,7 @@ class InputAnalysis::Query {
       narrow(answer.range,
              guard->on_magnitude ? Range::magnitudes(std::max(allowed.low, 0.0), allowed.high) : allowed);
     }
-    if (const StatedRange* stated = stated_for(core); stated && trusts(true))
+    if (const flags::StatedRange* stated = stated_for(core); stated && trusts(true))
       narrow(answer.range, Range::magnitudes(stated->least, stated->greatest));
     if (whole)
       answer.growth = answer.range.max_magnitude() > kLargestSmallInteger ? std::max(answer.growth, 1) : 0;
@@ -130,14 +130,14 @@ class InputAnalysis::Query {
   }
 
   // The most specific setting wins. That for the whole project is about the data that a function reads.
-  const StatedRange* stated_for(const Expr& core) const {
+  const flags::StatedRange* stated_for(const Expr& core) const {
     if (owner_.stated_.empty()) return nullptr;
     const auto* unary = dyn_cast<UnaryOperator>(&core);
     const std::string name =
         name_of(unary && unary->getOpcode() == UO_Deref ? *unary->getSubExpr() : core).str();
     const auto find = [&](const std::string& key) {
       const auto* found =
-          llvm::find_if(owner_.stated_, [&](const StatedRange& each) { return each.variable == key; });
+          llvm::find_if(owner_.stated_, [&](const flags::StatedRange& each) { return each.variable == key; });
       return found == owner_.stated_.end() ? nullptr : found;
     };
     if (const auto* own = name.empty() ? nullptr : find(body_.function().getNameAsString() + "::" + name))
@@ -282,7 +282,7 @@ class InputAnalysis::Query {
   llvm::SmallDenseMap<const VarDecl*, bool> in_progress_;  // and whether its own definitions have read it
 };
 
-InputAnalysis::InputAnalysis(const Body& body, llvm::ArrayRef<StatedRange> stated)
+InputAnalysis::InputAnalysis(const Body& body, llvm::ArrayRef<flags::StatedRange> stated)
     : body_(body), stated_(stated) {
   if (body.jumps_back()) return;
   walk(body.function().getBody(), [&](const Stmt& stmt) {

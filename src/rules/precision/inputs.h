@@ -4,24 +4,18 @@
 
 #include <map>
 
-#include "flags/unit.h"
+#include "flags/stated_ranges.h"
 #include "numerics/expression.h"
 #include "rules/precision/computations.h"
 
 namespace kernfit::rules {
-
-struct StatedRange {
-  std::string variable;
-  double least = 0;
-  double greatest = 0;
-};
 
 // Finds the ranges of values in one function, from their types, their definitions, the conditions and
 // assertions around them, and the project's settings. Names play no part, except to look up those settings.
 class InputAnalysis {
  public:
   // Costs a pass over the function, and then a bounded time for each question.
-  InputAnalysis(const Body& body, llvm::ArrayRef<StatedRange> stated);
+  InputAnalysis(const Body& body, llvm::ArrayRef<flags::StatedRange> stated);
 
   // What is known of a value where it stands.
   numerics::Input describe(const clang::Expr& value) const;
@@ -48,7 +42,7 @@ class InputAnalysis {
   bool still_holds(const Guard& guard, const clang::Expr& value) const;
 
   const Body& body_;
-  llvm::ArrayRef<StatedRange> stated_;
+  llvm::ArrayRef<flags::StatedRange> stated_;
   std::multimap<llvm::FoldingSetNodeID, Guard> guards_;  // by subject
 };
 

@@ -5,6 +5,7 @@
 #include "rules/precision/narrow.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -46,8 +47,18 @@ std::vector<const clang::Expr*> float_stores(const Group& group, const Body& bod
   for (const Site* site : group.sites) {
     const auto* conversion = clang::dyn_cast_or_null<clang::CastExpr>(user_of(*site->expr, body));
     if (!conversion || !is_float(conversion->getType())) continue;
-    const auto* store = clang::dyn_cast_or_null<clang::BinaryOperator>(body.parent(*conversion));
-    data.push_back(store && store->isAssignmentOp() ? store->getLHS() : conversion);
+    // A half type takes the float through its constructor.
+    const clang::Expr* value = conversion;
+    const auto* user = clang::dyn_cast_or_null<clang::Expr>(body.parent(*value));
+    const auto converts = [](const clang::Expr* node) {
+      return node && is_narrow_float(node->getType()) && node->getType()->isRecordType() &&
+             clang::isa<clang::CXXConstructExpr, clang::CastExpr, clang::MaterializeTemporaryExpr>(node);
+    };
+    for (; converts(user); user = clang::dyn_cast_or_null<clang::Expr>(body.parent(*value))) value = user;
+    if (user && is_assignment(*user))
+      value = clang::isa<clang::CallExpr>(user) ? clang::cast<clang::CallExpr>(user)->getArg(0)
+                                                : clang::cast<clang::BinaryOperator>(user)->getLHS();
+    data.push_back(value);
   }
   return data;
 }
@@ -197,8 +208,11 @@ class Narrower::Forms {
     if (verdict.safety == Safety::unsafe) return explained(std::move(verdict), expr, consumers, inputs);
     // On the way to a half type, the value is now rounded twice.
     const bool to_half = site.sink == Site::Sink::narrow_float && !is_float(site.destination);
-    if (rewritten || to_half) verdict = worse(verdict, {Safety::rounding, {1}});
+    const bool may_fuse = consumers.is_added && expr.op == Op::multiply;
+    if (rewritten || to_half || may_fuse) verdict = worse(verdict, {Safety::rounding, {1}});
     if (verdict.bound.ulps == 0) return verdict;
+    if (consumers.demand == Demand::exact)
+      return {.safety = Safety::unsafe, .hazard = numerics::Hazard::inexact, .use = consumers.use};
     for (const std::string& assumption : consumers.assumptions) verdict.assume(assumption);
     if (verdict.bound.of_term)
       for (const std::string& assumption : consumers.assumptions_if_cancelled) verdict.assume(assumption);

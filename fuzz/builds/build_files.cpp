@@ -52,8 +52,8 @@ std::vector<Build> read(char kind, const std::string& text, Reading& reading) {
       return {{.units = {make_unit("/p/a.cu", invocation, kernfit::catalog::BuildSystem::nvcc, {})}}};
     }
     default:
-      auto units = read_database(add("compile_commands.json"), [](llvm::StringRef) { return true; },
-                                 reading.platform, {});
+      auto units =
+          read_database(add("compile_commands.json"), [](llvm::StringRef) { return true; }, {}, reading);
       return {{.units = llvm::expectedToOptional(std::move(units)).value_or(std::vector<Unit>())}};
   }
 }

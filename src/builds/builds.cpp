@@ -1,6 +1,7 @@
 #include "builds/builds.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/Path.h>
 
@@ -14,6 +15,7 @@
 #include "builds/readers.h"
 #include "builds/shell/dockerfile.h"
 #include "flags/command_line.h"
+#include "flags/options.h"
 #include "flags/spelling.h"
 
 namespace kernfit::builds {
@@ -24,6 +26,10 @@ std::optional<Language> language_of(llvm::StringRef file) {
   if (extension == ".cu" || extension == ".cuh") return Language::cuda;
   if (extension == ".cl" || extension == ".ocl") return Language::opencl;
   return std::nullopt;
+}
+
+bool is_under_a_root(llvm::StringRef path, const BuildQuery& query) {
+  return llvm::any_of(query.roots, [&](const std::string& root) { return base::is_within(path, root); });
 }
 
 Invocation read_given(const BuildQuery& query, Language language) {
@@ -45,6 +51,14 @@ void apply_given(const Invocation& given, Unit& unit) {
   llvm::append_range(flags.forced_includes, given.flags.forced_includes);
   llvm::append_range(flags.macros, given.flags.macros);
   if (!given.flags.standard.empty()) flags.standard = given.flags.standard;
+  for (Setting setting : given.settings) {
+    if (setting.kind == Setting::Kind::standard)
+      llvm::erase_if(unit.settings, [&](const Setting& own) { return own.kind == setting.kind; });
+    // Users pass on host flags too, for which their build has -Xcompiler.
+    if (is_host_option(setting.value)) continue;
+    setting.where = {unit.file, 1, 1};
+    unit.settings.push_back(std::move(setting));
+  }
   for (const auto flag :
        {&CompileFlags::fast_math, &CompileFlags::device_debug, &CompileFlags::relaxed_constexpr,
         &CompileFlags::extended_lambda, &CompileFlags::relocatable, &CompileFlags::single_precision_constants,
@@ -54,7 +68,7 @@ void apply_given(const Invocation& given, Unit& unit) {
 }
 
 llvm::Expected<std::vector<Unit>> read_databases(llvm::ArrayRef<std::string> paths, const BuildQuery& query,
-                                                 const llvm::StringSet<>& wanted) {
+                                                 Reading& reading) {
   // A header takes its flags from a neighbour, which need not be among the files.
   const bool needs_all =
       llvm::any_of(query.files, [](llvm::StringRef file) { return file.ends_with_insensitive(".cuh"); });
@@ -64,9 +78,10 @@ llvm::Expected<std::vector<Unit>> read_databases(llvm::ArrayRef<std::string> pat
     auto bytes = query.store.read(path, kMaxDatabaseBytes);
     if (!bytes) return bytes.takeError();
     const auto database = std::make_shared<Document>(path, std::move(*bytes));
-    auto more = read_database(
-        *database, [&](llvm::StringRef file) { return needs_all || wanted.contains(file); }, query.platform,
-        query.store);
+    const auto is_wanted = [&](llvm::StringRef file) {
+      return needs_all || reading.wanted.contains(file) || is_under_a_root(file, query);
+    };
+    auto more = read_database(*database, is_wanted, query.roots, reading);
     if (!more) return more.takeError();
     std::ranges::move(*more, std::back_inserter(units));
   }
@@ -162,6 +177,81 @@ std::vector<Unit> units_of_files(llvm::ArrayRef<std::string> files, llvm::ArrayR
   return units;
 }
 
+// The files under the roots that a build compiles, though they are ignored or behind a link. Adds them to
+// `wanted`.
+std::vector<std::string> files_left_out(const BuildQuery& query, llvm::ArrayRef<Unit> compiled,
+                                        llvm::StringSet<>& wanted) {
+  std::vector<std::string> files;
+  for (const Unit& unit : compiled)
+    if (!wanted.contains(unit.file) &&
+        (is_under_a_root(unit.file, query) || is_under_a_root(unit.path_in_build, query)) &&
+        query.store.exists(unit.file) && wanted.insert(unit.file).second)
+      files.push_back(unit.file);
+  return files;
+}
+
+// Those in a build file that the user named, or that sets the targets of a file that is checked.
+std::vector<Unit> other_commands_that_matter(std::vector<Build>& builds, llvm::ArrayRef<Unit> units,
+                                             const BuildQuery& query) {
+  llvm::StringSet<> files;
+  llvm::StringSet<> stems;
+  for (const std::string& file : query.files) {
+    files.insert(file);
+    stems.insert(llvm::sys::path::stem(file));
+  }
+  for (const Unit& unit : units) files.insert(unit.targets.where.file);
+  std::vector<Unit> commands;
+  for (Build& build : builds)
+    for (Unit& command : build.other_commands) {
+      // The project may bring a library of that name along.
+      llvm::erase_if(command.settings, [&](const Setting& setting) {
+        return setting.kind == Setting::Kind::library && stems.contains("lib" + setting.value);
+      });
+      if (!build.generated && files.contains(command.file)) commands.push_back(std::move(command));
+    }
+  return commands;
+}
+
+bool mentions_cuda_files(const Document* build) {
+  return build && build->text().contains(".cu") &&
+         llvm::any_of(llvm::split(build->text(), '\n'),
+                      [](llvm::StringRef line) { return line.split('#').first.contains(".cu"); });
+}
+
+// Where a build file gave no unit at all, the files below it point to it as the build that was not read.
+void blame_unread_builds(const BuildFiles& found, llvm::ArrayRef<Unit> compiled, std::vector<Unit>& units,
+                         Documents& documents) {
+  llvm::StringMap<llvm::StringRef> by_folder;
+  for (const auto* list : {&found.unread, &found.cmake_lists, &found.makefiles, &found.setup_scripts})
+    for (const std::string& file : *list)
+      if (list == &found.unread || mentions_cuda_files(documents.find(file)))
+        by_folder.try_emplace(llvm::sys::path::parent_path(file), file);
+  llvm::StringSet<> read;
+  for (const Unit& unit : compiled)
+    for (llvm::StringRef path = unit.file;
+         !(path = llvm::sys::path::parent_path(path)).empty() && read.insert(path).second;)
+      continue;
+  for (Unit& unit : units) {
+    if (unit.targets.origin != TargetOrigin::unknown || !unit.targets.where.file.empty() ||
+        !llvm::StringRef(unit.file).ends_with(".cu"))
+      continue;
+    for (llvm::StringRef folder = unit.file;
+         !(folder = llvm::sys::path::parent_path(folder)).empty() && !read.contains(folder);)
+      if (const auto build = by_folder.find(folder); build != by_folder.end())
+        unit.targets.where = {build->second.str(), 1, 1};
+  }
+}
+
+// A Dockerfile's base image is the toolkit of the commands in it, and nothing on this machine bears on them.
+void apply_dockerfile(Unit& unit, Documents& documents) {
+  llvm::erase_if(unit.settings, [](const Setting& setting) {
+    return is_dockerfile(setting.where.file) && setting.is_absent;
+  });
+  const std::string& setter = unit.targets.where.file;
+  if (const Document* dockerfile = is_dockerfile(setter) ? documents.find(setter) : nullptr)
+    unit.targets.toolkit = shell::toolkit_of_image(*dockerfile);
+}
+
 // The units as the builds have them. `keeps_targets` is false where the query replaces their targets, and
 // with them what is wrong with those.
 llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets) {
@@ -170,25 +260,35 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
   Documents documents(query.store);
   Reading reading(documents, query.platform);
   reading.wanted.insert_range(query.files);
-  auto recorded = read_databases(found->databases, query, reading.wanted);
+  if (query.traces) reading.traces.emplace();
+  auto recorded = read_databases(found->databases, query, reading);
   if (!recorded) return recorded.takeError();
   std::vector<Build> builds = read_build_files(*found, reading);
   add_compiling_folders(builds, found->folders);
 
+  std::vector<std::string> files;
+  for (const Build& build : builds)
+    llvm::append_range(files, files_left_out(query, build.units, reading.wanted));
+  llvm::append_range(files, files_left_out(query, *recorded, reading.wanted));
+  llvm::append_range(files, query.files);
   Builds result{.findings = findings_that_matter(builds, reading.wanted)};
-  result.units = units_of_files(query.files, rank_units(builds, std::move(*recorded), result.findings),
-                                found->folders, query.store);
-  if (!keeps_targets) result.findings.clear();
+  const std::vector<Unit> compiled = rank_units(builds, std::move(*recorded), result.findings);
+  result.units = units_of_files(files, compiled, found->folders, query.store);
+  blame_unread_builds(*found, compiled, result.units, documents);
+  result.other_commands = other_commands_that_matter(builds, result.units, query);
+  if (!keeps_targets) {
+    result.findings.clear();
+    for (Unit& command : result.other_commands) command.targets = {};
+  }
+  llvm::append_range(result.findings, reading.database_findings);
   keep_first_at_each_place(reading.problems);
   const llvm::StringSet<> cuda_folders = folders_with_cuda(query);
   for (const report::Finding& problem : reading.problems)
     if (may_matter(problem, cuda_folders, found->folders, documents)) result.findings.push_back(problem);
   keep_first_at_each_place(result.findings);
-  for (Unit& unit : result.units) {
-    const std::string& setter = unit.targets.where.file;
-    if (const Document* dockerfile = is_dockerfile(setter) ? documents.find(setter) : nullptr)
-      unit.targets.toolkit = shell::toolkit_of_image(*dockerfile);
-  }
+  for (Unit& unit : llvm::concat<Unit>(result.units, result.other_commands))
+    apply_dockerfile(unit, documents);
+  if (reading.traces) result.traces = std::move(*reading.traces);
   result.files = documents.paths();
   return result;
 }

@@ -2,6 +2,8 @@
 
 #include <llvm/Support/Error.h>
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,12 +21,25 @@ struct BuildQuery {
   std::vector<std::string> flags;  // after "--"; they add to a build's flags and replace its targets
   catalog::Platform platform;
   base::FileStore store;
+  // For comparing two states of the build files: fills Builds::traces, and reads no compile database or
+  // CMake cache, which would hide what an edit does.
+  bool traces = false;
+};
+
+// What one build file would have the build do, leaving out the flags that name targets.
+struct Trace {
+  std::set<std::string> commands;
+  std::set<std::string> failures;  // such as $(error ...)
 };
 
 struct Builds {
   // At least one for each .cu, .cuh, .cl and .ocl file of the query, and one for each other file of it that a
   // build compiles as CUDA.
   std::vector<Unit> units;
+  // The commands that link, or compile host code, and name targets or have settings. `file` is the build
+  // file.
+  std::vector<Unit> other_commands;
+  std::map<std::string, Trace> traces;    // by build file
   CompileFlags given;                     // what the query's flags say, for kernels inside host files
   std::vector<report::Finding> findings;  // about the build files themselves
   std::vector<std::string> files;         // the build files that were read

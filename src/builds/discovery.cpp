@@ -36,6 +36,12 @@ std::vector<std::string>* list_for(BuildFiles& found, llvm::StringRef file) {
   if (ends_with(".vcproj")) return &found.vcproj;
   if (name == ".cproject") return &found.eclipse;
   if (name == "setup.py") return &found.setup_scripts;
+  if (llvm::is_contained(
+          {"meson.build", "BUILD.bazel", "WORKSPACE", "MODULE.bazel", "SConstruct", "Makefile.am",
+           "Makefile.in", "xmake.lua", "premake4.lua", "premake5.lua", "wscript", "build.rs", "BUCK"},
+          name) ||
+      name.ends_with(".pro"))
+    return &found.unread;
   if (ends_with(".sh") || ends_with(".bash") || is_dockerfile(name)) return &found.scripts;
   return nullptr;
 }
@@ -109,7 +115,7 @@ class Finder {
 
   BuildFiles finish() {
     for (auto* list : {&found_.cmake_lists, &found_.makefiles, &found_.vcxproj, &found_.vcproj,
-                       &found_.eclipse, &found_.setup_scripts, &found_.scripts})
+                       &found_.eclipse, &found_.setup_scripts, &found_.scripts, &found_.unread})
       llvm::sort(*list, [](llvm::StringRef a, llvm::StringRef b) {
         return std::pair(a.count('/'), a) < std::pair(b.count('/'), b);
       });
@@ -152,6 +158,7 @@ llvm::Expected<BuildFiles> find_build_files(const BuildQuery& query) {
   Finder finder(query.store);
   for (const std::string& root : query.roots) finder.add_above(base::real_path(root));
   for (const std::string& file : query.files) finder.add(file);
+  if (query.traces) return finder.finish();
   if (query.build_dir.empty()) {
     finder.find_configured();
   } else if (fs::is_regular_file(query.build_dir)) {

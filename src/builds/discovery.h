@@ -20,6 +20,7 @@ struct BuildFiles {
   std::vector<std::string> eclipse;
   std::vector<std::string> setup_scripts;  // and the modules that build extensions as they are imported
   std::vector<std::string> scripts;        // shell scripts and Dockerfiles
+  std::vector<std::string> unread;         // of build systems that have no reader
   // The folders that hold a build file other than a script.
   llvm::StringSet<> folders;
 };

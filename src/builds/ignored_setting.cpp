@@ -61,6 +61,16 @@ std::vector<catalog::Image> images_meant(const Traced& value) {
   return images;
 }
 
+std::vector<catalog::Image> with_ptx_of_default(llvm::ArrayRef<catalog::Image> meant,
+                                                const BuildTargets& targets) {
+  std::vector<catalog::Image> images = meant;
+  const auto is_ptx = [](const catalog::Image& image) { return image.kind == catalog::ImageKind::ptx; };
+  if (targets.origin == TargetOrigin::nvcc_default && !meant.empty() && llvm::none_of(meant, is_ptx))
+    images.push_back(
+        {catalog::ImageKind::ptx, {std::ranges::max(meant, {}, &catalog::Image::target).target.capability}});
+  return images;
+}
+
 bool builds_all(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> images) {
   const std::set<catalog::Target> built = targets_of(targets);
   return llvm::all_of(images, [&](const catalog::Image& image) { return built.contains(image.target); });
@@ -73,10 +83,10 @@ bool has_clear_meaning(const Traced& value) {
          });
 }
 
-bool is_harmless_flag(const Traced& word) {
+bool is_target_word(const Traced& word) {
   const llvm::StringRef text = word.str();
-  static constexpr llvm::StringLiteral kOpenings[] = {
-      "-O", "-arch", "-code", "-gencode", "--gpu-", "--generate-code", "arch=", "sm_", "compute_"};
+  static constexpr llvm::StringLiteral kOpenings[] = {"-arch",           "-code", "-gencode", "--gpu-",
+                                                      "--generate-code", "arch=", "sm_",      "compute_"};
   return !text.contains('$') &&
          llvm::any_of(kOpenings, [&](llvm::StringRef opening) { return text.starts_with(opening); });
 }

@@ -16,6 +16,11 @@ bool is_target_variable(llvm::StringRef name);
 // The images that a setting was meant to give, whichever build system's notation it is in.
 std::vector<catalog::Image> images_meant(const Traced& value);
 
+// `meant`, with PTX of its highest target if it has none and would replace nvcc's default, whose PTX serves
+// every later card.
+std::vector<catalog::Image> with_ptx_of_default(llvm::ArrayRef<catalog::Image> meant,
+                                                const BuildTargets& targets);
+
 // Whether `targets` compile for every capability in `images` anyway.
 bool builds_all(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> images);
 
@@ -25,8 +30,8 @@ report::Finding ignored_finding(report::Location setting, std::string message, c
 // Whether a setting stands for the same targets on every machine, once its spelling is corrected.
 bool has_clear_meaning(const Traced& value);
 
-// Whether a word of nvcc's flags leaves what the program computes as it is: it names a target, or is -O.
-bool is_harmless_flag(const Traced& word);
+// Whether a word of nvcc's flags is part of a flag that names a target.
+bool is_target_word(const Traced& word);
 
 // Gives the finding a safe fix.
 void offer_fix(report::Finding& finding, std::string description, std::vector<report::Edit> edits);

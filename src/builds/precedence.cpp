@@ -1,6 +1,7 @@
 #include "builds/precedence.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "builds/ignored_setting.h"
 #include "builds/uses_flags.h"
 #include "flags/edit_site.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::builds {
 namespace {
@@ -67,16 +69,39 @@ void add_generated(std::vector<Build>& builds, UnitsByFile& by_file, std::vector
   for (Unit& unit : kept) by_file[unit.file].push_back(std::move(unit));
 }
 
+bool is_older(const std::string& file, const std::string& other) {
+  llvm::sys::fs::file_status first;
+  llvm::sys::fs::file_status second;
+  return !llvm::sys::fs::status(file, first) && !llvm::sys::fs::status(other, second) &&
+         first.getLastModificationTime() < second.getLastModificationTime();
+}
+
 // Points a database's targets into the build file. Only a build file that agrees with it may be edited.
-void locate(BuildTargets& recorded, llvm::ArrayRef<Unit> written) {
+void locate(Unit& own, llvm::ArrayRef<Unit> written, std::vector<report::Finding>& findings) {
   if (written.empty()) return;
+  BuildTargets& recorded = own.targets;
+  for (Setting& setting : own.settings)
+    for (const Setting& twin : written.front().settings)
+      if (twin.kind == setting.kind && twin.value == setting.value) setting = twin;
   const std::string database = base::display_path(recorded.where.file);
   for (const Unit& unit : written) {
     if (recorded.origin == TargetOrigin::unknown || !same_images(recorded, unit.targets)) continue;
+    const std::optional<catalog::Version> toolkit = recorded.toolkit;
     recorded = unit.targets;
+    if (toolkit) recorded.toolkit = toolkit;
     return;
   }
   const BuildTargets& source = written.front().targets;
+  if (source.origin == TargetOrigin::build_file && is_older(recorded.where.file, source.where.file)) {
+    findings.push_back({.rule = report::Rule::stale_database,
+                        .message = formatted("this compile database is older than {0}, and has other targets",
+                                             base::display_path(source.where.file)),
+                        .where = {recorded.where.file, 1, 1},
+                        .notes = {{"the targets set here are the ones that were checked", source.where},
+                                  {"configure the build again"}}});
+    recorded = source;
+    return;
+  }
   recorded.system = source.system;
   recorded.configuration = formatted("as {0} records", database);
   if (source.where.file.empty()) return;
@@ -106,7 +131,7 @@ std::vector<Unit> rank_units(std::vector<Build>& builds, std::vector<Unit> recor
   for (Unit& unit : recorded) {
     std::vector<Unit>& written = by_file[unit.file];
     std::ranges::stable_partition(written, is_cmake);
-    locate(unit.targets, written);
+    locate(unit, written, findings);
     ranked[unit.file].push_back(std::move(unit));
   }
   for (auto& [file, written] : by_file) {

@@ -16,8 +16,10 @@ std::vector<Build> read_build_files(const BuildFiles& files, Reading& reading) {
   std::vector<Build> builds;
   const auto read_each = [&](llvm::ArrayRef<std::string> paths, Dialect dialect,
                              Build (*read)(const Document&, Reading&)) {
-    for (const std::string& path : paths)
+    for (const std::string& path : paths) {
+      reading.current_file = path;
       if (const Document* document = reading.open(path, dialect)) builds.push_back(read(*document, reading));
+    }
   };
   read_each(files.scripts, Dialect::shell, shell::read_script);
   const size_t scripts = builds.size();
@@ -32,7 +34,8 @@ std::vector<Build> read_build_files(const BuildFiles& files, Reading& reading) {
   read_each(files.eclipse, Dialect::xml, ide::read_cproject);
   std::rotate(builds.begin(), builds.begin() + scripts, builds.end());
   for (Build& build : builds)
-    for (Unit& unit : build.units) reading.single_uses.restrict_edits(unit.targets);
+    for (Unit& unit : llvm::concat<Unit>(build.units, build.other_commands))
+      reading.single_uses.restrict_edits(unit.targets);
   return builds;
 }
 

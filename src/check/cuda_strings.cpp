@@ -108,7 +108,7 @@ Analysed CudaStrings::gather(llvm::MutableArrayRef<Analysed> results, const cata
   for (auto&& [program, unit, result] : llvm::enumerate(units_, results)) {
     Outcome& outcome = result.outcome;
     // A program is a whole project by itself.
-    const rules::Project project{platform, unit, store, {}, {}, project_files, outcome.findings};
+    const rules::Project project{platform, unit, store, {}, {}, {}, project_files, outcome.findings};
     llvm::append_range(outcome.findings, rules::check_project(project, {&outcome.facts}));
     rules::check_builds(project, {&outcome.supports}, outcome.findings);
     for (report::Finding& finding : outcome.findings)

@@ -45,6 +45,7 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   const rules::Project project{query_.platform,
                                snapshot.sources.units,
                                snapshot.store,
+                               snapshot.sources.other_commands,
                                snapshot.sources.cuda_users,
                                snapshot.sources.build_files,
                                [&] { return check::files_around(snapshot.sources); },

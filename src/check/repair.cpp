@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "builds/edit/verifier.h"
+#include "check/build_verifier.h"
 #include "edits/selection.h"
 
 namespace kernfit::check {
@@ -63,7 +63,7 @@ class Repairer {
   llvm::Expected<Repair> run() && {
     for (int round = 0; round < kMostRounds; ++round) {
       const Snapshot& snapshot = state_.snapshot;
-      if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot.sources.build_files);
+      if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot);
       Findings all = pipeline_.findings_of(snapshot);
       move_to_originals(all, state_.drafts);
       Findings wanted = all;
@@ -225,7 +225,7 @@ class Repairer {
   const std::set<FindingId>* only_;
   base::FileStore original_;
   Repair state_;
-  std::optional<builds::EditVerifier> build_edits_;  // for the build files as they are in `state_`
+  std::optional<BuildVerifier> build_edits_;  // for the build files as they are in `state_`
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "check/session.h"
 
-#include "builds/edit/verifier.h"
+#include "check/build_verifier.h"
 #include "check/summary.h"
 #include "config/nolint.h"
 #include "report/rule_ids.h"
@@ -90,8 +90,7 @@ llvm::Expected<report::Report> Session::report() {
                                                                 report.findings, snapshot_.store));
   merge_findings(report.findings);
   if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
-  builds::EditVerifier(pipeline_.query(snapshot_.store), snapshot_.sources.build_files)
-      .withdraw_failing_fixes(report.findings);
+  BuildVerifier(pipeline_.query(snapshot_.store), snapshot_).withdraw_failing_fixes(report.findings);
   summarise(snapshot_, skipped, platform_, report);
   return report;
 }

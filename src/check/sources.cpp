@@ -69,6 +69,13 @@ llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::Ignor
   auto builds = builds::read_builds(query);
   if (!builds) return builds.takeError();
   sources.units = std::move(builds->units);
+  // A build may compile files that the walk left out.
+  llvm::erase_if(sources.units, [&](const flags::Unit& unit) {
+    return !llvm::binary_search(sources.files, unit.file) &&
+           (excluded.covers(unit.file) ||
+            (!unit.path_in_build.empty() && excluded.covers(unit.path_in_build)));
+  });
+  sources.other_commands = std::move(builds->other_commands);
   sources.build_files = std::move(builds->files);
   llvm::append_range(sources.findings, builds->findings);
   add_named_cuda_files(sources, builds->given, query.store);

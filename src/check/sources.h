@@ -16,6 +16,7 @@ struct Sources {
   std::vector<std::string> files;  // all that are below them
   std::vector<flags::Unit> units;
   std::vector<std::string> cuda_users;  // the sources and headers that mention CUDA, host files among them
+  std::vector<flags::Unit> other_commands;  // as in builds::Builds
   std::vector<std::string> build_files;
   std::vector<report::Finding> findings;  // about build files, and folders that cannot be read
 };

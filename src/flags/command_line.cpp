@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "catalog/toolkits.h"
+#include "flags/edit_site.h"
 #include "flags/options.h"
 #include "flags/spelling.h"
 
@@ -17,6 +19,21 @@ constexpr size_t kMaxOptionFiles = 64;
 
 using Kind = OptionKind;
 
+// Where the version ends in a path such as /usr/local/cuda-11.8/lib64, and what it is.
+std::optional<std::pair<size_t, catalog::Version>> find_toolkit(llvm::StringRef path) {
+  for (size_t at = path.find_insensitive("cuda"); at != llvm::StringRef::npos;
+       at = path.find_insensitive("cuda", at + 1)) {
+    const llvm::StringRef rest = path.substr(at + 4).ltrim("-_/\\v");
+    const llvm::StringRef number = rest.take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+    const auto version = number.contains('.') ? catalog::parse_version(number) : std::nullopt;
+    const llvm::StringRef after = rest.substr(number.size());
+    if (version && (after.empty() || after.starts_with("/") || after.starts_with("\\")) &&
+        catalog::find_toolkit({version->major, version->minor}))
+      return {{static_cast<size_t>(number.end() - path.begin()), {version->major, version->minor}}};
+  }
+  return std::nullopt;
+}
+
 class ArgumentReader {
  public:
   ArgumentReader(Compiler compiler, llvm::StringRef directory, const base::FileStore& store)
@@ -26,6 +43,7 @@ class ArgumentReader {
     for (size_t i = 0; i < words.size(); ++i) {
       const Traced word = words[i].assumed();
       const auto match = match_option(word.str());
+      if (compiler_ == Compiler::nvcc && !in_host_options_) i += note_refused(words.drop_front(i));
       if (!match) {
         read_other(word);
         continue;
@@ -40,19 +58,30 @@ class ArgumentReader {
       Traced value =
           separate ? words[++i] : word.substr(length + (word.str().substr(length).starts_with("=") ? 1 : 0));
       if (whole.has(Traced::kMaybe)) value = Traced(Traced::kMaybe, whole.doubt()) + value;
+      note_setting(kind, word.substr(0, length), value);
       read_value(kind, {word.substr(0, length), std::move(value)});
     }
   }
 
   Invocation finish(const catalog::Platform& platform) {
+    targets_.relocatable = result_.flags.relocatable;
+    targets_.device_debug = result_.flags.device_debug;
     if (!result_.problem.empty())
       result_.targets = unknown_targets(result_.problem, {});
     else if (doubt_)
-      result_.targets = unknown_targets(*doubt_);
+      result_.targets = combined(unknown_targets(*doubt_), read_target_flags(targets_, platform));
     else if (compiler_ == Compiler::clang && targets_.empty())
       result_.targets = unknown_targets("clang's default depends on its release; pass --offload-arch", {});
-    else if (compiler_ != Compiler::opencl)
+    else if (compiler_ == Compiler::nvcc || compiler_ == Compiler::clang)
       result_.targets = read_target_flags(targets_, platform);
+    if (stray_) {
+      result_.targets.conflict = formatted("'{0}' has no -gencode before it", stray_->str());
+      if (stray_->place()) result_.targets.where = location_of(*stray_);
+    }
+    if (forwards_unknown_ || !result_.exact)
+      llvm::erase_if(result_.settings, [](const Setting& setting) {
+        return setting.kind == Setting::Kind::option && (is_host_option(setting.value));
+      });
     result_.takes_one_target = targets_.takes_one_target();
     for (const std::string& input : inputs_)
       if (language_.empty() ? llvm::StringRef(input).ends_with(".cu")
@@ -62,16 +91,56 @@ class ArgumentReader {
   }
 
  private:
+  // Returns 1 if the first word is a removed option whose value is the second.
+  size_t note_refused(llvm::ArrayRef<Traced> words) {
+    const llvm::StringRef text = words[0].str();
+    const RemovedOption* removed = text.starts_with("-") ? find_removed_option(text) : nullptr;
+    if (!removed && !is_host_option(text)) return 0;
+    const bool has_value = removed && removed->takes_value && !text.contains('=') && words.size() > 1;
+    Setting& setting = result_.settings.emplace_back(make_setting(Setting::Kind::option, {}, words[0]));
+    setting.site = argument_site(words[0], has_value ? words[1] : Traced());
+    return has_value ? 1 : 0;
+  }
+
+  void note_setting(Kind kind, const Traced& name, const Traced& value) {
+    if (!value.certain() || compiler_ == Compiler::opencl) return;
+    const auto add = [&](Setting::Kind setting, const Traced& text) {
+      result_.settings.push_back(make_setting(setting, name, text));
+    };
+    const bool is_nvccs = compiler_ == Compiler::nvcc && !in_host_options_;
+    if (is_nvccs && (kind == Kind::standard || kind == Kind::host_compiler)) {
+      const auto setting = kind == Kind::standard ? Setting::Kind::standard : Setting::Kind::host_compiler;
+      llvm::erase_if(result_.settings, [&](const Setting& earlier) { return earlier.kind == setting; });
+      add(setting, value);
+    }
+    const llvm::StringRef text = value.str();
+    if (name.str() == "-l" && may_be_toolkit_library(text)) add(Setting::Kind::library, value);
+    if (compiler_ == Compiler::host && (kind == Kind::include_dir || name.str() == "-L"))
+      if (const auto toolkit = find_toolkit(text))
+        add(Setting::Kind::toolkit, value.substr(0, toolkit->first));
+  }
+
+  // A flag that cannot be known may be a later -arch, which would replace the one so far.
+  void note_unknown(const Traced& word) {
+    doubt_ = word;
+    targets_.arch.reset();
+    targets_.codes.clear();
+  }
+
   void read_other(const Traced& word) {
     const llvm::StringRef text = word.str();
+    if (text.starts_with("-l") || text.starts_with("-L"))
+      return note_setting(Kind::other_value, word.substr(0, 2), word.substr(2));
     if (word.certain()) {
+      if (text.starts_with("arch=compute_") && compiler_ == Compiler::nvcc && !doubt_ && result_.exact)
+        stray_ = word;
       if (text.starts_with("@"))
         read_option_file(word.substr(1));
       else if (!text.starts_with("-") && llvm::sys::path::has_extension(text))
         inputs_.push_back(text.str());
-    } else if (!text.starts_with("-l") && !text.starts_with("-L")) {
+    } else {
       result_.exact = false;
-      if (word.has(Traced::kUnknown) && text.ltrim("-\1\2").empty()) doubt_ = word;
+      if (word.has(Traced::kUnknown) && text.ltrim("-\1\2").empty()) note_unknown(word);
     }
   }
 
@@ -84,6 +153,10 @@ class ArgumentReader {
     flags.relocatable |= kind == Kind::relocatable;
     flags.single_precision_constants |= kind == Kind::single_precision;
     flags.extensible_whole_program |= kind == Kind::extensible;
+    forwards_unknown_ |= kind == Kind::forward_unknown;
+    if (llvm::is_contained({Kind::compile_only, Kind::relocatable, Kind::ptx, Kind::cubin, Kind::preprocess},
+                           kind))
+      result_.links = false;
     targets_.only_ptx |= kind == Kind::ptx;
     targets_.single_image |= kind == Kind::ptx || kind == Kind::cubin;
     targets_.lto |= kind == Kind::lto;
@@ -93,9 +166,9 @@ class ArgumentReader {
   void read_value(Kind kind, const TargetFlag& flag) {
     const Traced value = flag.value.assumed();
     if (names_targets(kind)) return read_target(kind, flag);
-    if (kind == Kind::other_value) return;
+    if (kind == Kind::other_value || kind == Kind::host_compiler) return;
     result_.exact &= flag.value.certain();
-    if (kind == Kind::option_file && !value.certain()) doubt_ = value;
+    if (kind == Kind::option_file && !value.certain()) note_unknown(value);
     const bool is_macro = kind == Kind::define || kind == Kind::undefine;
     if (!value.certain() || (is_macro && !flag.value.certain())) return;
     if (compiler_ != Compiler::nvcc || in_host_options_) return read_item(kind, value);
@@ -104,9 +177,10 @@ class ArgumentReader {
 
   void read_target(Kind kind, const TargetFlag& flag) {
     if (in_host_options_) return;
-    if (!flag.value.certain()) doubt_ = flag.value;
+    if (!flag.value.certain() && kind != Kind::gencode) return note_unknown(flag.value);
+    if (!flag.value.certain()) return void(doubt_ = flag.value);
     if (kind == Kind::arch) targets_.arch = flag;
-    if (kind == Kind::code) targets_.codes.push_back(flag);
+    if (kind == Kind::code && (targets_.arch || !doubt_)) targets_.codes.push_back(flag);
     if (kind == Kind::gencode) targets_.gencodes.push_back(flag);
     if (kind == Kind::offload_arch && !flag.value.str().starts_with("gfx"))
       targets_.offload_archs.push_back(flag);
@@ -181,16 +255,26 @@ class ArgumentReader {
   llvm::StringSet<> seen_directories_;
   std::string language_;
   std::optional<Traced> doubt_;
+  std::optional<Traced> stray_;  // the value of a -gencode, without the option
+  bool forwards_unknown_ = false;
   bool in_host_options_ = false;
   std::vector<std::shared_ptr<Document>> option_files_;
 };
 
-std::optional<Compiler> compiler_named(llvm::StringRef program) {
-  const std::string name = llvm::sys::path::filename(program, llvm::sys::path::Style::windows).lower();
-  const llvm::StringRef stem = llvm::StringRef(name).ltrim("\2\3").split(".exe").first.rtrim("0123456789.-");
-  if (stem == "nvcc" || stem == "nvcc_wrapper") return Compiler::nvcc;
-  if (stem == "clang" || stem == "clang++") return Compiler::clang;
-  return std::nullopt;
+Invocation read_compiler_command(Compiler compiler, llvm::ArrayRef<Traced> words, llvm::StringRef directory,
+                                 const catalog::Platform& platform, const base::FileStore& store) {
+  const Traced& program = words.front();
+  const bool is_nvcc = program.str().ends_with("nvcc") || program.str().ends_with_insensitive("nvcc.exe");
+  const BuildTargets named{.toolkit = is_nvcc ? toolkit_in_path(program.str()) : std::nullopt};
+  Invocation invocation =
+      read_arguments(compiler, words.drop_front(), directory, platform_for(named, platform), store);
+  invocation.targets.toolkit = named.toolkit;
+  // A wrapper takes options that nvcc does not.
+  if (compiler == Compiler::nvcc && !is_nvcc) invocation.settings.clear();
+  if (llvm::StringRef root = program.str();
+      program.certain() && root.starts_with("/") && root.consume_back("/bin/nvcc") && !root.empty())
+    invocation.settings.push_back(make_setting(Setting::Kind::toolkit, {}, program.slice(root.rtrim('/'))));
+  return invocation;
 }
 
 bool is_launcher(llvm::StringRef program) {
@@ -200,6 +284,30 @@ bool is_launcher(llvm::StringRef program) {
 }
 
 }  // namespace
+
+std::optional<Compiler> compiler_named(llvm::StringRef program) {
+  const std::string name = llvm::sys::path::filename(program, llvm::sys::path::Style::windows).lower();
+  const llvm::StringRef stem = llvm::StringRef(name).ltrim("\2\3").split(".exe").first.rtrim("0123456789.-");
+  if (stem == "nvcc" || stem == "nvcc_wrapper") return Compiler::nvcc;
+  if (stem == "clang" || stem == "clang++") return Compiler::clang;
+  return std::nullopt;
+}
+
+std::optional<catalog::Version> toolkit_in_path(llvm::StringRef path) {
+  const auto found = find_toolkit(path);
+  return found ? std::optional(found->second) : std::nullopt;
+}
+
+Setting make_setting(Setting::Kind kind, const Traced& name, const Traced& value) {
+  // Of "c++${N}" or "/usr/local/cuda-${VERSION}", the number alone can be changed.
+  const Traced number = value.substr(value.str().find_last_not_of("0123456789.") + 1);
+  const FileSpan written = value.origin() ? value.origin() : number.origin();
+  Setting setting{kind, value.str().str(), (written ? written : value.place()).location(),
+                  entry_site(written, Notation::number), argument_site(name, value)};
+  if (setting.site.document && kind != Setting::Kind::toolkit)
+    setting.where = range_of(setting.site).location();
+  return setting;
+}
 
 std::vector<Argument> group_arguments(llvm::ArrayRef<std::string> words) {
   std::vector<Argument> arguments;
@@ -241,10 +349,11 @@ std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::Strin
   const size_t candidates = is_launcher(words.front().str()) || !words.front().certain() ? words.size() : 1;
   for (size_t i = 0; i < candidates; ++i)
     if (const auto compiler = compiler_named(words[i].str()))
-      return read_arguments(*compiler, words.drop_front(i + 1), directory, platform, store);
+      return read_compiler_command(*compiler, words.drop_front(i), directory, platform, store);
   if (words.front().assumed().certain()) return std::nullopt;
   // Whatever it is that the build found, it is given a CUDA file.
   Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform, store);
+  invocation.settings.clear();
   if (invocation.targets.origin == TargetOrigin::nvcc_default)
     invocation.targets = unknown_targets(words.front());
   return invocation.cuda_inputs.empty() ? std::nullopt : std::optional(std::move(invocation));

@@ -65,6 +65,20 @@ EditSite flag_site(const Traced& name, const Traced& value, Notation notation) {
   return range ? entry_site(range, notation, name.listed()) : number_site(value);
 }
 
+EditSite argument_site(const Traced& name, const Traced& value) {
+  return entry_site(value.empty() ? name.origin() : whole_flag(name, value), Notation::arch_flag,
+                    name.listed());
+}
+
+EditSite pair_site(const Traced& first_name, const Traced& first_value, const Traced& last_value) {
+  const FileSpan range = whole_flag(first_name, first_value + last_value);
+  const bool has_two_flags =
+      llvm::count_if(Traced(range.text()).split(" \t\r\n;\"'"),
+                     [](const Traced& word) { return word.str().starts_with("-"); }) == 2;
+  return has_two_flags ? entry_site(range, Notation::arch_flag, first_name.listed())
+                       : number_site(first_value + "," + last_value);
+}
+
 EditSite site_before_flag(const Traced& name) {
   FileSpan range = name.origin_at(0);
   if (!range) return {};

@@ -11,6 +11,12 @@ EditSite entry_site(FileSpan range, Notation notation, bool listed = true);
 // The site of a flag: all of it where it is written out, or else the number that a variable put into it.
 EditSite flag_site(const Traced& name, const Traced& value, Notation notation);
 
+// The site of an option and its value, if both are written out together. The value may be empty.
+EditSite argument_site(const Traced& name, const Traced& value);
+
+// The site of `-arch=compute_86 -code=sm_86`, if nothing else stands between the two.
+EditSite pair_site(const Traced& first_name, const Traced& first_value, const Traced& last_value);
+
 // The name of a flag, before which more flags can go.
 EditSite site_before_flag(const Traced& name);
 

@@ -30,8 +30,9 @@ constexpr Option kOptions[] = {
     {"-x --x", Kind::language},
     {"-rdc --relocatable-device-code", Kind::rdc},
     {"-default-stream --default-stream", Kind::default_stream},
+    {"-ccbin --compiler-bindir", Kind::host_compiler},
     {"--no-cuda-include-ptx", Kind::no_clang_ptx},
-    {"-o --output-file -odir --output-directory -ccbin --compiler-bindir -L -l -MF -MT -MQ -Xptxas "
+    {"-o --output-file -odir --output-directory -L -l -MF -MT -MQ -Xptxas "
      "--ptxas-options -Xlinker --linker-options -Xnvlink -Xcudafe -Xfatbin -Xarchive -Xclang -Xcuda-ptxas -t "
      "--threads -maxrregcount --maxrregcount -keep-dir --keep-dir -cudart --cudart -diag-suppress "
      "--diag-suppress -isysroot -target --dependency-output -include-pch",
@@ -46,8 +47,24 @@ constexpr Option kOptions[] = {
     {"-ptx --ptx -optix-ir --optix-ir", Kind::ptx},
     {"-cubin --cubin", Kind::cubin},
     {"-ewp --extensible-whole-program", Kind::extensible},
+    {"-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -forward-unknown-opts "
+     "--forward-unknown-opts",
+     Kind::forward_unknown},
+    {"-c --compile -fatbin --fatbin -cuda --cuda -lib --lib", Kind::compile_only},
     {"-dlto --dlink-time-opt", Kind::lto},
     {"-E --preprocess -M -MM --generate-dependencies --generate-nonsystem-dependencies", Kind::preprocess},
+};
+
+// Where NVIDIA's notes give no release, it is the first whose manual is known to lack the option.
+constexpr RemovedOption kRemovedOptions[] = {
+    {"-deviceemu --device-emulation", {3, 1}, "ran kernels on the CPU"},
+    {"-multicore --multicore", {12, 0}, "ran kernels on the CPU"},
+    {"-m32", {12, 0}, "made 32-bit programs"},
+    {"-nvvm --nvvm -open64 --open64", {12, 0}, "chose between two device compilers"},
+    {"-Xopencc --opencc-options", {12, 0}, "passed options to a compiler that is gone", true},
+    {"-host-compilation --host-compilation", {12, 0}, "chose between C and C++ for host code", true},
+    {"-abi --abi", {12, 0}, "turned off the calling convention of device code", true},
+    {"-no-align-double --no-align-double", {13, 0}, "was for 32-bit programs"},
 };
 
 std::optional<Kind> find_option(llvm::StringRef name) {
@@ -73,6 +90,26 @@ std::optional<std::pair<size_t, Kind>> match_option(llvm::StringRef word) {
       return {{option.size(), *find_option(option)}};
     }
   return std::nullopt;
+}
+
+const RemovedOption* find_removed_option(llvm::StringRef word) {
+  for (const RemovedOption& option : kRemovedOptions)
+    if (option.names.contains(word.split('=').first) &&
+        llvm::is_contained(llvm::split(option.names, ' '), word.split('=').first))
+      return &option;
+  return nullptr;
+}
+
+bool may_be_toolkit_library(llvm::StringRef name) {
+  return name.starts_with("cu") || name.starts_with("nv") || name.starts_with("npp") ||
+         name.starts_with("shr");
+}
+
+bool is_host_option(llvm::StringRef word) {
+  return llvm::is_contained({"-fPIC", "-fpic", "-fopenmp", "-pthread", "-Wall", "-Wextra", "-pedantic",
+                             "-Ofast", "-ffast-math", "-funroll-loops", "-fpermissive", "-rdynamic"},
+                            word) ||
+         word.starts_with("-march=") || word.starts_with("-mtune=") || word.starts_with("-Wl,");
 }
 
 }  // namespace kernfit::flags

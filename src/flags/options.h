@@ -6,6 +6,8 @@
 
 #include <optional>
 
+#include "catalog/version.h"
+
 namespace kernfit::flags {
 
 enum class OptionKind {
@@ -27,6 +29,7 @@ enum class OptionKind {
   rdc,
   no_clang_ptx,
   default_stream,
+  host_compiler,
   other_value,
   // These do not.
   fast_math,
@@ -40,6 +43,8 @@ enum class OptionKind {
   lto,
   preprocess,
   extensible,
+  forward_unknown,
+  compile_only,
 };
 
 inline bool takes_value(OptionKind kind) { return kind <= OptionKind::other_value; }
@@ -47,5 +52,22 @@ inline bool names_targets(OptionKind kind) { return kind <= OptionKind::offload_
 
 // The length of the option's name that `word` starts with, and its kind.
 std::optional<std::pair<size_t, OptionKind>> match_option(llvm::StringRef word);
+
+// An option that nvcc once had.
+struct RemovedOption {
+  llvm::StringLiteral names;  // separated by spaces
+  catalog::Version since;     // this toolkit and all later ones refuse it
+  llvm::StringLiteral purpose;
+  bool takes_value = false;
+};
+
+// Null for any other word. It may have "=VALUE".
+const RemovedOption* find_removed_option(llvm::StringRef word);
+
+// Whether the name of a library starts as those of the toolkit and its old SDK do.
+bool may_be_toolkit_library(llvm::StringRef name);
+
+// Whether a word is a common option of GCC that nvcc has never had.
+bool is_host_option(llvm::StringRef word);
 
 }  // namespace kernfit::flags

@@ -4,6 +4,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "catalog/toolkits.h"
 #include "flags/edit_site.h"
@@ -99,11 +101,12 @@ TargetEntry code_generation_entry(const Traced& item) {
 }
 
 BuildTargets read_list(const Traced& list, llvm::StringRef separators, TargetEntry (*read)(const Traced&)) {
-  if (!list.certain()) return unknown_targets(list);
   std::vector<TargetEntry> entries;
   for (const Traced& item : list.split(separators))
-    if (!item.trim().empty() && entries.size() <= kMaxEntries) entries.push_back(read(item.trim()));
-  return known_targets(std::move(entries));
+    if (!item.trim().empty() && item.certain() && entries.size() <= kMaxEntries)
+      entries.push_back(read(item.trim()));
+  BuildTargets known = known_targets(std::move(entries));
+  return list.certain() ? known : combined(unknown_targets(list), std::move(known));
 }
 
 using catalog::Image;
@@ -202,13 +205,15 @@ TargetEntry arch_entry(const TargetFlags& flags) {
   return entry;
 }
 
-// -arch with -code, which no edit to either flag alone can change.
+// -arch with -code, which an edit must change together.
 TargetEntry arch_and_code_entry(const TargetFlags& flags) {
   TargetEntry entry = entry_for(flags.arch.value_or(flags.codes.front()), Notation::arch_flag);
   std::vector<Traced> codes;
   for (const TargetFlag& flag : flags.codes) llvm::append_range(codes, flag.value.split(","));
   entry.malformed = flags.arch ? add_codes(entry, entry.spelling, codes) : "-code needs -arch";
-  entry.site = {};
+  entry.site = flags.arch && flags.codes.size() == 1 && entry.malformed.empty()
+                   ? pair_site(flags.arch->name, flags.arch->value, flags.codes.front().value)
+                   : EditSite();
   return entry;
 }
 
@@ -236,6 +241,29 @@ BuildTargets read_clang_flags(const TargetFlags& flags) {
     }
   }
   return known_targets(std::move(entries));
+}
+
+// Why nvcc refuses well-formed targets together with its other flags; empty if it does not.
+std::string conflict_of(const TargetFlags& flags, const BuildTargets& targets) {
+  std::set<Target> passes;
+  std::set<Image> images;
+  for (const TargetEntry& entry : targets.entries) {
+    passes.insert(entry.passes.begin(), entry.passes.end());
+    images.insert(entry.images.begin(), entry.images.end());
+  }
+  const auto has = [&](ImageKind kind) {
+    return llvm::any_of(images, [&](const Image& image) { return image.kind == kind; });
+  };
+  const bool names_code = !flags.gencodes.empty() || !flags.codes.empty();
+  if (flags.lto && names_code)
+    return "-dlto cannot go with -gencode or -code; write code=lto_NN in its place";
+  if (flags.lto && flags.single_image) return "-dlto cannot go with -ptx or -cubin";
+  if (flags.lto && flags.device_debug) return "-dlto cannot go with -G";
+  if (names_code && has(ImageKind::lto) && !flags.relocatable) return "code=lto_NN needs -rdc=true or -dc";
+  if (flags.only_ptx && passes.size() > 1) return "-ptx takes only one virtual architecture";
+  if (flags.single_image && !flags.only_ptx && (images.size() > 1 || has(ImageKind::ptx)))
+    return "-cubin takes only one target, and a real one such as sm_86";
+  return "";
 }
 
 BuildTargets read_arch(const TargetFlags& flags, const catalog::Platform& platform) {
@@ -272,11 +300,11 @@ std::optional<BuildTargets> read_target_word(const Traced& word, const catalog::
   if (platform.toolkit && *platform.toolkit < since)
     return known_targets({refused(word, formatted("nvcc has it only since CUDA {0}", to_string(since)))});
   const FileSpan where = word.place();
-  if (native) return unknown_targets("`native` means the cards of the machine that builds", where);
-  if (!platform.toolkit || catalog::is_newer_than_catalog(*platform.toolkit))
+  if (native) return targets_of_machine("`native` means the cards of the machine that builds", where);
+  if (!platform.toolkit)
     return unknown_targets(formatted("`{0}` depends on the toolkit; name it with --toolkit", word.str()),
                            where);
-  return known_targets({all_targets_entry(word, *platform.toolkit)});
+  return known_targets({all_targets_entry(word, catalog::nearest_toolkit(*platform.toolkit).version)});
 }
 
 BuildTargets read_cmake_architectures(const Traced& list, const catalog::Platform& platform) {
@@ -320,6 +348,12 @@ BuildTargets unknown_targets(std::string reason, FileSpan cause) {
   return {.where = cause.location(), .unknown_reason = std::move(reason)};
 }
 
+BuildTargets targets_of_machine(std::string reason, FileSpan cause) {
+  BuildTargets targets = unknown_targets(std::move(reason), cause);
+  targets.follows_machine = true;
+  return targets;
+}
+
 BuildTargets unknown_targets(const Traced& value) {
   const FileSpan cause = value.doubt();
   if (!cause) return unknown_targets("they depend on the machine that builds", cause);
@@ -328,10 +362,13 @@ BuildTargets unknown_targets(const Traced& value) {
 }
 
 BuildTargets combined(BuildTargets first, BuildTargets second) {
-  if (first.origin == TargetOrigin::unknown || second.origin == TargetOrigin::nvcc_default) return first;
-  if (second.origin == TargetOrigin::unknown || first.origin == TargetOrigin::nvcc_default) return second;
+  if (second.origin == TargetOrigin::nvcc_default) return first;
+  if (first.origin == TargetOrigin::nvcc_default) return second;
   llvm::append_range(first.entries, second.entries);
-  return first;
+  if (first.conflict.empty()) first.conflict = second.conflict;
+  if (first.origin == TargetOrigin::unknown || second.origin != TargetOrigin::unknown) return first;
+  second.entries = std::move(first.entries);
+  return second;
 }
 
 BuildTargets read_target_flags(const TargetFlags& flags, const catalog::Platform& platform) {
@@ -343,6 +380,7 @@ BuildTargets read_target_flags(const TargetFlags& flags, const catalog::Platform
                     gencode_entry);
     targets = combined(std::move(targets), known_targets(std::move(entries)));
   }
+  if (targets.origin == TargetOrigin::flags) targets.conflict = conflict_of(flags, targets);
   if (flags.takes_one_target()) {
     for (TargetEntry& entry : targets.entries) {
       entry.site.separator = "";

@@ -31,6 +31,8 @@ struct TargetFlags {
   bool single_image = false;  // -ptx or -cubin, which take one target
   bool only_ptx = false;
   bool lto = false;
+  bool relocatable = false;
+  bool device_debug = false;
 
   bool takes_one_target() const { return single_image || lto; }
   bool empty() const { return !arch && codes.empty() && gencodes.empty() && offload_archs.empty(); }
@@ -64,6 +66,8 @@ BuildTargets known_targets(std::vector<TargetEntry> entries);
 
 // `cause` is the construct that could not be followed.
 BuildTargets unknown_targets(std::string reason, FileSpan cause);
+// For targets that are the cards of the machine that builds.
+BuildTargets targets_of_machine(std::string reason, FileSpan cause);
 // For a value that is not certain.
 BuildTargets unknown_targets(const Traced& value);
 

@@ -20,8 +20,9 @@ struct Published {
 struct Project {
   const catalog::Platform& platform;
   llvm::ArrayRef<flags::Unit> units;
-  const base::FileStore& store;            // the text that edits refer to
-  llvm::ArrayRef<std::string> cuda_users;  // as in check::Sources
+  const base::FileStore& store;                // the text that edits refer to
+  llvm::ArrayRef<flags::Unit> other_commands;  // those of the build that link, or compile host code
+  llvm::ArrayRef<std::string> cuda_users;      // as in check::Sources
   llvm::ArrayRef<std::string> build_files;
   std::function<std::vector<std::string>()>
       all_files;       // the whole repository's, where a part of it was named
@@ -50,7 +51,7 @@ struct Checks {
   Findings (*host_file)(const HostFile&) = nullptr;
   Findings (*kernel_requests)(const KernelRequests&) = nullptr;
   Findings (*opencl_build)(const OpenclBuild&) = nullptr;
-  // Called once with every setting of targets in the project, if it has CUDA files.
+  // Called once with every setting of targets in the project.
   Findings (*builds)(const Project&, llvm::ArrayRef<Build>) = nullptr;
   // Set by `across_files`.
   std::optional<std::string> (*publish)(const Context&) = nullptr;

@@ -69,7 +69,7 @@ void check_builds(const Project& project, llvm::ArrayRef<const Supported*> suppo
   const std::vector<Build> builds = builds_of(project, supported);
   for (const Build& build : builds) offer_fix_for_code(build, findings);
   for (const auto& [rule, checks] : all_checks())
-    if (checks.builds && !builds.empty()) llvm::append_range(findings, checks.builds(project, builds));
+    if (checks.builds) llvm::append_range(findings, checks.builds(project, builds));
 }
 
 }  // namespace kernfit::rules

@@ -80,6 +80,7 @@ constexpr Builtin kBuiltins[] = {
     {"string", run_string, 2},
     {"separate_arguments", run_separate_arguments, 1},
     {"file", run_file, 2},
+    {"configure_file", run_configure_file, 2},
     {"cmake_path", run_path, 2},
     {"get_filename_component", run_get_filename_component, 3},
     {"aux_source_directory", run_aux_source_directory, 2},
@@ -116,13 +117,22 @@ constexpr Builtin kBuiltins[] = {
      "externalproject_add",
      run_outside_project, 1},
     {"install export add_test enable_testing set_tests_properties "
-     "add_dependencies mark_as_advanced configure_file source_group link_directories add_link_options "
+     "add_dependencies mark_as_advanced source_group link_directories add_link_options "
      "target_link_options target_link_directories target_precompile_headers define_property "
 
      "fetchcontent_declare cuda_add_cublas_to_target cuda_add_cufft_to_target cuda_build_clean_target "
      "set_directory_properties",
      run_nothing, 0},
 };
+
+// Whether a command's arguments reach the build other than through a variable or the flags of a CUDA file.
+bool has_effects(llvm::StringRef name) {
+  return name.starts_with("try_") || name.ends_with("definitions") ||
+         (name.starts_with("add_") && name != "add_compile_options") ||
+         llvm::is_contained(
+             {"execute_process", "file", "target_sources", "target_link_libraries", "externalproject_add"},
+             name);
+}
 
 const Builtin* find_builtin(llvm::StringRef name) {
   static const llvm::StringMap<const Builtin*> by_name = [] {
@@ -163,6 +173,8 @@ void run_unknown(Interpreter& cmake, Arguments arguments) {
 void run_builtin(Interpreter& cmake, Arguments arguments) {
   // A project that overrides a command reaches the original with an underscore.
   const Builtin* builtin = find_builtin(llvm::StringRef(cmake.command().name).ltrim('_'));
+  if (cmake.reading.traces && (!builtin || has_effects(cmake.command().name)))
+    cmake.reading.trace_arguments(join(arguments, " ").split("; \t\r\n"));
   if (!builtin) return run_unknown(cmake, arguments);
   if (arguments.size() >= builtin->least_arguments) builtin->run(cmake, arguments);
 }

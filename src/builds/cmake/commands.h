@@ -31,6 +31,7 @@ Traced replace_regex(Interpreter& cmake, const Traced& pattern, const Traced& re
 
 // file_commands.cpp
 void run_file(Interpreter& cmake, Arguments arguments);
+void run_configure_file(Interpreter& cmake, Arguments arguments);
 void run_get_filename_component(Interpreter& cmake, Arguments arguments);
 void run_aux_source_directory(Interpreter& cmake, Arguments arguments);
 void run_include(Interpreter& cmake, Arguments arguments);

@@ -46,6 +46,38 @@ Traced glob(Interpreter& cmake, Arguments arguments, bool recurse) {
   return join(found, ";");
 }
 
+// A line of a template with @NAME@ and, unless `at_only`, ${NAME} replaced. A value that is not known is 0.
+std::string substituted(Interpreter& cmake, llvm::StringRef line, bool at_only) {
+  std::string result;
+  while (!line.empty()) {
+    const bool braces = !at_only && line.starts_with("${");
+    const size_t start = braces ? 2 : 1;
+    const llvm::StringRef name =
+        braces || line.starts_with("@") ? line.substr(start).take_while(base::is_word_byte) : "";
+    if (name.empty() || !line.substr(start + name.size()).starts_with(braces ? "}" : "@")) {
+      result += line.front();
+      line = line.drop_front();
+      continue;
+    }
+    const Traced value = cmake.get(name);
+    result += value.certain() ? value.str() : "0";
+    line = line.substr(start + name.size() + 1);
+  }
+  return result;
+}
+
+std::string configured_line(Interpreter& cmake, llvm::StringRef line, bool at_only) {
+  llvm::StringRef rest = line.ltrim();
+  if (!rest.consume_front("#") || !(rest = rest.ltrim()).consume_front("cmakedefine"))
+    return substituted(cmake, line, at_only);
+  const bool as_number = rest.consume_front("01");
+  const llvm::StringRef name = rest.ltrim().take_while(base::is_word_byte);
+  const Traced value = cmake.get(name);
+  const bool is_on = value.certain() && !is_false_constant(value.str());
+  if (as_number) return ("#define " + name + (is_on ? " 1" : " 0")).str();
+  return is_on ? "#define" + substituted(cmake, rest, at_only) : "";
+}
+
 // The file of a module that the project brings along.
 const Document* find_module(Interpreter& cmake, llvm::StringRef name) {
   for (const Traced& folder : split_list(cmake.get("CMAKE_MODULE_PATH")))
@@ -69,6 +101,24 @@ void run_file(Interpreter& cmake, Arguments arguments) {
   if (verb == "TO_CMAKE_PATH" || verb == "TO_NATIVE_PATH") return set(1, arguments[0]);
   if (verb == "REAL_PATH") return set(1, cmake.absolute(arguments[0]));
   if (verb == "READ" || verb == "STRINGS" || verb == "SIZE") return set(1, cmake.mark(Traced::kUnknown));
+}
+
+void run_configure_file(Interpreter& cmake, Arguments arguments) {
+  const llvm::StringRef extension = path::extension(arguments[1].str());
+  if (!all_certain(arguments.take_front(2)) ||
+      !llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"}, extension))
+    return;
+  const Document* input = cmake.reading.documents.find(cmake.absolute(arguments[0]).str());
+  if (!input || !cmake.budget.spend(10 * input->text().size())) return;
+  GeneratedHeader header{base::absolute_path(arguments[1].str(), cmake.directory().binary)};
+  const bool copies = has_word(arguments, "COPYONLY");
+  for (const llvm::StringRef line : llvm::split(whole(*input).text(), '\n'))
+    header.text += (copies ? line.str() : configured_line(cmake, line, has_word(arguments, "@ONLY"))) + "\n";
+  cmake.reading.trace(Traced(header.text));
+  if (cmake.reading.documents.exists(header.path)) return;
+  llvm::erase_if(cmake.model.generated_headers,
+                 [&](const GeneratedHeader& earlier) { return earlier.path == header.path; });
+  cmake.model.generated_headers.push_back(std::move(header));
 }
 
 void run_get_filename_component(Interpreter& cmake, Arguments arguments) {

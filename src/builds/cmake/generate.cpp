@@ -7,9 +7,11 @@
 
 #include "base/files.h"
 #include "builds/cmake/generator_expression.h"
+#include "builds/cmake/link_graph.h"
 #include "builds/cmake/missing_setting.h"
 #include "builds/edit/separators.h"
 #include "builds/uses_flags.h"
+#include "catalog/toolkits.h"
 #include "flags/edit_site.h"
 #include "flags/spelling.h"
 
@@ -34,8 +36,13 @@ bool is_lone_number_from_outside(const EditSite& site) {
 
 class TargetGenerator {
  public:
-  TargetGenerator(const Target& target, const Model& model, Reading& reading)
-      : target_(target), directory_(*target.directory), model_(model), reading_(reading) {}
+  TargetGenerator(const Target& target, const Model& model, const LinkGraph& links, Reading& reading)
+      : target_(target),
+        directory_(*target.directory),
+        model_(model),
+        reading_(reading),
+        platform_(model.platform(reading.platform)),
+        libraries_(links.libraries_of(target)) {}
 
   std::vector<std::string> cuda_sources() {
     std::vector<std::string> files;
@@ -51,6 +58,8 @@ class TargetGenerator {
 
   Words arguments() {
     Words words;
+    if (const Traced host = target_.properties.get("HOST_COMPILER"); !host.empty())
+      words = {Traced("-ccbin"), host};
     add_each(words, "-D", items(directory_.properties.get("COMPILE_DEFINITIONS")));
     add_each(words, "-D", with_inherited("COMPILE_DEFINITIONS"));
     if (!is_false_constant(target_.properties.get("INCLUDE_CURRENT_DIR").str()))
@@ -60,14 +69,18 @@ class TargetGenerator {
     if (target_.find_cuda_flags) {
       for (const Words& flags : {definitions, target_.properties.get("HOST_FLAGS").split()})
         llvm::copy_if(flags, std::back_inserter(words), [](const Traced& flag) {
-          return flag.str().starts_with("-D") || flag.str().starts_with("-std=c++");
+          return flag.str().starts_with("-D") ||
+                 llvm::is_contained({"-std=c++11", "-std=c++14", "-std=c++17", "-std=c++20"}, flag.str());
         });
       for (const Traced& flag : target_.find_cuda_flags->split("; \t\n"))
         words.push_back(as_list_item(flag.replaced("\\\"", Traced("\""))));
       return words;
     }
+    words.emplace_back("-forward-unknown-to-host-compiler");
     // Merging the sides of a condition may have put a semicolon into this string.
     llvm::append_range(words, split_words(directory_.cuda_flags.replaced(";\3", Traced(" \3"))));
+    if (is_passed_as_arch(architectures())) words.push_back(Traced("-arch=") + architectures());
+    if (!is_false_constant(target_.properties.get("CUDA_PTX_COMPILATION").str())) words.emplace_back("-ptx");
     llvm::append_range(words, definitions);
     llvm::append_range(words, split_words(target_.properties.get("COMPILE_FLAGS")));
     add_options(words, with_inherited("COMPILE_OPTIONS"));
@@ -94,34 +107,58 @@ class TargetGenerator {
   }
 
   Invocation invoke(const Words& words) const {
-    Invocation invocation = reading_.read_nvcc_arguments(words, directory_.binary);
+    Invocation invocation = reading_.read_nvcc_arguments(words, directory_.binary, platform_);
     BuildTargets& targets = invocation.targets;
     const Traced list = architectures();
-    if (!model_.is_default(list) && !is_false_constant(list.str())) {
-      targets = combined(read_architectures(list, words), std::move(targets));
+    if (!model_.is_default(list) && !is_false_constant(list.str()) && !is_passed_as_arch(list)) {
+      BuildTargets listed = read_architectures(list, words);
+      if (invocation.takes_one_target) listed.conflict = conflict_with(words, listed);
+      targets = combined(std::move(listed), std::move(targets));
     } else if (model_.is_default(list) && targets.origin == TargetOrigin::flags) {
       // CMake adds its default to whatever raw flags ask for.
       BuildTargets added =
           list.certain()
-              ? read_cmake_architectures(list, reading_.platform)
+              ? read_cmake_architectures(list, platform_)
               : unknown_targets("CMake adds the toolkit's default; name it with --toolkit", list.doubt());
       targets = combined(std::move(targets), std::move(added));
     }
-    if (!is_false_constant(target_.properties.get("CUDA_PTX_COMPILATION").str()))
-      invocation.takes_one_target = true;
+    if (llvm::StringRef(targets.conflict).contains("no -gencode") && !target_.find_cuda_flags)
+      targets.conflict += ", as CMake drops a repeated option; write each as one word, -gencode=arch=...";
+    targets.toolkit = toolkit_in_path(model_.toolkit_root.str());
+    if (!model_.toolkit_root.empty()) {
+      invocation.settings.push_back(make_setting(Setting::Kind::toolkit, {}, model_.toolkit_root));
+      reading_.look_for(invocation.settings.back());
+    }
+    invocation.flags.generated_headers = model_.generated_headers;
     if (invocation.takes_one_target) reading_.single_uses.note(list);
 
     for (TargetEntry& entry : targets.entries)
       if (is_lone_number_from_outside(entry.site)) entry.site.separator = "";
     allow_for_gaps(targets, model_.gaps,
                    targets.origin != TargetOrigin::nvcc_default && !model_.is_default(list),
-                   "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
+                   // FindCUDA's commands are not in a compile database.
+                   target_.find_cuda_flags ? "" : "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
     return invocation;
   }
 
  private:
+  // CMake hands these words on to an nvcc that has them, where a later -arch replaces them.
+  bool is_passed_as_arch(const Traced& list) const {
+    return llvm::is_contained({"all", "all-major", "native"}, list.str()) &&
+           (!platform_.toolkit || *platform_.toolkit >= catalog::Version{11, 6});
+  }
+
+  // Why nvcc refuses the flags that CMake writes for `listed` beside the others.
+  std::string conflict_with(Words words, const BuildTargets& listed) const {
+    for (const catalog::Image& image : images_of(listed))
+      words.emplace_back(
+          "-gencode=arch=" + to_string(catalog::virtual_target(image.target), "compute_") +
+          ",code=" + to_string(image.target, image.kind == catalog::ImageKind::ptx ? "compute_" : "sm_"));
+    return read_arguments(Compiler::nvcc, words, directory_.binary, platform_).targets.conflict;
+  }
+
   BuildTargets read_architectures(const Traced& list, const Words& words) const {
-    BuildTargets targets = read_cmake_architectures(list, reading_.platform);
+    BuildTargets targets = read_cmake_architectures(list, platform_);
     if (targets.entries.size() != 1 || !targets.entries.front().site.document) return targets;
     // One number may be used where a list may not.
     const FileSpan site = range_of(targets.entries.front().site);
@@ -149,23 +186,9 @@ class TargetGenerator {
     return language.empty() ? by_name : language.str().contains("CUDA") || (by_name && !language.certain());
   }
 
-  // The libraries whose usage requirements reach the target, and why each may not.
-  void find_libraries() {
-    llvm::SmallPtrSet<const Target*, 8> seen{&target_};
-    libraries_.emplace(1, std::pair(&target_, FileSpan()));
-    for (size_t i = 0; i < libraries_->size(); ++i) {
-      const auto [user, doubt] = (*libraries_)[i];
-      for (const Traced& name :
-           items(user->properties.get(i == 0 ? "LINK_LIBRARIES" : "INTERFACE_LINK_LIBRARIES")))
-        for (const Target* library : model_.targets_by_name.lookup(name.assumed().str()))
-          if (seen.insert(library).second) libraries_->emplace_back(library, doubt ? doubt : name.doubt());
-    }
-  }
-
   Words with_inherited(const std::string& property) {
-    if (!libraries_) find_libraries();
     Words all = items(target_.properties.get(property));
-    for (const auto& [library, doubt] : llvm::drop_begin(*libraries_))
+    for (const auto& [library, doubt] : libraries_)
       for (const Traced& item : items(library->properties.get("INTERFACE_" + property)))
         all.push_back(doubt ? doubtful(item, doubt) : item);
     return all;
@@ -193,31 +216,33 @@ class TargetGenerator {
   void add_standard(Words& words) {
     Traced standard = target_.properties.get("CUDA_STANDARD");
     if (standard.empty()) standard = target_.properties.get("CXX_STANDARD");
-    std::string year = standard.certain() ? standard.str().str() : "";
+    Traced year = standard.certain() ? standard : Traced();
     // A feature only ever raises the standard, and nvcc's default is at least C++17 wherever it has C++20.
     for (const Traced& feature : with_inherited("COMPILE_FEATURES"))
       if (llvm::StringRef name = feature.str();
-          name.consume_front("cuda_std_") && name > (year.empty() ? "17" : year))
-        year = name;
-    if (!year.empty()) words.emplace_back("-std=c++" + (year == "98" ? "03" : year));
+          name.consume_front("cuda_std_") && name > (year.empty() ? "17" : year.str()))
+        year = feature.slice(name);
+    if (!year.empty()) words.push_back(Traced("-std=c++") + (year.str() == "98" ? Traced("03") : year));
   }
 
   const Target& target_;
   const Directory& directory_;
   const Model& model_;
   Reading& reading_;
-  std::optional<std::vector<std::pair<const Target*, FileSpan>>> libraries_;
+  catalog::Platform platform_;
+  std::vector<LinkGraph::Library> libraries_;
 };
 
 }  // namespace
 
 std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_cache) {
   std::vector<CudaTarget> generated;
+  const LinkGraph links(model);
   std::map<const Directory*, FileSpan> first_calls;
   for (const auto& [index, target] : llvm::enumerate(model.targets)) {
     const bool find_cuda = target.find_cuda_flags.has_value();
     if (!target.compiles || (!find_cuda && !model.cuda_enabled_by)) continue;
-    TargetGenerator generator(target, model, reading);
+    TargetGenerator generator(target, model, links, reading);
     const std::vector<std::string> files = generator.cuda_sources();
     if (files.empty()) continue;
     const Words shared = generator.arguments();
@@ -234,6 +259,9 @@ std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_
       if (unit.targets.origin == TargetOrigin::nvcc_default)
         offer_setting(unit.targets, target,
                       first_calls.try_emplace(target.directory, target.call).first->second, model, has_cache);
+      else if (find_cuda && unit.targets.origin == TargetOrigin::build_file &&
+               !unit.targets.insertion.document)
+        unit.targets.insertion = find_cuda_insertion(target.call);
       if (invocation.takes_one_target) unit.targets.insertion = {};
     }
   }

@@ -72,7 +72,7 @@ llvm::StringRef risk_of(const Assignment& assignment, const CudaTarget& target) 
   if (!llvm::StringRef(assignment.variable).ends_with("FLAGS")) return "";
   const FileSpan command = assignment.command->range;
   const auto changes_results = [&](const Traced& word) {
-    return word.draws_on(command) && !is_harmless_flag(word);
+    return word.draws_on(command) && !is_target_word(word);
   };
   if (llvm::any_of(assignment.value.split("; \t\r\n"), changes_results))
     return "its other flags take effect too";
@@ -88,7 +88,14 @@ class Checker {
       : model_(model), targets_(targets), parsed_(parsed) {}
 
   std::optional<Finding> check(const Assignment& assignment) {
-    const std::vector<catalog::Image> meant = images_meant(assignment.value);
+    // A loop, or several commands, may add to one list.
+    std::vector<catalog::Image> meant;
+    for (const Assignment& other : model_.assignments)
+      if (&other == &assignment ||
+          (other.variable == assignment.variable && other.directory == assignment.directory &&
+           other.command->name != "set" && assignment.command->name != "set") ||
+          other.command == assignment.command)
+        llvm::append_range(meant, images_meant(other.value));
     // A command that only passes on a variable's value leaves no text of its own.
     const bool passes_on = assignment.effect != Effect::skipped_by_guard &&
                            !assignment.value.draws_on(assignment.command->range);
@@ -194,7 +201,8 @@ class Checker {
                                   uses_find_cuda(target)
                                       ? "FindCUDA takes targets only from CUDA_NVCC_FLAGS"
                                       : "CMake's CUDA language takes targets from CMAKE_CUDA_ARCHITECTURES");
-    if (Edits edits = add_targets(target.units.front().targets, meant))
+    if (Edits edits = add_targets(target.units.front().targets,
+                                  with_ptx_of_default(meant, target.units.front().targets)))
       offer_fix(
           finding,
           formatted("name these targets in {0}", uses_find_cuda(target) ? "CUDA_NVCC_FLAGS" : kArchitectures),

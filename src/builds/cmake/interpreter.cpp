@@ -167,6 +167,7 @@ void Interpreter::add_subdirectory(const std::string& source, const std::string&
 void Interpreter::capture_directory_flags() {
   if (std::exchange(flags_captured_, true)) return;
   directory_->build_type = get("CMAKE_BUILD_TYPE");
+  if (reading.traces) reading.trace({get("CMAKE_C_FLAGS"), get("CMAKE_CXX_FLAGS")});
   directory_->cuda_flags = get("CMAKE_CUDA_FLAGS") + " ";
   for (const Traced& type : directory_->build_type.split(";")) {
     const Traced flags = get("CMAKE_CUDA_FLAGS_" + type.assumed().str().upper()) + " ";
@@ -203,6 +204,7 @@ Flow Interpreter::run_one(const Script& script, size_t index) {
   if (name == "return") return run_return();
   if (name == "break") return {Kind::break_loop};
   if (name == "continue") return {Kind::continue_loop};
+  if (is_fatal(command)) reading.trace_failure(command.range);
   // The user must be giving CMake something that is not seen here.
   if (is_fatal(command) && guards.empty() && !model.gaps.skipped_at) model.gaps.skipped_at = command.range;
   if (name == "message") return {};

@@ -31,11 +31,15 @@ FileSpan enabling_command(const Model& model, const Directory& user) {
 
 }  // namespace
 
+EditSite find_cuda_insertion(FileSpan call) {
+  return line_before(call, Notation::gencode_flag, "list(APPEND CUDA_NVCC_FLAGS ", ")");
+}
+
 void offer_setting(BuildTargets& targets, const Target& target, FileSpan first_call, const Model& model,
                    bool has_cache) {
   if (target.find_cuda_flags) {
     targets.where = first_call.location();
-    targets.insertion = line_before(first_call, Notation::gencode_flag, "list(APPEND CUDA_NVCC_FLAGS ", ")");
+    targets.insertion = find_cuda_insertion(first_call);
     return;
   }
   const Traced list = target.properties.get("CUDA_ARCHITECTURES");

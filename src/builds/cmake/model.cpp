@@ -29,6 +29,10 @@ bool Model::is_default(const Traced& architectures) const {
          architectures.origin_at(0) == default_architectures->origin_at(0);
 }
 
+catalog::Platform Model::platform(const catalog::Platform& given) const {
+  return platform_for({.toolkit = toolkit_in_path(toolkit_root.str())}, given);
+}
+
 std::vector<Traced> split_list(const Traced& list, bool keep_empty) {
   std::vector<Traced> items;
   const llvm::StringRef text = list.str();

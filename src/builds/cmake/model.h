@@ -97,10 +97,16 @@ struct Model {
   const Directory* cuda_enabled_in = nullptr;
   const Command* find_cuda_loaded_by = nullptr;
   std::optional<Traced> default_architectures;  // that CMake put into the cache by itself
+  std::vector<GeneratedHeader> generated_headers;
+  std::vector<Setting> libraries;       // those of the toolkit that targets link
+  std::vector<report::Finding> errors;  // that stop the configure step
+  Traced toolkit_root;                  // where the project names one
   Gaps gaps;
   bool has_outside_projects = false;  // they may read variables that this one only sets
 
   bool is_default(const Traced& architectures) const;
+  // `given` with the toolkit that the project names, as platform_for has it.
+  catalog::Platform platform(const catalog::Platform& given) const;
 };
 
 // The items of a list. Square brackets and a backslash protect a semicolon.

@@ -7,6 +7,7 @@
 #include "builds/cmake/commands.h"
 #include "builds/uses_flags.h"
 #include "flags/spelling.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -40,9 +41,33 @@ void set_global(Interpreter& cmake, const llvm::Twine& name, llvm::StringRef val
   cmake.variables.set(name.str(), Traced(value), Variables::kGlobal);
 }
 
+// Notes the toolkit that a project points CMake to, before CMake looks for one.
+void note_toolkit_root(Interpreter& cmake) {
+  for (const char* name :
+       {"CMAKE_CUDA_COMPILER", "ENV{CUDACXX}", "CUDA_TOOLKIT_ROOT_DIR", "CUDAToolkit_ROOT"}) {
+    const Traced value = cmake.variables.get(name);
+    llvm::StringRef root = value.str();
+    if (!root.consume_back("/bin/nvcc") && !llvm::StringRef(name).contains("ROOT")) continue;
+    if (value.certain() && value.origin_at(0) && root.starts_with("/") && cmake.model.toolkit_root.empty())
+      cmake.model.toolkit_root = value.slice(root.rtrim('/'));
+  }
+}
+
+// CMAKE_CUDA_ARCHITECTURES_ALL and its like: a cubin for each, and PTX for the last major one.
+void define_all_architectures(Interpreter& cmake) {
+  for (const auto& [name, word] : {std::pair("ALL", "all"), {"ALL_MAJOR", "all-major"}}) {
+    std::vector<std::string> items;
+    for (const TargetEntry& entry :
+         read_cmake_architectures(Traced(word), cmake.model.platform(cmake.reading.platform)).entries)
+      for (const catalog::Target pass : entry.passes)
+        items.push_back(to_string(pass, "") + (pass == entry.images.back().target ? "" : "-real"));
+    if (!items.empty()) set_global(cmake, kArchitectures + "_" + name, llvm::join(items, ";"));
+  }
+}
+
 // CMake's variables carry nvcc's build number, which is never 0.
 void define_toolkit_version(Interpreter& cmake, llvm::StringRef name, bool with_build) {
-  const auto& toolkit = cmake.reading.platform.toolkit;
+  const auto toolkit = cmake.model.platform(cmake.reading.platform).toolkit;
   const auto define = [&](llvm::StringRef suffix, const std::string& text) {
     cmake.variables.set((name + suffix).str(), toolkit ? Traced(text) : cmake.mark(Traced::kBenign),
                         Variables::kGlobal);
@@ -58,7 +83,7 @@ void define_toolkit_version(Interpreter& cmake, llvm::StringRef name, bool with_
 Traced detected_architectures(Interpreter& cmake) {
   const BuildTargets targets =
       read_arguments(Compiler::nvcc, split_words(cmake.variables.get("CMAKE_CUDA_FLAGS")), "/",
-                     cmake.reading.platform)
+                     cmake.model.platform(cmake.reading.platform))
           .targets;
   std::vector<Traced> numbers;
   for (const TargetEntry& entry : targets.entries)
@@ -72,6 +97,8 @@ void enable_cuda(Interpreter& cmake) {
     cmake.model.cuda_enabled_by = &cmake.command();
     cmake.model.cuda_enabled_in = &cmake.directory();
   }
+  note_toolkit_root(cmake);
+  define_all_architectures(cmake);
   const bool clang = cmake.variables.get("CMAKE_CUDA_COMPILER").str().contains("clang");
   for (const char* name : {"CMAKE_CUDA_COMPILER_LOADED", "CMAKE_CUDA_COMPILER_WORKS"})
     set_global(cmake, name, "1");
@@ -92,6 +119,7 @@ void enable_cuda(Interpreter& cmake) {
 }
 
 void load_find_cuda(Interpreter& cmake) {
+  note_toolkit_root(cmake);
   set_global(cmake, "CUDA_FOUND", "TRUE");
   set_global(cmake, "CUDA_NVCC_EXECUTABLE", kAssumedNvcc);
   define_toolkit_version(cmake, "CUDA_VERSION", /*with_build=*/false);
@@ -198,6 +226,15 @@ void run_select_arch_flags(Interpreter& cmake, Arguments arguments) {
     item.mark_listed();
     const llvm::StringRef dotted = item.str().split("+PTX").first;
     known &= item.certain() && dotted.contains('.') && catalog::parse_target(dotted).has_value();
+    if (item.certain() && dotted.contains('.') && dotted.find('.') > 1) {
+      cmake.reading.trace_failure(cmake.command().range);
+      cmake.model.errors.push_back(
+          {.rule = report::Rule::target_malformed,
+           .message =
+               formatted("'{0}' is not a valid target: FindCUDA takes one digit before the dot", item.str()),
+           .where = location_of(item),
+           .notes = {{"add it to CUDA_NVCC_FLAGS as a -gencode flag"}}});
+    }
     const Traced number = item.slice(dotted).replaced(".", {});
     const Traced flag = Traced("-gencode;arch=compute_") + number;
     flags.push_back(flag + ",code=sm_" + number);

@@ -25,6 +25,7 @@ struct Outcome {
   std::map<std::string, std::string> extras_switches;
   llvm::StringMap<Traced> cache;
   std::optional<Traced> default_architectures;
+  std::vector<Setting> libraries;
 };
 
 bool is_extras_switch(llvm::StringRef name) {
@@ -90,6 +91,8 @@ class ProjectReader {
       add_new_files(build.units, std::move(fresh.units));
     }
     build.findings = std::move(fresh.findings);
+    if (!fresh.libraries.empty())
+      build.other_commands.push_back({.file = build.file, .settings = std::move(fresh.libraries)});
     return build;
   }
 
@@ -101,7 +104,9 @@ class ProjectReader {
     Outcome outcome{.units = std::move(custom),
                     .findings = find_ignored_settings(model, targets, parsed_),
                     .cache = std::move(model.cache),
-                    .default_architectures = model.default_architectures};
+                    .default_architectures = model.default_architectures,
+                    .libraries = std::move(model.libraries)};
+    llvm::append_range(outcome.findings, model.errors);
     const auto from_environment =
         [&, list = reading_.environment.lookup("CUDAARCHS")](const CudaTarget& target) {
           const Traced own = target.target->properties.get("CUDA_ARCHITECTURES");
@@ -207,6 +212,7 @@ std::vector<Build> read_projects(llvm::ArrayRef<std::string> lists, llvm::ArrayR
                             });
     const Document* enclosing = enclosing_list(source, visited, reading.documents);
     if (!is_project && enclosing) continue;
+    reading.current_file = list;
     Build& build = builds.emplace_back(
         ProjectReader(source, reading, parsed, visited).read(caches_by_project.lookup(source)));
     if (!enclosing && is_project) continue;

@@ -120,6 +120,7 @@ void run_string(Interpreter& cmake, Arguments arguments) {
                             : arguments.size() - 1;
   const std::optional<Traced> result =
       output + 1 == arguments.size() ? compute(verb, arguments.drop_back()) : std::nullopt;
+  if (!result) cmake.reading.trace(arguments);
   variables.set(arguments[output].str(),
                 result.value_or((cmake.mark(Traced::kBenign) + rest(0)).as_unknown()));
 }

@@ -14,7 +14,8 @@ bool takes_list(llvm::StringRef command) {
   return llvm::is_contained(
       {"set", "list", "set_property", "foreach", "target_compile_options", "add_compile_options",
        "add_definitions", "add_custom_command", "add_custom_target", "cuda_add_executable",
-       "cuda_add_library", "cuda_compile", "cuda_wrap_srcs", "cuda_select_nvcc_arch_flags"},
+       "cuda_add_library", "cuda_compile", "cuda_wrap_srcs", "cuda_select_nvcc_arch_flags",
+       "target_link_libraries", "link_libraries"},
       command);
 }
 

@@ -2,6 +2,8 @@
 #include <llvm/ADT/StringSwitch.h>
 
 #include "builds/cmake/commands.h"
+#include "flags/edit_site.h"
+#include "flags/options.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -47,6 +49,7 @@ Target& create_target(Interpreter& cmake, llvm::StringRef name, Arguments source
   for (const std::string property : {"CUDA_ARCHITECTURES", "CUDA_STANDARD", "CXX_STANDARD",
                                      "CUDA_SEPARABLE_COMPILATION", "INCLUDE_CURRENT_DIR"})
     if (const Traced* initial = cmake.variables.find("CMAKE_" + property)) values[property] = *initial;
+  values["HOST_COMPILER"] = cmake.variables.get("CMAKE_CUDA_HOST_COMPILER");
   values["SOURCES"] = property_value(cmake, "SOURCES", sources);
   return target;
 }
@@ -78,6 +81,25 @@ void change(Interpreter& cmake, llvm::ArrayRef<Properties*> owners, llvm::String
   }
   for (Properties* owner : owners)
     if (cmake.budget.spend(value.size())) owner->change(name, value, how, cmake.guards);
+}
+
+// The libraries that the current command names as -lx, x, CUDA::x or ${CUDA_x_LIBRARY}.
+void note_libraries(Interpreter& cmake) {
+  if (!cmake.guards.empty()) return;
+  for (const Argument& argument : llvm::drop_begin(cmake.command().arguments)) {
+    llvm::StringRef name = argument.text.text();
+    const bool is_variable = name.consume_front("${CUDA_") && name.consume_back("_LIBRARY}");
+    // FindCUDA leaves the variable undefined, or false, for a toolkit that lacks the library.
+    if (is_variable && name != "nppi" && name != "cublas_device") continue;
+    if (!name.consume_front("CUDA::")) name.consume_front("-l");
+    if (!may_be_toolkit_library(name) || cmake.model.targets_by_name.contains(name)) continue;
+    record_literal(argument.text, argument.kind == Argument::Kind::unquoted ? '\0' : '"', " ");
+    cmake.model.libraries.push_back({Setting::Kind::library,
+                                     name.str(),
+                                     argument.text.location(),
+                                     {},
+                                     entry_site(argument.text, Notation::arch_flag)});
+  }
 }
 
 // Nothing if the property is not set, and a mark if it is one that CMake may fill in.
@@ -123,6 +145,7 @@ void run_find_cuda_target(Interpreter& cmake, Arguments arguments) {
   if (command.ends_with("_cubin")) flags += ";-cubin";
   if (!is_false_constant(cmake.get("CUDA_SEPARABLE_COMPILATION").str())) flags += ";-dc";
   target.find_cuda_flags = std::move(flags);
+  target.properties.values["HOST_COMPILER"] = cmake.variables.get("CUDA_HOST_COMPILER");
   // FindCUDA passes on the host's standard and macros.
   target.properties.values["HOST_FLAGS"] = cmake.get("CMAKE_CXX_FLAGS");
   target.properties.change("INCLUDE_DIRECTORIES",
@@ -136,6 +159,7 @@ void run_target_usage(Interpreter& cmake, Arguments arguments) {
   const std::string property = property_of(cmake.command().name).str();
   const std::vector<Properties*> targets = owners(cmake, "TARGET", arguments.consume_front());
   const How how = has_word(arguments, "BEFORE") ? How::prepend : How::append;
+  if (property == "LINK_LIBRARIES") note_libraries(cmake);
   std::vector<Traced> own;
   std::vector<Traced> passed_on;
   llvm::StringRef scope = "PUBLIC";

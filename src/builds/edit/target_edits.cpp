@@ -220,8 +220,14 @@ FileSpan with_a_separator(FileSpan run, llvm::ArrayRef<FileSpan> kept) {
 Edits add_targets(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> images) {
   const std::vector<Wanted> wanted = group_by_target(images);
   if (wanted.empty() || targets.origin == TargetOrigin::unknown) return std::nullopt;
+  // FindCUDA's list of dotted numbers takes one digit before the dot.
+  const auto is_too_short = [&](const EditSite& site) {
+    return site.notation == Notation::number && site.document->dialect() == Dialect::cmake &&
+           range_of(site).text().contains('.') && wanted.back().target.capability >= 100;
+  };
   for (const TargetEntry& entry : llvm::reverse(targets.entries))
-    if (!separator_of(entry.site).empty()) return add_after(targets, entry.site, wanted);
+    if (!separator_of(entry.site).empty() && !is_too_short(entry.site))
+      return add_after(targets, entry.site, wanted);
   const EditSite& site = targets.insertion;
   const std::string separator = separator_of(site);
   if (!site.document || (separator.empty() && (wanted.size() > 1 || !site.separator))) return std::nullopt;
@@ -233,7 +239,18 @@ Edits add_targets(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> im
 
 Edits replace_target(const TargetEntry& entry, Target target) {
   const FileSpan range = range_of(entry.site);
-  if (range && entry.malformed.empty() && range.text().contains('_'))
+  // -arch=sm_90a would add a pass for plain compute_90, which the code may not do.
+  if (target.suffix != catalog::Suffix::none && entry.malformed.empty() &&
+      entry.spelling.starts_with("sm_") && entry.site.notation != Notation::clang_flag &&
+      target.suffix != entry.passes.back().suffix && entry.site.notation != Notation::eclipse) {
+    if (!range || entry.site.notation != Notation::arch_flag) return std::nullopt;
+    return one_edit(range, Writer{Notation::gencode_flag}.entry({target, true, false}));
+  }
+  const auto has_one_number = [&](const catalog::Image& image) {
+    return image.target == entry.images.front().target;
+  };
+  if (range && entry.malformed.empty() && range.text().contains('_') &&
+      llvm::all_of(entry.images, has_one_number))
     return one_edit(range, renumbered(range.text(), target));
   return rewrite(entry, target);
 }
@@ -291,6 +308,30 @@ Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEnt
     edits.push_back(deleted.replaced_by(""));
   }
   return edits;
+}
+
+Edits remove_setting(const Setting& setting) {
+  const FileSpan deleted = setting.site.document ? with_its_padding(range_of(setting.site)) : FileSpan();
+  if (!deleted || (deleted.document->dialect() == Dialect::python && !can_remove(setting.site)))
+    return std::nullopt;
+  return one_edit(deleted, "");
+}
+
+Edits replace_setting(const Setting& setting, llvm::ArrayRef<std::string> values) {
+  if (values.size() == 1 && setting.value_site.document) {
+    const FileSpan written = range_of(setting.value_site);
+    // The part of the value that is not written there must stay as it is.
+    llvm::StringRef value = values.front();
+    if (!value.consume_front(llvm::StringRef(setting.value).drop_back(written.length))) return std::nullopt;
+    return one_edit(written, value.str());
+  }
+  const std::string separator = separator_of(setting.site);
+  const FileSpan written = range_of(setting.site);
+  if (!written || (values.size() > 1 && separator.empty())) return std::nullopt;
+  const auto with_value = [&](const std::string& value) {
+    return Traced(written.text()).replaced(setting.value, Traced(value)).str().str();
+  };
+  return one_edit(written, llvm::join(llvm::map_range(values, with_value), separator));
 }
 
 }  // namespace kernfit::builds

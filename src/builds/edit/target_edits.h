@@ -33,4 +33,10 @@ Edits respell_target(const TargetEntry& entry);
 // Takes out `entries`, which point into targets.entries. Gives nothing if none would remain.
 Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEntry*> entries);
 
+// Takes an option out of its command, with its value.
+Edits remove_setting(const Setting& setting);
+
+// Gives an option another value, or repeats it for several.
+Edits replace_setting(const Setting& setting, llvm::ArrayRef<std::string> values);
+
 }  // namespace kernfit::builds

@@ -5,6 +5,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Program.h>
 
 #include "base/error.h"
 
@@ -46,6 +47,11 @@ std::vector<std::string> Documents::paths() const { return {by_path_.keys().begi
 
 bool Documents::exists(llvm::StringRef path) const {
   return by_path_.contains(path) || (on_disk_ && store_.exists(path));
+}
+
+bool Documents::has_program(llvm::StringRef name) const {
+  if (name.contains('/')) return !name.starts_with("/") || exists(name);
+  return on_disk_ && !name.empty() && llvm::sys::findProgramByName(name);
 }
 
 bool Documents::is_directory(llvm::StringRef path) const {

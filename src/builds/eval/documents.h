@@ -29,6 +29,8 @@ class Documents {
   std::vector<std::string> paths() const;
 
   bool exists(llvm::StringRef path) const;
+  // Whether a path exists, or a bare name is on the PATH.
+  bool has_program(llvm::StringRef name) const;
   bool is_directory(llvm::StringRef path) const;
   // The paths that an absolute shell pattern matches, sorted. A folder that exists stands for itself,
   // whatever its name holds.

@@ -31,16 +31,65 @@ void Reading::report_if_spent(const Budget& budget, const Document& document) {
   if (budget.spent()) report(whole(document).front(), kOverBudget.str());
 }
 
-Invocation Reading::read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory) {
-  Invocation invocation = read_arguments(Compiler::nvcc, arguments, directory, platform, documents.store());
+Invocation Reading::read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
+                                        const std::optional<catalog::Platform>& own_platform) {
+  Invocation invocation = read_arguments(Compiler::nvcc, arguments, directory,
+                                         own_platform.value_or(platform), documents.store());
   if (invocation.takes_one_target) single_uses.note(arguments);
+  look_for(invocation.settings);
+  trace_arguments(arguments);
   return invocation;
 }
 
 std::optional<Invocation> Reading::read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory) {
   std::optional<Invocation> invocation = flags::read_command(words, directory, platform, documents.store());
   if (invocation && invocation->takes_one_target) single_uses.note(words);
+  if (invocation) look_for(invocation->settings);
   return invocation;
+}
+
+void Reading::look_for(llvm::MutableArrayRef<Setting> settings) const {
+  for (Setting& setting : settings) {
+    // Where /usr/local/cuda is absent too, this machine is not the one that builds.
+    if (setting.kind == Setting::Kind::toolkit)
+      setting.is_absent = !documents.exists(setting.value) && documents.exists(kAssumedNvcc);
+    if (setting.kind == Setting::Kind::host_compiler)
+      setting.is_absent = !documents.has_program(setting.value) && documents.has_program("gcc");
+  }
+}
+
+void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
+                                 catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others) {
+  Invocation command =
+      invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);
+  if (!invocation) look_for(command.settings);
+  if (!command.cuda_inputs.empty() && !command.links) return;
+  if (command.targets.origin == TargetOrigin::nvcc_default) command.targets.entries.clear();
+  if (command.targets.entries.empty() && command.settings.empty()) return;
+  command.targets.conflict.clear();
+  // For such a command, the flag says that it may link device code.
+  command.flags = {.relocatable = command.links};
+  others.push_back(make_unit(current_file, command, system, where));
+}
+
+void Reading::trace(llvm::ArrayRef<Traced> words) {
+  if (traces) (*traces)[current_file].commands.insert(join(words, " ").str().str());
+}
+
+void Reading::trace_arguments(llvm::ArrayRef<Traced> words) {
+  if (!traces) return;
+  std::vector<std::string> texts;
+  for (const Traced& word : words) texts.push_back(word.assumed().str().str());
+  std::vector<Traced> kept;
+  for (const Argument& argument : group_arguments(texts))
+    if (argument.about != Argument::About::targets || argument.words[0].ends_with("ptx") ||
+        argument.words[0].ends_with("cubin"))
+      kept.emplace_back(llvm::join(argument.words, " "));
+  trace(kept);
+}
+
+void Reading::trace_failure(FileSpan where) {
+  if (traces && where) (*traces)[current_file].failures.insert(where.text().str());
 }
 
 bool is_cuda_switch(llvm::StringRef name) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "builds/builds.h"
 #include "builds/eval/documents.h"
 #include "builds/eval/limits.h"
 #include "builds/eval/single_uses.h"
@@ -42,7 +43,8 @@ struct Build {
   std::string file;  // its top build file
   std::vector<Unit> units;
   std::vector<report::Finding> findings;
-  bool generated = false;  // another build system wrote it
+  bool generated = false;            // another build system wrote it
+  std::vector<Unit> other_commands;  // as in Builds
 };
 
 class Reading {
@@ -56,8 +58,18 @@ class Reading {
   std::vector<CMakeCall> cmake_calls;
   llvm::StringMap<std::string> environment;
   std::vector<report::Finding> problems;  // one may be there several times
+  std::vector<report::Finding> database_findings;
   SingleUses single_uses;
-  std::optional<catalog::Version> torch;  // the installed release
+  std::optional<catalog::Version> torch;               // the installed release
+  std::optional<std::map<std::string, Trace>> traces;  // only where the query asks for them
+  std::string current_file;                            // the build file whose trace grows
+
+  // Adds to the trace a command of the build, or the input of an operation that is not modelled.
+  void trace(llvm::ArrayRef<Traced> words);
+  // The same for nvcc's arguments, of which those that name targets are left out.
+  void trace_arguments(llvm::ArrayRef<Traced> words);
+  // Adds to the trace a statement that stops the build.
+  void trace_failure(FileSpan where);
 
   // Null, and a problem, if a file that exists cannot be read.
   const Document* open(llvm::StringRef path, Dialect dialect);
@@ -66,8 +78,15 @@ class Reading {
   void report_if_spent(const Budget& budget, const Document& document);
 
   // As in command_line.h, for a command of the build. Notes its words in `single_uses` if they belong there.
-  Invocation read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory);
+  Invocation read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
+                                 const std::optional<catalog::Platform>& own_platform = {});
   std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::StringRef directory);
+  // Looks on this machine for the programs and folders that settings name.
+  void look_for(llvm::MutableArrayRef<Setting> settings) const;
+  // Adds a command to `others` if it is one of Builds::other_commands. `invocation` is null unless it is
+  // nvcc's.
+  void note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
+                          catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others);
 };
 
 // Whether a variable that is off looks like the one that turns CUDA on: USE_CUDA, GPU, CUDA_ENABLED.

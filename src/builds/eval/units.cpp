@@ -29,6 +29,10 @@ Unit make_unit(llvm::StringRef file, const Invocation& invocation, catalog::Buil
   Unit unit{base::real_path(file), Language::cuda, invocation.flags, invocation.targets};
   BuildTargets& targets = unit.targets;
   targets.system = system;
+  if (unit.file != file) unit.path_in_build = file;
+  unit.settings = invocation.settings;
+  for (Setting& setting : unit.settings)
+    if (setting.where.file.empty()) setting.where = where.location();
   unit.flags.windows = system == catalog::BuildSystem::visual_studio;
   if (targets.origin == TargetOrigin::flags) targets.origin = TargetOrigin::build_file;
   if (targets.where.file.empty()) targets.where = where.location();
@@ -72,13 +76,16 @@ void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<FileSpan> doub
 }
 
 void allow_for_gaps(BuildTargets& targets, const Gaps& gaps, bool are_set, llvm::StringRef command) {
+  const std::optional<catalog::Version> toolkit = targets.toolkit;
   if (gaps.error_at)
     targets = unknown_targets(formatted("{0} cannot be read", gaps.error_at.describe()), gaps.error_at);
   else if (gaps.skipped_at && !are_set)
     targets = unknown_targets(Traced(Traced::kUnknown, gaps.skipped_at));
+  targets.toolkit = toolkit;
   if (targets.origin == TargetOrigin::unknown &&
       !llvm::StringRef(targets.unknown_reason).contains("--toolkit"))
-    targets.unknown_reason += formatted("; run `{0}` for a database that tells", command);
+    targets.unknown_reason += command.empty() ? "; give nvcc's flags after `--`"
+                                              : formatted("; run `{0}` for a database that tells", command);
 }
 
 }  // namespace kernfit::builds

@@ -108,8 +108,11 @@ void MsBuild::read_groups(const Xml& xml, pugi::xml_node parent) {
     if (child.is("ImportGroup")) read_groups(xml, child.node);
     if (child.is("Choose")) read_choice(xml, child.node);
     const Traced file = child.is("Import") ? expand(xml.attribute(child.node, "Project"), xml) : Traced();
-    if (const auto named = catalog::parse_version(file.str().rsplit("CUDA ").second.rsplit('.').first))
+    const llvm::StringRef version = file.str().rsplit("CUDA ").second.rsplit('.').first;
+    if (const auto named = catalog::parse_version(version)) {
       toolkit = named;
+      toolkit_imports.push_back(make_setting(Setting::Kind::toolkit, {}, file.slice(version)));
+    }
     if (!file.empty() && file.certain() && !file.str().contains("Microsoft.") &&
         !file.str().contains("CUDA "))
       import(resolve_windows_path(file.str(), xml.document().directory(), reading_.documents),

@@ -38,6 +38,7 @@ class MsBuild {
   std::vector<Element> definition_groups;
   std::vector<Element> item_groups;
   std::optional<catalog::Version> toolkit;  // of the imported "CUDA 11.8.props"
+  std::vector<Setting> toolkit_imports;     // the versions in the names of that sheet and its targets
   FileSpan skipped_at;                      // a sheet of the project's own that cannot be read
 
  private:

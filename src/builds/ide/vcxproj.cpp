@@ -26,7 +26,8 @@ class ItemReader {
         budget_(budget),
         build_(build) {
     // What NVIDIA's own property sheet sets.
-    for (const TargetEntry& entry : default_targets(reading.platform).entries)
+    for (const TargetEntry& entry :
+         default_targets(platform_for({.toolkit = msbuild.toolkit}, reading.platform)).entries)
       default_generation_ = Traced(to_string(entry.passes.front(), "compute_") + "," + entry.spelling);
     if (default_generation_.empty()) default_generation_ = Traced(Traced::kBenign, {});
     cuda_["codegeneration"] = default_generation_;
@@ -131,6 +132,10 @@ class ItemReader {
     Unit& unit = units.emplace_back(
         make_unit(file, *invocation, catalog::BuildSystem::visual_studio, place.xml->start_of(place.node)));
     unit.targets.toolkit = msbuild_.toolkit;
+    // This machine says nothing of the programs that Visual Studio finds.
+    llvm::erase_if(unit.settings,
+                   [](const Setting& setting) { return setting.kind == Setting::Kind::host_compiler; });
+    llvm::append_range(unit.settings, msbuild_.toolkit_imports);
     if (is_custom) return;
     if (unit.targets.origin == TargetOrigin::nvcc_default && !own_generation.xml)
       unit.targets.insertion = insertion();

@@ -31,7 +31,7 @@ void offer_repair(report::Finding& finding, Makefile& makefile, const Assignment
            (place.document == setting.where.document && place.offset > setting.where.offset);
   };
   const bool can_refer = has_target_flag(value.str()) &&
-                         llvm::all_of(setting.value.split(), is_harmless_flag) &&
+                         llvm::all_of(setting.value.split(), is_target_word) &&
                          llvm::all_of(units, comes_later);
   std::set<report::Edit> edits;
   for (const Unit& unit : llvm::make_filter_range(units, has_default))

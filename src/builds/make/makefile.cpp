@@ -468,6 +468,7 @@ std::optional<Traced> Makefile::call_function(llvm::StringRef name, const Traced
   std::vector<Traced> arguments = split_arguments(text, arity_of(name));
   if (name == "info" || name == "warning") return Traced();
   if (name == "error") {
+    reading.trace_failure(text.origin() ? text.origin() : text.origin_at(0));
     // The user must be giving make something that is not seen here.
     if (!doubt_ && !open_files_.empty()) gaps.skipped_at = text.origin_at(0);
     return Traced();
@@ -483,6 +484,7 @@ std::optional<Traced> Makefile::call_function(llvm::StringRef name, const Traced
     run(arguments.front());
     return Traced();
   }
+  if (llvm::is_contained({"join", "file", "let", "intcmp", "guile"}, name)) reading.trace(arguments);
   return name == "call" ? call_variable(arguments) : call_text_function(name, arguments, *this);
 }
 

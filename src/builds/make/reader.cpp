@@ -40,8 +40,10 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
     if (!seen.insert(signature(pending.front())).second || ++runs[pending.front().file] > kMaxRunsOfOneFile)
       continue;
     reached.insert(pending.front().file);
+    reading.current_file = pending.front().file;
     MakeRun run = run_make(pending.front(), reading, budget);
     std::ranges::move(run.units, std::back_inserter(tree.build.units));
+    std::ranges::move(run.other_commands, std::back_inserter(tree.build.other_commands));
     llvm::append_range(tree.build.findings, run.findings);
     llvm::append_range(tree.switches, run.switches);
     tree.has_cuda_goal |= run.has_cuda_goal;

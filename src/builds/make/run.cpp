@@ -97,7 +97,10 @@ class Runner {
     if (!start.contains("nvcc") && !start.starts_with("echo") && !start.starts_with("printf"))
       shared_variables_.insert_range(makefile_.referenced.keys());
     for (const Traced& command : makefile_.has_one_shell ? std::vector{commands} : commands.split("\n")) {
-      if (!command.str().contains(".cu") && !command.str().contains("make") && !command.str().contains("-x"))
+      const auto mentions = [&](const char* text) { return command.str().contains(text); };
+      if (!reading_.traces &&
+          llvm::none_of(std::array{".cu", "make", "-x", "nvcc", "cuda", "CUDA", "-lcu", "-lnv", "-lnpp"},
+                        mentions))
         continue;
       shell::Shell shell(
           reading_, makefile_.budget, makefile_.call.directory,
@@ -118,6 +121,9 @@ class Runner {
     }
     const std::vector<Traced> command = shell.with_nvcc_environment(words);
     std::optional<Invocation> invocation = reading_.read_command(command, shell.directory());
+    if (!line.doubt && !shell.doubt && !makefile_.gaps.error_at)
+      reading_.note_other_command(words, invocation ? &*invocation : nullptr, catalog::BuildSystem::make,
+                                  line.where, run_.other_commands);
     if (!invocation || invocation->only_preprocesses) return;
     BuildTargets& targets = invocation->targets;
     allow_for_gaps(targets, makefile_.gaps, targets.origin != TargetOrigin::nvcc_default, "bear -- make");

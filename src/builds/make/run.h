@@ -7,6 +7,7 @@ namespace kernfit::builds::make {
 // What one run of make compiles, and which others it starts.
 struct MakeRun {
   std::vector<Unit> units;
+  std::vector<Unit> other_commands;
   std::vector<report::Finding> findings;
   std::vector<MakeCall> calls;
   std::vector<std::string> switches;  // that are off, and would turn CUDA on

@@ -115,6 +115,7 @@ class Interpreter {
   }
 
   void execute(const Node& statement) {
+    if (statement.kind == Kind::failure) reading_.trace_failure(statement.text);
     const Nested nested(depth_);
     if (nested.too_deep() || !budget_.spend(0)) return;
     const std::vector<Node>& parts = statement.children;
@@ -316,6 +317,15 @@ class Interpreter {
       else
         call.arguments.push_back(evaluate(argument));
     }
+    std::optional<Value> result = call_value(subject, callee, call);
+    if (!result && reading_.traces && callee.text.text() != "print")
+      for (const Value& argument : call.arguments)
+        reading_.trace(argument.as<List>() ? heap_.texts_of(argument) : std::vector{text_of(argument)});
+    return result;
+  }
+
+  std::optional<Value> call_value(const Value& subject, const Node& callee, const Call& call) {
+    const bool is_method = callee.kind == Kind::attribute;
     const llvm::StringRef name = callee.text.text();
     if (subject.as<Function>() && !is_method) return call_defined(*subject.as<Function>()->definition, call);
     // Of `CUDAExtension if ... else CppExtension`, the first counts.

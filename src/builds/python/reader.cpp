@@ -54,7 +54,7 @@ Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRe
   invocation.targets = combined(
       std::move(invocation.targets),
       list.empty()
-          ? unknown_targets(
+          ? targets_of_machine(
                 "PyTorch builds for the cards of the machine that builds, unless TORCH_CUDA_ARCH_LIST is set",
                 extension.where)
           : read_arch_list(list, reading.torch));

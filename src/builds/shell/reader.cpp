@@ -59,8 +59,11 @@ class ScriptRun {
  private:
   void observe(Words words, const Node& written, Shell& shell) {
     if (!shell.doubt) find_native(words);
-    if (auto invocation = reading_.read_command(shell.with_nvcc_environment(words), shell.directory()))
-      return compile(std::move(*invocation), written, shell);
+    auto invocation = reading_.read_command(shell.with_nvcc_environment(words), shell.directory());
+    if (!shell.doubt)
+      reading_.note_other_command(words, invocation ? &*invocation : nullptr, catalog::BuildSystem::nvcc,
+                                  written.words.front().place(), build.other_commands);
+    if (invocation) return compile(std::move(*invocation), written, shell);
     const auto runs = [&](llvm::StringRef program) {
       return llvm::any_of(words.take_front(3), [&](const Traced& word) {
         return path::filename(word.str()).starts_with(program);

@@ -52,6 +52,21 @@ bool is_harmless(llvm::ArrayRef<Traced> words) {
                             program);
 }
 
+// The builds that a command starts have traces of their own.
+void trace_command(llvm::ArrayRef<Traced> words, const Traced& input, Reading& reading) {
+  const auto runs = [&](llvm::function_ref<bool(llvm::StringRef)> test) {
+    return llvm::any_of(words.take_front(3),
+                        [&](const Traced& word) { return test(llvm::sys::path::filename(word.str())); });
+  };
+  if (runs([](llvm::StringRef name) {
+        return llvm::is_contained({"make", "gmake", "cmake", "pip", "pip3"}, name);
+      }))
+    return;
+  if (!words.front().certain() || runs([](llvm::StringRef name) { return compiler_named(name).has_value(); }))
+    return reading.trace_arguments(words);
+  reading.trace({join(words, " "), input});
+}
+
 // $@, $#, $1 and so on.
 Bindings bindings_of(llvm::ArrayRef<Traced> arguments) {
   Bindings bindings{{"@", join(arguments, " ")}, {"#", Traced(std::to_string(arguments.size()))}};
@@ -361,6 +376,7 @@ Result Shell::source(llvm::StringRef name) {
 std::optional<Result> Shell::run_builtin(llvm::ArrayRef<Traced> words) {
   const llvm::StringRef program = words.consume_front().str();
   const Traced operand = words.empty() ? Traced() : words.back().assumed();
+  if (program == "exit" && !operand.empty() && operand.str() != "0") reading_.trace_failure(operand.place());
   if (program == "eval") return run(join(words, " "));
   if ((program == "bash" || program == "sh") && words.size() == 2 && words[0].str() == "-c")
     return run(words[1]);
@@ -412,7 +428,9 @@ Result Shell::run_command(const Node& node, const Traced& input) {
       observer_(words, node, *this);
     });
   }
-  if (auto result = model_program(words, input, directory(), reading_)) return std::move(*result);
+  std::optional<Result> result = model_program(words, input, directory(), reading_);
+  if (reading_.traces && (!result || node.silenced)) trace_command(words, input, reading_);
+  if (result) return std::move(*result);
   return {{is_harmless(words) ? Traced::kBenign : Traced::kUnknown, origin_of(node)}};
 }
 

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "catalog/toolkits.h"
+#include "rules/targets/settings.h"
 
 namespace kernfit::rules {
 
@@ -28,7 +29,8 @@ auto setting_of(const flags::BuildTargets& targets) {
   std::set<std::tuple<std::string, report::Location, std::vector<catalog::Image>>> entries;
   for (const TargetEntry& entry : targets.entries)
     entries.emplace(entry.spelling, place(entry.where), entry.images);
-  return std::tuple(targets.origin, targets.setting_ignored, place(targets.where), std::move(entries));
+  return std::tuple(targets.origin, targets.setting_ignored, targets.toolkit, targets.conflict,
+                    place(targets.where), std::move(entries));
 }
 
 // A goal such as `kepler:` beside `ampere:` is there for old cards, and its name would be wrong with a new
@@ -41,10 +43,10 @@ void mark_choices_for_old_cards(std::vector<Build>& builds) {
         refused_by_toolkit(build, catalog::Refusal::Kind::removed).entries.empty())
       for (const std::string& file : build.files) served.emplace(build.targets.where.file, file);
   for (Build& build : builds)
-    build.is_choice_for_old_cards =
-        builds_nothing(build) && llvm::all_of(build.files, [&](const std::string& file) {
-          return served.contains({build.targets.where.file, file});
-        });
+    build.is_choice_for_old_cards = builds_nothing(build) && !build.files.empty() &&
+                                    llvm::all_of(build.files, [&](const std::string& file) {
+                                      return served.contains({build.targets.where.file, file});
+                                    });
 }
 
 }  // namespace
@@ -75,25 +77,31 @@ std::vector<catalog::Gpu> Build::cards() const {
   return cards;
 }
 
-catalog::Verdict Build::verdict_for(const catalog::Gpu& card) const {
+catalog::Verdict Build::verdict_for(const catalog::Gpu& card, llvm::ArrayRef<Image> images) const {
   std::optional<catalog::Version> driver = platform.driver;
   const catalog::TargetInfo* info = catalog::find_target({*card.capability});
   if (driver && info && info->first_driver) driver = std::max(*driver, catalog::Version{*info->first_driver});
-  return catalog::loads(images(), *card.capability, driver);
+  return catalog::loads(images, *card.capability, driver);
 }
 
 report::Finding Build::finding(report::Rule rule, std::string message, const report::Location& where) const {
   report::Finding finding{rule, std::move(message), where.file.empty() ? targets.where : where};
-  if (finding.where.file.empty()) {
+  if (finding.where.file.empty() && !files.empty()) {
     finding.where = {*files.begin(), 1, 1};
     if (targets.origin == flags::TargetOrigin::flags) finding.label = "built with the flags given after --";
-  } else if (finding.where.length > 0) {
+  } else if (finding.where.length > 0 && !files.empty()) {
     const std::string first = base::display_path(*files.begin());
     finding.label = "for " + (files.size() == 1 ? first
                                                 : formatted("{0} and {1}", first,
                                                             base::counted(files.size() - 1, "other file")));
   }
   return finding;
+}
+
+std::vector<std::string> names_of(llvm::ArrayRef<catalog::Gpu> cards) {
+  std::vector<std::string> names;
+  for (const catalog::Gpu& card : cards) names.emplace_back(card.name);
+  return names;
 }
 
 std::vector<Target> targets_named_by(const TargetEntry& entry) {
@@ -150,17 +158,37 @@ std::vector<catalog::Gpu> cards_too_old(const Build& build) {
 std::vector<Build> builds_of(const Project& project, llvm::ArrayRef<const Supported*> supported) {
   std::vector<Build> builds;
   std::map<decltype(setting_of({})), size_t> indices;
-  for (const auto& [unit, pointer] : llvm::zip_equal(project.units, supported)) {
-    const Supported& supports = *pointer;
-    if (!unit.is_cuda_file()) continue;
+  const auto build_of = [&](const flags::Unit& unit) -> Build& {
     const auto [found, is_new] = indices.try_emplace(setting_of(unit.targets), builds.size());
-    Build& build = is_new ? builds.emplace_back(unit.targets, project.platform) : builds[found->second];
+    if (is_new) builds.emplace_back(unit.targets, flags::platform_for(unit.targets, project.platform));
+    Build& build = builds[found->second];
+    if (unit.targets.toolkit) build.named_toolkits.insert(*unit.targets.toolkit);
+    for (const flags::Setting& setting : unit.settings)
+      if (const auto toolkit = toolkit_named_by(setting)) build.named_toolkits.insert(*toolkit);
+    return build;
+  };
+  std::set<llvm::StringRef> with_relocatable_code;  // build files
+  for (const auto& [unit, pointer] : llvm::zip_equal(project.units, supported)) {
+    if (!unit.is_cuda_file()) continue;
+    Build& build = build_of(unit);
     build.files.insert(unit.file);
-    build.links_by_hand |= unit.flags.relocatable && (unit.targets.system == catalog::BuildSystem::make ||
-                                                      unit.targets.system == catalog::BuildSystem::nvcc);
+    const catalog::BuildSystem system = unit.targets.system;
+    if (unit.flags.relocatable &&
+        (system == catalog::BuildSystem::make || system == catalog::BuildSystem::nvcc)) {
+      build.needs_matching_link = true;
+      with_relocatable_code.insert(unit.targets.where.file);
+    }
+    const Supported& supports = *pointer;
     if (!supports) continue;
     if (!build.supports) build.supports.emplace(supports->begin(), supports->end());
     std::erase_if(*build.supports, [&](Target target) { return !llvm::is_contained(*supports, target); });
+  }
+  for (const flags::Unit& command : project.other_commands) {
+    if (command.targets.entries.empty()) continue;
+    Build& build = build_of(command);
+    if (!command.flags.relocatable || !with_relocatable_code.contains(command.targets.where.file)) continue;
+    build.links_relocatable_code = true;
+    build.needs_matching_link = build.files.empty();
   }
   mark_choices_for_old_cards(builds);
   return builds;

@@ -19,13 +19,17 @@ namespace kernfit::rules {
 // One setting of targets, and the files that it applies to.
 struct Build {
   const flags::BuildTargets& targets;
-  const catalog::Platform& platform;
-  std::set<std::string> files;
+  catalog::Platform platform;   // with the toolkit that the build names, unless the user named one
+  std::set<std::string> files;  // none where only links and host files have this setting
   std::optional<std::set<catalog::Target>> supports;  // by every file of which that is known
 
-  bool links_by_hand = false;  // relocatable code, whose link line the user writes and kernfit does not read
+  std::set<catalog::Version> named_toolkits;
+  bool links_relocatable_code = false;
+  bool needs_matching_link = false;      // its relocatable code is compiled and linked with separate settings
   bool is_choice_for_old_cards = false;  // the same build file has newer targets for these files elsewhere
 
+  // Whether its targets decide on which cards a program runs.
+  bool makes_device_code() const { return !files.empty() || links_relocatable_code; }
   bool code_supports(catalog::Target target) const;
 
   // What these entries, or all of them, put into the binary.
@@ -36,11 +40,14 @@ struct Build {
   std::vector<catalog::Gpu> cards() const;
 
   // The verdict for one of them, under the oldest driver that it can have.
-  catalog::Verdict verdict_for(const catalog::Gpu& card) const;
+  catalog::Verdict verdict_for(const catalog::Gpu& card, llvm::ArrayRef<catalog::Image> images) const;
 
   // A finding at `where`, or if that is in no file, at the setting, or else at the first source.
   report::Finding finding(report::Rule rule, std::string message, const report::Location& where = {}) const;
 };
+
+// For Finding::cards.
+std::vector<std::string> names_of(llvm::ArrayRef<catalog::Gpu> cards);
 
 // The virtual and real targets that an entry names.
 std::vector<catalog::Target> targets_named_by(const flags::TargetEntry& entry);

@@ -7,6 +7,7 @@
 #include "builds/edit/target_edits.h"
 #include "catalog/lists.h"
 #include "catalog/toolkits.h"
+#include "flags/edit_site.h"
 #include "report/rule_ids.h"
 
 namespace kernfit::rules {
@@ -55,117 +56,233 @@ std::vector<Image> images_to_add(const Build& build, llvm::ArrayRef<catalog::Gpu
   return {images.begin(), images.end()};
 }
 
-// The capabilities that the build served and must go on serving: the named cards, or else all that can be.
-std::vector<int> capabilities_to_keep(const Build& build) {
-  std::vector<int> capabilities;
-  for (const catalog::Gpu& card : build.cards()) capabilities.push_back(*card.capability);
-  if (capabilities.empty()) {
-    for (const catalog::TargetInfo& info : catalog::all_targets())
-      if (!info.tegra && info.target.suffix == catalog::Suffix::none &&
-          working_target(build, info.target.capability))
-        capabilities.push_back(info.target.capability);
+// The capabilities that the build served and that the toolkit and the code still can, lowest first.
+std::set<int> capabilities_to_keep(const Build& build) {
+  std::set<int> capabilities;
+  const std::vector<Image> images = build.images();
+  for (const catalog::TargetInfo& info : catalog::all_targets()) {
+    const int capability = info.target.capability;
+    if (!info.tegra && working_target(build, capability) && covers(images, capability))
+      capabilities.insert(capability);
   }
-  llvm::erase_if(capabilities,
-                 [images = build.images()](int capability) { return !covers(images, capability); });
-  llvm::sort(capabilities);
   return capabilities;
 }
 
-// Where nothing would be left: the lowest named card, or else the lowest card that the code can run on.
-std::optional<int> fallback_capability(const Build& build) {
-  std::set<int> named;
-  for (const catalog::Gpu& card : build.cards()) named.insert(*card.capability);
-  if (!named.empty()) return *named.begin();
+// The lowest card that the code can run on, for a list in which nothing would be left.
+std::optional<int> lowest_capability(const Build& build) {
   for (const catalog::TargetInfo& info : catalog::all_targets())
     if (!info.tegra && working_target(build, info.target.capability)) return info.target.capability;
   return std::nullopt;
 }
 
-std::vector<Image> as_target(const TargetEntry& entry, Target target) {
-  std::vector<Image> images = entry.images;
-  for (Image& image : images) image.target = target;
-  return images;
+bool has_kind(llvm::ArrayRef<Image> images, ImageKind kind) {
+  return llvm::any_of(images, [&](const Image& image) { return image.kind == kind; });
 }
 
-bool has_ptx(const TargetEntry* entry) {
-  return llvm::any_of(entry->images, [](const Image& image) { return image.kind == ImageKind::ptx; });
+// Safe, unless it counts on something that the build file does not show. `added` and `dropped` are targets.
+report::Fix target_fix(const Build& build, std::string description, std::vector<report::Edit> edits,
+                       const std::set<Target>& added, const std::set<Target>& dropped = {}) {
+  report::Fix fix{report::Safety::safe, "", std::move(description), std::move(edits)};
+  const std::optional<catalog::Version>& toolkit = build.platform.toolkit;
+  if (build.needs_matching_link)
+    fix.assumption = "the commands that compile and link this relocatable code get the same targets";
+  for (const catalog::Version named : build.named_toolkits) {
+    const auto is_accepted = [&](Target target) { return catalog::accepts(named, target); };
+    const auto is_native = [&](const catalog::Gpu& card) {
+      return catalog::native_target(*card.capability, named).has_value();
+    };
+    if (named != toolkit && (!llvm::all_of(added, is_accepted) ||
+                             (build.platform.toolkit_assumed && llvm::any_of(dropped, is_accepted))))
+      fix.assumption = formatted("it is no longer built with CUDA {0}, which it names", to_string(named));
+    else if (named == toolkit && build.platform.toolkit_assumed && !llvm::all_of(build.cards(), is_native))
+      fix.assumption =
+          formatted("it stays on CUDA {0}, which predates the card, so that the driver compiles its PTX",
+                    to_string(named));
+  }
+  if (!fix.assumption.empty()) fix.safety = report::Safety::likely;
+  return fix;
 }
 
-// Safe, unless the build links relocatable code by a command of its own.
-report::Fix target_fix(const Build& build, std::string description, std::vector<report::Edit> edits) {
-  if (!build.links_by_hand) return {report::Safety::safe, "", std::move(description), std::move(edits)};
-  return {report::Safety::unsafe, "the command that links this relocatable code needs the same targets",
-          std::move(description), std::move(edits)};
-}
-
-// Which entries go and which change.
-class Retargeting {
+// A new list of targets: which entries go, which change, and what is added.
+class Plan {
  public:
-  Retargeting(const Build& build, llvm::ArrayRef<const TargetEntry*> entries)
-      : build_(build), dropped_(entries) {
-    for (const TargetEntry& entry : build.targets.entries)
-      if (!llvm::is_contained(entries, &entry)) llvm::append_range(images_, entry.images);
-    for (const TargetEntry* entry : entries) {
-      const Target old = entry->passes.back();
+  Plan(const Build& build, llvm::ArrayRef<const TargetEntry*> failing) : build_(build) {
+    for (const TargetEntry& entry : build.targets.entries) {
+      const flags::FileSpan site = flags::range_of(entry.site);
+      auto item = llvm::find_if(
+          items_, [&](const Item& one) { return site && flags::range_of(one.entries[0]->site) == site; });
+      if (item == items_.end()) item = items_.insert(item, {.fails = llvm::is_contained(failing, &entry)});
+      item->entries.push_back(&entry);
+      llvm::append_range(item->images, entry.images);
+    }
+    // NVIDIA's makefiles give a cubin to each number of a list, and PTX to whichever is the highest.
+    const auto is_number = [](const Item& item) {
+      return item.entries[0]->site.notation == flags::Notation::number;
+    };
+    const auto has_both = [&](const Item& item) {
+      return is_number(item) && item.entries.size() > 1 && has_kind(item.images, ImageKind::ptx);
+    };
+    ptx_follows_highest_ = llvm::count_if(items_, has_both) == 1 && llvm::all_of(items_, is_number);
+    for (Item& item : items_) {
+      if (!item.fails) continue;
+      const Target old = item.entries[0]->passes.back();
       const Target renamed{catalog::current_capability(old.capability), old.suffix};
       if (renamed != old && !catalog::refusal(renamed, build.platform.toolkit) &&
           build.code_supports(renamed))
-        change(entry, renamed);
+        item.target = renamed;
     }
-    // The last to be dropped is the first to be changed: the highest, and best one with PTX.
-    llvm::stable_sort(dropped_, [](const TargetEntry* a, const TargetEntry* b) {
-      return std::pair(has_ptx(a), a->passes.back()) < std::pair(has_ptx(b), b->passes.back());
-    });
   }
 
-  bool leaves_nothing() const { return images_.empty(); }
-
-  // Changes an entry if the card needs that. Returns whether the card is served.
-  bool serve(int capability) {
-    if (covers(images_, capability)) return true;
-    const auto target = working_target(build_, capability);
-    if (!target || dropped_.empty()) return false;
-    change(dropped_.back(), *target);
-    return covers(images_, capability);
+  std::vector<Image> images() const {
+    std::vector<Image> all = added_;
+    for (const Item& item : items_)
+      for (const Image& image : item.images)
+        if (!item.fails || item.target) all.push_back({image.kind, item.target.value_or(image.target)});
+    if (ptx_follows_highest_ && !all.empty()) {
+      const Target highest = *targets_in(all).rbegin();
+      llvm::erase_if(all, [](const Image& image) { return image.kind == ImageKind::ptx; });
+      all.push_back({ImageKind::ptx, highest});
+    }
+    for (Image& image : all) image.toolkit = build_.platform.toolkit;
+    return all;
   }
 
-  std::optional<report::Fix> fix() const {
-    report::Fix fix = target_fix(build_, "", {});
-    std::vector<std::string> steps;
-    if (!dropped_.empty()) {
-      const builds::Edits edits = builds::remove_targets(build_.targets, dropped_);
-      if (!edits) return std::nullopt;
-      fix.edits = *edits;
-      steps.push_back("drop " + join_targets(targets_in(build_.images_of(dropped_))));
+  // Makes the list serve a card, with PTX where one of the failing entries has it. False if it cannot.
+  bool serve(int capability) { return covers(images(), capability) || put(capability, ImageKind::ptx); }
+
+  void give_cubin(int capability) {
+    if (catalog::loads(images(), capability).result != catalog::Load::native &&
+        catalog::native_target(capability, build_.platform.toolkit))
+      put(capability, ImageKind::cubin);
+  }
+
+  std::optional<report::Fix> fix() {
+    sort_changes();
+    std::vector<report::Edit> edits;
+    Entries dropped;
+    Entries failing;
+    flags::BuildTargets kept = build_.targets;
+    kept.entries.clear();
+    std::set<Target> added = targets_in(added_);
+    for (const Item& item : items_) {
+      if (item.fails) llvm::append_range(failing, item.entries);
+      if (item.fails && !item.target) {
+        llvm::append_range(dropped, item.entries);
+        continue;
+      }
+      kept.entries.push_back(*item.entries[0]);
+      if (item.target && !append(edits, builds::replace_target(*item.entries[0], *item.target)))
+        return std::nullopt;
+      if (item.target) added.insert(*item.target);
     }
-    for (const auto& [entry, target] : changed_) {
-      const builds::Edits edits = builds::replace_target(*entry, target);
-      if (!edits) return std::nullopt;
-      llvm::append_range(fix.edits, *edits);
-      steps.push_back(formatted("change {0} to {1}", to_string(entry->passes.back()), to_string(target)));
-    }
-    fix.description = base::join_words(steps);
-    return fix;
+    if (!dropped.empty() && !append(edits, builds::remove_targets(build_.targets, dropped)))
+      return std::nullopt;
+    if (!added_.empty() && !append(edits, builds::add_targets(kept, added_))) return std::nullopt;
+    if (!join_touching(edits)) return std::nullopt;
+    const std::set<Target> gone = targets_in(build_.images_of(failing));
+    return target_fix(build_,
+                      added.empty() ? "drop " + join_targets(gone)
+                                    : formatted("change {0} to {1}", join_targets(gone), join_targets(added)),
+                      std::move(edits), added, gone);
   }
 
  private:
-  void change(const TargetEntry* entry, Target target) {
-    llvm::append_range(images_, as_target(*entry, target));
-    changed_.emplace_back(entry, target);
-    llvm::erase(dropped_, entry);
+  // The entries that are written in one place, as one number of a list may make several flags.
+  struct Item {
+    Entries entries;
+    std::vector<Image> images;
+    bool fails = false;
+    std::optional<Target> target;  // that takes the place of a failing one
+  };
+
+  static bool append(std::vector<report::Edit>& edits, const builds::Edits& more) {
+    if (more) llvm::append_range(edits, *more);
+    return more.has_value();
+  }
+
+  // False if two overlap.
+  static bool join_touching(std::vector<report::Edit>& edits) {
+    llvm::sort(edits);
+    for (size_t i = edits.size(); i-- > 1;) {
+      report::Edit& first = edits[i - 1];
+      if (first.file != edits[i].file || first.offset + first.length < edits[i].offset) continue;
+      if (first.offset + first.length > edits[i].offset) return false;
+      first.length += edits[i].length;
+      first.text += edits[i].text;
+      edits.erase(edits.begin() + static_cast<ptrdiff_t>(i));
+    }
+    return true;
+  }
+
+  // Changes the last failing entry, by preference one that yields `kind`; if none is left, adds one.
+  bool put(int capability, ImageKind kind) {
+    const auto target = working_target(build_, capability);
+    if (!target) return false;
+    Item* chosen = nullptr;
+    for (Item& item : items_) {
+      const bool suits = has_kind(item.images, kind);
+      if (item.fails && !item.target &&
+          (suits || (kind == ImageKind::ptx && (!chosen || !has_kind(chosen->images, kind)))))
+        chosen = &item;
+    }
+    if (chosen) chosen->target = target;
+    if (!chosen) added_.push_back({ImageKind::cubin, *target});
+    if (!covers(images(), capability)) added_.push_back({ImageKind::ptx, *target});
+    return covers(images(), capability);
+  }
+
+  // Entries that yield the same kinds of image get their new targets in rising order.
+  void sort_changes() {
+    const auto kinds = [&](const Item& item) {
+      return std::pair(has_kind(item.images, ImageKind::cubin),
+                       !ptx_follows_highest_ && has_kind(item.images, ImageKind::ptx));
+    };
+    for (auto item = items_.begin(); item != items_.end(); ++item) {
+      if (!item->target) continue;
+      for (Item& later : llvm::make_range(item + 1, items_.end()))
+        if (later.target && kinds(later) == kinds(*item) && later.target < item->target)
+          std::swap(item->target, later.target);
+      for (Image& image : added_)
+        if (ptx_follows_highest_ && image.target < *item->target) std::swap(*item->target, image.target);
+    }
   }
 
   const Build& build_;
-  Entries dropped_;
-  std::vector<std::pair<const TargetEntry*, Target>> changed_;
-  std::vector<Image> images_;
+  std::vector<Item> items_;
+  std::vector<Image> added_;
+  bool ptx_follows_highest_ = false;
 };
 
-// Removing such an entry, like `all`, would remove targets that work too.
-bool has_several_capabilities(const TargetEntry* entry) {
-  return llvm::any_of(entry->images, [&](const Image& image) {
-    return catalog::virtual_target(image.target).capability != entry->passes.back().capability;
-  });
+// `adds_cubins` gives one to each named card that the entries which stay do not serve.
+std::optional<Plan> plan_for(const Build& build, llvm::ArrayRef<const TargetEntry*> failing,
+                             bool adds_cubins) {
+  // Removing an entry such as `all` would remove targets that work too.
+  const auto is_a_set = [](const TargetEntry* entry) {
+    return entry->passes.front().capability != entry->passes.back().capability;
+  };
+  if (build.targets.setting_ignored || llvm::any_of(failing, is_a_set)) return std::nullopt;
+  Plan plan(build, failing);
+  const std::vector<Image> staying = plan.images();
+  const std::set<int> to_keep = capabilities_to_keep(build);
+  for (const int capability : to_keep) plan.serve(capability);
+  std::vector<catalog::Gpu> cards = build.cards();
+  std::ranges::sort(cards, {}, &catalog::Gpu::capability);
+  for (const catalog::Gpu& card : cards) {
+    if (adds_cubins && build.verdict_for(card, staying).result > catalog::Load::jit)
+      plan.give_cubin(*card.capability);
+    const bool was_served = covers(build.images(), *card.capability);
+    if ((was_served || adds_cubins || plan.images().empty()) && !plan.serve(*card.capability) && was_served)
+      return std::nullopt;
+  }
+  // A higher target may have taken the PTX away from those below it.
+  for (const int capability : to_keep) plan.serve(capability);
+  const std::optional<int> lowest = lowest_capability(build);
+  if (plan.images().empty() && (!cards.empty() || !lowest || !plan.serve(*lowest))) return std::nullopt;
+  return plan;
+}
+
+Entries removed_entries(const Build& build) {
+  return refused_by_toolkit(build, catalog::Refusal::Kind::removed).entries;
 }
 
 // The edit that rids the build of the targets that its code does not work on.
@@ -184,16 +301,14 @@ std::optional<report::Fix> fix_for_code(const Build& build) {
 }  // namespace
 
 std::optional<report::Fix> adding_fix(const Build& build, llvm::ArrayRef<catalog::Gpu> cards) {
-  // The fix of target-removed already changes such a list to suit the cards.
-  const bool is_replaced =
-      builds_nothing(build) && cards_too_old(build).empty() &&
-      retargeting_fix(build, llvm::to_vector(llvm::make_pointer_range(build.targets.entries)));
-  if (is_replaced || build.targets.setting_ignored) return std::nullopt;
+  if (!removed_entries(build).empty() && cards_too_old(build).empty()) return removal_fix(build);
+  if (build.targets.setting_ignored) return std::nullopt;
   const std::vector<Image> images = images_to_add(build, cards);
   const builds::Edits edits = builds::add_targets(build.targets, images);
   if (!edits) return std::nullopt;
   const bool is_new = build.targets.origin == flags::TargetOrigin::nvcc_default;
-  return target_fix(build, (is_new ? "build for " : "add ") + join_targets(targets_in(images)), *edits);
+  return target_fix(build, (is_new ? "build for " : "add ") + join_targets(targets_in(images)), *edits,
+                    targets_in(images));
 }
 
 std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catalog::Gpu> cards) {
@@ -202,6 +317,11 @@ std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catal
   std::set<Target> targets = targets_in(images_to_add(build, cards));
   if (!targets.empty()) {
     if (build.targets.origin != flags::TargetOrigin::nvcc_default) targets.merge(targets_in(build.images()));
+    if (const Entries removed = removed_entries(build); !removed.empty())
+      if (const std::optional<Plan> plan = plan_for(build, removed, true))
+        targets.merge(targets_in(plan->images()));
+    std::erase_if(
+        targets, [&](Target target) { return catalog::refusal(target, build.platform.toolkit).has_value(); });
     notes.push_back({formatted("build for {0}: {1}", join_targets(targets),
                                target_setting(llvm::to_vector(targets), system))});
   }
@@ -217,16 +337,20 @@ std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catal
 }
 
 std::optional<report::Fix> retargeting_fix(const Build& build, llvm::ArrayRef<const TargetEntry*> entries) {
-  if (build.targets.setting_ignored || llvm::any_of(entries, has_several_capabilities)) return std::nullopt;
-  Retargeting plan(build, entries);
-  const bool cards_are_named = !build.cards().empty();
-  for (const int capability : capabilities_to_keep(build))
-    if (!plan.serve(capability) && cards_are_named) return std::nullopt;
-  if (plan.leaves_nothing()) {
-    const auto capability = fallback_capability(build);
-    if (!capability || !plan.serve(*capability)) return std::nullopt;
+  std::optional<Plan> plan = plan_for(build, entries, /*adds_cubins=*/false);
+  return plan ? plan->fix() : std::nullopt;
+}
+
+std::optional<report::Fix> removal_fix(const Build& build) {
+  const Entries removed = removed_entries(build);
+  std::optional<Plan> plan = plan_for(build, removed, /*adds_cubins=*/true);
+  std::optional<report::Fix> fix = plan ? plan->fix() : std::nullopt;
+  if (!fix) fix = retargeting_fix(build, removed);
+  if (fix && build.is_choice_for_old_cards) {
+    fix->safety = report::Safety::unsafe;
+    fix->effect = "this setting is for old cards, and the build has another for newer ones";
   }
-  return plan.fix();
+  return fix;
 }
 
 void offer_fix_for_code(const Build& build, Findings& findings) {

@@ -1,8 +1,8 @@
 #pragma once
 
-// Plans the edits to a build's targets. No plan leaves out a named card that the build served, or brings in
-// a target that the toolkit or the code cannot do. None is made where target-ignored reports a setting:
-// moving that is the cure, and a second setting would hide it.
+// Plans the edits to a build's targets. No plan leaves out a card that the build served and the toolkit still
+// can, or brings in a target that the toolkit or the code cannot do. None is made where target-ignored
+// reports a setting: moving that is the cure, and a second setting would hide it.
 
 #include "rules/targets/build.h"
 
@@ -18,6 +18,10 @@ std::vector<report::Note> adding_advice(const Build& build, llvm::ArrayRef<catal
 // its PTX, it is changed to the nearest target that works.
 std::optional<report::Fix> retargeting_fix(const Build& build,
                                            llvm::ArrayRef<const flags::TargetEntry*> entries);
+
+// The same for the entries that the toolkit has removed. It adds the named cards too, so that every finding
+// about this build offers one and the same list.
+std::optional<report::Fix> removal_fix(const Build& build);
 
 // Gives the findings that blame a target for what the code lacks the edit to the build that cures them.
 void offer_fix_for_code(const Build& build, Findings& findings);

@@ -21,6 +21,7 @@ std::optional<catalog::DriverProblem> problem_with_cards(llvm::ArrayRef<catalog:
 
 // It holds for the whole project, and so is reported once.
 Findings check(const Project&, llvm::ArrayRef<Build> builds) {
+  if (builds.empty()) return {};
   const Build& build = builds.front();
   const catalog::Platform& platform = build.platform;
   const std::vector<catalog::Gpu> cards = build.cards();

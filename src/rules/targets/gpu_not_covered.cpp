@@ -11,7 +11,9 @@ namespace {
 std::optional<report::Finding> check_build(const Build& build) {
   const std::vector<catalog::Image> images = build.images();
   const auto is_malformed = [](const flags::TargetEntry& entry) { return !entry.malformed.empty(); };
-  if (images.empty() || llvm::any_of(build.targets.entries, is_malformed)) return std::nullopt;
+  if (images.empty() || build.targets.origin == flags::TargetOrigin::unknown || !build.makes_device_code() ||
+      llvm::any_of(build.targets.entries, is_malformed))
+    return std::nullopt;
 
   std::vector<catalog::Gpu> missed;
   std::vector<catalog::Gpu> doubted;
@@ -34,6 +36,7 @@ std::optional<report::Finding> check_build(const Build& build) {
   finding.notes.push_back({"it makes " + describe(images)});
   llvm::append_range(finding.notes, doubts);
   llvm::append_range(missed, doubted);
+  finding.cards = names_of(missed);
   if (build.targets.origin == flags::TargetOrigin::nvcc_default)
     missed = build.cards();  // as target-unset does
   llvm::append_range(finding.notes, adding_advice(build, missed));
@@ -42,6 +45,7 @@ std::optional<report::Finding> check_build(const Build& build) {
 }
 
 Findings check(const Project& project, llvm::ArrayRef<Build> builds) {
+  if (builds.empty()) return {};
   const Build& build = builds.front();
   const auto is_cuda = [](const flags::Unit& unit) { return unit.language == flags::Language::cuda; };
   if (project.platform.gpus.empty() || !build.cards().empty() || !llvm::all_of(project.units, is_cuda))

@@ -33,17 +33,20 @@ std::optional<report::Finding> for_any_card(const Build& build) {
 }
 
 std::optional<report::Finding> check(const Build& build) {
-  if (!build.platform.driver) return std::nullopt;
+  if (!build.platform.driver || build.targets.origin == flags::TargetOrigin::unknown ||
+      !build.makes_device_code())
+    return std::nullopt;
   std::vector<catalog::Gpu> cards = build.cards();
   if (cards.empty()) return for_any_card(build);
   llvm::erase_if(cards, [&](const catalog::Gpu& card) {
-    return build.verdict_for(card).obstacle != catalog::Obstacle::ptx_too_new;
+    return build.verdict_for(card, build.images()).obstacle != catalog::Obstacle::ptx_too_new;
   });
   if (cards.empty()) return std::nullopt;
 
   report::Finding finding =
       finding_for(build, describe(cards, "and") + (cards.size() == 1 ? " depends" : " depend"),
-                  build.verdict_for(cards.front()));
+                  build.verdict_for(cards.front(), build.images()));
+  finding.cards = names_of(cards);
   if (build.targets.origin == flags::TargetOrigin::nvcc_default)
     cards = build.cards();  // as target-unset does
   llvm::append_range(finding.notes, adding_advice(build, cards));

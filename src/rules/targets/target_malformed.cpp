@@ -66,8 +66,34 @@ std::optional<Finding> check_entry(const Build& build, const TargetEntry& entry)
   return std::nullopt;
 }
 
+// nvcc refuses a cubin for a family beside the plain cubin of the same number.
+std::optional<Finding> family_clash(const Build& build) {
+  const std::vector<catalog::Image> images = build.images();
+  for (const TargetEntry& entry : build.targets.entries)
+    for (const catalog::Image& image : entry.images) {
+      const auto is_plain_twin = [&](const catalog::Image& other) {
+        return other.kind == catalog::ImageKind::cubin && catalog::clash(other.target, image.target);
+      };
+      if (image.kind != catalog::ImageKind::cubin || image.target.suffix != catalog::Suffix::family ||
+          llvm::none_of(images, is_plain_twin))
+        continue;
+      const std::string plain = to_string(Target{image.target.capability});
+      Finding finding =
+          build.finding(report::Rule::target_malformed,
+                        formatted("nvcc refuses cubins for both {0} and {0}f", plain), entry.where);
+      finding.notes.push_back(
+          {formatted("keep {0}f, whose cubin loads on the same cards; PTX for {0} may stay", plain)});
+      return finding;
+    }
+  return std::nullopt;
+}
+
 Findings check_build(const Build& build) {
   std::vector<Finding> findings;
+  if (!build.targets.conflict.empty())
+    findings.push_back(
+        build.finding(report::Rule::target_malformed, "nvcc refuses these flags: " + build.targets.conflict));
+  if (auto finding = family_clash(build)) findings.push_back(std::move(*finding));
   for (const TargetEntry& entry : build.targets.entries) {
     std::optional<Finding> finding = check_entry(build, entry);
     if (!finding) continue;

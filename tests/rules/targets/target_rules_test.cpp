@@ -95,7 +95,7 @@ TEST_F(TargetRules, RemovedTargetsGoWithoutLosingLaterCards) {
   EXPECT_EQ(fixed("61 70 86", "--toolkit 13.0"), "75 86");
   EXPECT_EQ(fixed("61-real 86", "--toolkit 13.0"), "86");
   EXPECT_EQ(fixed("35", "--toolkit 12.4"), "50");
-  EXPECT_EQ(fixed("35", "--toolkit 12.4 --gpu 4090"), "89");
+  EXPECT_EQ(fixed("35", "--toolkit 12.4 --gpu 4090"), "50 89");
   EXPECT_EQ(fixed("61 86", "--toolkit 13.0 --gpu 'GTX 1080'"), "61 86");
   EXPECT_EQ(fixed("86 101", "--toolkit 13.0"), "86 110");
 }
@@ -128,7 +128,7 @@ TEST_F(TargetRules, ATargetThatTheCodeCannotDoGoesOnlyIfTheCardsAllowIt) {
   here_.write("b.cu", kNeedsCapability80);
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4"), "75 86");
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --gpu T4"), "75 86");
-  EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --gpu 3090"), "86");
+  EXPECT_EQ(fixed("75 86", "--toolkit 12.4 --gpu 3090"), "80 86");
   EXPECT_EQ(fixed("75 86", "--toolkit 12.4", report::Safety::unsafe), "80 86");
 }
 
@@ -172,13 +172,14 @@ TEST_F(TargetRules, KeepATargetThatTheProjectsOwnToolkitBuilds) {
   const auto fix = [&](llvm::StringRef options) {
     return test::fix(here_, options, report::Safety::rounding, test::Headers::builtin).text;
   };
-  EXPECT_THAT(fix(""), HasSubstr("pass --toolkit 11.8"));
+  EXPECT_THAT(fix(""), HasSubstr("no findings"));
   EXPECT_THAT(here_.read("p.vcxproj"), HasSubstr("sm_52"));
   const std::string dockerfile = "FROM nvidia/cuda:11.8.0-devel\nCOPY . .\nRUN nvcc -arch=sm_52 b.cu\n";
   here_.write("Dockerfile", dockerfile);
   EXPECT_THAT(fix(""), HasSubstr("Dockerfile:3"));
   EXPECT_EQ(here_.read("Dockerfile"), dockerfile);
-  fix("--toolkit 13.0");
+  test::fix(here_, "--toolkit 13.0", report::Safety::likely, test::Headers::builtin);
+  EXPECT_THAT(here_.read("p.vcxproj"), HasSubstr("CUDA 13.0.props"));
   EXPECT_THAT(here_.read("Dockerfile"), HasSubstr("sm_75"));
   EXPECT_THAT(here_.read("p.vcxproj"), HasSubstr("sm_75"));
 }
@@ -187,8 +188,10 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
   const std::string makefile =
       "p: a.o\n\tnvcc -arch=sm_75 a.o -o p\na.o: a.cu\n\tnvcc -arch=sm_75 -dc a.cu\n";
   here_.write("Makefile", makefile);
-  EXPECT_THAT(fix(here_, "--toolkit 12.4 --gpu 6.1").text, HasSubstr("needs the same targets"));
+  EXPECT_THAT(fix(here_, "--toolkit 12.4 --gpu 6.1").text, HasSubstr("get the same targets"));
   EXPECT_EQ(here_.read("Makefile"), makefile);
+  fix(here_, "--toolkit 12.4 --gpu 6.1", report::Safety::likely);
+  EXPECT_EQ(llvm::StringRef(here_.read("Makefile")).count("code=sm_61"), 2U);
 }
 
 }  // namespace

@@ -1,0 +1,222 @@
+#include "check/build_verifier.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "catalog/advice.h"
+#include "catalog/load.h"
+#include "catalog/toolkits.h"
+#include "edits/draft.h"
+#include "report/rule_ids.h"
+#include "rules/registry.h"
+
+namespace kernfit::check {
+namespace {
+
+using report::Finding, report::Rule;
+
+// Fixes are tried together, and a group that fails is split. After so many readings it fails as a whole.
+constexpr int kMostReadings = 64;
+
+// What a fix is meant to change, and so what may differ afterwards.
+enum class Aim {
+  targets,   // only flags that name targets
+  spelling,  // the same, but a setting comes into effect, which may bring out its own faults
+  option,    // another flag
+  toolkit,   // the compiler, which may refuse what the old one took
+};
+
+Aim aim_of(const Finding& finding) {
+  const auto is = [&](std::initializer_list<Rule> rules) { return llvm::is_contained(rules, finding.rule); };
+  // Its other flags take effect too, as it says.
+  if (finding.rule == Rule::target_ignored && finding.fix->safety == report::Safety::unsafe)
+    return Aim::toolkit;
+  if (is({Rule::target_malformed, Rule::target_ignored})) return Aim::spelling;
+  if (is({Rule::compiler_not_found, Rule::mixed_toolkits})) return Aim::toolkit;
+  return is({Rule::target_removed, Rule::target_too_new, Rule::target_unset, Rule::gpu_not_covered,
+             Rule::ptx_too_new, Rule::feature_unavailable, Rule::fp64_unavailable})
+             ? Aim::targets
+             : Aim::option;
+}
+
+// The first of `now` that `before` lacks.
+const std::string* first_new(const std::set<std::string>& before, const std::set<std::string>& now) {
+  const auto found = llvm::find_if(now, [&](const std::string& one) { return !before.contains(one); });
+  return found == now.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+// The builds as a fresh checkout has them.
+struct BuildVerifier::State {
+  // What the builds make of one source file.
+  struct Source {
+    std::string build_file;
+    size_t unknown = 0;
+    std::set<int> capabilities;  // that it loads on, of those that the toolkit and the code can do
+  };
+
+  std::map<std::string, builds::Trace> traces;
+  std::map<std::pair<std::string, Rule>, size_t> counts;  // of findings, by their file
+  std::map<std::string, Source> sources;
+  std::map<std::string, std::vector<std::set<catalog::Image>>> images;  // by the file that sets them
+
+  size_t count(const std::string& file, Rule rule) const {
+    const auto found = counts.find({file, rule});
+    return found == counts.end() ? 0 : found->second;
+  }
+};
+
+BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot) : query_(std::move(query)) {
+  query_.roots = snapshot.sources.roots;
+  query_.files = snapshot.sources.files;
+  query_.traces = true;
+  for (const std::string& file : snapshot.sources.build_files) build_files_.insert(base::real_path(file));
+  for (const auto& [unit, result] : llvm::zip_equal(snapshot.sources.units, snapshot.results))
+    supported_.try_emplace(unit.file, result.outcome.supports);
+}
+
+BuildVerifier::~BuildVerifier() = default;
+
+BuildVerifier::State BuildVerifier::read(const base::FileStore& store) const {
+  builds::BuildQuery query = query_;
+  query.store = store;
+  builds::Builds builds = llvm::expectedToOptional(builds::read_builds(query)).value_or(builds::Builds());
+  State state{std::move(builds.traces)};
+  const std::optional<std::vector<catalog::Target>> unknown;
+  std::vector<const std::optional<std::vector<catalog::Target>>*> supported;
+  // A build cannot serve a card that any one of its files does not work on.
+  std::set<std::pair<llvm::StringRef, catalog::Target>> unsupported;  // by the file that sets the targets
+  for (const flags::Unit& unit : builds.units)
+    if (const auto& supports =
+            *supported.emplace_back(supported_.contains(unit.file) ? &supported_.at(unit.file) : &unknown))
+      for (const catalog::TargetInfo& info : catalog::all_targets())
+        if (!llvm::is_contained(*supports, info.target))
+          unsupported.emplace(unit.targets.where.file, info.target);
+  for (const flags::Unit& unit : builds.units) {
+    State::Source& source = state.sources.try_emplace(unit.file, unit.targets.where.file).first->second;
+    source.unknown += unit.targets.origin == flags::TargetOrigin::unknown ? 1 : 0;
+    std::vector<catalog::Image> images;
+    for (const flags::TargetEntry& entry : unit.targets.entries) llvm::append_range(images, entry.images);
+    state.images[unit.targets.where.file].emplace_back(images.begin(), images.end());
+    const std::optional<catalog::Version> toolkit = flags::platform_for(unit.targets, query.platform).toolkit;
+    for (const catalog::TargetInfo& info : catalog::all_targets())
+      if (info.target.suffix == catalog::Suffix::none && !info.tegra &&
+          !catalog::refusal(info.target, toolkit) &&
+          !unsupported.contains({unit.targets.where.file, info.target}) &&
+          catalog::loads(images, info.target.capability).result <= catalog::Load::jit)
+        source.capabilities.insert(info.target.capability);
+  }
+  rules::check_builds(
+      {query.platform, builds.units, store, builds.other_commands, {}, {}, nullptr, builds.findings},
+      supported, builds.findings);
+  for (const Finding& finding : builds.findings) ++state.counts[{finding.where.file, finding.rule}];
+  return state;
+}
+
+// All of `findings` have the same aim.
+BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> findings) {
+  std::map<std::string, Edits> by_file;
+  for (const Finding* finding : findings)
+    for (const report::Edit& edit : finding->fix->edits) by_file[edit.file].push_back(edit);
+  base::FileStore store = query_.store;
+  for (auto& [file, edits] : by_file) {
+    llvm::sort(edits);
+    auto draft = llvm::expectedToOptional(edits::Draft::open(file, query_.store));
+    if (!draft || !llvm::expectedToOptional(draft->apply(edits))) return {{file, "the file has changed"}};
+    store.set_overlay(file, draft->text());
+  }
+  State after = read(store);
+  ++readings_;
+
+  const Aim aim = aim_of(*findings.front());
+  Faults faults;
+  for (const auto& [file, now] : after.traces) {
+    const builds::Trace& old = before_->traces[file];
+    if (now.failures.size() > old.failures.size())
+      faults.emplace(file, "with it, the build would stop with an error of its own");
+    else if (aim <= Aim::spelling &&
+             (first_new(old.commands, now.commands) || first_new(now.commands, old.commands)))
+      faults.emplace(file,
+                     "the build does more with this text, and other flags or commands would change too");
+  }
+  for (const auto& [key, count] : after.counts) {
+    const bool may_come_out =
+        (aim == Aim::spelling || aim == Aim::toolkit) && key.second != Rule::incomplete_analysis;
+    if (count > before_->count(key.first, key.second) && !may_come_out)
+      faults.emplace(key.first, formatted("it would lead to {0}", info(key.second).name));
+  }
+  for (const auto& [file, old] : before_->sources) {
+    const State::Source& now = after.sources[file];
+    if (now.unknown > old.unknown)
+      faults.emplace(old.build_file, "with it, the targets could no longer be read");
+    else if (aim == Aim::targets && findings.front()->fix->safety != report::Safety::unsafe &&
+             !std::ranges::includes(now.capabilities, old.capabilities))
+      faults.emplace(old.build_file, "the build would no longer serve every card that it serves now");
+  }
+  for (const Finding* finding : findings) {
+    const std::string& file = finding->where.file;
+    const size_t old = before_->count(file, finding->rule);
+    const bool stays = old > 0 ? after.count(file, finding->rule) >= old
+                               : aim == Aim::targets && after.images == before_->images;
+    if (stays) faults.emplace(finding->fix->edits.front().file, "it would not reach the compiler");
+  }
+  return faults;
+}
+
+void BuildVerifier::judge(llvm::ArrayRef<const Finding*> findings) {
+  if (findings.empty()) return;
+  const Faults faults = readings_ < kMostReadings
+                            ? faults_of(findings)
+                            : Faults{{"", "too many fixes beside it fail; fix one folder at a time"}};
+  std::vector<const Finding*> suspects;
+  std::vector<const Finding*> others;
+  for (const Finding* finding : findings)
+    (faults.contains(finding->fix->edits.front().file) ? suspects : others).push_back(finding);
+  if (faults.empty() || findings.size() == 1 || others.empty() || faults.contains("")) {
+    for (const Finding* finding : findings) {
+      const auto own = faults.find(finding->fix->edits.front().file);
+      verdicts_[finding->fix->edits] =
+          faults.empty() ? "" : (own == faults.end() ? faults.begin() : own)->second;
+    }
+    return;
+  }
+  if (suspects.empty()) {
+    suspects = findings.take_front(findings.size() / 2);
+    others = findings.drop_front(findings.size() / 2);
+  }
+  judge(suspects);
+  judge(others);
+}
+
+bool BuildVerifier::edits_a_build_file(const report::Fix& fix) const {
+  return llvm::any_of(
+      fix.edits, [&](const report::Edit& edit) { return build_files_.contains(base::real_path(edit.file)); });
+}
+
+void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
+  // A group has fixes of one kind, and at most one for each file, so that each is tried by itself there.
+  using Kind = std::pair<Aim, bool>;
+  std::map<std::pair<Kind, size_t>, std::vector<const Finding*>> groups;
+  std::map<std::pair<Kind, llvm::StringRef>, size_t> taken;
+  for (const Finding& finding : findings) {
+    if (!finding.fix || !edits_a_build_file(*finding.fix) ||
+        !verdicts_.try_emplace(finding.fix->edits).second)
+      continue;
+    const Kind kind{aim_of(finding), finding.fix->safety == report::Safety::unsafe};
+    size_t rank = 0;
+    for (const report::Edit& edit : finding.fix->edits) rank = std::max(rank, taken[{kind, edit.file}]);
+    for (const report::Edit& edit : finding.fix->edits) taken[{kind, edit.file}] = rank + 1;
+    groups[{kind, rank}].push_back(&finding);
+  }
+  if (!groups.empty() && !before_) before_ = std::make_unique<State>(read(query_.store));
+  for (const auto& [key, group] : groups) judge(group);
+  for (Finding& finding : findings)
+    if (const auto verdict = finding.fix ? verdicts_.find(finding.fix->edits) : verdicts_.end();
+        verdict != verdicts_.end() && !verdict->second.empty())
+      report::withdraw_fix(finding, "no fix is offered: " + verdict->second);
+}
+
+}  // namespace kernfit::check

@@ -91,6 +91,12 @@ Finding failure_on(const catalog::Gpu& gpu, const Binary& binary, const Coverage
     finding.message += " under driver " + catalog::to_driver_string(*request.platform.driver);
   const auto newest =
       std::ranges::max(misses, {}, [](const Miss& miss) { return miss.verdict.driver_needed; });
+  if (first.obstacle == Obstacle::architecture && is_nvidia_library(binary.name)) {
+    const std::string range = catalog::toolkit_range({*gpu.capability});
+    finding.notes.push_back({formatted("install {0} release of this library of NVIDIA's{1}",
+                                       *gpu.capability < targets.begin()->capability ? "an older" : "a newer", range.empty() ? "" : ", made for " + range)});
+    return finding;
+  }
   finding.notes.push_back({cure_for(newest.verdict, *gpu.capability, request.platform.toolkit)});
   if (first.obstacle == Obstacle::architecture && llvm::StringRef(binary.name).contains('!'))
     finding.notes.push_back(

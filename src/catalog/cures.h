@@ -31,7 +31,7 @@ std::optional<LibraryRemoval> library_removal(llvm::StringRef name);
 // "thrust::sort"; empty if unknown.
 llvm::StringRef header_declaring(llvm::StringRef name);
 
-inline constexpr llvm::StringLiteral kOpenclAmbiguousCallCure =
-    "cast the arguments to one type: OpenCL's built-in functions do not mix types, not even int and uint";
+// For Clang's message that a call to a built-in function is ambiguous or matches nothing; empty for any other.
+llvm::StringRef opencl_call_cure(llvm::StringRef message);
 
 }  // namespace kernfit::catalog

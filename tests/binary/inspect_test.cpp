@@ -201,6 +201,11 @@ TEST_F(Inspect, SeesPtxThatIsLeftForTheDriverToLink) {
               ElementsAre(AllOf(HasSubstr("compute_80"), testing::EndsWith("jit")), "0"));
 }
 
+TEST_F(Inspect, DoesNotAdviseRebuildingNvidiasLibraries) {
+  EXPECT_THAT(run("cp " + test::shell_word(fixture_path("load/13.0-sm_80.fatbin")) + " libcudnn.so.9; kernfit inspect libcudnn.so.9 --gpu 6.1").out,
+              testing::HasSubstr("install an older release of this library"));
+}
+
 TEST_F(Inspect, GivesTheResourcesThatPtxasReports) {
   if (!test::has_program("nvcc")) GTEST_SKIP() << "nvcc is not on the PATH";
   write("k.cu", R"(extern "C" __global__ void __launch_bounds__(256) tiled(float* p, int n) {

@@ -109,6 +109,8 @@ Diagnosis of_old_driver(const Message& message, const Log& log) {
   const catalog::Toolkit* runtime = runtime_of(message, log);
   std::optional<Version> takes = version_in(message["found"]);
   if (!takes) takes = log.version(Fact::driver_cuda);
+  const bool has_driver = log.platform.driver || (takes && takes->major > 0);
+  if (has_driver) diagnosis.message = "the driver is older than the program's CUDA runtime";
   if (const auto* newest = log.platform.driver ? catalog::toolkit_for_driver(*log.platform.driver) : nullptr;
       newest && !takes)
     takes = newest->version;
@@ -118,6 +120,7 @@ Diagnosis of_old_driver(const Message& message, const Log& log) {
         "update the driver, or use an older release of the program; `nvidia-smi` shows the installed one");
   } else if (runtime && log.platform.driver && log.platform.driver->major >= runtime->min_driver &&
              message["runtime"].empty()) {
+    diagnosis.message = "the program does not reach a driver that is new enough for its CUDA runtime";
     diagnosis.say(
         formatted("driver {0} is new enough for CUDA {1}, so the program finds another libcuda or none, or "
                   "has another runtime: in a container pass --gpus all, and see `ldconfig -p | grep libcuda`",
@@ -130,7 +133,7 @@ Diagnosis of_old_driver(const Message& message, const Log& log) {
                                       to_string(runtime->version))
                           : "",
                   builds_for_driver(takes, message, log)));
-    if (!log.platform.driver)
+    if (!has_driver)
       diagnosis.say(
           "`nvidia-smi` shows whether a driver is installed, and the newest CUDA that it takes; a container "
           "needs --gpus all");

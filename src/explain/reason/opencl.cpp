@@ -149,9 +149,8 @@ std::optional<Diagnosis> of_failed_build(const Log& log) {
           "cache (~/.nv/ComputeCache for NVIDIA)"}}};
   if (const Message* message = log.message({Message::kernel_error})) {
     const StringRef what = (*message)["what"];
-    std::string cure = what.ends_with("is ambiguous")
-                           ? catalog::kOpenclAmbiguousCallCure.str()
-                           : catalog::opencl_equivalent(what.split('\'').second.split('\'').first);
+    std::string cure = catalog::opencl_call_cure(what).str();
+    if (cure.empty()) cure = catalog::opencl_equivalent(what.split('\'').second.split('\'').first);
     if (cure.empty())
       cure = "mend this first error; `kernfit check` on the kernel or its host file names the line there";
     return Diagnosis{Rule::opencl_build_error,

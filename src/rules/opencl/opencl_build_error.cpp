@@ -13,6 +13,8 @@
 #include "embedded/placeholders.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
+#include <clang/Analysis/CallGraph.h>
+#include <llvm/ADT/SCCIterator.h>
 
 namespace kernfit::rules {
 namespace {
@@ -109,8 +111,7 @@ report::Finding build_error(const OpenclError& error) {
     finding.notes.push_back({note});
   if (const StringRef cure = catalog::opencl_builtin_cure(error.name); !cure.empty())
     finding.notes.push_back({cure.str()});
-  if (error.id == clang::diag::err_ovl_ambiguous_call && error.kind != Kind::mixed_precision)
-    finding.notes.push_back({catalog::kOpenclAmbiguousCallCure.str()});
+  if (const StringRef cure = catalog::opencl_call_cure(error.message); !cure.empty() && error.kind != Kind::mixed_precision) finding.notes.push_back({cure.str()});
   if (const StringRef kind = kind_in_logs(error); !kind.empty())
     for (std::string& cure : catalog::cures_for(kind)) finding.notes.push_back({std::move(cure)});
   finding.fix = error.fix;
@@ -166,8 +167,26 @@ Findings check(const OpenclBuild& build) {
   return findings;
 }
 
+// The specification forbids recursion, which Clang's front end does not look for.
+Findings check_recursion(const Context& context) {
+  clang::CallGraph graph;
+  for (const frontend::Function& function : context.parsed.functions)
+    graph.addToCallGraph(const_cast<clang::FunctionDecl*>(function.decl));
+  Findings findings;
+  for (auto cycle = llvm::scc_begin(&graph); !cycle.isAtEnd(); ++cycle) {
+    const clang::FunctionDecl* function = cycle.hasCycle() ? cycle->back()->getDefinition() : nullptr;
+    if (function == nullptr) continue;
+    findings.push_back({.rule = report::Rule::opencl_build_error,
+                        .message = formatted("'{0}' is recursive, which OpenCL C does not allow", function->getNameAsString()),
+                        .where = context.parsed.locate(function->getLocation()),
+                        .notes = {{"some drivers take it, and others refuse it or crash: write a loop, with a stack of its own if need be"}},
+                        .severity = report::Severity::warning});
+  }
+  return findings;
+}
+
 }  // namespace
 
-Checks opencl_build_error() { return {.opencl_build = check}; }
+Checks opencl_build_error() { return {.opencl = check_recursion, .opencl_build = check}; }
 
 }  // namespace kernfit::rules

@@ -10,6 +10,7 @@
 #include "embedded/opencl.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
+#include "catalog/cures.h"
 
 namespace kernfit::rules {
 namespace {
@@ -142,6 +143,8 @@ report::Finding finding_for(const VersionNeed& need, StringRef standard) {
       is_name ? "" : first.message};
   if (errors.size() > 1)
     finding.notes.push_back({"so does the code at " + base::counted(errors.size() - 1, "more place")});
+  if (StringRef(first.message).contains("changes address space of"))
+    finding.notes.push_back({"for every device, " + catalog::cures_for("kernel-address-space").front()});
   finding.notes.push_back({standard.empty()
                                ? "without -cl-std, OpenCL promises only version 1.2 of the language"
                                : "the program is built with -cl-std=" + standard.str()});

@@ -69,13 +69,24 @@ TEST_F(Specification, DoublesMacrosComeOnlyWithDouble) {
   EXPECT_THAT(here.read("k.cl"), HasSubstr("x[2] *= M_PI_F;"));
 }
 
+TEST_F(Specification, RecursionIsForbidden) {
+  EXPECT_THAT(check("int f(int n) { return n < 2 ? 1 : n * f(n - 1); }").places, ElementsAre("k.cl:1:5 opencl-build-error"));
+  EXPECT_THAT(check("void g(int); void f(int n) { g(n); } void g(int n) { if (n) f(n - 1); }").text, HasSubstr("is recursive"));
+  EXPECT_THAT(check("void g() {} void f() { g(); g(); }").places, IsEmpty());
+}
+
+TEST_F(Specification, APlainPointerGetsTheCureThatEveryDeviceTakes) {
+  EXPECT_THAT(check("void g(float* p) {} kernel void k(global float* o) { g(o); }").text, HasSubstr("the same qualifier"));
+}
+
 TEST_F(Specification, ErrorsGetTheCuresThatExplainGives) {
   for (const auto& [code, cure] :
        {std::pair{"void f() { local int a[4]; }", "at the top of the __kernel function"},
         {"kernel void k(int n) { if (n) { local int a[4]; } }", "at the top of the __kernel function"},
         {"void f(local int* p) {} kernel void k(global int* g) { f(g); }", "the same qualifier"},
         {"kernel void k(global int* g, uint n) { g[0] = max(g[1], n); }", "cast the arguments to one type"},
-        {"kernel void k(global float* g) { g[0] = sqrtf(g[1]); }", "sqrt takes float too"}})
+        {"kernel void k(global float* g) { atomic_add(g, 1.0f); }", "loop on atomic_cmpxchg"},
+{"kernel void k(global float* g) { g[0] = sqrtf(g[1]); }", "sqrt takes float too"}})
     EXPECT_THAT(check(code).text, AllOf(HasSubstr("opencl-build-error"), HasSubstr(cure)));
 }
 

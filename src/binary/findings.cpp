@@ -94,7 +94,8 @@ Finding failure_on(const catalog::Gpu& gpu, const Binary& binary, const Coverage
   if (first.obstacle == Obstacle::architecture && is_nvidia_library(binary.name)) {
     const std::string range = catalog::toolkit_range({*gpu.capability});
     finding.notes.push_back({formatted("install {0} release of this library of NVIDIA's{1}",
-                                       *gpu.capability < targets.begin()->capability ? "an older" : "a newer", range.empty() ? "" : ", made for " + range)});
+                                       *gpu.capability < targets.begin()->capability ? "an older" : "a newer",
+                                       range.empty() ? "" : ", made for " + range)});
     return finding;
   }
   finding.notes.push_back({cure_for(newest.verdict, *gpu.capability, request.platform.toolkit)});

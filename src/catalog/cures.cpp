@@ -49,8 +49,11 @@ StringRef header_declaring(StringRef name) {
 StringRef opencl_call_cure(StringRef message) {
   const bool is_ambiguous = message.ends_with("is ambiguous");
   if (message.contains("call to 'atomic_") && (is_ambiguous || message.starts_with("no matching")))
-    return "OpenCL's atomic_add and its relatives take an int or uint in __global or __local memory; for a float, loop on atomic_cmpxchg of its bits, and do not cast the pointer";
-  return is_ambiguous ? "cast the arguments to one type: OpenCL's built-in functions do not mix types, not even int and uint" : "";
+    return "OpenCL's atomic_add and its relatives take an int or uint in __global or __local memory; for a "
+           "float, loop on atomic_cmpxchg of its bits, and do not cast the pointer";
+  return is_ambiguous ? "cast the arguments to one type: OpenCL's built-in functions do not mix types, not "
+                        "even int and uint"
+                      : "";
 }
 
 StringRef opencl_builtin_cure(StringRef name) {

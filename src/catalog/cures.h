@@ -31,7 +31,8 @@ std::optional<LibraryRemoval> library_removal(llvm::StringRef name);
 // "thrust::sort"; empty if unknown.
 llvm::StringRef header_declaring(llvm::StringRef name);
 
-// For Clang's message that a call to a built-in function is ambiguous or matches nothing; empty for any other.
+// For Clang's message that a call to a built-in function is ambiguous or matches nothing; empty for any
+// other.
 llvm::StringRef opencl_call_cure(llvm::StringRef message);
 
 }  // namespace kernfit::catalog

@@ -202,7 +202,9 @@ TEST_F(Inspect, SeesPtxThatIsLeftForTheDriverToLink) {
 }
 
 TEST_F(Inspect, DoesNotAdviseRebuildingNvidiasLibraries) {
-  EXPECT_THAT(run("cp " + test::shell_word(fixture_path("load/13.0-sm_80.fatbin")) + " libcudnn.so.9; kernfit inspect libcudnn.so.9 --gpu 6.1").out,
+  EXPECT_THAT(run("cp " + test::shell_word(fixture_path("load/13.0-sm_80.fatbin")) +
+                  " libcudnn.so.9; kernfit inspect libcudnn.so.9 --gpu 6.1")
+                  .out,
               testing::HasSubstr("install an older release of this library"));
 }
 

@@ -31,6 +31,15 @@ bool shows_host_code(const Syntax& syntax) {
   return false;
 }
 
+// PyOpenCL's "float a, float *x", in which every pointer is to global memory.
+std::string global_parameters(StringRef list) {
+  std::string parameters;
+  for (const StringRef parameter : llvm::split(list, ','))
+    parameters +=
+        (parameter.contains('*') && !parameter.contains("global") ? "__global " : "") + parameter.str() + ",";
+  return parameters;
+}
+
 class Calls : public ApiCalls {
  public:
   using ApiCalls::ApiCalls;
@@ -56,6 +65,7 @@ class Calls : public ApiCalls {
   void visit_call(StringRef function, size_t parenthesis) override;
   void visit_method(size_t index) override;
   void create_from_strings(ArrayRef<TokenRange> arguments, size_t parenthesis);
+  void create_from_snippets(bool reduces, size_t parenthesis);
   void create_from_argument(ArrayRef<TokenRange> arguments, size_t parenthesis);
 
   std::vector<std::string> kernel_files_;
@@ -63,6 +73,9 @@ class Calls : public ApiCalls {
 };
 
 void Calls::visit_call(StringRef function, size_t parenthesis) {
+  if ((function == "ElementwiseKernel" || function == "ReductionKernel") &&
+      syntax_.text().contains("pyopencl"))
+    return create_from_snippets(function == "ReductionKernel", parenthesis);
   const bool creates =
       function == "Program" || function == "create_with_source" || function == "build_with_source";
   const bool requests = function == "clCreateKernel" ||
@@ -131,6 +144,44 @@ void Calls::create_from_strings(ArrayRef<TokenRange> arguments, size_t parenthes
       evaluator_.variables().find(name.text, parenthesis) == nullptr)
     lengths_.push_back({Syntax::kNone, joined(source).text});
   create(source, parenthesis);
+}
+
+// PyOpenCL writes a kernel around an operation, or around the expression that a reduction maps each element
+// by.
+void Calls::create_from_snippets(bool reduces, size_t parenthesis) {
+  const auto arguments = syntax_.split(syntax_.inside(parenthesis));
+  const auto find = [&](StringRef keyword, size_t position = SIZE_MAX) -> TokenRange {
+    for (const auto& [index, range] : llvm::enumerate(arguments))
+      if (const bool is_named = syntax_[range.begin + 1].is("=");
+          is_named ? syntax_[range.begin].is(keyword) : index == position)
+        return {range.begin + (is_named ? 2 : 0), range.end};
+    return {};
+  };
+  const Value parameters = evaluator_.evaluate(find("arguments", reduces ? 5 : 1));
+  const Value body = evaluator_.evaluate(find(reduces ? "map_expr" : "operation", reduces ? 4 : 2));
+  if (parameters.kind != Kind::text || parameters.text.has_holes() || body.kind != Kind::text) return;
+  // The first argument is the context, where CuPy's and PyCUDA's classes of the same names take a string.
+  if (evaluator_.evaluate(arguments[0]).kind == Kind::text) return;
+
+  Value source{.kind = Kind::list};
+  const auto supply = [&](StringRef code) {
+    source.items.emplace_back(Value{.kind = Kind::text}).text.add(code, {}, Piece::Kind::supplied);
+  };
+  const StringRef declared = parameters.text.bytes();
+  if (declared.contains("cfloat_t") || declared.contains("cdouble_t"))
+    supply("#include <pyopencl-complex.h>\n");
+  supply("#define PYOPENCL_ELWISE_CONTINUE return\n");
+  if (const TokenRange preamble = find("preamble"); preamble.size() > 0)
+    source.items.push_back(evaluator_.evaluate(preamble));
+  supply("\n__kernel void pyopencl_kernel(" + global_parameters(declared) +
+         "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n{\n");
+  if (const TokenRange setup = find("loop_prep"); setup.size() > 0)
+    source.items.push_back(evaluator_.evaluate(setup));
+  supply(reduces ? ";\ntypedef float out_type;\n(void)(" : ";\n");
+  source.items.push_back(body);
+  supply(reduces ? "\n);\n}}}\n" : "\n;\n}}}\n");
+  create(source, parenthesis);
+  creations_.back().builds.push_back(options_of(find("options")));
 }
 
 void Calls::create_from_argument(ArrayRef<TokenRange> arguments, size_t parenthesis) {

@@ -23,9 +23,9 @@ bool may_hold_program(StringRef text) {
       return true;
     if (!next.empty() && is_word_byte(next[0]) && text.take_front(at).rtrim().ends_with("void")) return true;
   }
-  return llvm::any_of(
-      std::array{"OPENCL EXTENSION", "OPENCL FP_CONTRACT", "clBuildProgram", "-cl-", ".cl\"", ".cl'", ".ocl"},
-      [&](StringRef mark) { return find_fast(text, mark) != StringRef::npos; });
+  return llvm::any_of(std::array{"OPENCL EXTENSION", "OPENCL FP_CONTRACT", "clBuildProgram", "pyopencl",
+                                 "-cl-", ".cl\"", ".cl'", ".ocl"},
+                      [&](StringRef mark) { return find_fast(text, mark) != StringRef::npos; });
 }
 
 bool is_quoted_program(StringRef text) {

@@ -3,7 +3,9 @@
 // program is known whole, or where the name does not look like a macro and the project defines it nowhere.
 // Once something is unknown, later errors may follow from it, and only those that stand by themselves count.
 
+#include <clang/Analysis/CallGraph.h>
 #include <clang/Basic/DiagnosticSema.h>
+#include <llvm/ADT/SCCIterator.h>
 #include <llvm/ADT/StringSet.h>
 
 #include "base/error.h"
@@ -13,8 +15,6 @@
 #include "embedded/placeholders.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
-#include <clang/Analysis/CallGraph.h>
-#include <llvm/ADT/SCCIterator.h>
 
 namespace kernfit::rules {
 namespace {
@@ -111,7 +111,9 @@ report::Finding build_error(const OpenclError& error) {
     finding.notes.push_back({note});
   if (const StringRef cure = catalog::opencl_builtin_cure(error.name); !cure.empty())
     finding.notes.push_back({cure.str()});
-  if (const StringRef cure = catalog::opencl_call_cure(error.message); !cure.empty() && error.kind != Kind::mixed_precision) finding.notes.push_back({cure.str()});
+  if (const StringRef cure = catalog::opencl_call_cure(error.message);
+      !cure.empty() && error.kind != Kind::mixed_precision)
+    finding.notes.push_back({cure.str()});
   if (const StringRef kind = kind_in_logs(error); !kind.empty())
     for (std::string& cure : catalog::cures_for(kind)) finding.notes.push_back({std::move(cure)});
   finding.fix = error.fix;
@@ -177,9 +179,11 @@ Findings check_recursion(const Context& context) {
     const clang::FunctionDecl* function = cycle.hasCycle() ? cycle->back()->getDefinition() : nullptr;
     if (function == nullptr) continue;
     findings.push_back({.rule = report::Rule::opencl_build_error,
-                        .message = formatted("'{0}' is recursive, which OpenCL C does not allow", function->getNameAsString()),
+                        .message = formatted("'{0}' is recursive, which OpenCL C does not allow",
+                                             function->getNameAsString()),
                         .where = context.parsed.locate(function->getLocation()),
-                        .notes = {{"some drivers take it, and others refuse it or crash: write a loop, with a stack of its own if need be"}},
+                        .notes = {{"some drivers take it, and others refuse it or crash: write a loop, with "
+                                   "a stack of its own if need be"}},
                         .severity = report::Severity::warning});
   }
   return findings;

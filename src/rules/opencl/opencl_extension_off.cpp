@@ -6,11 +6,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/cures.h"
 #include "embedded/edits.h"
 #include "embedded/opencl.h"
 #include "report/rule_ids.h"
 #include "rules/opencl/opencl.h"
-#include "catalog/cures.h"
 
 namespace kernfit::rules {
 namespace {

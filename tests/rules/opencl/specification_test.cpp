@@ -70,13 +70,29 @@ TEST_F(Specification, DoublesMacrosComeOnlyWithDouble) {
 }
 
 TEST_F(Specification, RecursionIsForbidden) {
-  EXPECT_THAT(check("int f(int n) { return n < 2 ? 1 : n * f(n - 1); }").places, ElementsAre("k.cl:1:5 opencl-build-error"));
-  EXPECT_THAT(check("void g(int); void f(int n) { g(n); } void g(int n) { if (n) f(n - 1); }").text, HasSubstr("is recursive"));
+  EXPECT_THAT(check("int f(int n) { return n < 2 ? 1 : n * f(n - 1); }").places,
+              ElementsAre("k.cl:1:5 opencl-build-error"));
+  EXPECT_THAT(check("void g(int); void f(int n) { g(n); } void g(int n) { if (n) f(n - 1); }").text,
+              HasSubstr("is recursive"));
   EXPECT_THAT(check("void g() {} void f() { g(); g(); }").places, IsEmpty());
 }
 
 TEST_F(Specification, APlainPointerGetsTheCureThatEveryDeviceTakes) {
-  EXPECT_THAT(check("void g(float* p) {} kernel void k(global float* o) { g(o); }").text, HasSubstr("the same qualifier"));
+  EXPECT_THAT(check("void g(float* p) {} kernel void k(global float* o) { g(o); }").text,
+              HasSubstr("the same qualifier"));
+}
+
+TEST_F(Specification, PyopenclsSnippetsAreCheckedInTheKernelsThatItWrites) {
+  here.write("a.py", R"py(from pyopencl.elementwise import ElementwiseKernel
+good = ElementwiseKernel(ctx, "float a, float *x, int n", "x[i] = twice(a) + n", "good", preamble="float twice(float v) { return v + v; }")
+bad = ElementwiseKernel(ctx, "float *x", "x[i] = fmax(x[i], 0.0)")
+dot = ReductionKernel(ctx, np.float32, neutral="0", reduce_expr="a+b", map_expr="sqrtf(x[i])", arguments="__global float *x")
+total = ReductionKernel(ctx, np.float32, neutral="0", reduce_expr="a+b", arguments="__global float *in")
+)py");
+  EXPECT_THAT(analyse(here).places,
+              ElementsAre("a.py:3:50 opencl-build-error", "a.py:4:82 opencl-build-error"));
+  fix(here);
+  EXPECT_THAT(here.read("a.py"), HasSubstr("fmax(x[i], 0.0f)"));
 }
 
 TEST_F(Specification, ErrorsGetTheCuresThatExplainGives) {
@@ -86,7 +102,7 @@ TEST_F(Specification, ErrorsGetTheCuresThatExplainGives) {
         {"void f(local int* p) {} kernel void k(global int* g) { f(g); }", "the same qualifier"},
         {"kernel void k(global int* g, uint n) { g[0] = max(g[1], n); }", "cast the arguments to one type"},
         {"kernel void k(global float* g) { atomic_add(g, 1.0f); }", "loop on atomic_cmpxchg"},
-{"kernel void k(global float* g) { g[0] = sqrtf(g[1]); }", "sqrt takes float too"}})
+        {"kernel void k(global float* g) { g[0] = sqrtf(g[1]); }", "sqrt takes float too"}})
     EXPECT_THAT(check(code).text, AllOf(HasSubstr("opencl-build-error"), HasSubstr(cure)));
 }
 

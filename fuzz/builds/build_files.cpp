@@ -70,11 +70,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Documents documents({}, Documents::Source::memory);
   documents.add("/p/a.cu", "");
   Reading reading(documents, {.toolkit = kernfit::catalog::Version{12, 4}});
+  if (data[1] != '\n') reading.traces.emplace();
   for (const Build& build : read(static_cast<char>(data[0]), {data + 2, data + size}, reading)) {
     for (const kernfit::report::Finding& finding : build.findings)
       if (finding.fix) check(finding.fix->edits, documents);
     for (const Unit& unit : llvm::ArrayRef(build.units).take_front(2)) {
       check(add_targets(unit.targets, kernfit::catalog::Image{.target = {90}}), documents);
+      for (const Setting& setting : llvm::ArrayRef(unit.settings).take_front(4))
+        for (const Edits& edits : {remove_setting(setting), replace_setting(setting, {"c++17"})})
+          check(edits, documents);
       for (const TargetEntry& entry : llvm::ArrayRef(unit.targets.entries).take_front(4))
         for (const Edits& edits :
              {replace_target(entry, {80}), respell_target(entry), remove_targets(unit.targets, &entry)})

@@ -226,6 +226,11 @@ void blame_unread_builds(const BuildFiles& found, llvm::ArrayRef<Unit> compiled,
     for (const std::string& file : *list)
       if (list == &found.unread || mentions_cuda_files(documents.find(file)))
         by_folder.try_emplace(llvm::sys::path::parent_path(file), file);
+  // A folder of a CMake project that gave no unit is one that an option leaves out.
+  for (const std::string& list :
+       llvm::drop_begin(found.cmake_lists, std::min<size_t>(1, found.cmake_lists.size())))
+    if (base::is_within(list, llvm::sys::path::parent_path(found.cmake_lists.front())))
+      by_folder.erase(llvm::sys::path::parent_path(list));
   llvm::StringSet<> read;
   for (const Unit& unit : compiled)
     for (llvm::StringRef path = unit.file;
@@ -250,6 +255,23 @@ void apply_dockerfile(Unit& unit, Documents& documents) {
   const std::string& setter = unit.targets.where.file;
   if (const Document* dockerfile = is_dockerfile(setter) ? documents.find(setter) : nullptr)
     unit.targets.toolkit = shell::toolkit_of_image(*dockerfile);
+}
+
+// The project may be built in a container, or else on this machine. So the image's toolkit does not judge
+// these units, but a fix must not break it in silence.
+void note_images(llvm::ArrayRef<std::string> scripts, Documents& documents, std::vector<Unit>& units) {
+  for (const std::string& script : scripts) {
+    const Document* dockerfile = is_dockerfile(script) ? documents.find(script) : nullptr;
+    const auto toolkit =
+        dockerfile && shell::runs_a_build(*dockerfile) ? shell::toolkit_of_image(*dockerfile) : std::nullopt;
+    if (!toolkit) continue;
+    llvm::StringRef project = dockerfile->directory();
+    if (llvm::sys::path::filename(project).contains_insensitive("docker"))
+      project = llvm::sys::path::parent_path(project);
+    for (Unit& unit : units)
+      if (!unit.targets.toolkit && base::is_within(unit.file, project))
+        unit.settings.push_back({Setting::Kind::toolkit, to_string(*toolkit), {script, 1, 1}});
+  }
 }
 
 // The units as the builds have them. `keeps_targets` is false where the query replaces their targets, and
@@ -288,6 +310,11 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
   keep_first_at_each_place(result.findings);
   for (Unit& unit : llvm::concat<Unit>(result.units, result.other_commands))
     apply_dockerfile(unit, documents);
+  note_images(found->scripts, documents, result.units);
+  for (Unit& unit : result.units)
+    if (const auto own = platform_for(unit.targets, query.platform).toolkit; own != query.platform.toolkit)
+      (unit.targets.configuration += unit.targets.configuration.empty() ? "CUDA " : ", CUDA ") +=
+          to_string(*own);
   if (reading.traces) result.traces = std::move(*reading.traces);
   result.files = documents.paths();
   return result;

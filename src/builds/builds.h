@@ -30,6 +30,8 @@ struct BuildQuery {
 struct Trace {
   std::set<std::string> commands;
   std::set<std::string> failures;  // such as $(error ...)
+
+  bool operator==(const Trace&) const = default;
 };
 
 struct Builds {

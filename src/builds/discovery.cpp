@@ -42,6 +42,11 @@ std::vector<std::string>* list_for(BuildFiles& found, llvm::StringRef file) {
           name) ||
       name.ends_with(".pro"))
     return &found.unread;
+  if (name.starts_with_insensitive("makefile.") || name.starts_with_insensitive("makefile_") ||
+      name.starts_with_insensitive("makefile-"))
+    return ends_with(".win") || ends_with(".bak") || ends_with(".old") || ends_with(".orig")
+               ? nullptr
+               : &found.other_makefiles;
   if (ends_with(".sh") || ends_with(".bash") || is_dockerfile(name)) return &found.scripts;
   return nullptr;
 }
@@ -114,8 +119,9 @@ class Finder {
   }
 
   BuildFiles finish() {
-    for (auto* list : {&found_.cmake_lists, &found_.makefiles, &found_.vcxproj, &found_.vcproj,
-                       &found_.eclipse, &found_.setup_scripts, &found_.scripts, &found_.unread})
+    for (auto* list :
+         {&found_.cmake_lists, &found_.makefiles, &found_.other_makefiles, &found_.vcxproj, &found_.vcproj,
+          &found_.eclipse, &found_.setup_scripts, &found_.scripts, &found_.unread})
       llvm::sort(*list, [](llvm::StringRef a, llvm::StringRef b) {
         return std::pair(a.count('/'), a) < std::pair(b.count('/'), b);
       });

@@ -15,6 +15,7 @@ struct BuildFiles {
   std::vector<std::string> cmake_caches;
   std::vector<std::string> cmake_lists;
   std::vector<std::string> makefiles;
+  std::vector<std::string> other_makefiles;  // such as Makefile.gpu, for `make -f`
   std::vector<std::string> vcxproj;
   std::vector<std::string> vcproj;
   std::vector<std::string> eclipse;

@@ -11,7 +11,7 @@ namespace kernfit::builds {
 
 // Scripts come first, as they say how CMake and pip are run.
 std::vector<Build> read_build_files(const BuildFiles& files, Reading& reading) {
-  for (const char* name : {"CUDAARCHS", kTorchList.data()})
+  for (const char* name : {"CUDAARCHS", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", kTorchList.data()})
     if (const char* value = std::getenv(name)) reading.environment[name] = value;
   std::vector<Build> builds;
   const auto read_each = [&](llvm::ArrayRef<std::string> paths, Dialect dialect,
@@ -32,6 +32,8 @@ std::vector<Build> read_build_files(const BuildFiles& files, Reading& reading) {
   read_each(files.vcxproj, Dialect::xml, ide::read_vcxproj);
   read_each(files.vcproj, Dialect::xml, ide::read_vcproj);
   read_each(files.eclipse, Dialect::xml, ide::read_cproject);
+  std::ranges::move(make::read_other_makefiles(files.other_makefiles, builds, reading),
+                    std::back_inserter(builds));
   std::rotate(builds.begin(), builds.begin() + scripts, builds.end());
   for (Build& build : builds)
     for (Unit& unit : llvm::concat<Unit>(build.units, build.other_commands))

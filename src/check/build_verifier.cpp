@@ -159,8 +159,13 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
   for (const Finding* finding : findings) {
     const std::string& file = finding->where.file;
     const size_t old = before_->count(file, finding->rule);
-    const bool stays = old > 0 ? after.count(file, finding->rule) >= old
-                               : aim == Aim::targets && after.images == before_->images;
+    // A finding in the code is not made again here, so it is enough that the flags change.
+    const bool is_unchanged =
+        aim == Aim::targets
+            ? after.images == before_->images
+            : after.traces == before_->traces &&
+                  llvm::is_contained({Rule::removed_api, Rule::standard_too_old}, finding->rule);
+    const bool stays = old > 0 ? after.count(file, finding->rule) >= old : is_unchanged;
     if (stays) faults.emplace(finding->fix->edits.front().file, "it would not reach the compiler");
   }
   return faults;

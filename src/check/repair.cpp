@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "check/build_verifier.h"
 #include "edits/selection.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::check {
 namespace {
@@ -157,13 +158,19 @@ class Repairer {
     }
     if (state_.refusals.size() > refused) return llvm::Error::success();
 
-    llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
-    state_.drafts = std::move(trial.drafts);
+    std::optional<Snapshot> rebuilt;
     if (llvm::any_of(trial.taken,
                      [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
+      if (llvm::Error error = pipeline_.read_builds(store).moveInto(rebuilt)) return error;
+      rebuilt->results = pipeline_.analyse(rebuilt->sources.units, rebuilt->sources, store);
+      refuse_failing_targets(trial, *rebuilt);
+      if (state_.refusals.size() > refused) return llvm::Error::success();
+    }
+    llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
+    state_.drafts = std::move(trial.drafts);
+    if (rebuilt) {
       build_edits_.reset();
-      if (llvm::Error error = pipeline_.read_builds(store).moveInto(snapshot)) return error;
-      snapshot.results = pipeline_.analyse(snapshot.sources.units, snapshot.sources, store);
+      snapshot = std::move(*rebuilt);
       return llvm::Error::success();
     }
     for (auto&& [index, result] : llvm::zip(indices, after)) {
@@ -172,6 +179,27 @@ class Repairer {
     }
     snapshot.store = std::move(store);
     return llvm::Error::success();
+  }
+
+  // A target that is added to a working build must bring no finding in the code that is left unmended.
+  void refuse_failing_targets(const Trial& trial, const Snapshot& rebuilt) {
+    using report::Rule;
+    const auto rules_of_failures = [&](const Snapshot& snapshot) {
+      std::set<std::pair<std::string, Rule>> failures;  // by the file that sets the targets
+      for (const auto& [unit, result] : llvm::zip(snapshot.sources.units, snapshot.results))
+        for (const Finding& finding : result.outcome.findings)
+          if ((info(finding.rule).is_parse_error || info(finding.rule).concern == report::Concern::build) &&
+              (&snapshot != &rebuilt || !is_allowed(finding)))
+            failures.emplace(unit.targets.where.file, finding.rule);
+      return failures;
+    };
+    const auto before = rules_of_failures(state_.snapshot);
+    for (const auto& [file, rule] : rules_of_failures(rebuilt))
+      for (const Finding* finding : trial.taken)
+        if (!before.contains({file, rule}) && finding->where.file == file &&
+            llvm::is_contained({Rule::gpu_not_covered, Rule::ptx_too_new, Rule::target_unset}, finding->rule))
+          state_.refusals.try_emplace(id_of(*finding),
+                                      formatted("the new target would lead to {0}", info(rule).name));
   }
 
   void refuse_harm(const Trial& trial, const flags::Unit& unit, const Analysed& before,

@@ -94,6 +94,9 @@ class ArgumentReader {
   // Returns 1 if the first word is a removed option whose value is the second.
   size_t note_refused(llvm::ArrayRef<Traced> words) {
     const llvm::StringRef text = words[0].str();
+    if (text.contains("-static-global-template-stub") &&
+        (text.ends_with("=false") || (words.size() > 1 && words[1].str() == "false")))
+      result_.settings.push_back({Setting::Kind::option, kLinkTemplateKernels.str()});
     const RemovedOption* removed = text.starts_with("-") ? find_removed_option(text) : nullptr;
     if (!removed && !is_host_option(text)) return 0;
     const bool has_value = removed && removed->takes_value && !text.contains('=') && words.size() > 1;

@@ -93,7 +93,8 @@ llvm::Expected<std::shared_ptr<Document>> read_document(const base::FileStore& s
   auto bytes = store.read(path, kMaxBuildFileBytes);
   if (!bytes) return bytes.takeError();
   if (llvm::StringRef(*bytes).take_front(64).contains('\0'))
-    return failure("{0}: cannot read: it is binary or UTF-16; save it as UTF-8", base::display_path(path));
+    return failure("{0}: cannot read: it is binary, or UTF-16 with no byte order mark",
+                   base::display_path(path));
   return std::make_shared<Document>(path.str(), std::move(*bytes));
 }
 

@@ -67,6 +67,9 @@ const RemovedOption* find_removed_option(llvm::StringRef word);
 // Whether the name of a library starts as those of the toolkit and its old SDK do.
 bool may_be_toolkit_library(llvm::StringRef name);
 
+// From CUDA 13, a kernel template links across files only with this option.
+inline constexpr llvm::StringLiteral kLinkTemplateKernels = "-static-global-template-stub=false";
+
 // Whether a word is a common option of GCC that nvcc has never had.
 bool is_host_option(llvm::StringRef word);
 

@@ -261,7 +261,7 @@ std::string conflict_of(const TargetFlags& flags, const BuildTargets& targets) {
   if (flags.lto && flags.device_debug) return "-dlto cannot go with -G";
   if (names_code && has(ImageKind::lto) && !flags.relocatable) return "code=lto_NN needs -rdc=true or -dc";
   if (flags.only_ptx && passes.size() > 1) return "-ptx takes only one virtual architecture";
-  if (flags.single_image && !flags.only_ptx && (images.size() > 1 || has(ImageKind::ptx)))
+  if (flags.single_image && !flags.only_ptx && !passes.empty() && (images.size() != 1 || has(ImageKind::ptx)))
     return "-cubin takes only one target, and a real one such as sm_86";
   return "";
 }

@@ -2,8 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "flags/options.h"
 #include "report/rule_ids.h"
 #include "rules/targets/build_fixes.h"
+#include "rules/targets/settings.h"
 
 namespace kernfit::rules {
 
@@ -68,6 +70,7 @@ Findings check_project(const Project& project, llvm::ArrayRef<const PublishedFac
 void check_builds(const Project& project, llvm::ArrayRef<const Supported*> supported, Findings& findings) {
   const std::vector<Build> builds = builds_of(project, supported);
   for (const Build& build : builds) offer_fix_for_code(build, findings);
+  offer_option(project, flags::kLinkTemplateKernels, "it is built with CUDA 12.8 or newer", findings);
   for (const auto& [rule, checks] : all_checks())
     if (checks.builds) llvm::append_range(findings, checks.builds(project, builds));
 }

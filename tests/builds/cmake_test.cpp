@@ -289,5 +289,34 @@ TEST(CMake, IsSilentOnSettingsThatWork) {
   }
 }
 
+TEST(CMake, UsageReachesThroughChainsAndCycles) {
+  const Project project({{"CMakeLists.txt", R"(project(p CUDA)
+add_library(l0 INTERFACE)
+target_compile_options(l0 INTERFACE -arch=sm_80)
+foreach(i RANGE 1 300)
+  math(EXPR below "${i} - 1")
+  add_library(l${i} INTERFACE)
+  target_link_libraries(l${i} INTERFACE l${below})
+endforeach()
+target_link_libraries(l5 INTERFACE l200)
+add_library(t a.cu)
+target_link_libraries(t PRIVATE l300)
+)"}});
+  EXPECT_EQ(project.targets(), "compute_80 sm_80");
+}
+
+TEST(CMake, ConfigureFileGivesTheHeaderThatCMakeWrites) {
+  if (!has_program("cmake")) GTEST_SKIP() << "cmake is not installed";
+  const std::string body = "set(ON_ 1)\nset(N 4)\nconfigure_file(config.h.in inc/config.h)\n";
+  const Project project({{"config.h.in", "#cmakedefine ON_ @N@\n#cmakedefine01 OFF_\n#define M ${N} // a@b"},
+                         {"CMakeLists.txt", "project(p CUDA)\nadd_library(t a.cu)\n" + body}});
+  const std::vector<flags::GeneratedHeader> headers = project.unit().flags.generated_headers;
+  ASSERT_EQ(headers.size(), 1U);
+  EXPECT_THAT(headers[0].path, testing::EndsWith("/build/inc/config.h"));
+  project.write("CMakeLists.txt", "project(p NONE)\n" + body);
+  ASSERT_EQ(project.run("cmake -B build").status, 0);
+  EXPECT_EQ(headers[0].text, project.read("build/inc/config.h"));
+}
+
 }  // namespace
 }  // namespace kernfit::test

@@ -63,6 +63,54 @@ TEST(CommandLine, AgreesWithNvcc) {
   }
 }
 
+TEST(CommandLine, RefusesTheCombinationsThatNvccDoes) {
+  const Workspace folder;
+  if (!llvm::StringRef(folder.run("nvcc --version").out).contains("release 13."))
+    GTEST_SKIP() << "nvcc 13 is not installed";
+  folder.write("a.cu", "");
+  const auto agrees = [&](const std::string& flags) {
+    const flags::Invocation ours = read(flags);
+    const auto is_option = [](const flags::Setting& setting) {
+      return setting.kind == flags::Setting::Kind::option;
+    };
+    EXPECT_EQ(!ours.targets.conflict.empty() || llvm::any_of(ours.settings, is_option),
+              folder.run("nvcc --dryrun a.cu " + flags).status != 0)
+        << flags;
+  };
+  for (const std::string mode : {"-c", "-dc", "-ptx", "-cubin", "-c -dlto", "-dc -dlto -G", "-ptx -dlto"})
+    for (const char* targets :
+         {"-arch=sm_80", "-arch=compute_80", "-arch=all-major", "-arch=compute_80 -code=sm_80,sm_86",
+          "-gencode arch=compute_80,code=sm_80", "-gencode arch=compute_80,code=sm_80 -arch=sm_80",
+          "-gencode arch=compute_80,code=[sm_80,compute_80]",
+          "-gencode arch=compute_80,code=sm_80 -arch=sm_90",
+          "-gencode arch=compute_80,code=sm_80 arch=compute_90,code=sm_90"})
+      agrees(mode + " " + targets);
+  for (const char* flags : {"-c -gencode arch=compute_80,code=lto_80",
+                            "-dc -gencode arch=compute_80,code=lto_80",
+                            "-deviceemu",
+                            "-multicore",
+                            "-m32",
+                            "-m64",
+                            "-nvvm",
+                            "-Xopencc -O1",
+                            "--host-compilation C",
+                            "-abi=no",
+                            "-no-align-double",
+                            "-fPIC",
+                            "-fopenmp",
+                            "-pthread",
+                            "-Wall",
+                            "-pedantic",
+                            "-Ofast",
+                            "-fpermissive",
+                            "-rdynamic",
+                            "-march=native",
+                            "-Wl,-x",
+                            "-Xcompiler -fPIC,-Wall",
+                            "-forward-unknown-to-host-compiler -fPIC"})
+    agrees(flags);
+}
+
 TEST(CommandLine, ASuffixedArchHasAPlainPassUnlessOneImageIsMade) {
   EXPECT_THAT(read("-arch=sm_90a").targets.entries[0].passes,
               ElementsAre(catalog::Target{90}, catalog::Target{90, catalog::Suffix::arch}));

@@ -122,6 +122,10 @@ class TargetGenerator {
               : unknown_targets("CMake adds the toolkit's default; name it with --toolkit", list.doubt());
       targets = combined(std::move(targets), std::move(added));
     }
+    if (list.empty() && !target_.find_cuda_flags &&
+        !is_false_constant(target_.properties.get(kNeedsArchitectures).str()) &&
+        targets.origin != TargetOrigin::unknown && !model_.gaps.skipped_at)
+      targets.conflict = "CMake stops at an empty CUDA_ARCHITECTURES; write OFF there, or name the targets";
     if (llvm::StringRef(targets.conflict).contains("no -gencode") && !target_.find_cuda_flags)
       targets.conflict += ", as CMake drops a repeated option; write each as one word, -gencode=arch=...";
     targets.toolkit = toolkit_in_path(model_.toolkit_root.str());
@@ -129,6 +133,8 @@ class TargetGenerator {
       invocation.settings.push_back(make_setting(Setting::Kind::toolkit, {}, model_.toolkit_root));
       reading_.look_for(invocation.settings.back());
     }
+    if (!target_.find_cuda_flags)
+      invocation.settings.push_back(place_for_options(model_.cuda_enabled_by->range));
     invocation.flags.generated_headers = model_.generated_headers;
     if (invocation.takes_one_target) reading_.single_uses.note(list);
 

@@ -35,6 +35,12 @@ EditSite find_cuda_insertion(FileSpan call) {
   return line_before(call, Notation::gencode_flag, "list(APPEND CUDA_NVCC_FLAGS ", ")");
 }
 
+Setting place_for_options(FileSpan enabling) {
+  const std::string opening =
+      (enabling.document->newline() + enabling.indentation() + "string(APPEND CMAKE_CUDA_FLAGS \" ").str();
+  return {.site = insertion_site(enabling.back(), Notation::gencode_flag, " ", opening, "\")")};
+}
+
 void offer_setting(BuildTargets& targets, const Target& target, FileSpan first_call, const Model& model,
                    bool has_cache) {
   if (target.find_cuda_flags) {

@@ -20,6 +20,9 @@ inline constexpr llvm::StringLiteral kArchitectures = "CMAKE_CUDA_ARCHITECTURES"
 // A hidden property: the unquoted argument that set CUDA_ARCHITECTURES, which needs quotes to become a list.
 inline constexpr llvm::StringLiteral kUnquotedArchitectures = " unquoted architectures";
 
+// A hidden property: the target was made under policy CMP0104, with CUDA enabled.
+inline constexpr llvm::StringLiteral kNeedsArchitectures = " needs architectures";
+
 // The undecided conditions that a command runs under, outermost first.
 struct Guard {
   size_t id = 0;

@@ -49,6 +49,8 @@ Target& create_target(Interpreter& cmake, llvm::StringRef name, Arguments source
   for (const std::string property : {"CUDA_ARCHITECTURES", "CUDA_STANDARD", "CXX_STANDARD",
                                      "CUDA_SEPARABLE_COMPILATION", "INCLUDE_CURRENT_DIR"})
     if (const Traced* initial = cmake.variables.find("CMAKE_" + property)) values[property] = *initial;
+  if (cmake.model.cuda_enabled_by && is_policy_new(cmake, "CMP0104"))
+    values[kNeedsArchitectures] = Traced("ON");
   values["HOST_COMPILER"] = cmake.variables.get("CMAKE_CUDA_HOST_COMPILER");
   values["SOURCES"] = property_value(cmake, "SOURCES", sources);
   return target;

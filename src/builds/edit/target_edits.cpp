@@ -102,6 +102,13 @@ bool has_image(const TargetEntry& entry, ImageKind kind) {
 
 Edits one_edit(FileSpan range, std::string text) { return std::vector{range.replaced_by(std::move(text))}; }
 
+Edits insert_at(const EditSite& site, const std::string& text) {
+  if (site.document && site.separator) return one_edit(range_of(site), site.before + text + site.after);
+  // A site with no separator of its own is the name of a flag.
+  const std::string separator = separator_of(site);
+  return separator.empty() ? std::nullopt : one_edit(range_of(site).front(), text + separator);
+}
+
 Edits add_after(const BuildTargets& targets, const EditSite& site, std::vector<Wanted> wanted) {
   const FileSpan range = range_of(site);
   const std::string separator = separator_of(site);
@@ -230,11 +237,8 @@ Edits add_targets(const BuildTargets& targets, llvm::ArrayRef<catalog::Image> im
       return add_after(targets, entry.site, wanted);
   const EditSite& site = targets.insertion;
   const std::string separator = separator_of(site);
-  if (!site.document || (separator.empty() && (wanted.size() > 1 || !site.separator))) return std::nullopt;
-  const std::string entries = Writer{site.notation, "", separator}.entries(wanted);
-  // A site with no separator of its own is the name of a flag.
-  return site.separator ? one_edit(range_of(site), site.before + entries + site.after)
-                        : one_edit(range_of(site).front(), entries + separator);
+  if (separator.empty() && wanted.size() > 1) return std::nullopt;
+  return insert_at(site, Writer{site.notation, "", separator}.entries(wanted));
 }
 
 Edits replace_target(const TargetEntry& entry, Target target) {
@@ -308,6 +312,14 @@ Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEnt
     edits.push_back(deleted.replaced_by(""));
   }
   return edits;
+}
+
+Edits add_option(const Unit& unit, const std::string& option) {
+  for (const Setting& setting : unit.settings)
+    if (setting.kind == Setting::Kind::option && setting.value.empty())
+      return insert_at(setting.site, option);
+  const EditSite& site = unit.targets.insertion;
+  return site.notation == Notation::gencode_flag ? insert_at(site, option) : std::nullopt;
 }
 
 Edits remove_setting(const Setting& setting) {

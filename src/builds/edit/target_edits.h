@@ -33,6 +33,10 @@ Edits respell_target(const TargetEntry& entry);
 // Takes out `entries`, which point into targets.entries. Gives nothing if none would remain.
 Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEntry*> entries);
 
+// Gives nvcc a further option: at the unit's setting that is an option with no text, or else beside its
+// targets.
+Edits add_option(const Unit& unit, const std::string& option);
+
 // Takes an option out of its command, with its value.
 Edits remove_setting(const Setting& setting);
 

@@ -33,8 +33,11 @@ void Reading::report_if_spent(const Budget& budget, const Document& document) {
 
 Invocation Reading::read_nvcc_arguments(llvm::ArrayRef<Traced> arguments, llvm::StringRef directory,
                                         const std::optional<catalog::Platform>& own_platform) {
-  Invocation invocation = read_arguments(Compiler::nvcc, arguments, directory,
-                                         own_platform.value_or(platform), documents.store());
+  std::vector<Traced> all = Traced(environment.lookup("NVCC_PREPEND_FLAGS")).split();
+  llvm::append_range(all, arguments);
+  llvm::append_range(all, Traced(environment.lookup("NVCC_APPEND_FLAGS")).split());
+  Invocation invocation =
+      read_arguments(Compiler::nvcc, all, directory, own_platform.value_or(platform), documents.store());
   if (invocation.takes_one_target) single_uses.note(arguments);
   look_for(invocation.settings);
   trace_arguments(arguments);

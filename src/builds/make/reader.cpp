@@ -83,4 +83,26 @@ std::vector<Build> read_makefiles(llvm::ArrayRef<std::string> paths, Reading& re
   return builds;
 }
 
+std::vector<Build> read_other_makefiles(llvm::ArrayRef<std::string> paths, llvm::ArrayRef<Build> builds,
+                                        Reading& reading) {
+  llvm::StringSet<> known;
+  known.insert_range(reading.documents.paths());
+  for (const Build& build : builds)
+    for (const Unit& unit : build.units) known.insert(unit.file);
+  std::vector<Build> others;
+  // They may be fragments, or be written for another make, so their faults are not reported.
+  const size_t problems = reading.problems.size();
+  for (const std::string& file : paths) {
+    const Document* document = known.contains(file) ? nullptr : reading.documents.find(file);
+    if (!document || document->generated() || !document->text().contains(".cu")) continue;
+    Build build = read_makefile(file, reading, known);
+    llvm::erase_if(build.units, [&](const Unit& unit) {
+      return known.contains(unit.file) || !reading.documents.exists(unit.file);
+    });
+    if (!build.units.empty()) others.push_back(std::move(build));
+  }
+  reading.problems.resize(problems);
+  return others;
+}
+
 }  // namespace kernfit::builds::make

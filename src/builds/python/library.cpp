@@ -201,6 +201,8 @@ void Library::add_extension(const Call& call) {
   const Value options = call.keyword("extra_compile_args");
   extension.flags = heap_.texts_of(
       options.may_be<Dictionary>() ? heap_.element(options, string("nvcc"), call.node.text) : options);
+  if (options.may_be<Dictionary>())
+    reading_.trace(heap_.texts_of(heap_.element(options, string("cxx"), call.node.text)));
   for (const auto& [macro, doubt] : heap_.items_of(call.keyword("define_macros"))) {
     // ("NAME", None) gives no value.
     const Value value = heap_.element(macro, number(1), call.node.text);

@@ -128,6 +128,12 @@ std::optional<catalog::Version> toolkit_of_image(const Document& dockerfile) {
   return version;
 }
 
+bool runs_a_build(const Document& dockerfile) {
+  static const RE2 kCommand(
+      R"((?:RUN|&&)[\s\\]+(?:make\b|cmake\s|python3? setup\.py|pip3? install (?:-\S+ )*\.))", RE2::Latin1);
+  return RE2::PartialMatch({dockerfile.text().data(), dockerfile.text().size()}, kCommand);
+}
+
 void run_dockerfile(const Document& dockerfile, Shell& shell) {
   Image image(shell);
   for (const Traced& instruction : split_instructions(dockerfile)) image.apply(instruction.trim());

@@ -329,9 +329,12 @@ std::vector<Traced> Shell::with_nvcc_environment(llvm::ArrayRef<Traced> words) c
   const Traced* nvcc = llvm::find_if(words, [](const Traced& word) { return word.str().ends_with("nvcc"); });
   std::vector<Traced> command = words;
   if (nvcc == words.end()) return command;
-  const std::vector<Traced> first = variables.get("NVCC_PREPEND_FLAGS").split();
+  const auto flags_in = [&](const char* name) {
+    return variables.saved(name).value_or(Traced(reading_.environment.lookup(name))).split();
+  };
+  const std::vector<Traced> first = flags_in("NVCC_PREPEND_FLAGS");
   command.insert(command.begin() + (nvcc - words.begin()) + 1, first.begin(), first.end());
-  llvm::append_range(command, variables.get("NVCC_APPEND_FLAGS").split());
+  llvm::append_range(command, flags_in("NVCC_APPEND_FLAGS"));
   return command;
 }
 

@@ -183,12 +183,19 @@ std::vector<Build> builds_of(const Project& project, llvm::ArrayRef<const Suppor
     if (!build.supports) build.supports.emplace(supports->begin(), supports->end());
     std::erase_if(*build.supports, [&](Target target) { return !llvm::is_contained(*supports, target); });
   }
+  std::map<llvm::StringRef, std::set<catalog::Version>> linked_toolkits;  // by build file
   for (const flags::Unit& command : project.other_commands) {
+    for (const flags::Setting& setting : command.settings)
+      if (const auto toolkit = toolkit_named_by(setting)) linked_toolkits[command.file].insert(*toolkit);
     if (command.targets.entries.empty()) continue;
     Build& build = build_of(command);
     if (!command.flags.relocatable || !with_relocatable_code.contains(command.targets.where.file)) continue;
     build.links_relocatable_code = true;
     build.needs_matching_link = build.files.empty();
+  }
+  for (Build& build : builds) {
+    const std::set<catalog::Version>& linked = linked_toolkits[build.targets.where.file];
+    build.named_toolkits.insert(linked.begin(), linked.end());
   }
   mark_choices_for_old_cards(builds);
   return builds;

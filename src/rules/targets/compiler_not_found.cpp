@@ -8,7 +8,8 @@ namespace {
 using flags::Setting;
 using report::Finding;
 
-std::optional<Finding> missing_toolkit(const Setting& setting, const catalog::Platform& platform) {
+std::optional<Finding> missing_toolkit(const Setting& setting, const flags::Unit& unit,
+                                       const catalog::Platform& platform) {
   if (!setting.is_absent || !platform.toolkit) return std::nullopt;
   const std::optional<catalog::Version> named = toolkit_named_by(setting);
   // A folder with no version in its name may well hold this same toolkit on the machine that builds.
@@ -17,7 +18,7 @@ std::optional<Finding> missing_toolkit(const Setting& setting, const catalog::Pl
                   formatted("the build takes CUDA from {0}, which is not on this machine", setting.value),
                   setting.where};
   if (platform.toolkit_assumed || !named) finding.severity = report::Severity::warning;
-  if (platform.toolkit_assumed)
+  if (platform.toolkit_assumed && unit.targets.toolkit)
     finding.notes.push_back(
         {formatted("it was checked for CUDA {0}; to check it for the installed toolkit, pass --toolkit {1}",
                    to_string(*named), to_string(*platform.toolkit))});
@@ -38,9 +39,10 @@ std::optional<Finding> missing_host_compiler(const Setting& setting, const flags
 }
 
 Findings check(const Project& project, llvm::ArrayRef<Build>) {
-  Findings findings = check_settings(project, Setting::Kind::toolkit, [&](const Setting& setting, auto&&...) {
-    return missing_toolkit(setting, project.platform);
-  });
+  Findings findings = check_settings(project, Setting::Kind::toolkit,
+                                     [&](const Setting& setting, const flags::Unit& unit, auto&&) {
+                                       return missing_toolkit(setting, unit, project.platform);
+                                     });
   llvm::append_range(findings, check_settings(project, Setting::Kind::host_compiler, missing_host_compiler));
   return findings;
 }

@@ -11,7 +11,8 @@ Findings check(const Project& project, llvm::ArrayRef<Build>) {
   return check_settings(project, flags::Setting::Kind::toolkit,
                         [&](const flags::Setting& setting, auto&&...) -> std::optional<report::Finding> {
                           const std::optional<catalog::Version> named = toolkit_named_by(setting);
-                          if (!named || named == wanted || setting.is_absent) return std::nullopt;
+                          if (!named || named == wanted || setting.is_absent || setting.where.length == 0)
+                            return std::nullopt;
                           return report::Finding{.rule = report::Rule::mixed_toolkits,
                                                  .message = formatted("the build uses CUDA {0}, not CUDA {1}",
                                                                       to_string(*named), to_string(*wanted)),

@@ -24,6 +24,7 @@ std::optional<Finding> check_option(const Setting& setting, const flags::Unit&,
   Finding finding{.rule = report::Rule::option_refused, .where = setting.where};
   const flags::RemovedOption* removed = flags::find_removed_option(setting.value);
   if (!removed) {
+    if (!flags::is_host_option(setting.value)) return std::nullopt;
     finding.message =
         formatted("{0} is an option of the host compiler, which nvcc does not know", setting.value);
     finding.notes.push_back({formatted("pass it on with -Xcompiler {0}", setting.value)});

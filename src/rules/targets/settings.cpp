@@ -57,6 +57,37 @@ std::optional<report::Fix> host_compiler_fix(const Setting& setting) {
              : likely_fix(builds::replace_setting(setting, {"g++"}), "use g++", assumption);
 }
 
+void offer_option(const Project& project, llvm::StringRef option, std::string assumption,
+                  Findings& findings) {
+  const auto has_it = [&](const flags::Unit& unit) {
+    return llvm::any_of(unit.settings, [&](const Setting& setting) { return setting.value == option; });
+  };
+  llvm::erase_if(findings, [&](report::Finding& finding) {
+    if (llvm::none_of(finding.notes,
+                      [&](const report::Note& note) { return llvm::StringRef(note.text).contains(option); }))
+      return false;
+    // A finding in a header stands for any unit.
+    const bool is_in_unit =
+        llvm::any_of(project.units, [&](const flags::Unit& unit) { return unit.file == finding.where.file; });
+    std::set<llvm::StringRef> lacking;  // build files
+    for (const flags::Unit& unit : project.units)
+      if (unit.is_cuda_file() && (!is_in_unit || unit.file == finding.where.file) && !has_it(unit))
+        lacking.insert(unit.targets.where.file);
+    std::set<report::Edit> edits;
+    bool reaches_all = true;
+    for (const flags::Unit& unit : project.units) {
+      if (!unit.is_cuda_file() || !lacking.contains(unit.targets.where.file) || has_it(unit)) continue;
+      const builds::Edits more = builds::add_option(unit, option.str());
+      if (more) edits.insert(more->begin(), more->end());
+      reaches_all &= more.has_value();
+    }
+    if (reaches_all && !edits.empty())
+      finding.fix =
+          likely_fix(std::vector(edits.begin(), edits.end()), "give nvcc " + option.str(), assumption);
+    return lacking.empty();
+  });
+}
+
 std::optional<int> gcc_version_of(llvm::StringRef program) {
   llvm::StringRef name = llvm::sys::path::filename(program);
   int major = 0;

@@ -28,6 +28,10 @@ std::optional<report::Fix> toolkit_fix(const flags::Setting& setting, catalog::V
 // Leaves the choice of the host compiler to nvcc.
 std::optional<report::Fix> host_compiler_fix(const flags::Setting& setting);
 
+// For the findings whose advice is to give nvcc `option`: drops those of files that have it, and gives the
+// others the fix that adds it for every file of their build.
+void offer_option(const Project& project, llvm::StringRef option, std::string assumption, Findings& findings);
+
 // The major version in a name such as /usr/bin/g++-6; nothing for another compiler, or one for another
 // machine.
 std::optional<int> gcc_version_of(llvm::StringRef program);

@@ -91,8 +91,8 @@ std::optional<Finding> family_clash(const Build& build) {
 Findings check_build(const Build& build) {
   std::vector<Finding> findings;
   if (!build.targets.conflict.empty())
-    findings.push_back(
-        build.finding(report::Rule::target_malformed, "nvcc refuses these flags: " + build.targets.conflict));
+    findings.push_back(build.finding(report::Rule::target_malformed,
+                                     "these targets cannot be built: " + build.targets.conflict));
   if (auto finding = family_clash(build)) findings.push_back(std::move(*finding));
   for (const TargetEntry& entry : build.targets.entries) {
     std::optional<Finding> finding = check_entry(build, entry);

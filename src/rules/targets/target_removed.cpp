@@ -21,6 +21,10 @@ std::optional<report::Finding> check(const Build& build) {
                                  describe(card), catalog::toolkit_range({*card.capability}))});
   if (too_old.empty()) {
     finding.fix = removal_fix(build);
+    for (const catalog::Version named : build.named_toolkits)
+      if (build.platform.toolkit_assumed && catalog::accepts(named, *refused.targets.begin()))
+        finding.notes.push_back({formatted(
+            "the project also names CUDA {0}; to judge by that, pass --toolkit {0}", to_string(named))});
   } else {
     finding.notes.pop_back();
     llvm::append_range(finding.notes, too_old);

@@ -136,6 +136,7 @@ TEST_F(BuildOptions, WhatCMakeMakesOfTargetsIsJudged) {
   };
   for (const std::string& text :
        {project("100 100f", "-O2"), project("80 86", "-ptx"), project("80", "-dlto"),
+        project("\"\"", "-arch=sm_80"),
         project("OFF", "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_86,code=sm_86")})
     EXPECT_THAT(findings("CMakeLists.txt", text), ElementsAre(EndsWith("target-malformed"))) << text;
   EXPECT_THAT(findings("CMakeLists.txt", project("all-major", "-arch=sm_89"), "--gpu T4"),
@@ -188,6 +189,50 @@ TEST_F(BuildOptions, WhatTheBuildCompilesIsCheckedThoughIgnored) {
   here_.run("ln -s " + outside.path() + " ext");
   EXPECT_THAT(findings("Makefile", "a:\n\tnvcc -arch=sm_80 a.cu gen/g.cu ext/e.cu\n"),
               testing::UnorderedElementsAre(HasSubstr("g.cu:1:"), HasSubstr("e.cu:1:")));
+}
+
+TEST_F(BuildOptions, AnEditThatChangesMoreThanTargetsIsNotMade) {
+  const std::string rule = "\na:\n\tnvcc -arch=sm_$(SM) $(D) a.cu\n";
+  for (const char* head :
+       {"SM = 60\nifeq ($(SM),60)\nD = -DPASCAL\nendif", "SM = 61\nifneq ($(SM),61)\n$(error no)\nendif",
+        "SM = 61\nD = -DN=$(shell ./scale $(SM))"})
+    EXPECT_EQ(fixed("Makefile", head + rule, "--gpu 5090"), head + rule);
+}
+
+TEST_F(BuildOptions, AnImagesToolkitKeepsAPlainFixFromBreakingIt) {
+  here_.write("Dockerfile", "FROM nvidia/cuda:11.8.0-devel\nCOPY . .\nRUN make\n");
+  const std::string makefile = "a:\n\tnvcc -gencode arch=compute_86,code=sm_86 a.cu\n";
+  EXPECT_EQ(fixed("Makefile", makefile, "--gpu 5090", Safety::rounding), makefile);
+  EXPECT_THAT(fixed("Makefile", makefile, "--gpu 5090"), HasSubstr("sm_120"));
+}
+
+TEST_F(BuildOptions, AMakefileOfAnotherNameCountsWhereNoOtherBuildDoes) {
+  EXPECT_THAT(findings("Makefile.gpu", "a:\n\tnvcc -arch=sm_35 a.cu\n"),
+              ElementsAre("Makefile.gpu:2:13 target-removed"));
+  EXPECT_THAT(findings("Makefile", "a:\n\tnvcc -arch=sm_80 a.cu\n"), IsEmpty());
+}
+
+TEST_F(BuildOptions, AUtf16ProjectIsReadAndStaysSo) {
+  const auto project = [](const std::string& number) {
+    std::string bytes = "\xFF\xFE";
+    for (const char c : "<Project><ItemGroup><CudaCompile Include=\"a.cu\"><CodeGeneration>compute_" +
+                            number + ",sm_" + number +
+                            "</CodeGeneration></CudaCompile></ItemGroup></Project>")
+      bytes += {c, '\0'};
+    return bytes;
+  };
+  EXPECT_EQ(fixed("p.vcxproj", project("52")), project("75"));
+}
+
+TEST_F(BuildOptions, AKernelTemplateOfAnotherFileGetsItsOption) {
+  here_.write("a.cu", "template <class T> __global__ void k(T);\nvoid run() { k<<<1, 1>>>(1); }\n");
+  const std::string select = "--select removed-api";
+  EXPECT_EQ(fixed("Makefile", "a:\n\tnvcc -arch=sm_80 a.cu\n", select),
+            "a:\n\tnvcc -static-global-template-stub=false -arch=sm_80 a.cu\n");
+  here_.run("rm Makefile");
+  EXPECT_EQ(fixed("CMakeLists.txt", "project(p CUDA)\nadd_library(t a.cu)\n", select),
+            "project(p CUDA)\nstring(APPEND CMAKE_CUDA_FLAGS \" "
+            "-static-global-template-stub=false\")\nadd_library(t a.cu)\n");
 }
 
 }  // namespace

@@ -147,7 +147,16 @@ void compare(const test::Workspace& folder, const char* name, std::string (Gener
     const Commands before = commands();
     const test::Analysis left = fix(folder, "--toolkit 13.0 --gpu " + card + " a.cu " + name,
                                     report::Safety::rounding, test::Headers::builtin);
-    if (folder.read(name) == text) continue;
+    const auto nvcc_takes = [&](const Commands& build) {
+      return folder
+                 .run("nvcc --dryrun -c a.cu " +
+                      llvm::join(llvm::map_range(build.target_flags, test::shell_word), " "))
+                 .status == 0;
+    };
+    if (folder.read(name) == text) {
+      EXPECT_NE(nvcc_takes(before), StringRef(left.text).contains("[target-removed]")) << text;
+      continue;
+    }
     ++edited;
     SCOPED_TRACE(formatted("seed {0}, --gpu {1}:\n{2}\nbecame\n{3}", seed, card, text, folder.read(name)));
     const Commands after = commands();
@@ -157,8 +166,7 @@ void compare(const test::Workspace& folder, const char* name, std::string (Gener
     EXPECT_TRUE(after.serves(catalog::parse_target(card)->capability));
     for (const int capability : {75, 80, 86, 89, 90, 100, 120})
       EXPECT_GE(after.serves(capability), before.serves(capability)) << capability;
-    const std::string flags = llvm::join(llvm::map_range(after.target_flags, test::shell_word), " ");
-    EXPECT_EQ(folder.run("nvcc --dryrun -c a.cu " + flags).status, 0) << flags;
+    EXPECT_TRUE(nvcc_takes(after));
   }
   testing::Test::RecordProperty("edited", static_cast<int>(edited));
   EXPECT_GE(edited, count / 3);

@@ -19,7 +19,7 @@ bool is_cxx_source(StringRef file) {
 }
 
 bool uses_torch(StringRef text) {
-  return llvm::any_of(std::array{"torch/extension.h", "<torch/", "torch::Tensor", "at::Tensor"},
+  return llvm::any_of(std::array{"torch/extension.h", "<torch/", "TORCH_EXTENSION_NAME", "TORCH_LIBRARY", "torch::Tensor", "at::Tensor"},
                       [&](StringRef sign) { return embedded::find_fast(text, sign) != StringRef::npos; });
 }
 

@@ -124,6 +124,7 @@ Analysed CudaStrings::gather(llvm::MutableArrayRef<Analysed> results, const cata
                      [&](catalog::Target target) { return !llvm::is_contained(*outcome.supports, target); });
   }
   merge_findings(all.outcome.findings);
+  keep_first_incomplete(all.outcome.findings);
   return all;
 }
 

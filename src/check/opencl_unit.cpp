@@ -48,14 +48,6 @@ llvm::Expected<rules::Findings> analyse_embedded(const embedded::Source& source,
   return findings;
 }
 
-// A generator of kernels has dozens of partial programs, and one finding says as much as all.
-void keep_first_incomplete(rules::Findings& findings) {
-  bool seen = false;
-  llvm::erase_if(findings, [&](const report::Finding& finding) {
-    return finding.rule == report::Rule::incomplete_analysis && std::exchange(seen, true);
-  });
-}
-
 llvm::Expected<rules::Findings> analyse_host(const frontend::OpenclProgram& file, StringRef text,
                                              const catalog::Platform& platform, Surroundings& surroundings,
                                              base::Inputs& inputs) {

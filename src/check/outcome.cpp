@@ -60,4 +60,11 @@ void merge_findings(std::vector<Finding>& findings) {
   findings = std::move(merged);
 }
 
+void keep_first_incomplete(std::vector<report::Finding>& findings) {
+  bool seen = false;
+  llvm::erase_if(findings, [&](const report::Finding& finding) {
+    return finding.rule == report::Rule::incomplete_analysis && std::exchange(seen, true);
+  });
+}
+
 }  // namespace kernfit::check

@@ -53,16 +53,32 @@ std::vector<Analysed> analyse_with_torch(std::vector<flags::Unit> units, const b
   }
   std::vector<Analysed> results = analyse(units, store);
 
-  std::vector<flags::Unit> again;
-  std::vector<size_t> indices;
-  for (const auto& [index, unit, torch, result] : llvm::enumerate(units, real, results)) {
-    if (!torch || !result.outcome.exceeds_torch_model || choice == "builtin") continue;
-    use_real_headers(*torch, again.emplace_back(unit).flags);
-    indices.push_back(index);
-  }
-  if (again.empty()) return results;
-  for (auto&& [index, result] : llvm::zip(indices, analyse(again, store)))
-    if (!result.includer && result.outcome.coverage() == Coverage::full) results[index] = std::move(result);
+  // Analyses again those units that have errors and whose flags `change` changes, and keeps what is then complete.
+  const auto retry = [&](llvm::function_ref<bool(size_t, flags::CompileFlags&)> change) {
+    std::vector<flags::Unit> again;
+    std::vector<size_t> indices;
+    for (const auto& [index, unit, result] : llvm::enumerate(units, results)) {
+      if (!result.outcome.exceeds_torch_model) continue;
+      if (flags::Unit changed = unit; change(index, changed.flags)) {
+        again.push_back(std::move(changed));
+        indices.push_back(index);
+      }
+    }
+    if (again.empty()) return;
+    for (auto&& [index, result] : llvm::zip(indices, analyse(again, store)))
+      if (!result.includer && result.outcome.coverage() == Coverage::full) results[index] = std::move(result);
+  };
+  // PyTorch's default is C++20 since 2.12. Much older code is not valid in it, and most newer code does not need it.
+  retry([](size_t, flags::CompileFlags& flags) { 
+    if (!flags.standard.empty()) return false;
+    flags.standard = "c++20";
+    return true;
+  });
+  retry([&](size_t index, flags::CompileFlags& flags) {
+    if (!real[index] || choice == "builtin") return false;
+    use_real_headers(*real[index], flags);
+    return true;
+  });
   return results;
 }
 

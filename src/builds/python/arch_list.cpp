@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "catalog/pytorch.h"
+#include "flags/edit_site.h"
 #include "flags/spelling.h"
-#include "report/rule_ids.h"
 
 namespace kernfit::builds::python {
 namespace {
@@ -11,6 +11,11 @@ namespace {
 constexpr llvm::StringLiteral kSeparators = "; ";
 
 TargetEntry entry_for(const Traced& item, llvm::StringRef numbers, std::optional<catalog::Version> torch) {
+  if (item.str().find_first_of("; \t") != llvm::StringRef::npos)
+    return {.spelling = item.str().str(),
+            .where = location_of(item),
+            .malformed = "PyTorch splits this list at each space and each semicolon, and refuses an empty item",
+            .site = entry_site(item.origin(), Notation::dotted)};
   const BuildTargets read = read_dotted_list(item);
   TargetEntry entry = read.entries.empty()
                           ? TargetEntry{.spelling = item.str().str(), .where = location_of(item)}
@@ -46,7 +51,12 @@ BuildTargets read_arch_list(const Traced& list, std::optional<catalog::Version> 
   if (list.str() == "native")
     return unknown_targets("`native` means the cards of the machine that builds", list.place());
   std::vector<TargetEntry> entries;
-  for (const Traced& item : list.split(kSeparators)) {
+  for (size_t begin = 0, end = 0; begin < list.size(); begin = end + 1) {
+    // An item takes in the separators that are too many: those before it, and those that end the list.
+    const llvm::StringRef text = list.str();
+    end = std::min(text.size(), text.find_first_of(kSeparators, text.find_first_not_of(kSeparators, begin)));
+    if (text.substr(end).ltrim(kSeparators).empty()) end = text.size();
+    const Traced item = list.substr(begin, end - begin);
     const auto numbers = catalog::pytorch_architecture(item.str(), torch);
     if (!numbers)
       return unknown_targets(formatted("what `{0}` names depends on PyTorch's release", item.str()),
@@ -54,24 +64,6 @@ BuildTargets read_arch_list(const Traced& list, std::optional<catalog::Version> 
     if (entries.size() <= kMaxEntries) entries.push_back(entry_for(item, *numbers, torch));
   }
   return known_targets(std::move(entries));
-}
-
-std::optional<report::Finding> find_empty_item(const Traced& list) {
-  const std::string items = join(list.split(kSeparators), ";").str().str();
-  if (!list.certain() || items.size() == list.size()) return std::nullopt;
-  report::Finding finding{
-      report::Rule::target_malformed,
-      formatted("'{0}' is not a valid TORCH_CUDA_ARCH_LIST: it has an empty item", list.str()),
-      location_of(list)};
-  finding.notes.push_back(
-      {"PyTorch splits it at each space and each semicolon, and stops with \"Unknown CUDA arch ()\""});
-  // The first of each run of separators stays, as the other kind may mean something to a shell.
-  std::string mended;
-  for (const char c : list.str().trim(kSeparators))
-    if (!kSeparators.contains(c) || !kSeparators.contains(mended.back())) mended += c;
-  if (list.origin() && !list.origin().document->generated())
-    finding.fix = report::Fix{report::Safety::safe, "", mended, {list.origin().replaced_by(mended)}};
-  return finding;
 }
 
 }  // namespace kernfit::builds::python

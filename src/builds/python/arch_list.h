@@ -8,7 +8,4 @@ namespace kernfit::builds::python {
 // its release, if that is known.
 BuildTargets read_arch_list(const Traced& list, std::optional<catalog::Version> torch);
 
-// PyTorch refuses a list in which two separators meet, or one stands at either end.
-std::optional<report::Finding> find_empty_item(const Traced& list);
-
 }  // namespace kernfit::builds::python

@@ -48,8 +48,8 @@ Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRe
                        has_target_flag(flag.str()) && flag.certain() ? plain.split() : std::vector{plain});
   }
   Invocation invocation = reading.read_nvcc_arguments(words, directory);
-  if (invocation.flags.standard.empty())
-    invocation.flags.standard = is_since({2, 12}, reading) ? "c++20" : "c++17";
+  // With the release unknown, the analysis tries C++17 and then C++20.
+  if (invocation.flags.standard.empty() && reading.torch) invocation.flags.standard = is_since({2, 12}, reading) ? "c++20" : "c++17";
   if (flag_that_overrules_list(extension, reading)) return invocation;
   invocation.targets = combined(
       std::move(invocation.targets),
@@ -134,11 +134,6 @@ void read_with(const Node& module, const Document& script, const Traced& given_l
     doubts.resize(units.size(), extension.doubt);
   }
   settle_alternatives(units, doubts);
-  if (list_is_read)
-    if (auto finding = find_empty_item(list)) {
-      if (finding->where.file.empty()) finding->where = python.extensions.front().where.location();
-      build.findings.push_back(std::move(*finding));
-    }
   // A script that reads the list itself may well turn it into those flags.
   const bool reads_list = script.text().count(kTorchList) > (list.origin().document == &script ? 1 : 0);
   if (overruling && !list_is_read && !list_is_met && list.origin() && !reads_list) {

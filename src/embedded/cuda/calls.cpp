@@ -2,6 +2,8 @@
 // parameters and the body of an element-wise kernel, which are put together here much as their library does
 // it.
 
+#include <llvm/ADT/StringSwitch.h>
+
 #include <set>
 
 #include "base/error.h"
@@ -25,6 +27,24 @@ Value concatenated(std::initializer_list<Value> parts) {
   return joined({.kind = Kind::list, .items = parts});
 }
 
+// The C++ type for a name of NumPy's.
+std::string type_named(StringRef name) {
+  if (name.starts_with("int") || name.starts_with("uint")) return name.ends_with("64") ? (name[0] == 'u' ? "unsigned long long" : "long long") : (name + "_t").str();
+  return llvm::StringSwitch<StringRef>(name)
+      .Case("float32", "float")
+      .Case("float64", "double")
+      .Case("complex64", "complex<float>")
+      .Case("complex128", "complex<double>")
+      .Case("bool_", "bool")
+      .Default(name)
+      .str();
+}
+
+// By custom, these letters stand for the types of indices, and C for a complex one.
+std::string instance_of(StringRef letter, StringRef real) {
+  return StringRef("IJKLMN").contains(letter) ? "int" : letter == "C" ? formatted("complex<{0}>", real) : real.str();
+}
+
 // CuPy's parameters, such as "raw T x, float32 y", in C++.
 struct CupyParameters {
   std::string declarations;
@@ -38,7 +58,7 @@ struct CupyParameters {
       if (words.size() < 2) continue;
       const StringRef type = words[words.size() - 2];
       if (type.size() == 1) generic_types.insert(type.str());
-      last_type = type.size() == 1 ? type.str() : "__cupy::" + type.str();
+      last_type = type_named(type);
       declarations += words[0] == "raw" ? formatted("CArray<{0}> {1}, ", last_type, words.back())
                                         : formatted("{0} {1}& {2}, ", qualifier, last_type, words.back());
     }
@@ -48,17 +68,19 @@ struct CupyParameters {
   Value kernel(const Value& preamble, const Value& body) const {
     const std::string signature =
         formatted("__global__ void __cupy_kernel({0}CIndexer<1> _ind) {{\n", declarations);
+    const Value library = supplied("#include <cupy/carray.cuh>\n");
     if (generic_types.empty())
-      return concatenated({preamble, supplied("\n" + signature), body, supplied(";\n}\n")});
-    std::string instances = ";\n}\nvoid __cupy_instantiate() {\n";
-    for (const char* type : {"float", "double"})
-      instances += formatted("  (void)&__cupy_kernel<{0}>;\n",
-                             llvm::join(std::vector<std::string>(generic_types.size(), type), ", "));
+      return concatenated({library, preamble, supplied("\n" + signature), body, supplied(";\n}\n")});
     // The preamble may use the types too.
-    return concatenated(
-        {supplied("typedef float " + llvm::join(generic_types, ", ") + ";\n"), preamble,
-         supplied("\ntemplate <class " + llvm::join(generic_types, ", class ") + "> " + signature), body,
-         supplied(instances + "}\n")});
+    std::string typedefs;
+    std::vector<std::string> floats, doubles;
+    for (const std::string& letter : generic_types) {
+      typedefs += formatted("typedef {0} {1};\n", floats.emplace_back(instance_of(letter, "float")), letter);
+      doubles.push_back(instance_of(letter, "double"));
+    }
+    return concatenated({library, supplied(typedefs), preamble, supplied("\ntemplate <class " + llvm::join(generic_types, ", class ") + "> " + signature), body,
+                         supplied(formatted(";\n}\nvoid __cupy_instantiate() {{ (void)&__cupy_kernel<{0}>, (void)&__cupy_kernel<{1}>; }\n",
+                                            llvm::join(floats, ", "), llvm::join(doubles, ", ")))});
   }
 };
 
@@ -152,7 +174,7 @@ class Calls : public ApiCalls {
     CupyParameters parameters;
     parameters.add(inputs.text.bytes(), "const");
     parameters.add(outputs.text.bytes(), "");
-    const Value preamble = concatenated({supplied("#include <cupy/carray.cuh>\n"), text(kNamed, "preamble")});
+    const Value preamble = text(kNamed, "preamble");
     if (!reduces)
       return parameters.kernel(
           preamble, concatenated({text(kNamed, "loop_prep"), supplied(";\nCUPY_FOR(i, _ind.size()) {\n"),

@@ -69,6 +69,7 @@ class Completer {
         !code.contains("<ATen/"))
       preamble += "#include <torch/types.h>\n";
     if (mentions(code, "assert")) preamble += "#include <assert.h>\n";
+    if (may_lack_macros && code.contains("curand") && !code.contains("curand_kernel.h")) preamble += "#include <curand_kernel.h>\n";
     if (mentions(code, "printf")) preamble += "#include <stdio.h>\n";
     if (mentions(code, "half") && written_.has_holes()) preamble += "#include <cuda_fp16.h>\n";
     result_.assumes_types |= code.contains("__cupy_instantiate");
@@ -95,6 +96,12 @@ class Completer {
     return written_.bytes().substr(piece.bytes.offset, piece.bytes.length);
   }
 
+  StringRef type_for(StringRef name) const {
+    const std::string lower = name.lower();
+    const bool is_integer = llvm::any_of(std::array{"index", "idx", "int_", "itype", "size_"}, [&](StringRef word) { return StringRef(lower).contains(word); });
+    return is_integer ? "int" : type_;
+  }
+
   // The token that a hole is the whole of.
   std::optional<size_t> token_of(const Piece& piece) const {
     if (piece.kind != Piece::Kind::unknown) return std::nullopt;
@@ -108,10 +115,18 @@ class Completer {
     const auto index = token_of(hole);
     if (index && (types.contains(spelling(hole)) || stands_for_type(tokens_, *index))) {
       result_.assumes_types = true;
-      return type_;
+      const bool names_typedef = token_at(tokens_, *index - 1).is("typedef");
+      return type_for(names_typedef ? token_at(tokens_, *index + 1).text : spelling(hole));
     }
     result_.assumes_values = true;
     if (index) {
+      const Token& before = token_at(tokens_, *index - 1);
+      const Token& after = token_at(tokens_, *index + 1);
+      const bool fills_line = written_.bytes().take_front(hole.bytes.offset).rtrim(" \t").ends_with("\n") &&
+                              written_.bytes().substr(hole.bytes.end()).ltrim(" \t").starts_with("\n");
+      if (fills_line && !before.is_any({"(", ",", "=", "return"})) return "";
+      // An operator, as in `x[i] ${op} y`.
+      if (before.is("]") && (after.kind == TokenKind::word || after.kind == TokenKind::number)) return "+";
       const bool is_declared = token_at(tokens_, *index - 1).kind == TokenKind::word &&
                                !token_at(tokens_, *index - 1).is_any({"return", "case", "if", "unroll"}) &&
                                !token_at(tokens_, *index - 2).is("define");
@@ -179,7 +194,7 @@ class Completer {
       // `VALUE_4(tensor, n, c, y, x)` is how several projects write an element.
       text += formatted(
           "#ifndef {0}\n{1}\n#endif\n", name,
-          role.is_type ? formatted("namespace __assumed {{ using {0} = {1}; }", name, type_)
+          role.is_type ? formatted("namespace __assumed {{ using {0} = {1}; }", name, type_for(name))
           : !role.is_called
               ? formatted("namespace __assumed {{ constexpr int {0} = {1}; }", name, kAssumedNumber)
           : name.starts_with("VALUE") ? formatted("#define {0}(array, ...) (array)[threadIdx.x]", name)

@@ -54,7 +54,8 @@ bool uses_torch_model(const Parsed& parsed) {
 }  // namespace
 
 bool exceeds_torch_model(const Parsed& parsed) {
-  return uses_torch_model(parsed) && !parsed.problems.empty() &&
+  const bool is_extension = uses_torch_model(parsed) || parsed.preprocessor.isMacroDefined("TORCH_API_INCLUDE_EXTENSION_H");
+  return is_extension && !parsed.problems.empty() &&
          llvm::none_of(parsed.problems, is_missing_header);
 }
 

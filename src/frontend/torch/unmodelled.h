@@ -9,7 +9,7 @@ namespace kernfit::frontend {
 // of them.
 void forgive_unmodelled(Parsed& parsed);
 
-// Whether errors are left that the model may be to blame for.
+// Whether errors are left that the model, or a guess at how PyTorch builds, may be to blame for.
 bool exceeds_torch_model(const Parsed& parsed);
 
 }  // namespace kernfit::frontend

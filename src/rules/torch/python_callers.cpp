@@ -8,6 +8,8 @@ using embedded::TokenKind;
 using embedded::TokenRange;
 using llvm::StringRef;
 
+constexpr StringRef kDeviceSigns[] = {"cuda.device(", "device_of(", "set_device", "DeviceGuard", "device_guard", "device_index("};
+
 // A `def` or `class` statement.
 struct Definition {
   size_t keyword;
@@ -77,16 +79,22 @@ bool is_passed_through(const Syntax& syntax, size_t call, TokenRange argument) {
 
 }  // namespace
 
+std::deque<PythonCallers::Script>& PythonCallers::scripts() {
+  if (scripts_) return *scripts_;
+  scripts_.emplace();
+  for (const std::string& file : project_.all_files())
+    if (embedded::host_language(file) == embedded::Language::python) {
+      Script& script = scripts_->emplace_back(project_.store.read_or_empty(file));
+      any_sets_device_ |= script.sets_device = llvm::any_of(kDeviceSigns, [&](StringRef sign) { return embedded::find_fast(script.text, sign) != StringRef::npos; });
+      any_minds_strides_ |= embedded::find_fast(script.text, "contiguous") != StringRef::npos;
+    }
+  return *scripts_;
+}
+
 std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& entry) {
-  if (!scripts_) {
-    scripts_.emplace();
-    for (const std::string& file : project_.all_files())
-      if (embedded::host_language(file) == embedded::Language::python)
-        scripts_->push_back({project_.store.read_or_empty(file)});
-  }
   const std::string& name = entry.binding.python_name;
   std::vector<Use> uses;
-  for (Script& script : *scripts_) {
+  for (Script& script : scripts()) {
     if (embedded::find_fast(script.text, name) == StringRef::npos) continue;
     const Syntax& syntax =
         script.syntax ? *script.syntax : script.syntax.emplace(script.text, embedded::Language::python);
@@ -97,7 +105,7 @@ std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& e
       if (!syntax[i].is(name) && !is_quoted) continue;
       if (!is_quoted && (syntax[i - 1].is(".") ? syntax[i - 2].is("self") : is_own || !syntax[i + 1].is("(")))
         continue;
-      Use use{syntax, i};
+      Use use{syntax, i, script.sets_device};
       if (syntax[i + 1].is("(")) {
         use.arguments = syntax.split(syntax.inside(i + 1));
         const auto is_plain = [&](TokenRange argument) {
@@ -115,24 +123,25 @@ std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& e
 }
 
 bool PythonCallers::may_set_device(const Extension::Entry& entry) {
-  return llvm::any_of(uses_of(entry), [](const Use& use) {
-    return llvm::any_of(std::array{"cuda.device(", "device_of(", "set_device", "DeviceGuard", "device_guard",
-                                   "device_index("},
-                        [&](StringRef sign) { return use.syntax.text().contains(sign); });
-  });
+  const std::vector<Use> uses = uses_of(entry);
+  // Autograd sets the device before it calls `backward`.
+  const auto is_in_backward = [](const Use& use) {
+    const std::vector<Definition> around = definitions_around(use.syntax, use.name);
+    return !around.empty() && use.syntax[around[0].keyword + 1].text.contains("backward");
+  };
+  const StringRef name = entry.binding.python_name;
+  if (uses.empty()) return any_sets_device_ || name.contains("backward") || name.contains("bwd") || name.contains("grad");
+  return llvm::any_of(uses, std::mem_fn(&Use::file_sets_device)) || llvm::all_of(uses, is_in_backward);
 }
 
 bool PythonCallers::may_pass_strided(const Extension::Entry& entry, unsigned position) {
   const std::vector<Use> uses = uses_of(entry);
   // A name in quotes may only declare the operator, as in load_inline's `functions`.
-  const auto only_names = [](const Use& use) {
-    return use.syntax[use.name].kind == TokenKind::string && !use.syntax.text().contains("contiguous") &&
-           !use.syntax.text().contains("getattr");
-  };
-  return llvm::all_of(uses, only_names) || llvm::any_of(uses, [&](const Use& use) {
-           return use.arguments.size() == entry.function.parameters &&
-                  is_passed_through(use.syntax, use.name, use.arguments[position]);
-         });
+  const auto only_names = [](const Use& use) { return use.syntax[use.name].kind == TokenKind::string && !use.syntax.text().contains("getattr"); };
+  if (llvm::all_of(uses, only_names)) return !any_minds_strides_;
+  return llvm::any_of(uses, [&](const Use& use) {
+    return use.arguments.size() == entry.function.parameters && is_passed_through(use.syntax, use.name, use.arguments[position]);
+  });
 }
 
 }  // namespace kernfit::rules::torch

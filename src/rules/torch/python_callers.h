@@ -13,7 +13,7 @@ class PythonCallers {
  public:
   explicit PythonCallers(const Project& project) : project_(project) {}
 
-  // Whether a file that uses the operator chooses a device.
+  // Whether a file that uses the operator chooses a device, or only autograd calls it.
   bool may_set_device(const Extension::Entry& entry);
 
   // Whether this argument may be strided: Python never calls the operator, so that users do, or it passes on
@@ -24,17 +24,23 @@ class PythonCallers {
   struct Script {
     std::string text;
     std::optional<embedded::Syntax> syntax;
+    bool sets_device = false;
   };
   struct Use {
     const embedded::Syntax& syntax;
     size_t name;                                        // its token
+    bool file_sets_device;
     llvm::SmallVector<embedded::TokenRange> arguments;  // none, unless it is a call with plain arguments
   };
 
+  std::deque<Script>& scripts();
   std::vector<Use> uses_of(const Extension::Entry& entry);
 
   const Project& project_;
   std::optional<std::deque<Script>> scripts_;
+  // Where no call of an operator is seen, a project that minds these matters anywhere may do so for it too.
+  bool any_sets_device_ = false;
+  bool any_minds_strides_ = false;
 };
 
 }  // namespace kernfit::rules::torch

@@ -62,6 +62,14 @@ bool implies_default_stream(const CallExpr& call, const FunctionCode& code) {
           call.getNumArgs() > 1 && !analysis::contains(&call, names_stream));
 }
 
+// As a synchronise under `if (debug)` is.
+bool is_conditional(const clang::Stmt& stmt, const FunctionCode& code) {
+  for (const clang::Stmt* part = &stmt; part; part = code.parent(*part))
+    if (const auto* choice = llvm::dyn_cast_or_null<clang::IfStmt>(code.parent(*part)))
+      if (part == choice->getThen() || part == choice->getElse()) return true;
+  return false;
+}
+
 class Finder {
  public:
   explicit Finder(const FunctionCode& code) : code_(code) {}
@@ -186,7 +194,7 @@ bool synchronises_before(const FunctionCode& code, clang::SourceLocation at) {
     const StringRef name = callee_name(*call);
     return (name.ends_with_insensitive("synchronize") || name == "getDefaultCUDAStream" ||
             name == "cudaStreamWaitEvent") &&
-           code.is_before(call->getBeginLoc(), at);
+           code.is_before(call->getBeginLoc(), at) && !is_conditional(*call, code);
   });
 }
 

@@ -33,22 +33,21 @@ std::optional<unsigned> position_in(const CallExpr& call, const Expr& argument) 
   return std::distance(call.arg_begin(), found);
 }
 
-// A kernel that only reads `*p` or `p[0]` is given one number, whose strides do not matter.
-bool is_used_as_scalar(const clang::FunctionDecl& kernel, unsigned position,
-                       const analysis::UnitIndex& index) {
-  const clang::FunctionDecl* definition = kernel.getDefinition();
-  if (!definition || !definition->getBody()) return false;
+// Whether a kernel visibly goes past the first element of a pointer parameter. Flags and scale factors are tensors of
+// one element, whose strides do not matter.
+bool is_indexed(const clang::FunctionDecl* function, unsigned position, const analysis::UnitIndex& index, int depth = 0) {
+  const clang::FunctionDecl* definition = function ? function->getDefinition() : nullptr;
+  if (!definition || !definition->getBody() || position >= definition->getNumParams() || depth > kMaxAliases) return false;
   const analysis::Body& body = index.body(*definition);
   const analysis::Uses& uses = body.uses(*definition->getParamDecl(position));
-  return !uses.changes() && llvm::all_of(uses.reads, [&](const Expr* read) {
+  return uses.stepped || !uses.assignments.empty() || llvm::any_of(uses.reads, [&](const Expr* read) {
     const clang::Stmt* user = body.parent(*read);
-    while (llvm::isa_and_nonnull<clang::ImplicitCastExpr, clang::ParenExpr>(user)) user = body.parent(*user);
-    if (const auto* unary = dyn_cast_or_null<clang::UnaryOperator>(user))
-      return unary->getOpcode() == clang::UO_Deref;
+    for (; llvm::isa_and_nonnull<clang::CastExpr, clang::ParenExpr>(user); user = body.parent(*user)) read = llvm::cast<Expr>(user);
+    if (const auto* sum = dyn_cast_or_null<clang::BinaryOperator>(user)) return sum->isAdditiveOp();
+    if (const auto* call = dyn_cast_or_null<CallExpr>(user); call && position_in(*call, *read))
+      return is_indexed(call->getDirectCallee(), *position_in(*call, *read) - llvm::isa<clang::CXXOperatorCallExpr>(call), index, depth + 1);
     const auto* element = dyn_cast_or_null<clang::ArraySubscriptExpr>(user);
-    const auto* subscript =
-        element ? dyn_cast<clang::IntegerLiteral>(element->getIdx()->IgnoreImpCasts()) : nullptr;
-    return subscript && subscript->getValue() == 0;
+    return element && !llvm::isa<clang::IntegerLiteral>(element->getIdx()->IgnoreImpCasts());
   });
 }
 
@@ -129,11 +128,10 @@ class Follower {
     gives_data_ = true;
     if (HostCall* summary = calls_.lookup(&call)) summary->pointers.emplace_back(result_.position, where);
     if (!code_.launch_of(&call) || result_.raw_read.line != 0) return;
+    // A kernel that is defined elsewhere, or launched through a pointer, is taken to index what it is given.
     const clang::FunctionDecl* kernel = call.getDirectCallee();
     const auto position = position_in(call, pointer);
-    if (!kernel || position >= kernel->getNumParams() ||
-        !is_used_as_scalar(*kernel, *position, code_.context.index))
-      result_.raw_read = where;
+    if (position && (!kernel || !kernel->hasBody() || is_indexed(kernel, *position, code_.context.index))) result_.raw_read = where;
   }
 
   // A contiguous copy serves for an input. An output has to be refused, as the copy would take the results.

@@ -3,6 +3,7 @@
 
 #include <cupy/complex.cuh>
 #include <stddef.h>
+#include <stdint.h>
 
 struct float16 {
   unsigned short bits;
@@ -34,21 +35,3 @@ struct CIndexer {
 
 #define CUPY_FOR(i, n) \
   for (ptrdiff_t i = ptrdiff_t(blockIdx.x) * blockDim.x + threadIdx.x; i < (n); i += ptrdiff_t(blockDim.x) * gridDim.x)
-
-// The types that NumPy's names stand for.
-namespace __cupy {
-using ::float16;
-using float32 = float;
-using float64 = double;
-using complex64 = complex<float>;
-using complex128 = complex<double>;
-using int8 = signed char;
-using int16 = short;
-using int32 = int;
-using int64 = long long;
-using uint8 = unsigned char;
-using uint16 = unsigned short;
-using uint32 = unsigned;
-using uint64 = unsigned long long;
-using bool_ = bool;
-}  // namespace __cupy

@@ -37,6 +37,9 @@ __KERNFIT_OF_COMPLEX(complex<T>, log) __KERNFIT_OF_COMPLEX(complex<T>, sqrt) __K
 __KERNFIT_OF_COMPLEX(complex<T>, cos) __KERNFIT_OF_COMPLEX(complex<T>, tanh)
 // clang-format on
 
+template <class T>
+__host__ __device__ complex<T> polar(const T& radius, const T& angle = T());
+
 }  // namespace __cupy_complex
 
 using __cupy_complex::complex;

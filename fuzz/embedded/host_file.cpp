@@ -49,9 +49,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   embedded::opencl::is_quoted_program(source);
   for (const embedded::Language language : {embedded::Language::c, embedded::Language::python}) {
     embedded::cuda::may_hold_program(source, language);
-    if (const auto cuda = llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::cuda::language())))
+    if (const auto cuda =
+            llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::cuda::language())))
       for (const embedded::Program& program : cuda->programs)
-        try_program(source, *cuda, {.text = embedded::cuda::complete(program, program.builds.front(), source).text});
+        try_program(source, *cuda,
+                    {.text = embedded::cuda::complete(program, program.builds.front(), source).text});
     const auto file =
         llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::opencl::language()));
     if (!file) continue;

@@ -19,7 +19,8 @@ bool is_cxx_source(StringRef file) {
 }
 
 bool uses_torch(StringRef text) {
-  return llvm::any_of(std::array{"torch/extension.h", "<torch/", "TORCH_EXTENSION_NAME", "TORCH_LIBRARY", "torch::Tensor", "at::Tensor"},
+  return llvm::any_of(std::array{"torch/extension.h", "<torch/", "TORCH_EXTENSION_NAME", "TORCH_LIBRARY",
+                                 "torch::Tensor", "at::Tensor"},
                       [&](StringRef sign) { return embedded::find_fast(text, sign) != StringRef::npos; });
 }
 
@@ -62,15 +63,12 @@ void add_cuda_hosts(Sources& sources, const builds::BuildQuery& query) {
     if (unit.is_cuda_file()) cuda_files.push_back(unit);
   }
   std::vector<std::pair<std::string, std::string>> with_kernels;
-  // Strings with kernels are also the stuff of code generators and their tests.
-  bool compiles_strings = false;
   for (const std::string& file : sources.files) {
     const auto host = embedded::host_language(file);
     if (!host) continue;
     std::string text = query.store.read_or_empty(file);
     if (!cuda_files.empty() && is_cxx_source(file) && !is_file.contains(file) && uses_torch(text))
       sources.units.push_back(wrapper_unit(file, cuda_files));
-    compiles_strings = compiles_strings || embedded::cuda::names_runtime_compiler(text);
     if (!has_strings.contains(file) && embedded::cuda::may_hold_program(text, *host))
       with_kernels.emplace_back(file, std::move(text));
   }
@@ -78,6 +76,12 @@ void add_cuda_hosts(Sources& sources, const builds::BuildQuery& query) {
     if (!cuda_files.empty() && uses_torch(query.store.read_or_empty(file)))
       sources.units.push_back(wrapper_unit(file, cuda_files));
 
+  // Strings with kernels are also the stuff of code generators and their tests.
+  const bool compiles_strings =
+      !with_kernels.empty() && llvm::any_of(sources.files, [&](const std::string& file) {
+        return embedded::host_language(file) &&
+               embedded::cuda::names_runtime_compiler(query.store.read_or_empty(file));
+      });
   for (const auto& [file, text] : with_kernels) {
     if (!compiles_strings && !llvm::is_contained(sources.roots, file)) continue;
     const auto read = llvm::expectedToOptional(

@@ -14,6 +14,8 @@ namespace {
 using flags::Unit;
 using report::Rule;
 
+constexpr llvm::StringLiteral kCure = "to have all of it checked, write the finished program to a .cu file";
+
 // The unit of an inline extension has its flags from the reader of Python builds. Other programs have their
 // options, and what the user gave.
 Unit unit_for(const Unit& host, const embedded::Program& program, const embedded::Options& options,
@@ -88,9 +90,8 @@ bool CudaStrings::move_to_host(size_t program, report::Finding& finding) const {
   for (report::Note& note : finding.notes) note.where = in_host(program, note.where);
   for (report::Location& other : finding.also_at) other = in_host(program, other);
   if (finding.rule == Rule::incomplete_analysis && (unit.assumes_types || unit.assumes_values))
-    finding.notes = {
-        {"this program is put together at run time, and its placeholders were guessed: write it to a .cu "
-         "file and check that"}};
+    finding.notes = {{"this program is put together at run time, and its placeholders were guessed"},
+                     {kCure.str()}};
   if (finding.fix) source_->move_fix_to_host(unit.text, units_[program].file, finding);
   if (!unit.assumes_types || !info(finding.rule).narrows) return true;
   finding.notes.push_back({"the types that are chosen at run time are taken to be float"});
@@ -115,6 +116,12 @@ Analysed CudaStrings::gather(llvm::MutableArrayRef<Analysed> results, const cata
       if (move_to_host(program, finding)) all.outcome.findings.push_back(std::move(finding));
     for (const report::Location& error : outcome.audit.errors)
       all.outcome.audit.errors.push_back(in_host(program, error));
+    if (const auto missing = programs_[program].missing_code)
+      all.outcome.findings.push_back(
+          {.rule = Rule::incomplete_analysis,
+           .message = "this part of a kernel is only known at run time, so it is not checked",
+           .where = source_->locate(*missing),
+           .notes = {{kCure.str()}}});
     result.files_read.erase(unit.file);
     all.files_read.merge(result.files_read);
     if (program == 0 || !outcome.supports)

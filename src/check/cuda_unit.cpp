@@ -35,6 +35,8 @@ void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, C
   }
   features.add(context, facts);
   rules::audit(parsed, outcome.audit);
+  // No fix may add to these either.
+  for (const frontend::Problem& problem : parsed.unmodelled) outcome.audit.errors.push_back(problem.where);
   outcome.exceeds_torch_model |= frontend::exceeds_torch_model(parsed);
   schedule.close(*target, facts);
   target = schedule.next(features, outcome.coverage() == Coverage::full);

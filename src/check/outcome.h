@@ -34,7 +34,8 @@ Outcome failed_outcome(const std::string& file, const std::string& cause);
 // of all; it keeps a fix only if all propose the same edits.
 void merge_findings(std::vector<report::Finding>& findings);
 
-// For the programs of one host file: a generator of kernels has dozens of partial ones, and one finding says as much as all.
+// For the programs of one host file: a generator of kernels has dozens of partial ones, and one finding says
+// as much as all.
 void keep_first_incomplete(std::vector<report::Finding>& findings);
 
 }  // namespace kernfit::check

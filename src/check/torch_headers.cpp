@@ -53,7 +53,8 @@ std::vector<Analysed> analyse_with_torch(std::vector<flags::Unit> units, const b
   }
   std::vector<Analysed> results = analyse(units, store);
 
-  // Analyses again those units that have errors and whose flags `change` changes, and keeps what is then complete.
+  // Analyses again those units that have errors and whose flags `change` changes, and keeps what is then
+  // complete.
   const auto retry = [&](llvm::function_ref<bool(size_t, flags::CompileFlags&)> change) {
     std::vector<flags::Unit> again;
     std::vector<size_t> indices;
@@ -68,8 +69,9 @@ std::vector<Analysed> analyse_with_torch(std::vector<flags::Unit> units, const b
     for (auto&& [index, result] : llvm::zip(indices, analyse(again, store)))
       if (!result.includer && result.outcome.coverage() == Coverage::full) results[index] = std::move(result);
   };
-  // PyTorch's default is C++20 since 2.12. Much older code is not valid in it, and most newer code does not need it.
-  retry([](size_t, flags::CompileFlags& flags) { 
+  // PyTorch's default is C++20 since 2.12. Much older code is not valid in it, and most newer code does not
+  // need it.
+  retry([](size_t, flags::CompileFlags& flags) {
     if (!flags.standard.empty()) return false;
     flags.standard = "c++20";
     return true;

@@ -19,8 +19,9 @@ std::vector<Kernel> find_kernels(llvm::StringRef text);
 // A program as a translation unit for the front end.
 struct TranslationUnit {
   Text text;
-  bool assumes_types = false;   // some are chosen at run time, and were taken to be float
-  bool assumes_values = false;  // some were made up
+  bool assumes_types = false;        // some are chosen at run time, and were taken to be float
+  bool assumes_values = false;       // some were made up
+  std::optional<Span> missing_code;  // in the host file, a placeholder for statements
 };
 
 // Gives each placeholder, and each macro that only the build can define, a stand-in that suits its place, and

@@ -21,10 +21,10 @@ Value formatted(const Value& value, Format format) {
 // Functions and methods that give their string back, changed at most in its margins.
 bool passes_through(StringRef name) {
   return llvm::is_contained(
-      {"string",           "string_view", "String",    "QString", "QByteArray",  "dedent",
-       "cleandoc",         "strdup",      "make_pair", "move",    "static_cast", "const_cast",
-       "reinterpret_cast", "c_str",       "data",      "str",     "getvalue",    "encode",
-       "decode",           "strip",       "lstrip",    "rstrip",  "get",         "build"},
+      {"string",   "string_view", "String",    "QString",  "QByteArray",  "dedent",     "cleandoc",
+       "Template", "strdup",      "make_pair", "move",     "static_cast", "const_cast", "reinterpret_cast",
+       "c_str",    "data",        "str",       "getvalue", "encode",      "decode",     "strip",
+       "lstrip",   "rstrip",      "get",       "build"},
       name);
 }
 
@@ -207,6 +207,10 @@ Value Evaluator::call(StringRef function, size_t parenthesis) {
   if (function == "to_string")
     return unknown({parenthesis - 1, syntax_.next(parenthesis)}, Piece::Kind::number);
   if (function == "format") return formatted(evaluate(first), Format::braces);
+  if (const Variable* result = variables_.find((function + "()").str(), parenthesis)) {
+    memory_ += result->value.memory();
+    return exhausted() ? Value{} : result->value;
+  }
   if (function == "StringIO") return text_value({});
   return passes_through(function) ? evaluate(first) : Value{};
 }
@@ -218,10 +222,12 @@ Value Evaluator::method(Value value, TokenRange& range) {
   const TokenRange first = syntax_.expression_at(parenthesis + 1);
   memory_ += value.memory();
   if (value.kind == Kind::unknown)
-    return programs_.contains(parenthesis) || name == "dedent" ? call(name, parenthesis) : Value{};
+    return programs_.contains(parenthesis) || name == "dedent" || name == "Template" ? call(name, parenthesis)
+                                                                                     : Value{};
   if (passes_through(name)) return value;
   if (value.kind != Kind::text) return {};
   if (name == "format" || name == "format_map") return formatted(value, Format::braces);
+  if (name.ends_with("substitute") || name == "render") return formatted(value, Format::templates);
   if (name == "replace") return replaced(value, first);
   if (name != "join") return {};
   const Value items = evaluate(first);

@@ -46,10 +46,20 @@ void Statements::visit(size_t index) {
       assign(name.text.str(),
              {.origin = Origin::assigned, .scope_end = syntax_.block_end(index), .expression = body});
   }
+  if (syntax_.python() && syntax_[index].is("def")) function_ = syntax_[index + 1].text;
+  if (syntax_.python() && syntax_[index].is("return")) visit_return(index);
   const bool in_directive = syntax_[syntax_.parent(index)].kind == TokenKind::directive;
   if (syntax_[index].kind == TokenKind::word && !syntax_[index - 1].is_any({".", "->", "::"}) &&
       !in_directive)
     visit_name(index);
+}
+
+// What a Python function returns is kept as the variable "name()", unless it has several `return` statements.
+void Statements::visit_return(size_t index) {
+  const std::string name = (function_ + "()").str();
+  const bool is_first = evaluator_.variables().find(name, index) == nullptr;
+  assign(name, {.scope_end = Syntax::kNone,
+                .expression = is_first ? syntax_.expression_at(index + 1) : TokenRange{index, index}});
 }
 
 StringRef Statements::type_before(size_t index) const {

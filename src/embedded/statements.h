@@ -36,6 +36,7 @@ class Statements {
   };
 
   void visit_name(size_t index);
+  void visit_return(size_t index);
   void visit_python_name(size_t index, const Name& name);
   void visit_declaration(size_t index, const Name& name);
   void visit_use(size_t index, const Name& name);
@@ -51,6 +52,7 @@ class Statements {
   Evaluator& evaluator_;
   llvm::SmallVector<Assignment, 0> pending_;  // until the walk has passed their expressions
   std::vector<StringLength> lengths_;
+  llvm::StringRef function_;  // the last `def`
 };
 
 }  // namespace kernfit::embedded

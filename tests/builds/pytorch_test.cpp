@@ -1,10 +1,11 @@
+#include "catalog/pytorch.h"
+
 #include <gmock/gmock.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <cstdlib>
 
 #include "builds/python/arch_list.h"
-#include "catalog/pytorch.h"
 #include "project.h"
 
 namespace kernfit::test {
@@ -13,8 +14,10 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 
-const std::string kImports = "import os, re, subprocess, torch\nfrom torch.utils.cpp_extension import *\nflags = []\n";
-const std::string kSetup = "\nsetup(ext_modules=[CUDAExtension('p', ['a.cu'], extra_compile_args={'nvcc': flags})])\n";
+const std::string kImports =
+    "import os, re, subprocess, torch\nfrom torch.utils.cpp_extension import *\nflags = []\n";
+const std::string kSetup =
+    "\nsetup(ext_modules=[CUDAExtension('p', ['a.cu'], extra_compile_args={'nvcc': flags})])\n";
 
 std::string targets_of(llvm::StringRef list, std::optional<catalog::Version> torch = std::nullopt) {
   return describe(builds::python::read_arch_list(flags::Traced(list), torch));
@@ -27,7 +30,8 @@ TEST(TorchArchList, DependsOnTheRelease) {
   EXPECT_EQ(targets_of("10.1"), "sm_101");
   EXPECT_EQ(targets_of("10.1", {{2, 9}}), "malformed:10.1");
   EXPECT_EQ(targets_of("9.0a 12.0", {{2, 5}}), "malformed:12.0 sm_90a");
-  for (const char* refused : {"8.8", "12.0f", "3.0", "8.0; 8.6", "8.0;8.6;", " 8.0", "8.0  8.6", "8.0\t8.6", " "})
+  for (const char* refused :
+       {"8.8", "12.0f", "3.0", "8.0; 8.6", "8.0;8.6;", " 8.0", "8.0  8.6", "8.0\t8.6", " "})
     EXPECT_THAT(targets_of(refused), testing::HasSubstr("malformed")) << refused;
 }
 
@@ -63,7 +67,8 @@ for text in items + ["8.0" + a + "Ada" + b for a in (";", " ", "; ", ",", "  ") 
 
 TEST(TorchArchList, LosesAnEmptyItemWhenItIsRespelt) {
   for (const char* list : {"8.0; 8.6+PTX", "8.0;8.6+PTX;"}) {
-    const Project project({{"setup.py", kImports + "os.environ['TORCH_CUDA_ARCH_LIST'] = '" + list + "'" + kSetup}});
+    const Project project(
+        {{"setup.py", kImports + "os.environ['TORCH_CUDA_ARCH_LIST'] = '" + list + "'" + kSetup}});
     project.apply(builds::respell_target(project.unit().targets.entries.back()));
     EXPECT_THAT(project.read("setup.py"), testing::HasSubstr("= '8.0;8.6+PTX'"));
   }
@@ -74,15 +79,20 @@ TEST(TorchBuilds, FollowAnyHelperThatAsksNvccForItsVersion) {
       "setup.py", kImports + "def ask():\n    ",
       {
           {"words = subprocess.check_output([CUDA_HOME + '/bin/nvcc', '-V']).decode().split()\n"
-           "    return parse(words[words.index('release') + 1].split(',')[0]) == Version('12.4')", "sm_90"},
+           "    return parse(words[words.index('release') + 1].split(',')[0]) == Version('12.4')",
+           "sm_90"},
           {"text = subprocess.run('nvcc --version', shell=True, capture_output=True, text=True).stdout\n"
            "    major, minor = map(int, re.search(r'release (\\d+)\\.(\\d+)', text).groups())\n"
-           "    return major * 10 + minor == 124", "sm_90"},
-          {"text = os.popen('nvcc -V').read()\n    return float(text.split('release ')[1][:4]) > 12.5", "sm_80"},
+           "    return major * 10 + minor == 124",
+           "sm_90"},
+          {"text = os.popen('nvcc -V').read()\n    return float(text.split('release ')[1][:4]) > 12.5",
+           "sm_80"},
           {"return int(torch.version.cuda.split('.')[0]) >= 12", "sm_90"},
           {"return 'H100' in subprocess.check_output(['nvidia-smi'])", "unknown"},
       },
-      "\nflags += ['-gencode=arch=compute_90,code=sm_90' if ask() else '-gencode=arch=compute_80,code=sm_80']" + kSetup);
+      "\nflags += ['-gencode=arch=compute_90,code=sm_90' if ask() else "
+      "'-gencode=arch=compute_80,code=sm_80']" +
+          kSetup);
 }
 
 TEST(TorchBuilds, TakeTheBranchThatCompilesCuda) {
@@ -100,8 +110,10 @@ setup(ext_modules=[kind('p', files, define_macros=macros)])
 
 TEST(TorchBuilds, ReadLoadWhereverItIsCalled) {
   const std::string call = "('p', ['a.cu'], extra_cuda_cflags=['-std=c++14', '-arch=compute_80'])\n";
-  for (const std::string script : {"from torch.utils.cpp_extension import load\nload", "from torch.utils.cpp_extension import load as jit\njit",
-                                   "from torch.utils import cpp_extension\nclass Op:\n  def build(self):\n    return cpp_extension.load"}) {
+  for (const std::string script : {"from torch.utils.cpp_extension import load\nload",
+                                   "from torch.utils.cpp_extension import load as jit\njit",
+                                   "from torch.utils import cpp_extension\nclass Op:\n  def build(self):\n   "
+                                   " return cpp_extension.load"}) {
     const Project project({{"ops.py", script + call}});
     EXPECT_EQ(project.targets(), "compute_80") << script;
     EXPECT_EQ(project.unit().flags.standard, "c++14");
@@ -113,7 +125,9 @@ TEST(TorchBuilds, DropTheListForAnyFlagThatHoldsArch) {
   const Project project({{"setup.py", list + "flags += ['-I/opt/research']" + kSetup}});
   EXPECT_THAT(project.findings(), ElementsAre("setup.py:4 target-ignored"));
   EXPECT_EQ(project.unit().targets.system, catalog::BuildSystem::nvcc);
-  const Project right({{"setup.py", list + "setup(ext_modules=[CUDAExtension('p', ['a.cu'], include_dirs=['/opt/research'])])"}});
+  const Project right(
+      {{"setup.py",
+        list + "setup(ext_modules=[CUDAExtension('p', ['a.cu'], include_dirs=['/opt/research'])])"}});
   EXPECT_EQ(right.targets(), "sm_80");
 }
 

@@ -12,10 +12,11 @@ constexpr llvm::StringLiteral kSeparators = "; ";
 
 TargetEntry entry_for(const Traced& item, llvm::StringRef numbers, std::optional<catalog::Version> torch) {
   if (item.str().find_first_of("; \t") != llvm::StringRef::npos)
-    return {.spelling = item.str().str(),
-            .where = location_of(item),
-            .malformed = "PyTorch splits this list at each space and each semicolon, and refuses an empty item",
-            .site = entry_site(item.origin(), Notation::dotted)};
+    return {
+        .spelling = item.str().str(),
+        .where = location_of(item),
+        .malformed = "PyTorch splits this list at each space and each semicolon, and refuses an empty item",
+        .site = entry_site(item.origin(), Notation::dotted)};
   const BuildTargets read = read_dotted_list(item);
   TargetEntry entry = read.entries.empty()
                           ? TargetEntry{.spelling = item.str().str(), .where = location_of(item)}

@@ -188,6 +188,7 @@ std::optional<Value> Library::call_function(llvm::StringRef dotted, const Call& 
 void Library::add(Extension extension, const Call& call, const Value& include_dirs) {
   extension.where = call.node.children.front().text;
   extension.doubt = call.doubt;
+  extension.arch_list = heap_.environment(kTorchList);
   extension.name = text_of(call.argument(0, "name")).str().str();
   if (call.has_unknown_arguments) extension.flags.emplace_back(Traced::kUnknown, extension.where);
   for (const Traced& folder : heap_.texts_of(include_dirs))

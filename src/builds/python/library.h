@@ -27,6 +27,7 @@ struct Extension {
   FileSpan where;
   FileSpan doubt;  // the undecided condition that it is made under
   std::string name;
+  Traced arch_list;  // TORCH_CUDA_ARCH_LIST at the call
   std::vector<Traced> sources;
   std::vector<Traced> flags;               // those that the script gives for nvcc
   std::vector<Traced> preprocessor_flags;  // from its macros and include folders

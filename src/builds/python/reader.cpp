@@ -49,7 +49,8 @@ Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRe
   }
   Invocation invocation = reading.read_nvcc_arguments(words, directory);
   // With the release unknown, the analysis tries C++17 and then C++20.
-  if (invocation.flags.standard.empty() && reading.torch) invocation.flags.standard = is_since({2, 12}, reading) ? "c++20" : "c++17";
+  if (invocation.flags.standard.empty() && reading.torch)
+    invocation.flags.standard = is_since({2, 12}, reading) ? "c++20" : "c++17";
   if (flag_that_overrules_list(extension, reading)) return invocation;
   invocation.targets = combined(
       std::move(invocation.targets),
@@ -123,7 +124,9 @@ void read_with(const Node& module, const Document& script, const Traced& given_l
   bool list_is_read = false;
   bool list_is_met = false;
   for (const Extension& extension : python.extensions) {
-    const std::vector<Unit> own = units_of(extension, list, script, reading);
+    const std::vector<Unit> own =
+        units_of(extension, extension.kind == Extension::Kind::setuptools ? list : extension.arch_list,
+                 script, reading);
     if (own.empty()) continue;
     const Traced* flag = flag_that_overrules_list(extension, reading);
     list_is_read |= !flag;

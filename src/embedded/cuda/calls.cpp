@@ -29,7 +29,8 @@ Value concatenated(std::initializer_list<Value> parts) {
 
 // The C++ type for a name of NumPy's.
 std::string type_named(StringRef name) {
-  if (name.starts_with("int") || name.starts_with("uint")) return name.ends_with("64") ? (name[0] == 'u' ? "unsigned long long" : "long long") : (name + "_t").str();
+  if (name.starts_with("int") || name.starts_with("uint"))
+    return name.ends_with("64") ? (name[0] == 'u' ? "unsigned long long" : "long long") : (name + "_t").str();
   return llvm::StringSwitch<StringRef>(name)
       .Case("float32", "float")
       .Case("float64", "double")
@@ -42,7 +43,9 @@ std::string type_named(StringRef name) {
 
 // By custom, these letters stand for the types of indices, and C for a complex one.
 std::string instance_of(StringRef letter, StringRef real) {
-  return StringRef("IJKLMN").contains(letter) ? "int" : letter == "C" ? formatted("complex<{0}>", real) : real.str();
+  return StringRef("IJKLMN").contains(letter) ? "int"
+         : letter == "C"                      ? formatted("complex<{0}>", real)
+                                              : real.str();
 }
 
 // CuPy's parameters, such as "raw T x, float32 y", in C++.
@@ -78,9 +81,12 @@ struct CupyParameters {
       typedefs += formatted("typedef {0} {1};\n", floats.emplace_back(instance_of(letter, "float")), letter);
       doubles.push_back(instance_of(letter, "double"));
     }
-    return concatenated({library, supplied(typedefs), preamble, supplied("\ntemplate <class " + llvm::join(generic_types, ", class ") + "> " + signature), body,
-                         supplied(formatted(";\n}\nvoid __cupy_instantiate() {{ (void)&__cupy_kernel<{0}>, (void)&__cupy_kernel<{1}>; }\n",
-                                            llvm::join(floats, ", "), llvm::join(doubles, ", ")))});
+    return concatenated(
+        {library, supplied(typedefs), preamble,
+         supplied("\ntemplate <class " + llvm::join(generic_types, ", class ") + "> " + signature), body,
+         supplied(formatted(
+             ";\n}\nvoid __cupy_instantiate() {{ (void)&__cupy_kernel<{0}>, (void)&__cupy_kernel<{1}>; }\n",
+             llvm::join(floats, ", "), llvm::join(doubles, ", ")))});
   }
 };
 
@@ -161,9 +167,16 @@ class Calls : public ApiCalls {
   void add_generated(StringRef function) {
     const bool is_pycuda =
         syntax_.text().contains("pycuda") && !syntax_[parenthesis_ - 3].is_any({"cp", "cupy"});
+    if (syntax_.text().contains("pyopencl") && !syntax_.text().contains("cupy") && !is_pycuda) return;
     const bool reduces = function == "ReductionKernel";
     const Value source = is_pycuda ? pycuda_kernel(reduces) : cupy_kernel(reduces);
-    if (source.kind == Kind::text) add(source, argument(kNamed, "options"));
+    // A kernel whose parts cannot be followed is all hole, so that it is not passed over in silence.
+    Value hole{.kind = Kind::text};
+    hole.text.add_hole({syntax_[parenthesis_ - 1].offset, function.size()});
+    add(source.kind == Kind::text
+            ? source
+            : concatenated({supplied("__global__ void __unknown() {\n"), hole, supplied("\n}")}),
+        argument(kNamed, "options"));
   }
 
   Value cupy_kernel(bool reduces) {

@@ -69,7 +69,8 @@ class Completer {
         !code.contains("<ATen/"))
       preamble += "#include <torch/types.h>\n";
     if (mentions(code, "assert")) preamble += "#include <assert.h>\n";
-    if (may_lack_macros && code.contains("curand") && !code.contains("curand_kernel.h")) preamble += "#include <curand_kernel.h>\n";
+    if (may_lack_macros && code.contains("curand") && !code.contains("curand_kernel.h"))
+      preamble += "#include <curand_kernel.h>\n";
     if (mentions(code, "printf")) preamble += "#include <stdio.h>\n";
     if (mentions(code, "half") && written_.has_holes()) preamble += "#include <cuda_fp16.h>\n";
     result_.assumes_types |= code.contains("__cupy_instantiate");
@@ -98,7 +99,8 @@ class Completer {
 
   StringRef type_for(StringRef name) const {
     const std::string lower = name.lower();
-    const bool is_integer = llvm::any_of(std::array{"index", "idx", "int_", "itype", "size_"}, [&](StringRef word) { return StringRef(lower).contains(word); });
+    const bool is_integer = llvm::any_of(std::array{"index", "idx", "int_", "itype", "size_"},
+                                         [&](StringRef word) { return StringRef(lower).contains(word); });
     return is_integer ? "int" : type_;
   }
 
@@ -111,6 +113,13 @@ class Completer {
     return found - tokens_.begin();
   }
 
+  // Outside functions, what is missing shows as errors if the kernels need it.
+  void note_missing_code(const Piece& hole) {
+    if (result_.missing_code) return;
+    const StringRef before = written_.bytes().take_front(hole.bytes.offset);
+    if (before.count('{') > before.count('}')) result_.missing_code = hole.source;
+  }
+
   StringRef stand_in(const Piece& hole, const llvm::StringSet<>& types) {
     const auto index = token_of(hole);
     if (index && (types.contains(spelling(hole)) || stands_for_type(tokens_, *index))) {
@@ -119,12 +128,16 @@ class Completer {
       return type_for(names_typedef ? token_at(tokens_, *index + 1).text : spelling(hole));
     }
     result_.assumes_values = true;
+    if (bytes_of(hole) == "\n") note_missing_code(hole);
     if (index) {
       const Token& before = token_at(tokens_, *index - 1);
       const Token& after = token_at(tokens_, *index + 1);
       const bool fills_line = written_.bytes().take_front(hole.bytes.offset).rtrim(" \t").ends_with("\n") &&
                               written_.bytes().substr(hole.bytes.end()).ltrim(" \t").starts_with("\n");
-      if (fills_line && !before.is_any({"(", ",", "=", "return"})) return "";
+      if (fills_line && !before.is_any({"(", ",", "=", "return"})) {
+        note_missing_code(hole);
+        return "";
+      }
       // An operator, as in `x[i] ${op} y`.
       if (before.is("]") && (after.kind == TokenKind::word || after.kind == TokenKind::number)) return "+";
       const bool is_declared = token_at(tokens_, *index - 1).kind == TokenKind::word &&

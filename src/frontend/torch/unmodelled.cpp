@@ -54,9 +54,9 @@ bool uses_torch_model(const Parsed& parsed) {
 }  // namespace
 
 bool exceeds_torch_model(const Parsed& parsed) {
-  const bool is_extension = uses_torch_model(parsed) || parsed.preprocessor.isMacroDefined("TORCH_API_INCLUDE_EXTENSION_H");
-  return is_extension && !parsed.problems.empty() &&
-         llvm::none_of(parsed.problems, is_missing_header);
+  const bool is_extension =
+      uses_torch_model(parsed) || parsed.preprocessor.isMacroDefined("TORCH_API_INCLUDE_EXTENSION_H");
+  return is_extension && !parsed.problems.empty() && llvm::none_of(parsed.problems, is_missing_header);
 }
 
 void forgive_unmodelled(Parsed& parsed) {

@@ -20,6 +20,7 @@ struct TensorParameter {
   // type, device or data, or to pass it on.
   bool may_handle_strides = false;
   report::Location raw_read;  // where it gives its data pointer to a kernel, if it does
+  std::string likeness;       // the local whose pointer that is, if it was made by empty_like or its kin
   std::optional<report::Fix> fix;
 };
 

@@ -1,5 +1,7 @@
 #include "rules/torch/python_callers.h"
 
+#include <llvm/Support/Path.h>
+
 namespace kernfit::rules::torch {
 namespace {
 
@@ -8,7 +10,25 @@ using embedded::TokenKind;
 using embedded::TokenRange;
 using llvm::StringRef;
 
-constexpr StringRef kDeviceSigns[] = {"cuda.device(", "device_of(", "set_device", "DeviceGuard", "device_guard", "device_index("};
+constexpr StringRef kDeviceSigns[] = {"cuda.device(", "device_of(",   "set_device",
+                                      "DeviceGuard",  "device_guard", "device_index("};
+
+// Tests and benchmarks are not how users call.
+bool is_test(StringRef file) {
+  const StringRef name = llvm::sys::path::stem(file);
+  return name.starts_with("test") || name.ends_with("_test") || name.starts_with("bench") ||
+         llvm::is_contained({"test", "tests", "benchmarks"},
+                            llvm::sys::path::filename(llvm::sys::path::parent_path(file)));
+}
+
+// In code, not in a comment or a string.
+bool uses_contiguous(StringRef text) {
+  if (embedded::find_fast(text, "contiguous") == StringRef::npos) return false;
+  for (embedded::Token token;
+       (token = embedded::next_token(text, token.end(), embedded::Language::python)).kind != TokenKind::end;)
+    if (token.kind == TokenKind::word && token.text.contains("contiguous")) return true;
+  return false;
+}
 
 // A `def` or `class` statement.
 struct Definition {
@@ -83,10 +103,12 @@ std::deque<PythonCallers::Script>& PythonCallers::scripts() {
   if (scripts_) return *scripts_;
   scripts_.emplace();
   for (const std::string& file : project_.all_files())
-    if (embedded::host_language(file) == embedded::Language::python) {
+    if (embedded::host_language(file) == embedded::Language::python && !is_test(file)) {
       Script& script = scripts_->emplace_back(project_.store.read_or_empty(file));
-      any_sets_device_ |= script.sets_device = llvm::any_of(kDeviceSigns, [&](StringRef sign) { return embedded::find_fast(script.text, sign) != StringRef::npos; });
-      any_minds_strides_ |= embedded::find_fast(script.text, "contiguous") != StringRef::npos;
+      any_sets_device_ |= script.sets_device = llvm::any_of(kDeviceSigns, [&](StringRef sign) {
+        return embedded::find_fast(script.text, sign) != StringRef::npos;
+      });
+      any_minds_strides_ = any_minds_strides_ || uses_contiguous(script.text);
     }
   return *scripts_;
 }
@@ -105,6 +127,8 @@ std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& e
       if (!syntax[i].is(name) && !is_quoted) continue;
       if (!is_quoted && (syntax[i - 1].is(".") ? syntax[i - 2].is("self") : is_own || !syntax[i + 1].is("(")))
         continue;
+      // A call at the top of a script is an example, which says nothing of how others call.
+      if (syntax[i + 1].is("(") && definitions_around(syntax, i).empty()) continue;
       Use use{syntax, i, script.sets_device};
       if (syntax[i + 1].is("(")) {
         use.arguments = syntax.split(syntax.inside(i + 1));
@@ -130,17 +154,21 @@ bool PythonCallers::may_set_device(const Extension::Entry& entry) {
     return !around.empty() && use.syntax[around[0].keyword + 1].text.contains("backward");
   };
   const StringRef name = entry.binding.python_name;
-  if (uses.empty()) return any_sets_device_ || name.contains("backward") || name.contains("bwd") || name.contains("grad");
+  if (uses.empty())
+    return any_sets_device_ || name.contains("backward") || name.contains("bwd") || name.contains("grad");
   return llvm::any_of(uses, std::mem_fn(&Use::file_sets_device)) || llvm::all_of(uses, is_in_backward);
 }
 
 bool PythonCallers::may_pass_strided(const Extension::Entry& entry, unsigned position) {
   const std::vector<Use> uses = uses_of(entry);
   // A name in quotes may only declare the operator, as in load_inline's `functions`.
-  const auto only_names = [](const Use& use) { return use.syntax[use.name].kind == TokenKind::string && !use.syntax.text().contains("getattr"); };
+  const auto only_names = [](const Use& use) {
+    return use.syntax[use.name].kind == TokenKind::string && !use.syntax.text().contains("getattr");
+  };
   if (llvm::all_of(uses, only_names)) return !any_minds_strides_;
   return llvm::any_of(uses, [&](const Use& use) {
-    return use.arguments.size() == entry.function.parameters && is_passed_through(use.syntax, use.name, use.arguments[position]);
+    return use.arguments.size() == entry.function.parameters &&
+           is_passed_through(use.syntax, use.name, use.arguments[position]);
   });
 }
 

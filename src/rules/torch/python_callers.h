@@ -28,7 +28,7 @@ class PythonCallers {
   };
   struct Use {
     const embedded::Syntax& syntax;
-    size_t name;                                        // its token
+    size_t name;  // its token
     bool file_sets_device;
     llvm::SmallVector<embedded::TokenRange> arguments;  // none, unless it is a call with plain arguments
   };

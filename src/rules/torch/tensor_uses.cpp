@@ -33,41 +33,58 @@ std::optional<unsigned> position_in(const CallExpr& call, const Expr& argument) 
   return std::distance(call.arg_begin(), found);
 }
 
-// Whether a kernel visibly goes past the first element of a pointer parameter. Flags and scale factors are tensors of
-// one element, whose strides do not matter.
-bool is_indexed(const clang::FunctionDecl* function, unsigned position, const analysis::UnitIndex& index, int depth = 0) {
+// Whether a kernel visibly goes past the first element of a pointer parameter. Flags and scale factors are
+// tensors of one element, whose strides do not matter.
+bool is_indexed(const clang::FunctionDecl* function, unsigned position, const analysis::UnitIndex& index,
+                int depth = 0) {
   const clang::FunctionDecl* definition = function ? function->getDefinition() : nullptr;
-  if (!definition || !definition->getBody() || position >= definition->getNumParams() || depth > kMaxAliases) return false;
+  if (!definition || !definition->getBody() || position >= definition->getNumParams() || depth > kMaxAliases)
+    return false;
   const analysis::Body& body = index.body(*definition);
   const analysis::Uses& uses = body.uses(*definition->getParamDecl(position));
   return uses.stepped || !uses.assignments.empty() || llvm::any_of(uses.reads, [&](const Expr* read) {
-    const clang::Stmt* user = body.parent(*read);
-    for (; llvm::isa_and_nonnull<clang::CastExpr, clang::ParenExpr>(user); user = body.parent(*user)) read = llvm::cast<Expr>(user);
-    if (const auto* sum = dyn_cast_or_null<clang::BinaryOperator>(user)) return sum->isAdditiveOp();
-    if (const auto* call = dyn_cast_or_null<CallExpr>(user); call && position_in(*call, *read))
-      return is_indexed(call->getDirectCallee(), *position_in(*call, *read) - llvm::isa<clang::CXXOperatorCallExpr>(call), index, depth + 1);
-    const auto* element = dyn_cast_or_null<clang::ArraySubscriptExpr>(user);
-    return element && !llvm::isa<clang::IntegerLiteral>(element->getIdx()->IgnoreImpCasts());
-  });
+           const clang::Stmt* user = body.parent(*read);
+           for (; llvm::isa_and_nonnull<clang::CastExpr, clang::ParenExpr>(user); user = body.parent(*user))
+             read = llvm::cast<Expr>(user);
+           if (const auto* sum = dyn_cast_or_null<clang::BinaryOperator>(user)) return sum->isAdditiveOp();
+           if (const auto* call = dyn_cast_or_null<CallExpr>(user); call && position_in(*call, *read))
+             return is_indexed(call->getDirectCallee(),
+                               *position_in(*call, *read) - llvm::isa<clang::CXXOperatorCallExpr>(call),
+                               index, depth + 1);
+           const auto* element = dyn_cast_or_null<clang::ArraySubscriptExpr>(user);
+           return element && !llvm::isa<clang::IntegerLiteral>(element->getIdx()->IgnoreImpCasts());
+         });
 }
 
 class Follower {
  public:
-  Follower(const FunctionCode& code, const clang::ParmVarDecl& parameter,
+  // `tensor` is a parameter, or a local that has its strides.
+  Follower(const FunctionCode& code, const clang::VarDecl& tensor, unsigned position,
            const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls)
-      : code_(code),
-        parameter_(parameter),
-        calls_(calls),
-        result_{parameter.getFunctionScopeIndex(), parameter.getNameAsString()} {
-    for (const clang::DeclRefExpr* use : code.uses(parameter))
+      : code_(code), tensor_(tensor), calls_(calls), result_{position, tensor.getNameAsString()} {
+    for (const clang::DeclRefExpr* use : code.uses(tensor))
       result_.may_handle_strides |= !follow_tensor(*use);
-    if (!pointers_.empty() && !result_.may_handle_strides) result_.fix = fix();
+    if (result_.may_handle_strides || !llvm::isa<clang::ParmVarDecl>(tensor)) return;
+    if (is_copied_ && result_.raw_read.line == 0) follow_likenesses();
+    if (!pointers_.empty() || result_.raw_read.line != 0) result_.fix = fix();
   }
 
   const TensorParameter& result() const { return result_; }
   bool gives_data() const { return gives_data_; }
 
  private:
+  // `y = empty_like(x)` has the strides of x, though the kernel reads `x.contiguous()`.
+  void follow_likenesses() {
+    const llvm::DenseMap<const clang::Stmt*, HostCall*> no_calls;
+    for (const clang::VarDecl* local : code_.locals) {
+      if (!llvm::is_contained(likenesses_, local->getInit())) continue;
+      const TensorParameter made = Follower(code_, *local, result_.position, no_calls).result();
+      if (made.may_handle_strides || made.raw_read.line == 0) continue;
+      result_.raw_read = made.raw_read;
+      result_.likeness = made.name;
+    }
+  }
+
   // False if the use is not understood.
   bool follow_tensor(const clang::DeclRefExpr& use) {
     const Expr& tensor = code_.with_wrappers(use);
@@ -77,6 +94,9 @@ class Follower {
       return construction->getConstructor()->getParent()->getName() == "TensorArg" &&
              llvm::none_of(code_.calls,
                            [](const CallExpr* call) { return callee_name(*call).contains("Contiguous"); });
+    if (llvm::isa_and_nonnull<clang::ReturnStmt, clang::InitListExpr>(user) &&
+        !llvm::isa<clang::ParmVarDecl>(tensor_))
+      return true;
     const auto* call = dyn_cast_or_null<CallExpr>(user);
     const auto position = call ? position_in(*call, tensor) : std::nullopt;
     if (!position) return false;
@@ -85,6 +105,11 @@ class Follower {
       may_be_written_ = true;
       return true;
     }
+    const auto is_written = [](const Expr* argument) {
+      return !llvm::isa<clang::CXXDefaultArgExpr>(argument);
+    };
+    if (callee_name(*call).ends_with("_like") && llvm::count_if(call->arguments(), is_written) == 1)
+      likenesses_.push_back(&code_.with_wrappers(*call));
     lends_strides_ |= callee_name(*call).ends_with("_like");
     return callee_name(*call).ends_with("_like") || callee_name(*call) == "device_of";
   }
@@ -99,6 +124,7 @@ class Follower {
     }
     const bool is_accessor = name.contains("accessor");
     gives_data_ |= is_accessor || name == "contiguous";
+    is_copied_ |= name == "contiguous";
     may_be_written_ |= is_accessor || name.ends_with("_");
     return is_accessor || ignores_strides(name);
   }
@@ -131,13 +157,14 @@ class Follower {
     // A kernel that is defined elsewhere, or launched through a pointer, is taken to index what it is given.
     const clang::FunctionDecl* kernel = call.getDirectCallee();
     const auto position = position_in(call, pointer);
-    if (position && (!kernel || !kernel->hasBody() || is_indexed(kernel, *position, code_.context.index))) result_.raw_read = where;
+    if (position && (!kernel || !kernel->hasBody() || is_indexed(kernel, *position, code_.context.index)))
+      result_.raw_read = where;
   }
 
   // A contiguous copy serves for an input. An output has to be refused, as the copy would take the results.
   std::optional<report::Fix> fix() const {
     const std::string& name = result_.name;
-    const clang::QualType type = parameter_.getType();
+    const clang::QualType type = tensor_.getType();
     if (!may_be_written_ && !type->isReferenceType() && !type.isConstQualified()) {
       const std::string statement = formatted("{0} = {0}.contiguous();", name);
       return code_.make_fix({Safety::safe, "", statement}, code_.insert_at_start(statement));
@@ -159,10 +186,12 @@ class Follower {
   }
 
   const FunctionCode& code_;
-  const clang::ParmVarDecl& parameter_;
+  const clang::VarDecl& tensor_;
   const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls_;
   TensorParameter result_;
   std::vector<const Expr*> pointers_;  // the `x` of each `x.data_ptr()`
+  std::vector<const Expr*> likenesses_;
+  bool is_copied_ = false;
   bool gives_data_ = false;
   bool may_be_written_ = false;
   bool is_kept_ = false;        // its pointer is, in a variable
@@ -173,11 +202,18 @@ class Follower {
 
 const clang::ParmVarDecl* follow_tensors(const FunctionCode& code, HostFunction& summary,
                                          const llvm::DenseMap<const clang::Stmt*, HostCall*>& calls) {
+  // A kernel for another layout is meant to be given tensors that are not contiguous.
+  const std::string text =
+      code.parsed().text(clang::CharSourceRange::getTokenRange(code.function.getSourceRange())).lower();
+  const bool has_own_layout = llvm::any_of(
+      std::array{"channelslast", "channels_last", "c_last", "nhwc", "col_major", "colmajor", "column_major"},
+      [&](StringRef word) { return StringRef(text).contains(word); });
   const clang::ParmVarDecl* first = nullptr;
   for (const clang::ParmVarDecl* parameter : code.function.parameters()) {
     if (!is_tensor(parameter->getType())) continue;
-    const Follower follower(code, *parameter, calls);
+    const Follower follower(code, *parameter, parameter->getFunctionScopeIndex(), calls);
     summary.tensors.push_back(follower.result());
+    summary.tensors.back().may_handle_strides |= has_own_layout;
     if (!first && follower.gives_data()) first = parameter;
   }
   return first;

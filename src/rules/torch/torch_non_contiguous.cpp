@@ -58,6 +58,10 @@ report::Finding finding_for(const TensorParameter& tensor, const report::Locatio
       {"for a transposed, sliced or expanded tensor, the kernel uses the wrong elements"});
   finding.notes.push_back(
       {formatted("it comes unchecked from Python's `{0}`", binding.python_name), binding.where});
+  if (!tensor.likeness.empty())
+    finding.message =
+        formatted("a kernel is given the data of `{0}` without its strides, which are those of `{1}`",
+                  tensor.likeness, tensor.name);
   finding.fix = tensor.fix;
   return finding;
 }

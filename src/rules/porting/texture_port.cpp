@@ -72,6 +72,20 @@ StringRef taker_of(const SourceText& source, size_t token) {
   return source[open - 1];
 }
 
+// Whether the statements after `end` set another mode of the texture, or bind it, before anything could launch.
+bool is_published_later(const SourceText& source, size_t end, StringRef texture) {
+  for (size_t i = end + 1; i < source.tokens().size(); ++i) {
+    const StringRef word = source[i];
+    const StringRef rest = source.text({i, source.statement_end(i)});
+    if (word.starts_with("cudaBind") && rest.contains(texture)) return true;
+    if (source[i - 1] == ";" && word == texture && llvm::is_contained(kModes, source[i + 2])) return true;
+    const bool is_harmless_call = word.starts_with("cuda") || word == "sizeof" || source[i + 2].starts_with("cuda");
+    if (llvm::is_contained({"{", "}", "#", "return", "break", "continue", "goto"}, word) || (source.is_word(i) && source.call_bracket(i) != kNone && !is_harmless_call))
+      break;
+  }
+  return false;
+}
+
 // The repair of the units that share references.
 class Port {
  public:
@@ -328,7 +342,7 @@ class Port {
     use_header(source, i);
   }
 
-  // `name` holds a mode's name. A bind in the next statement publishes the change anyway.
+  // `name` holds a mode's name.
   void publish_mode(const SourceText& source, size_t name) {
     size_t first = name - 2;
     while (source[first - 1] == "##" || source[first - 1] == "::") first -= 2;
@@ -339,12 +353,7 @@ class Port {
         all_.aliases.contains(object.str()) || object.contains("##");
     if (!may_be_constant || source[assignment] != "=" || source[first - 1] == "=") return;
     const size_t end = source.statement_end(name);
-    const StringRef next =
-        source.text({end + 1, std::min(source.statement_end(std::min(end + 1, source.tokens().size() - 1)),
-                                       source.tokens().size())});
-    const bool is_followed = source.statement_start(first) == first && next.contains(object) &&
-                             (next.contains("cudaBind") || next.starts_with(source.text({first, name})));
-    if (!is_followed)
+    if (source.statement_start(first) != first || !is_published_later(source, end, object))
       edits_.push_back(source.insert(source.end_offset(end - (source[end] == ";")),
                                      formatted(", {0}update()", source.text({first, name}))));
   }

@@ -4,6 +4,7 @@
 #include "report/rule_ids.h"
 #include "rules/features/failures.h"
 #include "rules/porting/name_uses.h"
+#include "rules/porting/repair_table.h"
 
 namespace kernfit::rules {
 namespace {
@@ -65,11 +66,16 @@ class Preamble {
   }
 
   bool is_there(StringRef need, size_t token) const {
+    const auto becomes_it = [&](const SourceText::Directive& each) {
+      return each.name == "include" &&
+             llvm::any_of(rows_for("<" + each.operand.str() + ">"),
+                          [&](const RepairRow& row) { return row.replacement == need; });
+    };
     const StringRef mark = need.starts_with("<")
                                ? need.trim("<>")
                                : support_text(need.str() + ".inc").split('\n').first.rsplit(' ').second;
     return llvm::any_of(source_.directives(), [&](const SourceText::Directive& each) {
-      return each.operand == mark && each.tokens.begin < token &&
+      return (each.operand == mark || becomes_it(each)) && each.tokens.begin < token &&
              source_.is_inside(token, source_.tokens()[each.tokens.begin].branch);
     });
   }

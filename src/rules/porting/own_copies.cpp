@@ -1,5 +1,8 @@
 #include "rules/porting/own_copies.h"
 
+#include "base/error.h"
+#include "catalog/features.h"
+#include "catalog/guards.h"
 #include "report/rule_ids.h"
 
 namespace kernfit::rules {
@@ -9,6 +12,8 @@ using llvm::StringRef;
 using report::Finding, report::Rule;
 constexpr size_t kNone = SourceText::kNone;
 
+// Of the functions that old code writes for itself.
+constexpr StringRef kCopiedPrefixes[] = {"atomic", "__shfl", "__ldg"};
 constexpr StringRef kGuarded = "put it under #if ";
 constexpr StringRef kOnDevice = "defined(__CUDA_ARCH__) && ";
 
@@ -33,24 +38,57 @@ std::vector<report::Edit> edits_for(const SourceText& source, size_t name, Strin
           source.insert_below(last + (source[last + 1] == ";"), "#endif\n")};
 }
 
-void find_in_host_pass(ProjectText& project, const SourceText& source, Findings& findings) {
+// Whether the name of a type stands before one of them.
+bool may_define_a_copy(StringRef text) {
+  for (const StringRef prefix : kCopiedPrefixes)
+    for (size_t at = text.find(prefix); at != StringRef::npos; at = text.find(prefix, at + 1))
+      for (const StringRef type : {"double", "float", "int", "long", "unsigned", "short"})
+        if (text.take_front(at).rtrim().ends_with(type)) return true;
+  return false;
+}
+
+// The toolkit's function that a definition at file scope repeats.
+std::optional<catalog::Feature> builtin_defined_at(const SourceText& source, size_t name,
+                                                   catalog::Version toolkit) {
+  const size_t close = source.closing(name + 1);
+  if (!base::starts_with_any(source[name], kCopiedPrefixes) || source.tokens()[name].braces > 0 ||
+      source[name + 1] != "(" || close == kNone || source[close + 1] != "{" ||
+      source.tokens()[name].directive != kNone || source[source.statement_start(name)] == "template")
+    return std::nullopt;
+  std::vector<std::string> types;
+  for (auto [begin, end] : source.arguments(name + 1)) {
+    for (size_t i = begin; i < end; ++i)
+      if (source[i] == "=") end = i;
+    types.push_back(source.text({begin, end - (end - begin > 1 && source.is_word(end - 1))}).str());
+  }
+  // Those for half exist only where their header is included.
+  if (types.empty() || StringRef(types.front()).contains("half") ||
+      StringRef(types.front()).contains("bfloat"))
+    return std::nullopt;
+  return catalog::find_feature(source[name], types, toolkit);
+}
+
+// The host pass declares the functions of every target.
+void find_in_host_pass(ProjectText& project, const SourceText& source, catalog::Version toolkit,
+                       Findings& findings) {
   for (size_t i = 0; i < source.tokens().size(); ++i) {
-    if (source[i] != "atomicAdd" || source[i - 1] != "double" || source[i + 2] != "double" ||
-        source.tokens()[i].braces > 0 || source.call_bracket(i) == kNone ||
-        source[source.closing(i + 1) + 1] != "{" || source.tokens()[i].branch == kNone)
-      continue;
+    const auto builtin = builtin_defined_at(source, i, toolkit);
+    if (!builtin) continue;
     const report::Location where = source.locate({i, i + 1});
-    const auto& guard = source.directives()[source.branches()[source.tokens()[i].branch].directive];
-    if ((source.text(guard.tokens).contains("__CUDA_ARCH__") || guard.name == "else") &&
-        project.compiled(source, i) == Compiled::always && llvm::none_of(findings, [&](const Finding& each) {
+    // Where the toolkit lacks an old shuffle, its calls become the _sync form, which takes every type.
+    const catalog::TargetSet lacking = source[i].starts_with("__shfl")
+                                           ? catalog::TargetSet()
+                                           : catalog::TargetSet::all() - builtin->declared;
+    if (project.compiled(source, i) == Compiled::always && llvm::none_of(findings, [&](const Finding& each) {
           return each.rule == Rule::builtin_redefined && each.where == where;
         }))
       findings.push_back(
           {.rule = Rule::builtin_redefined,
-           .message = "the toolkit defines `atomicAdd(double*, double)` too in nvcc's host pass",
+           .message = formatted("the toolkit defines `{0}` too in nvcc's host pass", builtin->name),
            .where = where,
-           .notes = {{"__CUDA_ARCH__ is undefined in that pass, and counts as 0 in a comparison"}},
-           .fix = own_copy_fix("__CUDA_ARCH__ < 600")});
+           .notes = {{"that pass sees the functions of every target; __CUDA_ARCH__ is undefined there, and "
+                      "counts as 0"}},
+           .fix = own_copy_fix(lacking.empty() ? "" : catalog::guard_condition(lacking))});
   }
 }
 
@@ -63,10 +101,10 @@ report::Fix own_copy_fix(StringRef condition) {
 }
 
 void repair_own_copies(ProjectText& project, Findings& findings) {
-  if (project.project().platform.toolkit >= catalog::Version{8, 0})
+  if (const auto toolkit = project.project().platform.toolkit; toolkit && toolkit->major >= 9)
     for (const std::string& file : project.project().cuda_users)
-      if (StringRef(project.project().store.read_or_empty(file)).contains("double atomicAdd"))
-        find_in_host_pass(project, project.file(file), findings);
+      if (may_define_a_copy(project.project().store.read_or_empty(file)))
+        find_in_host_pass(project, project.file(file), *toolkit, findings);
   for (Finding& finding : findings) {
     if (finding.rule != Rule::builtin_redefined || !finding.fix) continue;
     const SourceText& source = project.file(finding.where.file);

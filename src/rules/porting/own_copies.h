@@ -8,7 +8,7 @@ namespace kernfit::rules {
 // condition deletes the definition.
 report::Fix own_copy_fix(llvm::StringRef condition);
 
-// Also reports a copy of atomicAdd(double) that only the host pass sees, as under `#if __CUDA_ARCH__ < 600`.
+// Also reports a copy that only the host pass sees, as under `#if __CUDA_ARCH__ < 600`.
 void repair_own_copies(ProjectText& project, Findings& findings);
 
 }  // namespace kernfit::rules

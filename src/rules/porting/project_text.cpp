@@ -91,6 +91,7 @@ bool mentions_cuda(StringRef text) {
     if ((first == 'c' && second == 'u' &&
          base::starts_with_any(text.substr(i + 2),
                                {"da", "blas", "fft", "sparse", "solver", "dnn", "til", "b::", "Ctx"})) ||
+        (first == '_' && second == '_' && text.substr(i).starts_with("__device__")) ||
         (first == '_' && second == 'm' && text.take_front(i).ends_with("helper")) ||
         (first == 'T' && second == 'H' && text[i + 2] == 'C') ||
         (second == 'h' &&

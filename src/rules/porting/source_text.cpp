@@ -248,8 +248,14 @@ report::Edit SourceText::insert(size_t offset, StringRef text) const { return ed
 report::Edit SourceText::erase(Run run) const {
   const size_t begin = offset(run.begin), end = end_offset(run.end - 1);
   const StringRef rest = bytes().slice(end, next_line(end)).trim();
-  if (bytes().slice(line_start(begin), begin).trim().empty() && (rest.empty() || rest.starts_with("//")))
-    return edit(line_start(begin), next_line(end), "");
+  if (bytes().slice(line_start(begin), begin).trim().empty() && (rest.empty() || rest.starts_with("//"))) {
+    // A paragraph takes one of the blank lines around it along.
+    const size_t after = next_line(end);
+    const bool is_paragraph = lines_.position(begin).line > 1 &&
+                              lines_.line(lines_.position(begin).line - 1).trim().empty() &&
+                              bytes().slice(after, next_line(after)).trim().empty();
+    return edit(line_start(begin), is_paragraph ? next_line(after) : after, "");
+  }
   return edit(begin, std::min(bytes().find_first_not_of(" \t", end), bytes_.size()), "");
 }
 

@@ -72,15 +72,18 @@ StringRef taker_of(const SourceText& source, size_t token) {
   return source[open - 1];
 }
 
-// Whether the statements after `end` set another mode of the texture, or bind it, before anything could launch.
+// Whether the statements after `end` set another mode of the texture, or bind it, before anything could
+// launch.
 bool is_published_later(const SourceText& source, size_t end, StringRef texture) {
   for (size_t i = end + 1; i < source.tokens().size(); ++i) {
     const StringRef word = source[i];
     const StringRef rest = source.text({i, source.statement_end(i)});
     if (word.starts_with("cudaBind") && rest.contains(texture)) return true;
     if (source[i - 1] == ";" && word == texture && llvm::is_contained(kModes, source[i + 2])) return true;
-    const bool is_harmless_call = word.starts_with("cuda") || word == "sizeof" || source[i + 2].starts_with("cuda");
-    if (llvm::is_contained({"{", "}", "#", "return", "break", "continue", "goto"}, word) || (source.is_word(i) && source.call_bracket(i) != kNone && !is_harmless_call))
+    const bool is_harmless_call =
+        word.starts_with("cuda") || word == "sizeof" || source[i + 2].starts_with("cuda");
+    if (llvm::is_contained({"{", "}", "#", "return", "break", "continue", "goto"}, word) ||
+        (source.is_word(i) && source.call_bracket(i) != kNone && !is_harmless_call))
       break;
   }
   return false;

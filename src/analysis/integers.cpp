@@ -69,14 +69,6 @@ llvm::SmallVector<llvm::StringRef, 2> path_of(const Expr& place) {
   return path;
 }
 
-// Both null unless `write` is an assignment, built in or by an operator.
-std::pair<const Expr*, const Expr*> sides_of(const Expr& write) {
-  if (const auto* assignment = dyn_cast<BinaryOperator>(&write))
-    return {assignment->getLHS(), assignment->getRHS()};
-  const auto* call = dyn_cast<CXXOperatorCallExpr>(&write);
-  return {call ? call->getArg(0) : nullptr, call ? call->getArg(1) : nullptr};
-}
-
 // Whether `write` is a statement of a block around `use`, so that it runs whenever a later `use` does.
 bool dominates(const Expr& write, const Expr& use, const Body& body) {
   const Stmt* block = body.parent(write);
@@ -255,6 +247,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_last_write(const Expr& use, const
 }
 
 IntegerEvaluator::Value IntegerEvaluator::fold(const Expr& expr) {
+  if (const auto value = assumed ? assumed(expr) : std::nullopt) return APSInt::get(*value);
   if (const auto* omitted = dyn_cast<CXXDefaultArgExpr>(&expr)) return evaluate(omitted->getExpr());
   if (const auto* cast = dyn_cast<CastExpr>(&expr)) {
     if (cast->getCastKind() == CK_NullToPointer) return APSInt::get(0);
@@ -337,6 +330,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call, Path m
     return std::nullopt;
   IntegerEvaluator inner = is_for_host_ ? for_host(unit_, *callee, &call, this)
                                         : IntegerEvaluator(unit_, *callee, arguments_of(call, *callee));
+  inner.assumed = assumed;
   inner.fuel_ = fuel_ / 2;
   inner.depth_ = depth_;
   inner.calls_ = calls_ + 1;

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "analysis/body.h"
+#include <functional>
 
 namespace kernfit::analysis {
 
@@ -27,6 +28,9 @@ class IntegerEvaluator {
   // arguments of `call`, which are evaluated by `caller`.
   static IntegerEvaluator for_host(const UnitIndex& unit, const clang::FunctionDecl& function,
                                    const clang::CallExpr* call = nullptr, IntegerEvaluator* caller = nullptr);
+
+  // Values to take for some expressions, here and in helpers: what a certain card would answer, for one.
+  std::function<std::optional<int64_t>(const clang::Expr&)> assumed;
 
   // The names that lead to a member: {"blockDim", "x"}.
   using Path = llvm::ArrayRef<llvm::StringRef>;

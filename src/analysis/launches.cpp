@@ -5,8 +5,6 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 
-#include <deque>
-
 #include "analysis/control_flow.h"
 
 namespace kernfit::analysis {
@@ -42,24 +40,9 @@ std::optional<Launch> as_api_call(const CallExpr& call, const frontend::Parsed& 
   return Launch{.call = &call, .kernel_expr = call.getArg(0), .shared_expr = call.getArg(2)};
 }
 
-// One evaluator for each site of a path, from the outermost caller in. A lambda shares that of its function.
-std::vector<IntegerEvaluator*> evaluators_of(llvm::ArrayRef<Site> path, const UnitIndex& unit,
-                                             std::deque<IntegerEvaluator>& storage) {
-  std::vector<IntegerEvaluator*> evaluators(path.size());
-  for (size_t index = path.size(); index-- > 0;) {
-    IntegerEvaluator* caller = index + 1 < path.size() ? evaluators[index + 1] : nullptr;
-    const auto* call = caller ? dyn_cast<CallExpr>(path[index + 1].stmt) : nullptr;
-    evaluators[index] =
-        caller && !call
-            ? caller
-            : &storage.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
-  }
-  return evaluators;
-}
-
 Launch evaluated(Launch launch, const UnitIndex& unit) {
-  std::deque<IntegerEvaluator> storage;
-  IntegerEvaluator& integers = *evaluators_of(launch.path, unit, storage).front();
+  const PathEvaluators evaluators(launch.path, unit);
+  IntegerEvaluator& integers = evaluators[0];
   const bool has_config = launch.block_expr && launch.block_expr == launch.shared_expr;
   for (const auto [axis, name] : llvm::enumerate(std::array<llvm::StringRef, 3>{"x", "y", "z"})) {
     launch.grid[axis] = integers.value_of(
@@ -165,13 +148,12 @@ llvm::ArrayRef<Site> Launches::callers_of(const FunctionDecl& function) const {
   return found == callers_.end() ? llvm::ArrayRef<Site>() : llvm::ArrayRef(found->second);
 }
 
-bool Launches::can_run(const Launch& launch) const {
-  std::deque<IntegerEvaluator> storage;
-  return llvm::none_of(llvm::zip(launch.path, evaluators_of(launch.path, unit_, storage)),
-                       [&](const auto& entry) {
-                         const auto& [site, integers] = entry;
-                         return unit_.control_flow(*site.function).unreachable(*integers).contains(site.stmt);
-                       });
+PathEvaluators::PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit) : by_site_(path.size()) {
+  for (size_t index = path.size(); index-- > 0;) {
+    IntegerEvaluator* caller = index + 1 < path.size() ? by_site_[index + 1] : nullptr;
+    const auto* call = caller ? dyn_cast<CallExpr>(path[index + 1].stmt) : nullptr;
+    by_site_[index] = caller && !call ? caller : &storage_.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
+  }
 }
 
 std::optional<LaunchBounds> launch_bounds_of(const FunctionDecl& kernel) {

@@ -3,6 +3,7 @@
 
 #include "analysis/integers.h"
 #include "catalog/limits.h"
+#include <deque>
 
 namespace kernfit::analysis {
 
@@ -47,9 +48,6 @@ class Launches {
   // The calls of a host function, or for a lambda the place where it is written.
   llvm::ArrayRef<Site> callers_of(const clang::FunctionDecl& function) const;
 
-  // Whether constants leave a way to the launch.
-  bool can_run(const Launch& launch) const;
-
  private:
   void read(const clang::FunctionDecl& function, std::vector<Launch>& found);
   void add_in_each_context(const Launch& launch, std::vector<Site>& path, int& contexts);
@@ -60,6 +58,18 @@ class Launches {
   llvm::DenseMap<const clang::Decl*, std::vector<const Launch*>> by_kernel_;
   llvm::DenseMap<const clang::Decl*, std::vector<Site>> callers_;
   llvm::DenseSet<const clang::Decl*> handed_on_;
+};
+
+// An evaluator for each site of a path, which takes its parameters from the next. A lambda shares that of its function.
+class PathEvaluators {
+ public:
+  PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit);
+
+  IntegerEvaluator& operator[](size_t site) const { return *by_site_[site]; }
+
+ private:
+  std::deque<IntegerEvaluator> storage_;
+  std::vector<IntegerEvaluator*> by_site_;
 };
 
 // What __launch_bounds__ says of a kernel.

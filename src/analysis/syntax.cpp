@@ -71,6 +71,13 @@ const Expr* shuffled_by(const Stmt& stmt, const frontend::Parsed& parsed) {
   return call->getArg(name.ends_with("_sync") ? 1 : 0);
 }
 
+std::pair<const Expr*, const Expr*> sides_of(const Stmt& stmt) {
+  const Expr* expr = isa<Expr>(stmt) ? cast<Expr>(stmt).IgnoreImplicit() : nullptr;
+  if (const auto* binary = dyn_cast_or_null<BinaryOperator>(expr); binary && binary->isAssignmentOp()) return {binary->getLHS(), binary->getRHS()};
+  if (const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(expr); call && call->isAssignmentOp()) return {call->getArg(0), call->getArg(1)};
+  return {};
+}
+
 llvm::SmallVector<Stmt*, 1> code_of(const FunctionDecl& function) {
   llvm::SmallVector<Stmt*, 1> code;
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function))

@@ -35,6 +35,9 @@ const clang::FunctionDecl* template_given_doubles(const clang::Expr& expr);
 // The value that a warp shuffle such as __shfl_sync passes on; null if `stmt` is no shuffle.
 const clang::Expr* shuffled_by(const clang::Stmt& stmt, const frontend::Parsed& parsed);
 
+// The left and right side of an assignment, compound or not, built in or by an operator. Otherwise null.
+std::pair<const clang::Expr*, const clang::Expr*> sides_of(const clang::Stmt& stmt);
+
 // A constructor's initialisers, and then the body.
 llvm::SmallVector<clang::Stmt*, 1> code_of(const clang::FunctionDecl& function);
 

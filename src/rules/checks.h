@@ -31,6 +31,8 @@ struct Project {
 
 // Defined in rules/features/feature_facts.h.
 struct AllPasses;
+// Defined in rules/launch/excess.h.
+struct Excess;
 
 // Defined in rules/opencl/opencl.h.
 struct HostFile;
@@ -44,6 +46,8 @@ struct Checks {
   // Called in a worker for each parse. The findings are cached with the unit.
   Findings (*cuda)(const Context&) = nullptr;
   Findings (*opencl)(const Context&) = nullptr;
+  // Called for every parse of a CUDA unit, also those that only show what else the code supports.
+  std::vector<Excess> (*excesses)(const Context&) = nullptr;
   // Called after the last parse of a CUDA unit.
   Findings (*all_passes)(const AllPasses&) = nullptr;
   // Called for each host file with kernels in its strings, for each program from which it creates kernels by

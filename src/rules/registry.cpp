@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "report/rule_ids.h"
+#include "rules/launch/excess.h"
 #include "rules/targets/build_fixes.h"
 
 namespace kernfit::rules {
@@ -22,9 +23,9 @@ llvm::ArrayRef<std::pair<report::Rule, Checks>> all_checks() {
   return checks;
 }
 
-template <class Input>
-Findings run_hook(Findings (*Checks::*hook)(const Input&), const Input& input) {
-  Findings findings;
+template <class Results, class Input>
+Results run_hook(Results (*Checks::*hook)(const Input&), const Input& input) {
+  Results findings;
   for (const auto& [rule, checks] : all_checks())
     if (checks.*hook) llvm::append_range(findings, (checks.*hook)(input));
   return findings;
@@ -35,6 +36,8 @@ Findings run_hook(Findings (*Checks::*hook)(const Input&), const Input& input) {
 Findings check_source(const Context& context) {
   return run_hook(context.unit.language == flags::Language::cuda ? &Checks::cuda : &Checks::opencl, context);
 }
+
+std::vector<Excess> find_excesses(const Context& context) { return run_hook(&Checks::excesses, context); }
 
 Findings check_all_passes(const AllPasses& passes) { return run_hook(&Checks::all_passes, passes); }
 

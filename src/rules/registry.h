@@ -11,6 +11,7 @@ namespace kernfit::rules {
 Findings check_source(const Context& context);
 
 // Every rule that has the hook of that name.
+std::vector<Excess> find_excesses(const Context& context);
 Findings check_all_passes(const AllPasses& passes);
 Findings check_host_file(const HostFile& host);
 Findings check_kernel_requests(const KernelRequests& requests);

@@ -19,6 +19,16 @@ bool may_vary(llvm::StringRef name) {
          catalog::find_api(name);
 }
 
+// `!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800`: the host is asked for, and goes with the newest targets.
+bool provides_for_host(llvm::StringRef condition, catalog::TargetSet holds) {
+  std::string on_host;
+  for (const llvm::StringRef word : llvm::split(condition, ' '))
+    if (word != "defined") on_host += word.starts_with("__CUDA_ARCH") || word.starts_with("_NV_TARGET") ? "0 " : word.str() + " ";
+  const auto host = catalog::targets_where(on_host);
+  return !condition.contains("__CUDA_ARCH__") || !host ||
+         (condition.contains("defined") && host->empty() != holds.contains(catalog::TargetSet::all().list().back()));
+}
+
 class ConditionWatcher : public clang::PPCallbacks {
  public:
   ConditionWatcher(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts)
@@ -55,6 +65,7 @@ class ConditionWatcher : public clang::PPCallbacks {
   }
   void Endif(SourceLocation at, SourceLocation opening) override {
     if (open_target_guards_.erase(opening)) facts_.target_guards.emplace_back(opening, at);
+    if (open_forgetful_guards_.erase(opening)) facts_.guards_that_forget_the_host.emplace_back(opening, at);
     if (open_device_guards_.erase(opening)) facts_.device_guards.emplace_back(opening, at);
     if (open_doubtful_guards_.erase(opening)) facts_.doubtful_guards.emplace_back(opening, at);
   }
@@ -185,18 +196,26 @@ class ConditionWatcher : public clang::PPCallbacks {
     return condition;
   }
 
+  // An #elif or a nested #if after `#ifndef __CUDA_ARCH__`, or the like, is not read by the host.
+  bool is_in_device_guard(SourceLocation opening) const {
+    return llvm::any_of(open_device_guards_, [&](SourceLocation guard) { return !open_target_guards_.contains(guard); }) ||
+           follows_device_test_.contains(opening);
+  }
+
   void note(SourceLocation opening, const Condition& condition) {
     const bool asks_missing = misses_header_ && condition.unknown;
     if (asks_missing) asked_unknown_[condition.unknown] = opening;
     if (asks_missing || (condition.asks_library && !condition.asks_target))
       open_doubtful_guards_.insert(opening);
     if (!condition.asks_target) return;
-    open_device_guards_.insert(opening);
+    if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening)) follows_device_test_.insert(opening);
     for (const bool calls_give : {false, true}) {
       const auto holds =
           catalog::targets_where(condition.text, calls_give).value_or(catalog::TargetSet(pass_));
       facts_.split(holds, pass_);
-      if (!holds.empty() && holds != catalog::TargetSet::all()) open_target_guards_.insert(opening);
+      if (holds.empty() || holds == catalog::TargetSet::all()) continue;
+      open_target_guards_.insert(opening);
+      if (!provides_for_host(condition.text, holds) && !is_in_device_guard(opening)) open_forgetful_guards_.insert(opening);
     }
   }
 
@@ -206,6 +225,8 @@ class ConditionWatcher : public clang::PPCallbacks {
   PassFacts& facts_;
   llvm::DenseSet<SourceLocation> open_target_guards_;
   llvm::DenseSet<SourceLocation> open_device_guards_;
+  llvm::DenseSet<SourceLocation> open_forgetful_guards_;
+  llvm::DenseSet<SourceLocation> follows_device_test_;
   llvm::DenseSet<SourceLocation> open_doubtful_guards_;
   llvm::DenseMap<const clang::IdentifierInfo*, SourceLocation> asked_unknown_;  // the latest guard to ask
   bool misses_header_ = false;

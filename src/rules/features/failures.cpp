@@ -77,7 +77,7 @@ std::vector<Failure> failures(const AllPasses& passes, Kind kind) {
     if (std::get<Kind>(key) != kind) continue;
     const TargetSet fails_on = failing_targets(kind, obstacle);
     Feature feature = obstacle.use.feature;
-    if (kind == Kind::refusal || kind == Kind::empty_kernel) feature.targets = passes.facts.parsed - fails_on;
+    if (kind == Kind::refusal || kind == Kind::empty_kernel) feature.targets = passes.facts.parsed - obstacle.fails_on;
     const TargetSet built = fails_on & demands.built;
     const TargetSet shown = blamed(kind, feature, fails_on, demands, passes.platform);
     if (shown.empty()) continue;
@@ -94,7 +94,7 @@ std::vector<Failure> failures(const AllPasses& passes, Kind kind) {
     }
     if (obstacle.use.instantiated_at.line)
       finding.notes.push_back({"instantiated here", obstacle.use.instantiated_at});
-    all.push_back({feature, obstacle.seen_on - fails_on,
+    all.push_back({feature, obstacle.seen_on - obstacle.fails_on,
                    demands.all().empty() ? "any target of this toolkit" : to_string(shown),
                    std::move(finding)});
   }

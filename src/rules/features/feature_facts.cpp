@@ -3,6 +3,7 @@
 #include "catalog/load.h"
 #include "rules/features/kernel_work.h"
 #include "rules/launch/sync_forms.h"
+#include "rules/registry.h"
 
 namespace kernfit::rules {
 
@@ -29,11 +30,12 @@ void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts)
   parsed |= alike;
   if (!context.parsed.problems.empty()) unreadable |= alike;
 
-  const auto add_obstacle = [&](Kind kind, const FeatureUse& use) {
+  const auto add_obstacle = [&](Kind kind, const FeatureUse& use) -> Obstacle& {
     Obstacle& obstacle = obstacles.try_emplace({use.where, kind, use.feature.name}, use).first->second;
     if (kind == Kind::feature) obstacle.use.feature.targets &= use.feature.targets;
     obstacle.seen_on |= alike;
     obstacle.fails_on |= alike - use.feature.targets;
+    return obstacle;
   };
   const FeatureUses uses = find_uses(context, facts);
   code_size = std::max(code_size, uses.code_size);
@@ -43,8 +45,12 @@ void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts)
     add_obstacle(Kind::refusal, {{refusal.message}, refusal.where});
   if (facts.alike != TargetSet::all() && context.parsed.problems.empty())
     for (const KernelWork& kernel : kernel_work(context))
-      add_obstacle(Kind::empty_kernel,
-                   {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where});
+      add_obstacle(Kind::empty_kernel, {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where}).spared |=
+          TargetSet::all() - kernel.launched_on;
+  for (Excess& excess : find_excesses(context)) {
+    const auto key = std::tuple(excess.finding.where, excess.finding.message, excess.works_on.list());
+    excesses.try_emplace(key, std::move(excess)).first->second.seen_on |= alike;
+  }
   const Demands demands = demands_of(context.unit, context.platform);
   if (is_first || !(alike & demands.built).empty()) llvm::append_range(missing_apis, uses.apis);
   if ((is_first || !(alike & demands.all()).empty()) && uses.has_legacy_warp_operation)
@@ -53,7 +59,7 @@ void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts)
 
 TargetSet failing_targets(FeatureFacts::Kind kind, const FeatureFacts::Obstacle& obstacle) {
   const bool meant = kind == FeatureFacts::Kind::empty_kernel && obstacle.fails_on == obstacle.seen_on;
-  return meant ? TargetSet() : obstacle.fails_on;
+  return meant ? TargetSet() : obstacle.fails_on - obstacle.spared;
 }
 
 bool FeatureFacts::has_idle_kernel() const {
@@ -66,6 +72,8 @@ Support FeatureFacts::support() const {
   Support support{parsed - unreadable};
   for (const auto& [key, obstacle] : obstacles)
     support.targets = support.targets - failing_targets(std::get<Kind>(key), obstacle);
+  for (const Excess& excess : llvm::make_second_range(excesses))
+    if (excess.stage != Excess::Stage::tuning) support.targets = support.targets - (excess.seen_on - excess.works_on);
   std::optional<Target> below;
   for (const Target target : TargetSet::all().list())
     if (support.targets.empty() || target < support.targets.lowest()) below = target;
@@ -74,6 +82,9 @@ Support FeatureFacts::support() const {
       support.floor = obstacle.use.where;
       break;
     }
+  for (const Excess& excess : llvm::make_second_range(excesses))
+    if (below && !support.floor.line && excess.stage != Excess::Stage::tuning && (excess.seen_on - excess.works_on).contains(*below))
+      support.floor = excess.finding.where;
   return support;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "rules/features/feature_uses.h"
+#include "rules/launch/excess.h"
 
 namespace kernfit::rules {
 
@@ -37,6 +38,7 @@ struct FeatureFacts {
     FeatureUse use;
     catalog::TargetSet seen_on;
     catalog::TargetSet fails_on;
+    catalog::TargetSet spared;  // the host keeps their cards from it
   };
 
   catalog::TargetSet parsed;
@@ -44,6 +46,7 @@ struct FeatureFacts {
   std::map<std::tuple<report::Location, Kind, std::string>, Obstacle> obstacles;
   std::vector<ApiUse> missing_apis;
   std::map<report::Location, report::Fix> fixes;  // for the findings at these places
+  std::map<std::tuple<report::Location, std::string, std::vector<catalog::Target>>, Excess> excesses;
   size_t code_size = 0;                           // the largest FeatureUses::code_size
 
   // Takes in the parse that stands for `facts.alike`.

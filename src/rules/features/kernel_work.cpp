@@ -5,6 +5,7 @@
 
 #include "analysis/live_code.h"
 #include "rules/uses_analysis.h"
+#include "analysis/card_queries.h"
 
 namespace kernfit::rules {
 namespace {
@@ -65,6 +66,11 @@ std::vector<KernelWork> kernel_work(const Context& context) {
         live.walk(function.decl, [&](const clang::Stmt& statement, const clang::FunctionDecl& /*within*/) {
           return !acts(statement, parsed);
         });
+    if (!kernel.empty) continue;
+    const auto launches = context.index.get<Launches>().of(*function.decl);
+    if (launches.empty()) continue;
+    kernel.launched_on = {};
+    for (const Launch* launch : launches) kernel.launched_on |= cards_reaching(*launch, context.index);
   }
   return kernels;
 }

@@ -86,7 +86,11 @@ bool LaneMasks::add_ballot(const IfStmt& test, bool side, const Body& body, Lane
 
 LaneMask LaneMasks::at(const Stmt& stmt, const FunctionDecl& function) {
   const SourceLocation start = function.getBody()->getBeginLoc();
-  if (traces_.unfinished.contains(start) || !is_regular(stmt)) return active_mask();
+  if (traces_.unfinished.contains(start)) return active_mask();
+  const uint32_t lanes = traces_.shape_unknown.contains(start) ? 0 : traces_.convergence.lookup(place_of(stmt)).lanes.value_or(0);
+  const std::string literal = formatted("{0:x8}", lanes);
+  const LaneMask otherwise = lanes ? LaneMask{literal, {{}, {formatted("the lanes that come this way are always {0}, as with this file's launches", literal)}}} : active_mask();
+  if (!is_regular(stmt)) return otherwise;
   const Body& body = unit_.body(function);
   std::vector<std::pair<const IfStmt*, bool>> branches;
   for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer)
@@ -96,7 +100,7 @@ LaneMask LaneMasks::at(const Stmt& stmt, const FunctionDecl& function) {
       branches.emplace_back(test, inner == test->getThen());
   LaneMask mask{kFullMask.str()};
   for (const auto& [test, side] : llvm::reverse(branches))
-    if (!add_ballot(*test, side, body, mask)) return active_mask();
+    if (!add_ballot(*test, side, body, mask)) return otherwise;
 
   if (traces_.shape_unknown.contains(start) && traces_.convergence.lookup(place_of(stmt)).rests_on_shape)
     mask.needs.assumptions.insert("a block is a whole number of warps wide");

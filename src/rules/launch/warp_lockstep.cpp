@@ -33,11 +33,12 @@ bool runs_lanes_apart(const Context& context) {
                       [](catalog::Target target) { return target.capability >= kVolta; });
 }
 
+// The function that has to order the two accesses.
 SourceLocation function_of(const Hazard& hazard, const Trace& trace) {
-  return trace.steps[hazard.second.step].function->getBody()->getBeginLoc();
+  return trace.steps[fork_of(hazard.first.step, hazard.second.step, trace.steps).common].function->getBody()->getBeginLoc();
 }
 
-// The repair of all the hazards that end in one function.
+// The repair of all the hazards of one function.
 class Repair {
  public:
   explicit Repair(const Context& context) : context_(context), parsed_(context.parsed) {}
@@ -56,15 +57,21 @@ class Repair {
       const Stmt* stmt = steps[fork.first].stmt;
       if (const auto* body = dyn_cast<CompoundStmt>(stmt); body && is_loop(*common.stmt))
         stmt = body->body_back();
+      if (const auto* block = dyn_cast<CompoundStmt>(common.stmt); block && fork.second >= 0)
+        stmt = last_chance(*block, *stmt, *steps[fork.second].stmt);
       change_of(*stmt, *common.function).syncs_after = true;
     } else if (hazard.is_exchange) {
       is_possible_ = false;
-    } else if (const BinaryOperator* assignment = as_assignment(*common.stmt);
-               assignment && fork.second < 0 && assignment->getLHS() == hazard.second.place) {
+    } else if (const Expr* source = sides_of(*common.stmt).second; source && (fork.first < 0 || fork.second < 0) && !is_in(hazard.second.place, source) && (fork.first >= 0 || is_in(hazard.first.place, source))) {
       change_of(*common.stmt, *common.function).splits = true;
     } else {
       assume_reads_first();
     }
+  }
+
+  void assume_reads_first() {
+    edits_.assumptions.insert(
+        "in one statement all lanes read before any writes, or the order does not matter");
   }
 
   std::optional<report::Fix> fix() && {
@@ -90,31 +97,34 @@ class Repair {
     bool syncs_after = false;
   };
 
-  static const BinaryOperator* as_assignment(const Stmt& stmt) {
-    const auto* expr = dyn_cast<Expr>(&stmt);
-    const auto* binary = expr ? dyn_cast<BinaryOperator>(expr->IgnoreImplicit()) : nullptr;
-    return binary && binary->isAssignmentOp() ? binary : nullptr;
-  }
+  static bool is_in(const Expr* part, const Expr* whole) { return contains(whole, [&](const Stmt& stmt) { return &stmt == part; }); }
 
   Change& change_of(const Stmt& stmt, const FunctionDecl& function) {
     return changes_.try_emplace(place_of(stmt), &stmt, &function).first->second;
   }
 
-  void assume_reads_first() {
-    edits_.assumptions.insert(
-        "in one statement all lanes read before any writes, or the order does not matter");
+  // One __syncwarp just before the second statement serves all the accesses before it.
+  const Stmt* last_chance(const CompoundStmt& block, const Stmt& first, const Stmt& second) const {
+    const auto& convergence = context_.index.get<FullTraces>().convergence;
+    const Stmt* chosen = &first;
+    for (const Stmt* stmt : llvm::make_range(llvm::find(block.body(), &first), llvm::find(block.body(), &second))) {
+      if (const auto* const known = changes_.find(place_of(*stmt)); known != changes_.end() && known->second.syncs_after) return stmt;
+      if (convergence.lookup(place_of(*stmt)).is_irregular != convergence.lookup(place_of(first)).is_irregular || crosses_conditional({first.getEndLoc(), stmt->getEndLoc()}, parsed_)) break;
+      if (!isa<DeclStmt>(stmt) && stmt->getEndLoc().isFileID()) chosen = stmt;
+    }
+    return chosen;
   }
 
   // Moves the right side into a statement of its own, which is returned.
   std::optional<std::string> split(const Change& change, const Body& body) {
-    const Expr& source = *as_assignment(*change.stmt)->getRHS();
+    const Expr& source = *sides_of(*change.stmt).second;
     const auto extent = extent_of(source.getSourceRange(), parsed_);
     if (!extent || change.stmt->getBeginLoc().isMacroID() || !can_declare_before(*change.stmt, body) ||
         crosses_conditional(change.stmt->getSourceRange(), parsed_))
       return std::nullopt;
     const llvm::StringRef text = text_of(*extent, parsed_);
-    const BinaryOperator* inner = as_assignment(source);
-    const VarDecl* variable = inner ? variable_of(*inner->getLHS()) : nullptr;
+    const Expr* inner = sides_of(source).first;
+    const VarDecl* variable = inner ? variable_of(*inner) : nullptr;
     const bool has_local = variable && !is_shared(*variable);
     const std::string name =
         has_local ? variable->getNameAsString() : body.fresh_name("partial", next_number_);
@@ -158,24 +168,40 @@ class Repair {
   bool is_possible_ = true;
 };
 
-report::Finding finding_for(const Hazard& hazard, SourceLocation function, const Context& context) {
+report::Finding finding_for(const Hazard& hazard, const Trace& trace, const Context& context) {
+  const SourceLocation function = function_of(hazard, trace);
+  const Fork fork = fork_of(hazard.first.step, hazard.second.step, trace.steps);
+  // An access in a callee is shown by the statement that leads to it.
+  const auto shown = [&](const Access& access, int branch) {
+    const bool is_here = trace.steps[access.step].function == trace.steps[fork.common].function;
+    const bool has_statement = branch >= 0 && trace.steps[branch].function == trace.steps[fork.common].function;
+    return (is_here ? access.place : trace.steps[has_statement ? branch : fork.common].stmt)->getSourceRange();
+  };
   const frontend::Parsed& parsed = context.parsed;
   report::Finding finding{
       .rule = report::Rule::warp_lockstep,
       .message = "lanes exchange data through shared memory with no synchronisation",
-      .where = parsed.locate(hazard.second.place->getSourceRange()),
+      .where = parsed.locate(shown(hazard.second, fork.second)),
       .label = formatted("lane {0} reads what lane {1} wrote", hazard.second_lane, hazard.first_lane),
       .notes = {{"written here, with no __syncwarp or __syncthreads in between",
-                 parsed.locate(hazard.first.place->getSourceRange())},
+                 parsed.locate(shown(hazard.first, fork.first))},
                 {hazard.second.place->getType().isVolatileQualified()
                      ? "from capability 7.0 the lanes of a warp need not keep in step, and volatile does not "
                        "make them"
                      : "the compiler may keep these values in registers, and from capability 7.0 the lanes "
                        "of a warp need not keep in step"}}};
   Repair repair(context);
-  for (const KernelTrace& traced : context.index.get<FullTraces>().all)
+  for (const KernelTrace& traced : context.index.get<FullTraces>().all) {
+    llvm::DenseSet<SourceLocation> repaired;
     for (const Hazard& other : traced.trace.hazards)
-      if (function_of(other, traced.trace) == function) repair.add(other, traced);
+      if (other.is_exchange) repaired.insert(function_of(other, traced.trace));
+    if (!repaired.contains(function)) continue;
+    for (const Hazard& other : traced.trace.hazards) {
+      const SourceLocation owner = function_of(other, traced.trace);
+      if (owner == function) repair.add(other, traced);
+      if (!repaired.contains(owner)) repair.assume_reads_first();
+    }
+  }
   if (repair.needs_barrier)
     finding.notes.push_back({"other warps take part too, so this needs __syncthreads"});
   if (!context.platform.toolkit || context.platform.toolkit->major >= 9)
@@ -189,8 +215,8 @@ Findings check(const Context& context) {
   llvm::DenseSet<SourceLocation> reported;
   for (const KernelTrace& traced : context.index.get<QuickTraces>().all)
     for (const Hazard& hazard : traced.trace.hazards)
-      if (const SourceLocation function = function_of(hazard, traced.trace); reported.insert(function).second)
-        findings.push_back(finding_for(hazard, function, context));
+      if (reported.insert(function_of(hazard, traced.trace)).second)
+        findings.push_back(finding_for(hazard, traced.trace, context));
   return findings;
 }
 

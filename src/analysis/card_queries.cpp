@@ -24,7 +24,9 @@ struct Test {
 };
 
 llvm::StringRef named_by(const Stmt& stmt) {
-  const NamedDecl* decl = isa<DeclRefExpr>(stmt) ? cast<DeclRefExpr>(stmt).getDecl() : isa<MemberExpr>(stmt) ? cast<MemberExpr>(stmt).getMemberDecl() : nullptr;
+  const NamedDecl* decl = isa<DeclRefExpr>(stmt)  ? cast<DeclRefExpr>(stmt).getDecl()
+                          : isa<MemberExpr>(stmt) ? cast<MemberExpr>(stmt).getMemberDecl()
+                                                  : nullptr;
   return decl && decl->getIdentifier() ? decl->getName() : "";
 }
 
@@ -36,7 +38,8 @@ const Body* body_around(const VarDecl& variable, const UnitIndex& unit) {
 // An assignment, or the call that is given the variable's address.
 const Stmt* writer_of(const Expr& write, const Body& body) {
   const Stmt* writer = &write;
-  while (isa<DeclRefExpr, UnaryOperator, CastExpr>(writer) && isa_and_nonnull<Expr>(body.parent(*writer))) writer = body.parent(*writer);
+  while (isa<DeclRefExpr, UnaryOperator, CastExpr>(writer) && isa_and_nonnull<Expr>(body.parent(*writer)))
+    writer = body.parent(*writer);
   return writer;
 }
 
@@ -48,7 +51,9 @@ std::optional<int64_t> answer_of_card(const Expr& expr, int capability, const Un
     if (field && field->getParent()->getName() == "cudaDeviceProp") asked = field->getName();
   } else if (const VarDecl* variable = isa<DeclRefExpr>(expr) ? variable_of(expr) : nullptr) {
     const Body* body = body_around(*variable, unit);
-    const auto* call = body && body->uses(*variable).writes.size() == 1 ? dyn_cast<CallExpr>(writer_of(*body->uses(*variable).writes[0], *body)) : nullptr;
+    const auto* call = body && body->uses(*variable).writes.size() == 1
+                           ? dyn_cast<CallExpr>(writer_of(*body->uses(*variable).writes[0], *body))
+                           : nullptr;
     if (call && call->getNumArgs() == 3 && library_callee(*call, unit.parsed()) == "cudaDeviceGetAttribute")
       asked = named_by(*call->getArg(1)->IgnoreParenImpCasts());
   }
@@ -59,7 +64,8 @@ std::optional<int64_t> answer_of_card(const Expr& expr, int capability, const Un
       .Cases({"minor", "cudaDevAttrComputeCapabilityMinor"}, capability % 10)
       .Cases({"sharedMemPerBlock", "cudaDevAttrMaxSharedMemoryPerBlock"}, limits->shared_per_block)
       .Cases({"sharedMemPerBlockOptin", "cudaDevAttrMaxSharedMemoryPerBlockOptin"}, limits->shared_opt_in)
-      .Cases({"sharedMemPerMultiprocessor", "cudaDevAttrMaxSharedMemoryPerMultiprocessor"}, limits->shared_per_multiprocessor)
+      .Cases({"sharedMemPerMultiprocessor", "cudaDevAttrMaxSharedMemoryPerMultiprocessor"},
+             limits->shared_per_multiprocessor)
       .Cases({"maxThreadsPerBlock", "cudaDevAttrMaxThreadsPerBlock"}, limits->threads_per_block)
       .Default(std::nullopt);
 }
@@ -68,7 +74,9 @@ bool leaves(const Stmt* code, bool by_jump) {
   return contains(code, [&](const Stmt& stmt) {
     const auto* call = dyn_cast<CallExpr>(&stmt);
     return isa<CXXThrowExpr>(stmt) || (by_jump && isa<ReturnStmt, GotoStmt, BreakStmt, ContinueStmt>(stmt)) ||
-           (call && call->getDirectCallee() && (call->getDirectCallee()->isNoReturn() || named_by(*call->getCallee()->IgnoreParenImpCasts()).contains("Fail")));
+           (call && call->getDirectCallee() &&
+            (call->getDirectCallee()->isNoReturn() ||
+             named_by(*call->getCallee()->IgnoreParenImpCasts()).contains("Fail")));
   });
 }
 
@@ -81,14 +89,16 @@ struct Choice {
 
 Choice choice_of(const Stmt& stmt) {
   if (const auto* test = dyn_cast<IfStmt>(&stmt)) return {test->getCond(), test->getThen(), test->getElse()};
-  if (const auto* test = dyn_cast<ConditionalOperator>(&stmt)) return {test->getCond(), test->getTrueExpr(), test->getFalseExpr()};
+  if (const auto* test = dyn_cast<ConditionalOperator>(&stmt))
+    return {test->getCond(), test->getTrueExpr(), test->getFalseExpr()};
   return {};
 }
 
 // Early exits and assertions, also those in a function that is called to make them.
 void add_exits(const Stmt* earlier, bool is_callee, std::vector<Test>& tests) {
   walk(earlier, [&](const Stmt& stmt) {
-    if (const auto [condition, then, otherwise] = choice_of(stmt); condition && leaves(then, !is_callee) != leaves(otherwise, !is_callee))
+    if (const auto [condition, then, otherwise] = choice_of(stmt);
+        condition && leaves(then, !is_callee) != leaves(otherwise, !is_callee))
       tests.push_back({condition, !leaves(then, !is_callee), false});
     if (const auto* call = dyn_cast<CallExpr>(&stmt); call && !is_callee && call->getDirectCallee())
       add_exits(call->getDirectCallee()->getBody(), /*is_callee=*/true, tests);
@@ -101,7 +111,8 @@ class Reach {
   Reach(const Launch& launch, const UnitIndex& unit) : unit_(unit) {
     for (const Expr* size : {launch.grid_expr, launch.block_expr, launch.shared_expr})
       walk(size, [&](const Stmt& part) {
-        if (isa<DeclRefExpr>(part) && isa<VarDecl>(cast<DeclRefExpr>(part).getDecl())) sizes_.insert(cast<DeclRefExpr>(part).getDecl());
+        if (isa<DeclRefExpr>(part) && isa<VarDecl>(cast<DeclRefExpr>(part).getDecl()))
+          sizes_.insert(cast<DeclRefExpr>(part).getDecl());
         return true;
       });
   }
@@ -111,17 +122,24 @@ class Reach {
     const Body& body = unit_.body(*site.function);
     std::vector<Test> tests;
     for (const Stmt* inner = site.stmt; const Stmt* outer = body.parent(*inner); inner = outer) {
-      if (const Choice choice = choice_of(*outer); choice.condition && (inner == choice.then || inner == choice.otherwise))
+      if (const Choice choice = choice_of(*outer);
+          choice.condition && (inner == choice.then || inner == choice.otherwise))
         tests.push_back({choice.condition, inner == choice.then, true});
-      if (const auto* choice = dyn_cast<SwitchStmt>(outer); choice && depends_on(*choice->getCond(), unit_, names_card_property)) return {};
-      if (const auto* block = dyn_cast<CompoundStmt>(outer); block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
-        for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner))) add_exits(earlier, /*is_callee=*/false, tests);
+      if (const auto* choice = dyn_cast<SwitchStmt>(outer);
+          choice && depends_on(*choice->getCond(), unit_, names_card_property))
+        return {};
+      if (const auto* block = dyn_cast<CompoundStmt>(outer);
+          block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
+        for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner)))
+          add_exits(earlier, /*is_callee=*/false, tests);
     }
     TargetSet cards = TargetSet::all();
     for (const Test& test : llvm::make_filter_range(tests, [&](const Test& each) { return matters(each); }))
       for (const catalog::Target target : cards.list()) {
         for (size_t each = 0; each < count; ++each)
-          evaluators[each].assumed = [this, target](const Expr& expr) { return answer_of_card(expr, target.capability, unit_); };
+          evaluators[each].assumed = [this, target](const Expr& expr) {
+            return answer_of_card(expr, target.capability, unit_);
+          };
         const auto value = evaluators[index].value_of(test.condition);
         if (!value || (*value != 0) != test.side) cards = cards - TargetSet(target);
       }
@@ -136,24 +154,33 @@ class Reach {
     if (const auto [known, is_new] = entered_.try_emplace(&function); !is_new) return known->second;
     TargetSet cards;
     for (const Site& caller : callers)
-      if (cards != TargetSet::all()) cards |= at(caller, PathEvaluators(caller, unit_), 0, 1) & into(*caller.function);
+      if (cards != TargetSet::all())
+        cards |= at(caller, PathEvaluators(caller, unit_), 0, 1) & into(*caller.function);
     return entered_[&function] = cards;
   }
 
  private:
   bool matters(const Test& test) const {
-    const auto is_size = [&](const Stmt& part) { return isa<DeclRefExpr>(part) && sizes_.contains(cast<DeclRefExpr>(part).getDecl()); };
-    // The status of a query says nothing about its answer. That of an opt-in does, if there is another way to go.
+    const auto is_size = [&](const Stmt& part) {
+      return isa<DeclRefExpr>(part) && sizes_.contains(cast<DeclRefExpr>(part).getDecl());
+    };
+    // The status of a query says nothing about its answer. That of an opt-in does, if there is another way to
+    // go.
     const auto is_status = [](const Stmt& part) { return named_by(part) == "cudaSuccess"; };
     if (contains(test.condition, is_status))
-      return test.encloses && depends_on(*test.condition, unit_, [](const Stmt& part) { return named_by(part) == "cudaFuncSetAttribute"; });
+      return test.encloses && depends_on(*test.condition, unit_, [](const Stmt& part) {
+               return named_by(part) == "cudaFuncSetAttribute";
+             });
     const auto* comparison = dyn_cast<BinaryOperator>(test.condition->IgnoreParenImpCasts());
-    return depends_on(*test.condition, unit_, names_card_property) || (!(comparison && comparison->isEqualityOp()) && contains(test.condition, is_size) && !is_emptiness_test(comparison));
+    return depends_on(*test.condition, unit_, names_card_property) ||
+           (!(comparison && comparison->isEqualityOp()) && contains(test.condition, is_size) &&
+            !is_emptiness_test(comparison));
   }
 
   // `n > 0`
   static bool is_emptiness_test(const BinaryOperator* comparison) {
-    const auto* bound = comparison ? dyn_cast<IntegerLiteral>(comparison->getRHS()->IgnoreParenImpCasts()) : nullptr;
+    const auto* bound =
+        comparison ? dyn_cast<IntegerLiteral>(comparison->getRHS()->IgnoreParenImpCasts()) : nullptr;
     return bound && bound->getValue().ule(1);
   }
 
@@ -166,8 +193,10 @@ class Reach {
 
 bool names_card_property(const Stmt& stmt) {
   static const llvm::Regex names(
-      "(^|_)(major|minor|cc|sm|arch|smpbo?)($|_|[0-9])|^(major|minor)|(major|minor)$|capabilit|(cuda|gpu|device|sm)_?arch|(sm|ptx|compute)_?version|"
-      "is_?(sm[0-9]|volta|turing|ampere|ada|hopper|blackwell)|cudaDevAttr|occupancy|multi_?processor|(shared|smem).*(per_?block|limit|opt_?in)|"
+      "(^|_)(major|minor|cc|sm|arch|smpbo?)($|_|[0-9])|^(major|minor)|(major|minor)$|capabilit|(cuda|gpu|"
+      "device|sm)_?arch|(sm|ptx|compute)_?version|"
+      "is_?(sm[0-9]|volta|turing|ampere|ada|hopper|blackwell)|cudaDevAttr|occupancy|multi_?processor|(shared|"
+      "smem).*(per_?block|limit|opt_?in)|"
       "max_?(dynamic_?)?(shared|smem)_?(mem|memory|size|bytes)?$|max(ThreadsPerBlock|ThreadsDim|GridSize)",
       llvm::Regex::IgnoreCase);
   const llvm::StringRef name = named_by(stmt);
@@ -178,8 +207,11 @@ bool depends_on(const Expr& expr, const UnitIndex& unit, llvm::function_ref<bool
   llvm::SetVector<const Stmt*> sources;
   sources.insert(&expr);
   const auto visit = [&](const Stmt& part) {
-    const Decl* decl = isa<DeclRefExpr>(part) ? cast<DeclRefExpr>(part).getDecl() : isa<MemberExpr>(part) ? cast<MemberExpr>(part).getMemberDecl() : nullptr;
-    if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl); function && unit.parsed().in_project(function->getLocation()))
+    const Decl* decl = isa<DeclRefExpr>(part)  ? cast<DeclRefExpr>(part).getDecl()
+                       : isa<MemberExpr>(part) ? cast<MemberExpr>(part).getMemberDecl()
+                                               : nullptr;
+    if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
+        function && unit.parsed().in_project(function->getLocation()))
       sources.insert(function->getBody());
     if (const auto* variable = dyn_cast_or_null<VarDecl>(decl)) {
       sources.insert(variable->getAnyInitializer());
@@ -197,7 +229,8 @@ TargetSet cards_reaching(const Launch& launch, const UnitIndex& unit) {
   Reach reach(launch, unit);
   const PathEvaluators evaluators(launch.path, unit);
   TargetSet cards = reach.into(*launch.path.back().function);
-  for (const auto& [index, site] : llvm::enumerate(launch.path)) cards &= reach.at(site, evaluators, index, launch.path.size());
+  for (const auto& [index, site] : llvm::enumerate(launch.path))
+    cards &= reach.at(site, evaluators, index, launch.path.size());
   return cards;
 }
 

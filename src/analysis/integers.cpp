@@ -179,6 +179,9 @@ IntegerEvaluator::Value IntegerEvaluator::evaluate(const Expr* expr, Path member
   if (!expr || expr->containsErrors() || depth_ > kMostDepth || (is_for_host_ && --fuel_ < 0))
     return std::nullopt;
   const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  // The built-in headers declare the launch functions with `...`, so a number is not converted to dim3.
+  if (member.size() == 1 && expr->getType()->isIntegerType())
+    return member[0] == "x" ? evaluate(expr) : APSInt::get(1);
   if (!member.empty()) return fold_member(*expr->IgnoreParenCasts()->IgnoreImplicit(), member);
   const Value value = is_integer_or_pointer(expr->getType()) ? fold(*expr->IgnoreParens()) : std::nullopt;
   return value ? Value(converted(*value, expr->getType(), unit_.parsed().ast)) : std::nullopt;

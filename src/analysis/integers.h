@@ -5,11 +5,11 @@
 
 #include <llvm/ADT/APSInt.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 
 #include "analysis/body.h"
-#include <functional>
 
 namespace kernfit::analysis {
 

@@ -152,7 +152,10 @@ PathEvaluators::PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit)
   for (size_t index = path.size(); index-- > 0;) {
     IntegerEvaluator* caller = index + 1 < path.size() ? by_site_[index + 1] : nullptr;
     const auto* call = caller ? dyn_cast<CallExpr>(path[index + 1].stmt) : nullptr;
-    by_site_[index] = caller && !call ? caller : &storage_.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
+    by_site_[index] =
+        caller && !call
+            ? caller
+            : &storage_.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
   }
 }
 

@@ -1,9 +1,10 @@
 // The launches in a translation unit's host code, with their sizes where the code shows them.
 #pragma once
 
+#include <deque>
+
 #include "analysis/integers.h"
 #include "catalog/limits.h"
-#include <deque>
 
 namespace kernfit::analysis {
 
@@ -60,7 +61,8 @@ class Launches {
   llvm::DenseSet<const clang::Decl*> handed_on_;
 };
 
-// An evaluator for each site of a path, which takes its parameters from the next. A lambda shares that of its function.
+// An evaluator for each site of a path, which takes its parameters from the next. A lambda shares that of its
+// function.
 class PathEvaluators {
  public:
   PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit);

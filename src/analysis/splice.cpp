@@ -164,7 +164,8 @@ std::optional<Splices> surround(const Stmt& stmt, const Stmt& owner, llvm::Array
   Splices splices;
   // A #pragma is often not indented.
   const auto* marked = dyn_cast<AttributedStmt>(&stmt);
-  const std::string gap_behind = marked ? insert_before(*marked->getSubStmt(), {""}, parsed).value_or(*separator).text : gap;
+  const std::string gap_behind =
+      marked ? insert_before(*marked->getSubStmt(), {""}, parsed).value_or(*separator).text : gap;
   std::string behind = after.empty() ? "" : gap_behind + llvm::join(after, gap_behind);
   if (!isa<CompoundStmt>(owner)) {
     const auto head = Lexer::findPreviousToken(sources.getComposedLoc(start.file, start.begin), sources,

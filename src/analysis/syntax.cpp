@@ -73,8 +73,10 @@ const Expr* shuffled_by(const Stmt& stmt, const frontend::Parsed& parsed) {
 
 std::pair<const Expr*, const Expr*> sides_of(const Stmt& stmt) {
   const Expr* expr = isa<Expr>(stmt) ? cast<Expr>(stmt).IgnoreImplicit() : nullptr;
-  if (const auto* binary = dyn_cast_or_null<BinaryOperator>(expr); binary && binary->isAssignmentOp()) return {binary->getLHS(), binary->getRHS()};
-  if (const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(expr); call && call->isAssignmentOp()) return {call->getArg(0), call->getArg(1)};
+  if (const auto* binary = dyn_cast_or_null<BinaryOperator>(expr); binary && binary->isAssignmentOp())
+    return {binary->getLHS(), binary->getRHS()};
+  if (const auto* call = dyn_cast_or_null<CXXOperatorCallExpr>(expr); call && call->isAssignmentOp())
+    return {call->getArg(0), call->getArg(1)};
   return {};
 }
 

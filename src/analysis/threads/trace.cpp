@@ -202,7 +202,8 @@ class Tracer {
       if (guard.varies == by_lane && (!guard.is_certain || guard.is_jump)) convergence.lanes = 0;
     }
     for (size_t warp = 0; warp < request_.warps.size(); ++warp)
-      if (const uint32_t lanes = lanes_of(state_.active, warp)) convergence.lanes = convergence.lanes.value_or(lanes) == lanes ? lanes : 0;
+      if (const uint32_t lanes = lanes_of(state_.active, warp))
+        convergence.lanes = convergence.lanes.value_or(lanes) == lanes ? lanes : 0;
   }
 
   // Statements

@@ -61,7 +61,7 @@ struct Hazard {
 
 // Who runs a statement, over all its executions. Threads that have left the kernel do not count.
 struct Convergence {
-  bool splits_warp = false;   // of an `if`: lanes of one warp may take different sides
+  bool splits_warp = false;  // of an `if`: lanes of one warp may take different sides
   // The lanes, if they are known and the same in every warp that comes here; otherwise 0.
   std::optional<uint32_t> lanes;
   bool is_irregular = false;  // lanes may be missing for another reason than such an `if` of its own function

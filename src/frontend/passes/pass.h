@@ -40,7 +40,8 @@ struct PassFacts {
   size_t project_bytes = 0;
   std::vector<clang::SourceRange> target_guards;
   std::vector<clang::SourceRange> device_guards;  // those too that hold on every target, but not on the host
-  // Those of the target guards that put the host with the old targets, or never ask whether there is a target.
+  // Those of the target guards that put the host with the old targets, or never ask whether there is a
+  // target.
   std::vector<clang::SourceRange> guards_that_forget_the_host;
   // Guards that nvcc may take the other way. Some ask a library, which answers for another target or toolkit
   // than those of the pass. Some ask for a macro that a missing header may define, or that only the prelude

@@ -23,10 +23,12 @@ bool may_vary(llvm::StringRef name) {
 bool provides_for_host(llvm::StringRef condition, catalog::TargetSet holds) {
   std::string on_host;
   for (const llvm::StringRef word : llvm::split(condition, ' '))
-    if (word != "defined") on_host += word.starts_with("__CUDA_ARCH") || word.starts_with("_NV_TARGET") ? "0 " : word.str() + " ";
+    if (word != "defined")
+      on_host += word.starts_with("__CUDA_ARCH") || word.starts_with("_NV_TARGET") ? "0 " : word.str() + " ";
   const auto host = catalog::targets_where(on_host);
   return !condition.contains("__CUDA_ARCH__") || !host ||
-         (condition.contains("defined") && host->empty() != holds.contains(catalog::TargetSet::all().list().back()));
+         (condition.contains("defined") &&
+          host->empty() != holds.contains(catalog::TargetSet::all().list().back()));
 }
 
 class ConditionWatcher : public clang::PPCallbacks {
@@ -198,7 +200,8 @@ class ConditionWatcher : public clang::PPCallbacks {
 
   // An #elif or a nested #if after `#ifndef __CUDA_ARCH__`, or the like, is not read by the host.
   bool is_in_device_guard(SourceLocation opening) const {
-    return llvm::any_of(open_device_guards_, [&](SourceLocation guard) { return !open_target_guards_.contains(guard); }) ||
+    return llvm::any_of(open_device_guards_,
+                        [&](SourceLocation guard) { return !open_target_guards_.contains(guard); }) ||
            follows_device_test_.contains(opening);
   }
 
@@ -208,14 +211,16 @@ class ConditionWatcher : public clang::PPCallbacks {
     if (asks_missing || (condition.asks_library && !condition.asks_target))
       open_doubtful_guards_.insert(opening);
     if (!condition.asks_target) return;
-    if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening)) follows_device_test_.insert(opening);
+    if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening))
+      follows_device_test_.insert(opening);
     for (const bool calls_give : {false, true}) {
       const auto holds =
           catalog::targets_where(condition.text, calls_give).value_or(catalog::TargetSet(pass_));
       facts_.split(holds, pass_);
       if (holds.empty() || holds == catalog::TargetSet::all()) continue;
       open_target_guards_.insert(opening);
-      if (!provides_for_host(condition.text, holds) && !is_in_device_guard(opening)) open_forgetful_guards_.insert(opening);
+      if (!provides_for_host(condition.text, holds) && !is_in_device_guard(opening))
+        open_forgetful_guards_.insert(opening);
     }
   }
 

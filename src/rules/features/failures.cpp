@@ -77,7 +77,8 @@ std::vector<Failure> failures(const AllPasses& passes, Kind kind) {
     if (std::get<Kind>(key) != kind) continue;
     const TargetSet fails_on = failing_targets(kind, obstacle);
     Feature feature = obstacle.use.feature;
-    if (kind == Kind::refusal || kind == Kind::empty_kernel) feature.targets = passes.facts.parsed - obstacle.fails_on;
+    if (kind == Kind::refusal || kind == Kind::empty_kernel)
+      feature.targets = passes.facts.parsed - obstacle.fails_on;
     const TargetSet built = fails_on & demands.built;
     const TargetSet shown = blamed(kind, feature, fails_on, demands, passes.platform);
     if (shown.empty()) continue;

@@ -45,8 +45,9 @@ void FeatureFacts::add(const Context& context, const frontend::PassFacts& facts)
     add_obstacle(Kind::refusal, {{refusal.message}, refusal.where});
   if (facts.alike != TargetSet::all() && context.parsed.problems.empty())
     for (const KernelWork& kernel : kernel_work(context))
-      add_obstacle(Kind::empty_kernel, {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where}).spared |=
-          TargetSet::all() - kernel.launched_on;
+      add_obstacle(Kind::empty_kernel,
+                   {{kernel.name, kernel.empty ? TargetSet() : TargetSet::all()}, kernel.where})
+          .spared |= TargetSet::all() - kernel.launched_on;
   for (Excess& excess : find_excesses(context)) {
     const auto key = std::tuple(excess.finding.where, excess.finding.message, excess.works_on.list());
     excesses.try_emplace(key, std::move(excess)).first->second.seen_on |= alike;
@@ -73,7 +74,8 @@ Support FeatureFacts::support() const {
   for (const auto& [key, obstacle] : obstacles)
     support.targets = support.targets - failing_targets(std::get<Kind>(key), obstacle);
   for (const Excess& excess : llvm::make_second_range(excesses))
-    if (excess.stage != Excess::Stage::tuning) support.targets = support.targets - (excess.seen_on - excess.works_on);
+    if (excess.stage != Excess::Stage::tuning)
+      support.targets = support.targets - (excess.seen_on - excess.works_on);
   std::optional<Target> below;
   for (const Target target : TargetSet::all().list())
     if (support.targets.empty() || target < support.targets.lowest()) below = target;
@@ -83,7 +85,8 @@ Support FeatureFacts::support() const {
       break;
     }
   for (const Excess& excess : llvm::make_second_range(excesses))
-    if (below && !support.floor.line && excess.stage != Excess::Stage::tuning && (excess.seen_on - excess.works_on).contains(*below))
+    if (below && !support.floor.line && excess.stage != Excess::Stage::tuning &&
+        (excess.seen_on - excess.works_on).contains(*below))
       support.floor = excess.finding.where;
   return support;
 }

@@ -47,7 +47,7 @@ struct FeatureFacts {
   std::vector<ApiUse> missing_apis;
   std::map<report::Location, report::Fix> fixes;  // for the findings at these places
   std::map<std::tuple<report::Location, std::string, std::vector<catalog::Target>>, Excess> excesses;
-  size_t code_size = 0;                           // the largest FeatureUses::code_size
+  size_t code_size = 0;  // the largest FeatureUses::code_size
 
   // Takes in the parse that stands for `facts.alike`.
   void add(const Context& context, const frontend::PassFacts& facts);

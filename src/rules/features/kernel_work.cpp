@@ -3,9 +3,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 
+#include "analysis/card_queries.h"
 #include "analysis/live_code.h"
 #include "rules/uses_analysis.h"
-#include "analysis/card_queries.h"
 
 namespace kernfit::rules {
 namespace {

@@ -23,8 +23,10 @@ Target pass_for(int capability, TargetSet built) {
 // The plain targets of the toolkit, leaving out those for which the catalog has no limits.
 TargetSet usual_targets(const catalog::Platform& platform) {
   TargetSet targets;
-  for (const Target target : catalog::targets_of(platform.toolkit.value_or(catalog::all_toolkits().back().version)))
-    if (target.suffix == catalog::Suffix::none && catalog::limits_of(target.capability)) targets.insert(target);
+  for (const Target target :
+       catalog::targets_of(platform.toolkit.value_or(catalog::all_toolkits().back().version)))
+    if (target.suffix == catalog::Suffix::none && catalog::limits_of(target.capability))
+      targets.insert(target);
   return targets;
 }
 
@@ -40,13 +42,15 @@ std::optional<report::Finding> judge(const Excess& excess, const AllPasses& pass
         catalog::limits_of(*gpu.capability) && !excess.works_on.contains({*gpu.capability}))
       finding.cards.push_back(gpu.name);
   }
-  const bool fails_everywhere = (usual_targets(passes.platform) & excess.works_on).empty() && (built & excess.works_on).empty();
+  const bool fails_everywhere =
+      (usual_targets(passes.platform) & excess.works_on).empty() && (built & excess.works_on).empty();
   finding.targets = (fails_on & built).list();
   if (fails_everywhere && !(fails_on & (built.empty() ? usual_targets(passes.platform) : built)).empty()) {
     finding.cards.clear();
   } else if (!finding.cards.empty()) {
     finding.message += ", too much for " + base::join_words(finding.cards);
-  } else if (excess.stage == Excess::Stage::launch && (has_cards || passes.unit.targets.origin == flags::TargetOrigin::nvcc_default)) {
+  } else if (excess.stage == Excess::Stage::launch &&
+             (has_cards || passes.unit.targets.origin == flags::TargetOrigin::nvcc_default)) {
     return std::nullopt;
   } else if (!finding.targets.empty()) {
     finding.message += ", too much for " + to_string(fails_on & built);
@@ -60,13 +64,17 @@ std::optional<report::Finding> judge(const Excess& excess, const AllPasses& pass
 
 }  // namespace
 
-std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding, TargetSet works_on, const Context& context) {
+std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding, TargetSet works_on,
+                                const Context& context) {
   if (works_on == TargetSet::all()) return std::nullopt;
   works_on |= TargetSet::all() - cards_reaching(launch, context.index);
   if (works_on == TargetSet::all()) return std::nullopt;
   for (const analysis::Site& caller : llvm::drop_begin(launch.path))
-    if (llvm::isa<clang::CallExpr>(caller.stmt)) finding.notes.push_back({"with the arguments of this call", context.parsed.locate(caller.stmt->getSourceRange())});
-  if (const clang::SourceLocation at = launch.path.back().function->getPointOfInstantiation(); context.parsed.in_project(at))
+    if (llvm::isa<clang::CallExpr>(caller.stmt))
+      finding.notes.push_back(
+          {"with the arguments of this call", context.parsed.locate(caller.stmt->getSourceRange())});
+  if (const clang::SourceLocation at = launch.path.back().function->getPointOfInstantiation();
+      context.parsed.in_project(at))
     finding.notes.push_back({"instantiated here", context.parsed.locate(at)});
   return Excess{std::move(finding), works_on};
 }

@@ -26,10 +26,13 @@ struct Excess {
   catalog::TargetSet seen_on;
 };
 
-// Something at a launch that only these targets' cards take. Nothing if the host lets no other card get there.
-std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding, catalog::TargetSet works_on, const Context& context);
+// Something at a launch that only these targets' cards take. Nothing if the host lets no other card get
+// there.
+std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding,
+                                catalog::TargetSet works_on, const Context& context);
 
-// Those of one rule that matter to the named cards, or else to the build's targets, or else to all of the toolkit's.
+// Those of one rule that matter to the named cards, or else to the build's targets, or else to all of the
+// toolkit's.
 Findings judge_excesses(const AllPasses& passes, report::Rule rule);
 
 }  // namespace kernfit::rules

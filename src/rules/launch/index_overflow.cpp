@@ -1,5 +1,5 @@
-// Three things must hold: a 32-bit product can pass its type's limit as the grid grows; the code widens it, or
-// compares it with a 64-bit size; and nothing in sight keeps it small.
+// Three things must hold: a 32-bit product can pass its type's limit as the grid grows; the code widens it,
+// or compares it with a 64-bit size; and nothing in sight keeps it small.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
@@ -23,21 +23,27 @@ constexpr int kMostDepth = 12;
 std::string built_in_name(const Stmt& stmt) {
   const auto* member = dyn_cast<MemberExpr>(&stmt);
   const VarDecl* variable = member ? variable_of(*member->getBase()) : nullptr;
-  if (!variable || variable->hasLocalStorage() || !llvm::is_contained({"blockIdx", "blockDim", "gridDim", "threadIdx"}, name_of(*member->getBase()))) return "";
+  if (!variable || variable->hasLocalStorage() ||
+      !llvm::is_contained({"blockIdx", "blockDim", "gridDim", "threadIdx"}, name_of(*member->getBase())))
+    return "";
   return (variable->getName() + "." + name_of(*member)).str();
 }
 
 // How large a value may get.
 struct Size {
   double most = 0;
-  bool grows = false;        // with the block index or the grid
-  bool has_stride = false;   // a factor is known only at run time, so the value is more than a thread's number
+  bool grows = false;       // with the block index or the grid
+  bool has_stride = false;  // a factor is known only at run time, so the value is more than a thread's number
 };
 
 class Finder {
  public:
   Finder(const Context& context, const FunctionDecl& function)
-      : context_(context), ast_(context.parsed.ast), function_(function), body_(context.index.body(function)), launches_(context.index.get<Launches>().of(function)) {
+      : context_(context),
+        ast_(context.parsed.ast),
+        function_(function),
+        body_(context.index.body(function)),
+        launches_(context.index.get<Launches>().of(function)) {
     walk(function.getBody(), [&](const Stmt& stmt) { return built_ins_.insert(built_in_name(stmt)), true; });
   }
 
@@ -49,8 +55,11 @@ class Finder {
       auto finding = judge(*product);
       if (!finding) return true;
       // The stride of a loop over the grid is one fault with its start.
-      const bool is_stride = findings.size() > first && contains(product, [](const Stmt& part) { return built_in_name(part) == "gridDim.x"; });
-      if (!is_stride || !findings.back().fix || !finding->fix) return findings.push_back(std::move(*finding)), false;
+      const bool is_stride = findings.size() > first && contains(product, [](const Stmt& part) {
+                               return built_in_name(part) == "gridDim.x";
+                             });
+      if (!is_stride || !findings.back().fix || !finding->fix)
+        return findings.push_back(std::move(*finding)), false;
       llvm::append_range(findings.back().fix->edits, finding->fix->edits);
       findings.back().notes.push_back({"so is the stride", finding->where});
       return false;
@@ -58,26 +67,33 @@ class Finder {
   }
 
  private:
-  bool has_bits(QualType type, unsigned bits) const { return type->isIntegerType() && !type->isEnumeralType() && ast_.getIntWidth(type) == bits; }
+  bool has_bits(QualType type, unsigned bits) const {
+    return type->isIntegerType() && !type->isEnumeralType() && ast_.getIntWidth(type) == bits;
+  }
 
   bool is_narrow_product(const BinaryOperator* product) const {
-    return product && (product->getOpcode() == BO_Mul || product->getOpcode() == BO_Shl) && !product->containsErrors() && has_bits(product->getType(), 32);
+    return product && (product->getOpcode() == BO_Mul || product->getOpcode() == BO_Shl) &&
+           !product->containsErrors() && has_bits(product->getType(), 32);
   }
 
   // Whether the number of blocks is a constant, capped, or taken from the card.
   bool is_capped(const Launch& launch) const {
     return launch.grid[0] || depends_on(*launch.grid_expr, context_.index, [](const Stmt& part) {
-      const auto* call = dyn_cast<CallExpr>(&part);
-      const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-      const Expr* source = sides_of(part).second;
-      return names_card_property(part) || (callee && callee->getIdentifier() && callee->getName().ends_with_insensitive("min")) || isa<ConditionalOperator>(part) ||
-             (source && !source->isValueDependent() && source->getType()->isIntegerType() && isa<IntegerLiteral, DeclRefExpr>(source->IgnoreParenImpCasts()));
-    });
+             const auto* call = dyn_cast<CallExpr>(&part);
+             const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
+             const Expr* source = sides_of(part).second;
+             return names_card_property(part) ||
+                    (callee && callee->getIdentifier() && callee->getName().ends_with_insensitive("min")) ||
+                    isa<ConditionalOperator>(part) ||
+                    (source && !source->isValueDependent() && source->getType()->isIntegerType() &&
+                     isa<IntegerLiteral, DeclRefExpr>(source->IgnoreParenImpCasts()));
+           });
   }
 
   double most_blocks() const {
     double most = 0;
-    for (const Launch* launch : launches_) most = std::max<double>(most, launch->grid[0].value_or(is_capped(*launch) ? 65535 : INT32_MAX));
+    for (const Launch* launch : launches_)
+      most = std::max<double>(most, launch->grid[0].value_or(is_capped(*launch) ? 65535 : INT32_MAX));
     // A loop over the grid is written so that the grid can be small.
     return !launches_.empty() ? most : built_ins_.contains("gridDim.x") ? 65535 : INT32_MAX;
   }
@@ -85,32 +101,46 @@ class Finder {
   Size size_of(const Expr& whole, int depth = 0) const {
     const Expr& expr = *whole.IgnoreParenCasts();
     if (const auto value = integer_value(expr, body_)) return {std::abs(static_cast<double>(*value))};
-    if (const std::string name = built_in_name(expr); name.starts_with("blockIdx") || name.starts_with("gridDim"))
+    if (const std::string name = built_in_name(expr);
+        name.starts_with("blockIdx") || name.starts_with("gridDim"))
       return {name.ends_with("x") ? most_blocks() : 65535, true};
     if (!built_in_name(expr).empty()) return {1024};
     const VarDecl* variable = variable_of(expr);
-    if (variable && variable->hasInit() && !isa<ParmVarDecl>(variable) && body_.owns(*variable) && depth < kMostDepth) return size_of(*variable->getInit(), depth + 2);
+    if (variable && variable->hasInit() && !isa<ParmVarDecl>(variable) && body_.owns(*variable) &&
+        depth < kMostDepth)
+      return size_of(*variable->getInit(), depth + 2);
     const auto* binary = depth < kMostDepth ? dyn_cast<BinaryOperator>(&expr) : nullptr;
     if (!binary || !(binary->isAdditiveOp() || is_narrow_product(binary))) return {INT32_MAX, false, true};
     const Size left = size_of(*binary->getLHS(), depth + 1);
     const Size right = size_of(*binary->getRHS(), depth + 1);
-    if (binary->getOpcode() == BO_Shl) return {left.most * std::exp2(std::min(right.most, 32.0)), left.grows && !right.has_stride, left.has_stride};
-    if (binary->getOpcode() == BO_Mul) return {left.most * right.most, left.grows || right.grows, left.has_stride || right.has_stride};
-    return left.grows == right.grows ? Size{left.most + right.most, left.grows, left.has_stride || right.has_stride} : left.grows ? left : right;
+    if (binary->getOpcode() == BO_Shl)
+      return {left.most * std::exp2(std::min(right.most, 32.0)), left.grows && !right.has_stride,
+              left.has_stride};
+    if (binary->getOpcode() == BO_Mul)
+      return {left.most * right.most, left.grows || right.grows, left.has_stride || right.has_stride};
+    return left.grows == right.grows
+               ? Size{left.most + right.most, left.grows, left.has_stride || right.has_stride}
+           : left.grows ? left
+                        : right;
   }
 
   // A size that is 64 bits from its origin, and not a constant or a widened `int`.
   bool is_wide_size(const Expr& whole) const {
     const Expr& size = *whole.IgnoreParenImpCasts();
     if (!has_bits(size.getType(), 64) || integer_value(size, body_)) return false;
-    if (const auto* binary = dyn_cast<BinaryOperator>(&size)) return is_wide_size(*binary->getLHS()) || is_wide_size(*binary->getRHS()) || isa<ExplicitCastExpr>(binary->getLHS()->IgnoreParenImpCasts());
+    if (const auto* binary = dyn_cast<BinaryOperator>(&size))
+      return is_wide_size(*binary->getLHS()) || is_wide_size(*binary->getRHS()) ||
+             isa<ExplicitCastExpr>(binary->getLHS()->IgnoreParenImpCasts());
     const VarDecl* variable = variable_of(size);
-    if (const Expr* value = variable ? body_.only_value(*variable) : nullptr) return body_.precedes(*value, size) && is_wide_size(*value);
+    if (const Expr* value = variable ? body_.only_value(*variable) : nullptr)
+      return body_.precedes(*value, size) && is_wide_size(*value);
     const auto* parameter = dyn_cast_or_null<ParmVarDecl>(variable);
     return !parameter || launches_.empty() || llvm::any_of(launches_, [&](const Launch* launch) {
       const unsigned index = parameter->getFunctionScopeIndex();
-      if (const auto known = launch->arguments.find(parameter); known != launch->arguments.end()) return known->second > INT32_MAX;
-      return launch->kernel_expr != launch->call->getCallee() || index >= launch->call->getNumArgs() || has_bits(launch->call->getArg(index)->IgnoreParenImpCasts()->getType(), 64);
+      if (const auto known = launch->arguments.find(parameter); known != launch->arguments.end())
+        return known->second > INT32_MAX;
+      return launch->kernel_expr != launch->call->getCallee() || index >= launch->call->getNumArgs() ||
+             has_bits(launch->call->getArg(index)->IgnoreParenImpCasts()->getType(), 64);
     });
   }
 
@@ -119,7 +149,10 @@ class Finder {
     const Expr* sum = &term;
     while (const auto* outer = dyn_cast_or_null<Expr>(body_.parent(*sum))) {
       const auto* binary = dyn_cast<BinaryOperator>(outer);
-      if (!outer->getType()->isIntegerType() || !(isa<ParenExpr, CastExpr>(outer) || (binary && (binary->isAdditiveOp() || binary->getOpcode() == BO_Mul)))) break;
+      if (!outer->getType()->isIntegerType() ||
+          !(isa<ParenExpr, CastExpr>(outer) ||
+            (binary && (binary->isAdditiveOp() || binary->getOpcode() == BO_Mul))))
+        break;
       subtracts |= binary && binary->getOpcode() == BO_Sub;
       sum = outer;
     }
@@ -137,9 +170,12 @@ class Finder {
     const Expr& sum = sum_around(value, subtracts);
     const Stmt* user = body_.parent(sum);
     const auto* binary = dyn_cast_or_null<BinaryOperator>(user);
-    purpose.is_offset |= isa_and_nonnull<ArraySubscriptExpr>(user) || (binary && binary->getType()->isPointerType());
+    purpose.is_offset |=
+        isa_and_nonnull<ArraySubscriptExpr>(user) || (binary && binary->getType()->isPointerType());
     if (binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum)
-      if (const VarDecl* counter = variable_of(*binary->getLHS()); counter && counter != variable_of(value) && has_bits(counter->getType(), 64) && followed_.insert(counter).second)
+      if (const VarDecl* counter = variable_of(*binary->getLHS()); counter && counter != variable_of(value) &&
+                                                                   has_bits(counter->getType(), 64) &&
+                                                                   followed_.insert(counter).second)
         for (const DeclRefExpr* use : body_.uses(*counter).reads) add_use(*use, purpose);
     if (!binary || !binary->isRelationalOp()) return;
     const Expr& other = *(binary->getLHS() == &sum ? binary->getRHS() : binary->getLHS());
@@ -153,12 +189,15 @@ class Finder {
     bool subtracts = false;
     const Expr& sum = sum_around(product, subtracts);
     const VarDecl* variable = body_.initialised_by(sum);
-    if (const auto* assignment = dyn_cast_or_null<BinaryOperator>(body_.parent(sum)); assignment && assignment->getOpcode() == BO_Assign)
+    if (const auto* assignment = dyn_cast_or_null<BinaryOperator>(body_.parent(sum));
+        assignment && assignment->getOpcode() == BO_Assign)
       variable = variable_of(*assignment->getLHS());
     const bool is_wide = has_bits(sum.getType(), 64);
     if (!is_wide && !variable) return std::nullopt;
     const Size size = size_of(product);
-    if (!size.grows || size.most <= (is_wide && product.getType()->isUnsignedIntegerType() ? UINT32_MAX : INT32_MAX)) return std::nullopt;
+    if (!size.grows ||
+        size.most <= (is_wide && product.getType()->isUnsignedIntegerType() ? UINT32_MAX : INT32_MAX))
+      return std::nullopt;
 
     Purpose purpose;
     followed_.clear();
@@ -169,15 +208,25 @@ class Finder {
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = !size.has_stride && built_ins_.contains("blockIdx.y");
     const bool is_wide_offset = is_wide && purpose.is_offset && (size.has_stride || scales_directly(product));
-    if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size) || !(purpose.wide_size || is_wide_offset)) return std::nullopt;
+    if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size) ||
+        !(purpose.wide_size || is_wide_offset))
+      return std::nullopt;
 
     const frontend::Parsed& parsed = context_.parsed;
-    report::Finding finding{.rule = report::Rule::index_overflow,
-                            .message = is_wide ? "this product is computed in 32 bits, and widened only after it has wrapped" : "this index has 32 bits, and is compared with a 64-bit size",
-                            .where = parsed.locate(product.getSourceRange()),
-                            .label = is_wide && product.getType()->isUnsignedIntegerType() ? "wraps at 2^32" : "overflows at 2^31"};
-    if (purpose.wide_size) finding.notes.push_back({"this size has 64 bits", parsed.locate(purpose.wide_size->getSourceRange())});
-    finding.fix = widening(product, is_wide ? nullptr : variable, is_wide && variable ? variable->getType() : is_wide ? sum.getType() : purpose.wide_size->getType(), subtracts);
+    report::Finding finding{
+        .rule = report::Rule::index_overflow,
+        .message = is_wide ? "this product is computed in 32 bits, and widened only after it has wrapped"
+                           : "this index has 32 bits, and is compared with a 64-bit size",
+        .where = parsed.locate(product.getSourceRange()),
+        .label =
+            is_wide && product.getType()->isUnsignedIntegerType() ? "wraps at 2^32" : "overflows at 2^31"};
+    if (purpose.wide_size)
+      finding.notes.push_back({"this size has 64 bits", parsed.locate(purpose.wide_size->getSourceRange())});
+    finding.fix = widening(product, is_wide ? nullptr : variable,
+                           is_wide && variable ? variable->getType()
+                           : is_wide           ? sum.getType()
+                                               : purpose.wide_size->getType(),
+                           subtracts);
     return finding;
   }
 
@@ -190,47 +239,69 @@ class Finder {
   bool can_retype(const VarDecl& variable) const {
     const Uses& uses = body_.uses(variable);
     const DeclStmt* declaration = body_.declaration(variable);
-    return declaration && declaration->isSingleDecl() && !uses.escapes && !uses.type_is_used && !body_.may_hide_uses() && llvm::all_of(uses.reads, [&](const DeclRefExpr* use) {
-      bool subtracts = false;
-      return !isa_and_nonnull<CallExpr, CXXConstructExpr, InitListExpr, AsmStmt, MaterializeTemporaryExpr>(body_.parent(sum_around(*use, subtracts)));
-    });
+    return declaration && declaration->isSingleDecl() && !uses.escapes && !uses.type_is_used &&
+           !body_.may_hide_uses() && llvm::all_of(uses.reads, [&](const DeclRefExpr* use) {
+             bool subtracts = false;
+             return !isa_and_nonnull<CallExpr, CXXConstructExpr, InitListExpr, AsmStmt,
+                                     MaterializeTemporaryExpr>(body_.parent(sum_around(*use, subtracts)));
+           });
   }
 
   // Widens the first factor of each 32-bit product that grows.
   bool widen(const Expr& whole, const std::string& type, Splices& splices) const {
     const auto* binary = dyn_cast<BinaryOperator>(whole.IgnoreParenImpCasts());
-    if (binary && has_bits(binary->getType(), 32) && (is_narrow_product(binary) || binary->getOpcode() == BO_Add)) {
-      const auto has_product = [&](const Expr* side) { return contains(side, [&](const Stmt& part) { return is_narrow_product(dyn_cast<BinaryOperator>(&part)); }); };
-      const bool right = binary->getOpcode() != BO_Shl && has_product(binary->getRHS()) && size_of(*binary->getRHS()).grows;
+    if (binary && has_bits(binary->getType(), 32) &&
+        (is_narrow_product(binary) || binary->getOpcode() == BO_Add)) {
+      const auto has_product = [&](const Expr* side) {
+        return contains(side,
+                        [&](const Stmt& part) { return is_narrow_product(dyn_cast<BinaryOperator>(&part)); });
+      };
+      const bool right =
+          binary->getOpcode() != BO_Shl && has_product(binary->getRHS()) && size_of(*binary->getRHS()).grows;
       const bool left = !right || has_product(binary->getLHS());
-      return (!left || widen(*binary->getLHS(), type, splices)) && (!right || widen(*binary->getRHS(), type, splices));
+      return (!left || widen(*binary->getLHS(), type, splices)) &&
+             (!right || widen(*binary->getRHS(), type, splices));
     }
     auto extent = extent_of(whole.getSourceRange(), context_.parsed);
     if (!extent) extent = extent_in_private_macro(whole.getSourceRange(), context_.index);
-    if (extent) splices.push_back({*extent, formatted("static_cast<{0}>({1})", type, text_of(*extent, context_.parsed))});
+    if (extent)
+      splices.push_back(
+          {*extent, formatted("static_cast<{0}>({1})", type, text_of(*extent, context_.parsed))});
     return extent.has_value();
   }
 
-  std::optional<report::Fix> widening(const BinaryOperator& product, const VarDecl* retyped, QualType wide, bool subtracts) const {
+  std::optional<report::Fix> widening(const BinaryOperator& product, const VarDecl* retyped, QualType wide,
+                                      bool subtracts) const {
     const frontend::Parsed& parsed = context_.parsed;
     // In an instance, the name of a template's parameter is gone.
-    const bool is_generic = wide->getAs<SubstTemplateTypeParmType>() || (function_.isTemplateInstantiation() && !wide->getAs<TypedefType>());
+    const bool is_generic = wide->getAs<SubstTemplateTypeParmType>() ||
+                            (function_.isTemplateInstantiation() && !wide->getAs<TypedefType>());
     const std::string spelling = wide.getUnqualifiedType().getAsString(ast_.getPrintingPolicy());
-    const bool is_usual = !is_generic && llvm::is_contained({"size_t", "int64_t", "uint64_t", "std::size_t", "std::int64_t", "ptrdiff_t"}, llvm::StringRef(spelling));
+    const bool is_usual = !is_generic && llvm::is_contained({"size_t", "int64_t", "uint64_t", "std::size_t",
+                                                             "std::int64_t", "ptrdiff_t"},
+                                                            llvm::StringRef(spelling));
     // A signed variable stays signed.
     const bool is_signed = (retyped ? retyped->getType() : wide)->isSignedIntegerType();
-    const std::string type = is_usual && is_signed == wide->isSignedIntegerType() ? spelling : is_signed ? "long long" : "size_t";
+    const std::string type = is_usual && is_signed == wide->isSignedIntegerType() ? spelling
+                             : is_signed                                          ? "long long"
+                                                                                  : "size_t";
     Splices splices;
     if (!widen(product, type, splices)) return std::nullopt;
     const auto extent = extent_of(product.getSourceRange(), parsed);
-    report::Fix fix{.safety = report::Safety::safe, .description = brief(extent ? spliced_text(*extent, splices, parsed) : splices.front().text)};
+    report::Fix fix{
+        .safety = report::Safety::safe,
+        .description = brief(extent ? spliced_text(*extent, splices, parsed) : splices.front().text)};
     if (retyped) {
       const TypeLoc written = retyped->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
       const auto place = extent_of(written.getSourceRange(), parsed);
-      if (!place || !can_retype(*retyped) || retyped->getType()->getAs<SubstTemplateTypeParmType>() || text_of(*place, parsed).contains("const")) return std::nullopt;
+      if (!place || !can_retype(*retyped) || retyped->getType()->getAs<SubstTemplateTypeParmType>() ||
+          text_of(*place, parsed).contains("const"))
+        return std::nullopt;
       splices.push_back({*place, type});
       fix.assumption = formatted("what is computed from `{0}` is kept in 64 bits too", retyped->getName());
-    } else if (subtracts || contains(&product, [](const Stmt& part) { return isa<BinaryOperator>(part) && cast<BinaryOperator>(part).getOpcode() == BO_Sub; })) {
+    } else if (subtracts || contains(&product, [](const Stmt& part) {
+                 return isa<BinaryOperator>(part) && cast<BinaryOperator>(part).getOpcode() == BO_Sub;
+               })) {
       fix.assumption = "the expression is not meant to wrap below zero";
     }
     if (!fix.assumption.empty()) fix.safety = report::Safety::likely;
@@ -254,7 +325,8 @@ bool widens_near_a_block_index(const FunctionDecl& function) {
   bool has_index = false;
   walk(function.getBody(), [&](const Stmt& stmt) {
     const auto* conversion = dyn_cast<CastExpr>(&stmt);
-    widens |= conversion && conversion->getCastKind() == CK_IntegralCast && function.getASTContext().getIntWidth(conversion->getType()) == 64;
+    widens |= conversion && conversion->getCastKind() == CK_IntegralCast &&
+              function.getASTContext().getIntWidth(conversion->getType()) == 64;
     has_index |= isa<MemberExpr>(stmt) && name_of(*cast<MemberExpr>(stmt).getBase()) == "blockIdx";
     return !(widens && has_index);
   });
@@ -268,7 +340,8 @@ Findings check(const Context& context) {
     if (!function.device || function.decl->isDependentContext()) continue;
     const SourceLocation start = function.decl->getBody()->getBeginLoc();
     const size_t known = findings.size();
-    if (!reported.contains(start) && widens_near_a_block_index(*function.decl)) Finder(context, *function.decl).find(findings);
+    if (!reported.contains(start) && widens_near_a_block_index(*function.decl))
+      Finder(context, *function.decl).find(findings);
     if (findings.size() > known) reported.insert(start);
   }
   return findings;

@@ -87,9 +87,17 @@ bool LaneMasks::add_ballot(const IfStmt& test, bool side, const Body& body, Lane
 LaneMask LaneMasks::at(const Stmt& stmt, const FunctionDecl& function) {
   const SourceLocation start = function.getBody()->getBeginLoc();
   if (traces_.unfinished.contains(start)) return active_mask();
-  const uint32_t lanes = traces_.shape_unknown.contains(start) ? 0 : traces_.convergence.lookup(place_of(stmt)).lanes.value_or(0);
+  const uint32_t lanes = traces_.shape_unknown.contains(start)
+                             ? 0
+                             : traces_.convergence.lookup(place_of(stmt)).lanes.value_or(0);
   const std::string literal = formatted("{0:x8}", lanes);
-  const LaneMask otherwise = lanes ? LaneMask{literal, {{}, {formatted("the lanes that come this way are always {0}, as with this file's launches", literal)}}} : active_mask();
+  const LaneMask otherwise =
+      lanes
+          ? LaneMask{literal,
+                     {{},
+                      {formatted("the lanes that come this way are always {0}, as with this file's launches",
+                                 literal)}}}
+          : active_mask();
   if (!is_regular(stmt)) return otherwise;
   const Body& body = unit_.body(function);
   std::vector<std::pair<const IfStmt*, bool>> branches;

@@ -1,7 +1,8 @@
 // The mask to write for a `_sync` call at some statement, and the fix that such calls make up.
 //
 // Where no branch splits a warp it is 0xffffffff. Under an `if` that may, it is a ballot of the condition,
-// taken before the `if`, which unlike __activemask() does not depend on how lanes are scheduled. Anywhere else it is a constant, if the lanes are always the same, or else __activemask().
+// taken before the `if`, which unlike __activemask() does not depend on how lanes are scheduled. Anywhere
+// else it is a constant, if the lanes are always the same, or else __activemask().
 #pragma once
 
 #include <set>

@@ -20,13 +20,17 @@ constexpr int kModernCapability = 90;
 
 Dim3 at_least(const KnownDim3& size) {
   Dim3 least;
-  std::ranges::transform(size, least.begin(), [](std::optional<int64_t> axis) { return std::max<int64_t>(axis.value_or(1), 1); });
+  std::ranges::transform(size, least.begin(),
+                         [](std::optional<int64_t> axis) { return std::max<int64_t>(axis.value_or(1), 1); });
   return least;
 }
 
-std::string name_of(const Launch& launch) { return launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel"; }
+std::string name_of(const Launch& launch) {
+  return launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel";
+}
 
-std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, const clang::Expr& expr, Oversized oversized, const char* cure, const Context& context) {
+std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, const clang::Expr& expr,
+                                    Oversized oversized, const char* cure, const Context& context) {
   std::optional<std::string> why;
   if (!oversized(size, *catalog::limits_of(10))) return std::nullopt;
   const TargetSet works_on = catalog::targets_whose_cards([&](const DeviceLimits& limits) {
@@ -45,35 +49,48 @@ std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, cons
 std::optional<Excess> by_bounds(const Launch& launch, const Context& context) {
   const auto bounds = launch.kernel ? launch_bounds_of(*launch.kernel) : std::nullopt;
   const Dim3 block = at_least(launch.block);
-  if (!bounds || catalog::oversized_block(block, *catalog::limits_of(kModernCapability)) || block[0] * block[1] * block[2] <= bounds->threads)
+  if (!bounds || catalog::oversized_block(block, *catalog::limits_of(kModernCapability)) ||
+      block[0] * block[1] * block[2] <= bounds->threads)
     return std::nullopt;
-  return excess_at(launch,
-                   {.rule = kRule,
-                    .message = formatted("{0} is launched with a block of {1} threads, and its launch bound is {2}", name_of(launch), block[0] * block[1] * block[2], bounds->threads),
-                    .where = context.parsed.locate(launch.block_expr->getSourceRange()),
-                    .notes = {{"the launch fails and the kernel never starts; use a smaller block, or raise this bound", context.parsed.locate(bounds->at)}}},
-                   {}, context);
+  return excess_at(
+      launch,
+      {.rule = kRule,
+       .message = formatted("{0} is launched with a block of {1} threads, and its launch bound is {2}",
+                            name_of(launch), block[0] * block[1] * block[2], bounds->threads),
+       .where = context.parsed.locate(launch.block_expr->getSourceRange()),
+       .notes = {{"the launch fails and the kernel never starts; use a smaller block, or raise this bound",
+                  context.parsed.locate(bounds->at)}}},
+      {}, context);
 }
 
 std::optional<Excess> by_multiprocessor(const Kernel& kernel, const Context& context) {
   const auto bounds = launch_bounds_of(*kernel.decl);
   if (!bounds || !bounds->blocks) return std::nullopt;
   const TargetSet works_on = catalog::targets_whose_cards([&](const DeviceLimits& limits) {
-    return bounds->blocks <= limits.blocks_per_multiprocessor && bounds->blocks * bounds->threads <= limits.threads_per_multiprocessor;
+    return bounds->blocks <= limits.blocks_per_multiprocessor &&
+           bounds->blocks * bounds->threads <= limits.threads_per_multiprocessor;
   });
   return Excess{{.rule = kRule,
-                 .message = formatted("the launch bounds of `{0}` ask for {1} blocks of {2} threads on a multiprocessor", kernel.decl->getNameAsString(), bounds->blocks, bounds->threads),
+                 .message = formatted(
+                     "the launch bounds of `{0}` ask for {1} blocks of {2} threads on a multiprocessor",
+                     kernel.decl->getNameAsString(), bounds->blocks, bounds->threads),
                  .where = context.parsed.locate(bounds->at),
-                 .notes = {{"ptxas ignores the number of blocks, and so does not limit registers for it; choose it by __CUDA_ARCH__"}}},
-                works_on, Excess::Stage::tuning};
+                 .notes = {{"ptxas ignores the number of blocks, and so does not limit registers for it; "
+                            "choose it by __CUDA_ARCH__"}}},
+                works_on,
+                Excess::Stage::tuning};
 }
 
 std::vector<Excess> excesses(const Context& context) {
   std::vector<Excess> all;
-  const auto add = [&](std::optional<Excess> excess) { if (excess) all.push_back(std::move(*excess)); };
+  const auto add = [&](std::optional<Excess> excess) {
+    if (excess) all.push_back(std::move(*excess));
+  };
   for (const Launch& launch : context.index.get<Launches>().all()) {
-    add(by_dimensions(launch, at_least(launch.block), *launch.block_expr, catalog::oversized_block, "use smaller blocks and more of them", context));
-    add(by_dimensions(launch, at_least(launch.grid), *launch.grid_expr, catalog::oversized_grid, "put the long side in x, or loop in the kernel", context));
+    add(by_dimensions(launch, at_least(launch.block), *launch.block_expr, catalog::oversized_block,
+                      "use smaller blocks and more of them", context));
+    add(by_dimensions(launch, at_least(launch.grid), *launch.grid_expr, catalog::oversized_grid,
+                      "put the long side in x, or loop in the kernel", context));
     add(by_bounds(launch, context));
   }
   for (const Kernel& kernel : context.index.get<Kernels>().all) add(by_multiprocessor(kernel, context));
@@ -85,11 +102,14 @@ Findings check_opencl(const Context& context) {
   Findings findings;
   for (const Kernel& kernel : context.index.get<Kernels>().all) {
     const auto block = required_block_of(*kernel.decl);
-    report::Finding finding{.rule = kRule, .where = context.parsed.locate(kernel.decl->getLocation()), .notes = {{"clEnqueueNDRangeKernel fails; use a smaller work-group"}}};
+    report::Finding finding{.rule = kRule,
+                            .where = context.parsed.locate(kernel.decl->getLocation()),
+                            .notes = {{"clEnqueueNDRangeKernel fails; use a smaller work-group"}}};
     for (const catalog::Gpu& gpu : context.platform.gpus) {
       const DeviceLimits* limits = block && gpu.capability ? catalog::limits_of(*gpu.capability) : nullptr;
       if (const auto why = limits ? catalog::oversized_block(*block, *limits) : std::nullopt) {
-        finding.message = formatted("`{0}` requires {1} on {2}", kernel.decl->getNameAsString(), *why, gpu.name);
+        finding.message =
+            formatted("`{0}` requires {1} on {2}", kernel.decl->getNameAsString(), *why, gpu.name);
         finding.cards.push_back(gpu.name);
       }
     }

@@ -25,7 +25,8 @@ constexpr int64_t kLeastLimit = int64_t{16} * 1024;
 
 int64_t size_of(const VarDecl& variable) {
   const QualType type = variable.getType();
-  if (isa<ParmVarDecl>(variable) || variable.hasExternalStorage() || variable.isInvalidDecl() || type->isDependentType() || type->isIncompleteType() || !type->isConstantSizeType())
+  if (isa<ParmVarDecl>(variable) || variable.hasExternalStorage() || variable.isInvalidDecl() ||
+      type->isDependentType() || type->isIncompleteType() || !type->isConstantSizeType())
     return 0;
   return variable.getASTContext().getTypeSizeInChars(type).getQuantity();
 }
@@ -37,8 +38,11 @@ bool is_only_stored_to(const DeclRefExpr& use, const Body& body) {
     const Stmt* outer = body.parent(*place);
     const auto* cast = dyn_cast_or_null<ImplicitCastExpr>(outer);
     const auto* assignment = dyn_cast_or_null<BinaryOperator>(outer);
-    if (assignment && assignment->getOpcode() == BO_Assign) return assignment->getLHS() == place && !use.getType().isVolatileQualified();
-    if (!isa_and_nonnull<ParenExpr, MemberExpr, ArraySubscriptExpr>(outer) && !(cast && cast->getCastKind() == CK_ArrayToPointerDecay)) return false;
+    if (assignment && assignment->getOpcode() == BO_Assign)
+      return assignment->getLHS() == place && !use.getType().isVolatileQualified();
+    if (!isa_and_nonnull<ParenExpr, MemberExpr, ArraySubscriptExpr>(outer) &&
+        !(cast && cast->getCastKind() == CK_ArrayToPointerDecay))
+      return false;
     place = outer;
   }
 }
@@ -56,7 +60,8 @@ StaticMemory static_memory_of(const Kernel& kernel, const Context& context, int6
   llvm::SetVector<const VarDecl*> kept;
   context.index.live_code().walk(kernel.decl, [&](const Stmt& stmt, const FunctionDecl& within) {
     const VarDecl* variable = isa<DeclRefExpr>(stmt) ? variable_of(cast<Expr>(stmt)) : nullptr;
-    if (variable && kernel.shared.contains(variable) && !kept.contains(variable) && !is_only_stored_to(cast<DeclRefExpr>(stmt), context.index.body(within)))
+    if (variable && kernel.shared.contains(variable) && !kept.contains(variable) &&
+        !is_only_stored_to(cast<DeclRefExpr>(stmt), context.index.body(within)))
       kept.insert(variable);
     return true;
   });
@@ -69,7 +74,8 @@ StaticMemory static_memory_of(const Kernel& kernel, const Context& context, int6
 }
 
 TargetSet cards_with(int64_t bytes) {
-  return catalog::targets_whose_cards([&](const catalog::DeviceLimits& limits) { return bytes <= limits.shared_opt_in; });
+  return catalog::targets_whose_cards(
+      [&](const catalog::DeviceLimits& limits) { return bytes <= limits.shared_opt_in; });
 }
 
 std::optional<Excess> by_static_memory(const Kernel& kernel, const Context& context) {
@@ -80,11 +86,14 @@ std::optional<Excess> by_static_memory(const Kernel& kernel, const Context& cont
     if (bytes <= catalog::static_shared_limit(target).value_or(bytes)) works_on.insert(target);
   report::Finding finding{
       .rule = kRule,
-      .message = formatted("`{0}` has {1} of static shared memory", kernel.decl->getNameAsString(), shared_size_text(bytes)),
+      .message = formatted("`{0}` has {1} of static shared memory", kernel.decl->getNameAsString(),
+                           shared_size_text(bytes)),
       .where = context.parsed.locate(largest->getLocation()),
       .label = shared_size_text(size_of(*largest)),
       .notes = {{bytes <= kSharedWithoutOptIn ? "ptxas takes 16 KiB below sm_20"
-                                              : "ptxas takes 48 KiB, whatever the card; use smaller tiles, or `extern __shared__` with an opt-in: " + catalog::cards_with_shared(bytes)}}};
+                                              : "ptxas takes 48 KiB, whatever the card; use smaller tiles, "
+                                                "or `extern __shared__` with an opt-in: " +
+                                                    catalog::cards_with_shared(bytes)}}};
   if (const SourceLocation at = kernel.decl->getPointOfInstantiation(); context.parsed.in_project(at))
     finding.notes.push_back({"instantiated here", context.parsed.locate(at)});
   return Excess{std::move(finding), works_on, Excess::Stage::build};
@@ -98,23 +107,29 @@ bool comes_too_late(const Launch& opt_in, const Launch& launch, const Context& c
   return flow.block_of(*launch.call) && !flow.leading_to({launch.call}).contains(opt_in.call);
 }
 
-// The most dynamic memory that the launch may have been allowed; 0 without an opt-in, and nothing if it is not known.
+// The most dynamic memory that the launch may have been allowed; 0 without an opt-in, and nothing if it is
+// not known.
 std::optional<int64_t> allowance_of(const Launch& launch, const Context& context) {
   const Launches& launches = context.index.get<Launches>();
   const SourceManager& sources = context.parsed.ast.getSourceManager();
-  const auto file_of = [&](const Decl& decl) { return sources.getFileID(sources.getExpansionLoc(decl.getLocation())); };
+  const auto file_of = [&](const Decl& decl) {
+    return sources.getFileID(sources.getExpansionLoc(decl.getLocation()));
+  };
   // Another file that sees the kernel's declaration may opt in.
-  if (!launch.kernel || !launch.kernel->hasBody() || launches.is_handed_on(*launch.kernel) || file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
+  if (!launch.kernel || !launch.kernel->hasBody() || launches.is_handed_on(*launch.kernel) ||
+      file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
     return std::nullopt;
   int64_t allowed = 0;
   for (const Launch& opt_in : launches.opt_ins()) {
-    if ((opt_in.kernel && opt_in.kernel != launch.kernel) || comes_too_late(opt_in, launch, context)) continue;
+    if ((opt_in.kernel && opt_in.kernel != launch.kernel) || comes_too_late(opt_in, launch, context))
+      continue;
     if (!opt_in.kernel || !opt_in.shared_bytes) return std::nullopt;
     allowed = std::max(allowed, *opt_in.shared_bytes);
   }
   // One that this parse has no tree for: under an #if, or lost to an error.
   const llvm::StringRef text = sources.getBufferData(file_of(*launch.path.front().function));
-  const bool hides_one = text.contains_insensitive("MaxDynamicShared") && (launches.opt_ins().empty() || !context.parsed.problems.empty());
+  const bool hides_one = text.contains_insensitive("MaxDynamicShared") &&
+                         (launches.opt_ins().empty() || !context.parsed.problems.empty());
   return hides_one ? std::nullopt : std::optional(allowed);
 }
 
@@ -123,8 +138,10 @@ std::optional<report::Fix> opt_in_fix(const Launch& launch, const Context& conte
   const Body& body = context.index.body(*launch.path.front().function);
   const Stmt* whole = launch.call;
   while (isa_and_nonnull<Expr>(body.parent(*whole))) whole = body.parent(*whole);
-  if (launch.kernel_expr != launch.call->getCallee() || !launch.shared_expr || launch.shared_expr->HasSideEffects(parsed.ast, /*IncludePossibleEffects=*/false) ||
-      !body.parent(*whole) || whole->getBeginLoc().isMacroID() || whole->getBeginLoc() != launch.call->getBeginLoc())
+  if (launch.kernel_expr != launch.call->getCallee() || !launch.shared_expr ||
+      launch.shared_expr->HasSideEffects(parsed.ast, /*IncludePossibleEffects=*/false) ||
+      !body.parent(*whole) || whole->getBeginLoc().isMacroID() ||
+      whole->getBeginLoc() != launch.call->getBeginLoc())
     return std::nullopt;
   const auto kernel = extent_of(launch.kernel_expr->getSourceRange(), parsed);
   const auto bytes = extent_of(launch.shared_expr->getSourceRange(), parsed);
@@ -132,14 +149,22 @@ std::optional<report::Fix> opt_in_fix(const Launch& launch, const Context& conte
   const auto* name = dyn_cast<DeclRefExpr>(launch.kernel_expr->IgnoreParenImpCasts());
   const auto* function = name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
   const TemplateArgumentList* arguments = function ? function->getTemplateSpecializationArgs() : nullptr;
-  if (!kernel || !bytes || (function && (!function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult() || (arguments && arguments->size() != name->getNumTemplateArgs()))))
+  if (!kernel || !bytes ||
+      (function &&
+       (!function->getDeclContext()->getRedeclContext()->lookup(function->getDeclName()).isSingleResult() ||
+        (arguments && arguments->size() != name->getNumTemplateArgs()))))
     return std::nullopt;
   const std::string call = catalog::opt_in_call(text_of(*kernel, parsed), text_of(*bytes, parsed));
   const Stmt& owner = *body.parent(*whole);
-  std::optional<Splices> splices = isa<CompoundStmt>(owner) ? std::nullopt : insert_with_braces(*whole, owner, {call + ";"}, parsed);
-  if (const auto inserted = isa<CompoundStmt, SwitchCase>(owner) ? insert_before(*whole, {call + ";"}, parsed) : std::nullopt) splices = Splices{*inserted};
+  std::optional<Splices> splices =
+      isa<CompoundStmt>(owner) ? std::nullopt : insert_with_braces(*whole, owner, {call + ";"}, parsed);
+  if (const auto inserted =
+          isa<CompoundStmt, SwitchCase>(owner) ? insert_before(*whole, {call + ";"}, parsed) : std::nullopt)
+    splices = Splices{*inserted};
   auto edits = splices ? to_edits(*splices, parsed) : std::nullopt;
-  return edits ? std::optional(report::Fix{.safety = report::Safety::safe, .description = call, .edits = std::move(*edits)}) : std::nullopt;
+  return edits ? std::optional(report::Fix{
+                     .safety = report::Safety::safe, .description = call, .edits = std::move(*edits)})
+               : std::nullopt;
 }
 
 void add_dynamic_memory(const Launch& launch, const Context& context, std::vector<Excess>& all) {
@@ -152,21 +177,32 @@ void add_dynamic_memory(const Launch& launch, const Context& context, std::vecto
   if (total <= kLeastLimit) return;
   const bool is_launch = launch.block_expr != nullptr;
   const std::string name = launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel";
-  report::Finding finding{.rule = kRule,
-                          .message = formatted("{0} {1} {2} of shared memory", name, is_launch ? "is launched with" : "opts in to", shared_size_text(total)),
-                          .where = context.parsed.locate(launch.shared_expr->getSourceRange()),
-                          .label = fixed ? formatted("{0}, beside {1} of static memory", shared_size_text(dynamic), shared_size_text(fixed)) : ""};
+  report::Finding finding{
+      .rule = kRule,
+      .message = formatted("{0} {1} {2} of shared memory", name,
+                           is_launch ? "is launched with" : "opts in to", shared_size_text(total)),
+      .where = context.parsed.locate(launch.shared_expr->getSourceRange()),
+      .label = fixed ? formatted("{0}, beside {1} of static memory", shared_size_text(dynamic),
+                                 shared_size_text(fixed))
+                     : ""};
   report::Finding too_much = finding;
-  too_much.notes = {{formatted("{0}; {1}", is_launch ? "the kernel never starts" : "cudaFuncSetAttribute fails", catalog::cards_with_shared(total))},
-                    {"use smaller tiles, or choose them by cudaDevAttrMaxSharedMemoryPerBlockOptin"}};
-  if (auto excess = excess_at(launch, std::move(too_much), cards_with(total), context)) all.push_back(std::move(*excess));
+  too_much.notes = {
+      {formatted("{0}; {1}", is_launch ? "the kernel never starts" : "cudaFuncSetAttribute fails",
+                 catalog::cards_with_shared(total))},
+      {"use smaller tiles, or choose them by cudaDevAttrMaxSharedMemoryPerBlockOptin"}};
+  if (auto excess = excess_at(launch, std::move(too_much), cards_with(total), context))
+    all.push_back(std::move(*excess));
 
-  const auto allowed = is_launch && total > kSharedWithoutOptIn && cards_with(total).contains({90}) ? allowance_of(launch, context) : std::nullopt;
+  const auto allowed = is_launch && total > kSharedWithoutOptIn && cards_with(total).contains({90})
+                           ? allowance_of(launch, context)
+                           : std::nullopt;
   if (!allowed || *allowed >= dynamic) return;
-  finding.message += *allowed ? formatted(", and opts in to only {0}", shared_size_text(*allowed)) : ", and more than 48 KiB needs an opt-in";
+  finding.message += *allowed ? formatted(", and opts in to only {0}", shared_size_text(*allowed))
+                              : ", and more than 48 KiB needs an opt-in";
   finding.notes = {{"the kernel never starts; with the opt-in, " + catalog::cards_with_shared(total)}};
   finding.fix = opt_in_fix(launch, context);
-  if (!finding.fix) finding.notes.push_back({"before the launch, call " + catalog::opt_in_call("kernel", "bytes")});
+  if (!finding.fix)
+    finding.notes.push_back({"before the launch, call " + catalog::opt_in_call("kernel", "bytes")});
   if (auto excess = excess_at(launch, std::move(finding), {}, context)) all.push_back(std::move(*excess));
 }
 
@@ -176,9 +212,12 @@ std::vector<Excess> excesses(const Context& context) {
     if (auto excess = by_static_memory(kernel, context)) all.push_back(std::move(*excess));
   const Launches& launches = context.index.get<Launches>();
   for (const Launch& launch : launches.all()) add_dynamic_memory(launch, context, all);
-  // An opt-in that fails matters through the launches that need it, which are reported if their size is known.
+  // An opt-in that fails matters through the launches that need it, which are reported if their size is
+  // known.
   for (const Launch& opt_in : launches.opt_ins())
-    if (opt_in.kernel && llvm::none_of(launches.of(*opt_in.kernel), [&](const Launch* launch) { return launch->shared_bytes >= opt_in.shared_bytes; }))
+    if (opt_in.kernel && llvm::none_of(launches.of(*opt_in.kernel), [&](const Launch* launch) {
+          return launch->shared_bytes >= opt_in.shared_bytes;
+        }))
       add_dynamic_memory(opt_in, context, all);
   return all;
 }
@@ -190,10 +229,13 @@ Findings check_opencl(const Context& context) {
     const auto [bytes, largest] = static_memory_of(kernel, context);
     std::vector<std::string> cards;
     for (const catalog::Gpu& gpu : context.platform.gpus)
-      if (gpu.capability && bytes > catalog::static_shared_limit({*gpu.capability})) cards.push_back(gpu.name);
+      if (gpu.capability && bytes > catalog::static_shared_limit({*gpu.capability}))
+        cards.push_back(gpu.name);
     if (!cards.empty())
       findings.push_back({.rule = kRule,
-                          .message = formatted("`{0}` has {1} of local memory, too much for {2}", kernel.decl->getNameAsString(), shared_size_text(bytes), base::join_words(cards)),
+                          .message = formatted("`{0}` has {1} of local memory, too much for {2}",
+                                               kernel.decl->getNameAsString(), shared_size_text(bytes),
+                                               base::join_words(cards)),
                           .where = context.parsed.locate(largest->getLocation()),
                           .notes = {{"use smaller tiles, or size them by CL_DEVICE_LOCAL_MEM_SIZE"}},
                           .cards = cards});

@@ -10,17 +10,17 @@
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Support/Regex.h>
 
 #include <map>
 
+#include "analysis/launches.h"
 #include "base/error.h"
+#include "base/file_kinds.h"
+#include "base/file_store.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/launch/host_calls.h"
-#include "analysis/launches.h"
-#include "base/file_kinds.h"
-#include "base/file_store.h"
-#include <llvm/Support/Regex.h>
 
 namespace kernfit::rules {
 namespace {
@@ -123,23 +123,34 @@ Findings check(const Context& context) {
   return findings;
 }
 
-// A library's callers are out of sight. There the rule speaks, once for each file, if no source file of the whole
-// repository reads CUDA's error state.
+// A library's callers are out of sight. There the rule speaks, once for each file, if no source file of the
+// whole repository reads CUDA's error state.
 
 std::optional<report::Finding> first_launch(const Context& context) {
   const auto launches = context.index.get<analysis::Launches>().all();
-  const auto* first = llvm::find_if(launches, [](const analysis::Launch& launch) { return launch.kernel_expr == launch.call->getCallee() && launch.call->getDirectCallee(); });
-  if (first == launches.end() || llvm::any_of(context.parsed.functions, [](const frontend::Function& function) { return function.decl->isMain(); })) return std::nullopt;
-  report::Finding finding = finding_for(*first->call, context.parsed.locate(first->call->getCallee()->getSourceRange()));
+  const auto* first = llvm::find_if(launches, [](const analysis::Launch& launch) {
+    return launch.kernel_expr == launch.call->getCallee() && launch.call->getDirectCallee();
+  });
+  if (first == launches.end() ||
+      llvm::any_of(context.parsed.functions,
+                   [](const frontend::Function& function) { return function.decl->isMain(); }))
+    return std::nullopt;
+  report::Finding finding =
+      finding_for(*first->call, context.parsed.locate(first->call->getCallee()->getSourceRange()));
   if (context.unit.targets.system == catalog::BuildSystem::pytorch)
-    finding.notes.back().text = "follow each launch with C10_CUDA_KERNEL_LAUNCH_CHECK(), or PyTorch blames a later operation";
+    finding.notes.back().text =
+        "follow each launch with C10_CUDA_KERNEL_LAUNCH_CHECK(), or PyTorch blames a later operation";
   finding.notes.push_back({"no launch in this library is checked; this is the first of its file"});
   return finding;
 }
 
 bool may_check(llvm::StringRef code) {
-  static const llvm::Regex checks("LastError|LastCudaError|LAUNCH_CHECK|KERNEL_CHECK|CHECK_(LAUNCH|KERNEL|LAST)|[(=][ \t]*cu(da)?[A-Za-z]*(Synchronize|Memcpy)");
-  return llvm::any_of(std::array{"Last", "CHECK", "Synchronize", "Memcpy"}, [&](const char* word) { return code.contains(word); }) && checks.match(code);
+  static const llvm::Regex checks(
+      "LastError|LastCudaError|LAUNCH_CHECK|KERNEL_CHECK|CHECK_(LAUNCH|KERNEL|LAST)|[(=][ "
+      "\t]*cu(da)?[A-Za-z]*(Synchronize|Memcpy)");
+  return llvm::any_of(std::array{"Last", "CHECK", "Synchronize", "Memcpy"},
+                      [&](const char* word) { return code.contains(word); }) &&
+         checks.match(code);
 }
 
 Findings check_library(const Project& project, llvm::ArrayRef<Published<report::Finding>> all) {
@@ -147,17 +158,25 @@ Findings check_library(const Project& project, llvm::ArrayRef<Published<report::
     const auto text = llvm::expectedToOptional(project.store.read(file));
     return text && test(*text);
   };
-  const auto builds_library = [](llvm::StringRef text) { return text.contains("add_library") || text.contains("-shared"); };
+  const auto builds_library = [](llvm::StringRef text) {
+    return text.contains("add_library") || text.contains("-shared");
+  };
   Findings findings;
   for (const auto& [unit, finding] : all)
-    if (unit.targets.system == catalog::BuildSystem::pytorch || (!unit.targets.where.file.empty() && has(unit.targets.where.file, builds_library))) findings.push_back(finding);
+    if (unit.targets.system == catalog::BuildSystem::pytorch ||
+        (!unit.targets.where.file.empty() && has(unit.targets.where.file, builds_library)))
+      findings.push_back(finding);
   const auto checks = [&](const std::string& file) { return base::is_c_like(file) && has(file, may_check); };
-  if (findings.empty() || llvm::any_of(all, [&](const auto& each) { return checks(each.unit.file); }) || llvm::any_of(project.all_files(), checks)) return {};
+  if (findings.empty() || llvm::any_of(all, [&](const auto& each) { return checks(each.unit.file); }) ||
+      llvm::any_of(project.all_files(), checks))
+    return {};
   return findings;
 }
 
 }  // namespace
 
-Checks unchecked_launch() { return across_files<report::Finding, first_launch, check_library>({.cuda = check}); }
+Checks unchecked_launch() {
+  return across_files<report::Finding, first_launch, check_library>({.cuda = check});
+}
 
 }  // namespace kernfit::rules

@@ -35,7 +35,9 @@ bool runs_lanes_apart(const Context& context) {
 
 // The function that has to order the two accesses.
 SourceLocation function_of(const Hazard& hazard, const Trace& trace) {
-  return trace.steps[fork_of(hazard.first.step, hazard.second.step, trace.steps).common].function->getBody()->getBeginLoc();
+  return trace.steps[fork_of(hazard.first.step, hazard.second.step, trace.steps).common]
+      .function->getBody()
+      ->getBeginLoc();
 }
 
 // The repair of all the hazards of one function.
@@ -62,7 +64,9 @@ class Repair {
       change_of(*stmt, *common.function).syncs_after = true;
     } else if (hazard.is_exchange) {
       is_possible_ = false;
-    } else if (const Expr* source = sides_of(*common.stmt).second; source && (fork.first < 0 || fork.second < 0) && !is_in(hazard.second.place, source) && (fork.first >= 0 || is_in(hazard.first.place, source))) {
+    } else if (const Expr* source = sides_of(*common.stmt).second;
+               source && (fork.first < 0 || fork.second < 0) && !is_in(hazard.second.place, source) &&
+               (fork.first >= 0 || is_in(hazard.first.place, source))) {
       change_of(*common.stmt, *common.function).splits = true;
     } else {
       assume_reads_first();
@@ -97,7 +101,9 @@ class Repair {
     bool syncs_after = false;
   };
 
-  static bool is_in(const Expr* part, const Expr* whole) { return contains(whole, [&](const Stmt& stmt) { return &stmt == part; }); }
+  static bool is_in(const Expr* part, const Expr* whole) {
+    return contains(whole, [&](const Stmt& stmt) { return &stmt == part; });
+  }
 
   Change& change_of(const Stmt& stmt, const FunctionDecl& function) {
     return changes_.try_emplace(place_of(stmt), &stmt, &function).first->second;
@@ -107,9 +113,15 @@ class Repair {
   const Stmt* last_chance(const CompoundStmt& block, const Stmt& first, const Stmt& second) const {
     const auto& convergence = context_.index.get<FullTraces>().convergence;
     const Stmt* chosen = &first;
-    for (const Stmt* stmt : llvm::make_range(llvm::find(block.body(), &first), llvm::find(block.body(), &second))) {
-      if (const auto* const known = changes_.find(place_of(*stmt)); known != changes_.end() && known->second.syncs_after) return stmt;
-      if (convergence.lookup(place_of(*stmt)).is_irregular != convergence.lookup(place_of(first)).is_irregular || crosses_conditional({first.getEndLoc(), stmt->getEndLoc()}, parsed_)) break;
+    for (const Stmt* stmt :
+         llvm::make_range(llvm::find(block.body(), &first), llvm::find(block.body(), &second))) {
+      if (const auto* const known = changes_.find(place_of(*stmt));
+          known != changes_.end() && known->second.syncs_after)
+        return stmt;
+      if (convergence.lookup(place_of(*stmt)).is_irregular !=
+              convergence.lookup(place_of(first)).is_irregular ||
+          crosses_conditional({first.getEndLoc(), stmt->getEndLoc()}, parsed_))
+        break;
       if (!isa<DeclStmt>(stmt) && stmt->getEndLoc().isFileID()) chosen = stmt;
     }
     return chosen;
@@ -174,8 +186,10 @@ report::Finding finding_for(const Hazard& hazard, const Trace& trace, const Cont
   // An access in a callee is shown by the statement that leads to it.
   const auto shown = [&](const Access& access, int branch) {
     const bool is_here = trace.steps[access.step].function == trace.steps[fork.common].function;
-    const bool has_statement = branch >= 0 && trace.steps[branch].function == trace.steps[fork.common].function;
-    return (is_here ? access.place : trace.steps[has_statement ? branch : fork.common].stmt)->getSourceRange();
+    const bool has_statement =
+        branch >= 0 && trace.steps[branch].function == trace.steps[fork.common].function;
+    return (is_here ? access.place : trace.steps[has_statement ? branch : fork.common].stmt)
+        ->getSourceRange();
   };
   const frontend::Parsed& parsed = context.parsed;
   report::Finding finding{

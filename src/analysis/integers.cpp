@@ -69,14 +69,6 @@ llvm::SmallVector<llvm::StringRef, 2> path_of(const Expr& place) {
   return path;
 }
 
-// Both null unless `write` is an assignment, built in or by an operator.
-std::pair<const Expr*, const Expr*> sides_of(const Expr& write) {
-  if (const auto* assignment = dyn_cast<BinaryOperator>(&write))
-    return {assignment->getLHS(), assignment->getRHS()};
-  const auto* call = dyn_cast<CXXOperatorCallExpr>(&write);
-  return {call ? call->getArg(0) : nullptr, call ? call->getArg(1) : nullptr};
-}
-
 // Whether `write` is a statement of a block around `use`, so that it runs whenever a later `use` does.
 bool dominates(const Expr& write, const Expr& use, const Body& body) {
   const Stmt* block = body.parent(write);
@@ -187,6 +179,9 @@ IntegerEvaluator::Value IntegerEvaluator::evaluate(const Expr* expr, Path member
   if (!expr || expr->containsErrors() || depth_ > kMostDepth || (is_for_host_ && --fuel_ < 0))
     return std::nullopt;
   const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+  // The built-in headers declare the launch functions with `...`, so a number is not converted to dim3.
+  if (member.size() == 1 && expr->getType()->isIntegerType())
+    return member[0] == "x" ? evaluate(expr) : APSInt::get(1);
   if (!member.empty()) return fold_member(*expr->IgnoreParenCasts()->IgnoreImplicit(), member);
   const Value value = is_integer_or_pointer(expr->getType()) ? fold(*expr->IgnoreParens()) : std::nullopt;
   return value ? Value(converted(*value, expr->getType(), unit_.parsed().ast)) : std::nullopt;
@@ -255,6 +250,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_last_write(const Expr& use, const
 }
 
 IntegerEvaluator::Value IntegerEvaluator::fold(const Expr& expr) {
+  if (const auto value = assumed ? assumed(expr) : std::nullopt) return APSInt::get(*value);
   if (const auto* omitted = dyn_cast<CXXDefaultArgExpr>(&expr)) return evaluate(omitted->getExpr());
   if (const auto* cast = dyn_cast<CastExpr>(&expr)) {
     if (cast->getCastKind() == CK_NullToPointer) return APSInt::get(0);
@@ -337,6 +333,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call, Path m
     return std::nullopt;
   IntegerEvaluator inner = is_for_host_ ? for_host(unit_, *callee, &call, this)
                                         : IntegerEvaluator(unit_, *callee, arguments_of(call, *callee));
+  inner.assumed = assumed;
   inner.fuel_ = fuel_ / 2;
   inner.depth_ = depth_;
   inner.calls_ = calls_ + 1;

@@ -226,6 +226,12 @@ TEST(Edits, RemoveTargets) {
           {kCMake, "set(CMAKE_CUDA_ARCHITECTURES \"70;35;50\")", "set(CMAKE_CUDA_ARCHITECTURES \"70\")"},
           {kCMake, "set(CMAKE_CUDA_ARCHITECTURES \"35\" 70)", "set(CMAKE_CUDA_ARCHITECTURES 70)"},
           {kCMake, "set(CMAKE_CUDA_ARCHITECTURES 35)", nullptr},
+          {kFindCuda,
+           "set(CUDA_NVCC_FLAGS \"${CUDA_NVCC_FLAGS} -arch=sm_35\")\nlist(APPEND CUDA_NVCC_FLAGS -gencode "
+           "arch=compute_70,code=sm_70)",
+           "list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_70,code=sm_70)"},
+          {kMake, "NVCCFLAGS += -arch=sm_35\nNVCCFLAGS += -gencode arch=compute_70,code=sm_70",
+           "NVCCFLAGS += -gencode arch=compute_70,code=sm_70"},
           {kMake,
            "NVCCFLAGS = -gencode arch=compute_35,code=sm_35 \\\n  -gencode arch=compute_70,code=sm_70 \\\n  "
            "-gencode arch=compute_50,code=\\\"sm_50,compute_50\\\"",

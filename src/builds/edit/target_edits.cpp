@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <re2/re2.h>
 
 #include <map>
 
@@ -200,6 +201,21 @@ FileSpan with_its_padding(FileSpan range) {
   return range;
 }
 
+// The whole line of `deleted` if what is left of it would only append nothing to a variable.
+FileSpan with_empty_append(FileSpan deleted) {
+  static const RE2 kAppendsNothing(
+      R"re((?i)\s*(?:\w+\s*\+=|list\s*\(\s*APPEND\s+\w+\s*\)|set\s*\(\s*(\w+)\s+"?\$\{(\w+)\}\s*"?\s*\))\s*)re");
+  const llvm::StringRef head = deleted.before().substr(deleted.before().rfind('\n') + 1);
+  const llvm::StringRef tail = deleted.after().take_until([](char c) { return c == '\r' || c == '\n'; });
+  std::string assigned;
+  std::string read;
+  if (deleted.document->dialect() == Dialect::python ||
+      !RE2::FullMatch((head + tail).str(), kAppendsNothing, &assigned, &read) || assigned != read)
+    return deleted;
+  return FileSpan(deleted.document, deleted.offset - head.size(), head.size() + deleted.length + tail.size())
+      .with_its_lines();
+}
+
 // Whether a Python tuple would be left with one item and no comma, and so be no tuple.
 bool undoes_tuple(FileSpan survivor, llvm::ArrayRef<FileSpan> dropped) {
   if (!survivor || survivor.document->dialect() != Dialect::python) return false;
@@ -309,7 +325,7 @@ Edits remove_targets(const BuildTargets& targets, llvm::ArrayRef<const TargetEnt
       run.length = dropped[++i].end() - run.offset;
     const FileSpan deleted = with_a_separator(run, kept);
     if (!deleted) return std::nullopt;
-    edits.push_back(deleted.replaced_by(""));
+    edits.push_back(with_empty_append(deleted).replaced_by(""));
   }
   return edits;
 }
@@ -326,7 +342,7 @@ Edits remove_setting(const Setting& setting) {
   const FileSpan deleted = setting.site.document ? with_its_padding(range_of(setting.site)) : FileSpan();
   if (!deleted || (deleted.document->dialect() == Dialect::python && !can_remove(setting.site)))
     return std::nullopt;
-  return one_edit(deleted, "");
+  return one_edit(with_empty_append(deleted), "");
 }
 
 Edits replace_setting(const Setting& setting, llvm::ArrayRef<std::string> values) {

@@ -21,10 +21,11 @@ Value formatted(const Value& value, Format format) {
 // Functions and methods that give their string back, changed at most in its margins.
 bool passes_through(StringRef name) {
   return llvm::is_contained(
-      {"string",   "string_view", "String",    "QString",  "QByteArray",  "dedent",     "cleandoc",
-       "Template", "strdup",      "make_pair", "move",     "static_cast", "const_cast", "reinterpret_cast",
-       "c_str",    "data",        "str",       "getvalue", "encode",      "decode",     "strip",
-       "lstrip",   "rstrip",      "get",       "build"},
+      {"string",      "string_view", "String",           "QString", "QByteArray", "dedent",
+       "cleandoc",    "bytes",       "Template",         "strdup",  "make_pair",  "move",
+       "static_cast", "const_cast",  "reinterpret_cast", "c_str",   "data",       "str",
+       "getvalue",    "encode",      "decode",           "strip",   "lstrip",     "rstrip",
+       "get",         "build"},
       name);
 }
 
@@ -222,8 +223,9 @@ Value Evaluator::method(Value value, TokenRange& range) {
   const TokenRange first = syntax_.expression_at(parenthesis + 1);
   memory_ += value.memory();
   if (value.kind == Kind::unknown)
-    return programs_.contains(parenthesis) || name == "dedent" || name == "Template" ? call(name, parenthesis)
-                                                                                     : Value{};
+    return programs_.contains(parenthesis) || llvm::is_contained({"dedent", "encode", "Template"}, name)
+               ? call(name, parenthesis)
+               : Value{};
   if (passes_through(name)) return value;
   if (value.kind != Kind::text) return {};
   if (name == "format" || name == "format_map") return formatted(value, Format::braces);

@@ -17,6 +17,8 @@ namespace {
 using llvm::ArrayRef;
 using llvm::StringRef;
 
+constexpr size_t kMaxNameBytes = 200;
+
 const Token& token_at(ArrayRef<Token> tokens, size_t index) {
   static constexpr Token kOutside;
   return index < tokens.size() ? tokens[index] : kOutside;
@@ -56,8 +58,8 @@ class Completer {
         tokens_(code_tokens(written_.bytes())),
         // With no sign of float anywhere in the file, the type is more likely double, in which nothing is
         // accidental.
-        type_(host.contains("float32") || host.contains("'float'") || host.contains("\"float\"") ||
-                      !host.contains("double")
+        type_(host.contains("float32") || host.contains("<float") || host.contains("'float'") ||
+                      host.contains("\"float\"") || !host.contains("double")
                   ? "float"
                   : "double") {}
 
@@ -86,6 +88,10 @@ class Completer {
     for (const Piece& piece : written_.pieces())
       result_.text.add(piece.is_hole() ? stand_in(piece, types) : bytes_of(piece), piece.source, piece.kind,
                        piece.quoting);
+    if (const std::string uses = template_instances(); !uses.empty())
+      result_.text.add("\nvoid __instantiate() {\n" + uses + "}\n",
+                       {written_.source_of(written_.from(written_.bytes().size())).end(), 0},
+                       Piece::Kind::supplied);
     return std::move(result_);
   }
 
@@ -156,6 +162,47 @@ class Completer {
     if (suffix.equals_insensitive("f")) return "7.0";
     return suffix.starts_with(".") || suffix.trim("uUlL").empty() ? StringRef(kAssumedNumber)
                                                                   : bytes_of(hole);
+  }
+
+  // NVRTC instantiates a kernel template for the names that the host gives it, such as "scale<float>". Where
+  // the host spells none out, arguments are made up.
+  std::string template_instances() {
+    std::string uses;
+    for (const Kernel& kernel : find_kernels(written_.bytes())) {
+      if (kernel.name.empty() || written_.bytes().contains(kernel.name.str() + "<")) continue;
+      const std::vector<std::string> guessed = guessed_arguments(kernel);
+      if (guessed.empty()) continue;
+      const size_t before = uses.size();
+      const std::string opening = kernel.name.str() + "<";
+      for (size_t at = host_.find(opening); at != StringRef::npos; at = host_.find(opening, at + 1)) {
+        const StringRef name =
+            host_.substr(at, kMaxNameBytes).take_until([](char c) { return c == '"' || c == '\''; });
+        if (at > 0 && !is_word_byte(host_[at - 1]) && name.ends_with(">") &&
+            name.find_first_of("{%$\n") == StringRef::npos)
+          uses += formatted("(void)&{0};\n", name);
+      }
+      if (uses.size() > before) continue;
+      uses += formatted("(void)&{0}<{1}>;\n", kernel.name, llvm::join(guessed, ", "));
+      result_.assumes_types = true;
+      result_.assumes_values |= llvm::is_contained(guessed, "1");
+    }
+    return uses;
+  }
+
+  // One for each parameter of the `template <...>` in front of a kernel.
+  std::vector<std::string> guessed_arguments(const Kernel& kernel) const {
+    const size_t end = std::ranges::lower_bound(tokens_, kernel.offset, {}, &Token::offset) - tokens_.begin();
+    size_t begin = end;
+    while (begin > 0 && !token_at(tokens_, begin).is_any({"template", ";", "{", "}"})) --begin;
+    std::vector<std::string> arguments;
+    for (size_t i = begin + 1; token_at(tokens_, begin).is("template") && i < end; ++i) {
+      if (!tokens_[i].is_any({"<", ","})) continue;
+      const StringRef name = token_at(tokens_, i + 2).text;
+      arguments.emplace_back(!token_at(tokens_, i + 1).is_any({"class", "typename"}) ? "1"
+                             : name == "I"                                           ? "int"
+                                                                                     : type_for(name));
+    }
+    return arguments;
   }
 
   // NVRTC has no <stdint.h>, so programs declare these types themselves, and not always as the host does.

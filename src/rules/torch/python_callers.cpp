@@ -113,9 +113,11 @@ std::deque<PythonCallers::Script>& PythonCallers::scripts() {
   return *scripts_;
 }
 
-std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& entry) {
+const std::vector<PythonCallers::Use>& PythonCallers::uses_of(const Extension::Entry& entry) {
   const std::string& name = entry.binding.python_name;
-  std::vector<Use> uses;
+  const auto [known, is_new] = uses_.try_emplace(&entry.binding);
+  std::vector<Use>& uses = known->second;
+  if (!is_new) return uses;
   for (Script& script : scripts()) {
     if (embedded::find_fast(script.text, name) == StringRef::npos) continue;
     const Syntax& syntax =
@@ -147,7 +149,7 @@ std::vector<PythonCallers::Use> PythonCallers::uses_of(const Extension::Entry& e
 }
 
 bool PythonCallers::may_set_device(const Extension::Entry& entry) {
-  const std::vector<Use> uses = uses_of(entry);
+  const std::vector<Use>& uses = uses_of(entry);
   // Autograd sets the device before it calls `backward`.
   const auto is_in_backward = [](const Use& use) {
     const std::vector<Definition> around = definitions_around(use.syntax, use.name);
@@ -160,7 +162,7 @@ bool PythonCallers::may_set_device(const Extension::Entry& entry) {
 }
 
 bool PythonCallers::may_pass_strided(const Extension::Entry& entry, unsigned position) {
-  const std::vector<Use> uses = uses_of(entry);
+  const std::vector<Use>& uses = uses_of(entry);
   // A name in quotes may only declare the operator, as in load_inline's `functions`.
   const auto only_names = [](const Use& use) {
     return use.syntax[use.name].kind == TokenKind::string && !use.syntax.text().contains("getattr");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "embedded/syntax.h"
 #include "rules/torch/extension.h"
@@ -34,10 +35,11 @@ class PythonCallers {
   };
 
   std::deque<Script>& scripts();
-  std::vector<Use> uses_of(const Extension::Entry& entry);
+  const std::vector<Use>& uses_of(const Extension::Entry& entry);
 
   const Project& project_;
   std::optional<std::deque<Script>> scripts_;
+  std::map<const Binding*, std::vector<Use>> uses_;
   // Where no call of an operator is seen, a project that minds these matters anywhere may do so for it too.
   bool any_sets_device_ = false;
   bool any_minds_strides_ = false;

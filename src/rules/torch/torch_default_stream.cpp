@@ -11,12 +11,9 @@ using namespace torch;
 
 // Work on one stream runs in order. Moving a part of it to another stream would lose that order, so a use is
 // only as easy to move as the hardest one that some operator does along with it.
-const DefaultStreamUse* hardest_use(llvm::ArrayRef<const HostFunction*> functions,
-                                    const DefaultStreamUse* hardest) {
-  for (const HostFunction* function : functions)
-    for (const DefaultStreamUse& use : function->default_stream)
-      if (!hardest || (hardest->fix && (!use.fix || use.fix->safety > hardest->fix->safety))) hardest = &use;
-  return hardest;
+const DefaultStreamUse* harder(const DefaultStreamUse* one, const DefaultStreamUse* other) {
+  if (!one || !other) return one ? one : other;
+  return one->fix && (!other->fix || other->fix->safety > one->fix->safety) ? other : one;
 }
 
 report::Finding finding_for(const DefaultStreamUse& use, const DefaultStreamUse& hardest,
@@ -62,9 +59,12 @@ Findings judge(const Project& /*project*/, const Extension& extension) {
                return !extension.callee(call) && !call.pointers.empty();
              });
     });
+    const DefaultStreamUse* hardest = nullptr;
+    for (const HostFunction* function : reached)
+      for (const DefaultStreamUse& use : function->default_stream) hardest = harder(hardest, &use);
     for (const HostFunction* function : reached) {
       Company& company = companies[function];
-      company.hardest = hardest_use(reached, company.hardest);
+      company.hardest = harder(company.hardest, hardest);
       company.may_hide_work |= may_hide_work;
     }
     for (const HostFunction* function : extension.reached_from(

@@ -1,7 +1,11 @@
 // The interface that half and bfloat16 share.
 #pragma once
 
-#define __KERNFIT_NARROW_COMMON(T)                                                                     \
+// PyTorch turns the operators off, as they would compete with those of its own types.
+#ifdef __CUDA_NO_HALF_OPERATORS__
+#define __KERNFIT_HALF_OPERATORS(T)
+#else
+#define __KERNFIT_HALF_OPERATORS(T)                                                                    \
   T operator+(const T&, const T&), operator-(const T&, const T&), operator*(const T&, const T&),       \
                                                                   operator/(const T&, const T&),       \
                                                                   operator-(const T&);                 \
@@ -10,8 +14,9 @@
   bool operator==(const T&, const T&), operator!=(const T&, const T&), operator<(const T&, const T&),  \
                                                                        operator>(const T&, const T&),  \
                                                                        operator<=(const T&, const T&), \
-                                                                       operator>=(const T&, const T&); \
-  T atomicAdd(T*, T);
+                                                                       operator>=(const T&, const T&);
+#endif
+#define __KERNFIT_NARROW_COMMON(T) __KERNFIT_HALF_OPERATORS(T) T atomicAdd(T*, T);
 
 #define __KERNFIT_NARROW_FLOAT(T, T2, name, name2)                                                          \
   struct __align__(2) T {                                                                                   \

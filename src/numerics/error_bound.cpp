@@ -198,14 +198,6 @@ class ErrorAnalysis::Pass {
            value.unit >= (fast_math() ? FLT_MIN : FLT_TRUE_MIN);
   }
 
-  bool scales_by_power_of_two() const {
-    const auto is_scale = [](const Expr& factor) {
-      return factor.op == Op::constant && is_power_of_two(factor.value);
-    };
-    return is_product(node().op) &&
-           (is_scale(node()[1]) || (node().op == Op::multiply && is_scale(node()[0])));
-  }
-
   // Rounding a sum, product, quotient or root of floats first to double and then to float gives the same bits
   // as rounding it once, because double has more than twice float's digits.
   Enclosure of_exact_operands(const Range& value) const {
@@ -220,10 +212,10 @@ class ErrorAnalysis::Pass {
     if (operation(op).family != Family::arithmetic ||
         (is_sum(op) && llvm::any_of(node().operands, is_fusible)))
       return result;
-    if (problem_.arithmetic.ulps(op) == 0.5 || scales_by_power_of_two())
+    if (problem_.arithmetic.ulps(op) == 0.5 || scales_by_power_of_two(node()))
       result.exactness = Exactness::rounded_once;
     const bool adds_zero = is_sum(op) && (node()[0].is(0) || node()[1].is(0));
-    if (adds_zero || ((is_sum(op) || op == Op::multiply || scales_by_power_of_two()) && fits_float(value)))
+    if (adds_zero || ((is_sum(op) || op == Op::multiply || scales_by_power_of_two(node())) && fits_float(value)))
       result.exactness = Exactness::exact;
     return result;
   }
@@ -260,7 +252,7 @@ class ErrorAnalysis::Pass {
   Enclosure rounded(Enclosure result) const {
     if (result.is_exact() || result_.hazard != Hazard::none) return result;
     const double ulps = problem_.arithmetic.ulps(node().op);
-    const double own = scales_by_power_of_two() ? 0 : 2 * ulps * kRoundoff;
+    const double own = scales_by_power_of_two(node()) ? 0 : 2 * ulps * kRoundoff;
     result.relative = compounded(result.relative, own) * kMargin;
     result.absolute *= (1 + own) * kMargin;
     result.excess = std::min(result.excess, result.term.high);
@@ -269,7 +261,7 @@ class ErrorAnalysis::Pass {
     if (result.excess == 0) result.term = magnitude(result.value);
     result = with_range_errors(result, ulps);
     // Scaling by a power of two commutes with rounding, inside float's range.
-    if (scales_by_power_of_two() && result.absolute == 0 && result.value.least >= 2 * FLT_MIN &&
+    if (scales_by_power_of_two(node()) && result.absolute == 0 && result.value.least >= 2 * FLT_MIN &&
         std::isinf(result.overflow_at) &&
         std::min(operand(0).exactness, operand(1).exactness) == Exactness::rounded_once &&
         std::max(operand(0).absolute, operand(1).absolute) == 0)
@@ -376,7 +368,8 @@ class ErrorAnalysis::Pass {
   // Whether this is the sum in `1 / (x + 1e-8)`. Rounding the constant equals moving x by under an ulp
   // wherever the two can cancel, which is where the written form is at its pole.
   bool is_guard() const {
-    return node().op == Op::add && !step().is_shared && is_singular_in(step().user, node()) &&
+    const bool meets_zero = step().user ? is_singular_in(step().user, node()) : problem_.demand == Demand::relative;
+    return node().op == Op::add && !step().is_shared && meets_zero &&
            llvm::any_of(std::array{0, 1}, [&](size_t number) {
              const Expr& epsilon = node()[number];
              return epsilon.op == Op::constant && epsilon.value > 0 && epsilon.value <= kLargestEpsilon &&
@@ -445,7 +438,7 @@ class ErrorAnalysis::Pass {
                                intersection(value, range_of(Op::multiply, {top.value, inverse})));
     // Fast division takes a divisor above 2^126 for infinity.
     const bool is_too_large =
-        fast_math() && !scales_by_power_of_two() && bottom.value.max_magnitude() > 0x1p126;
+        fast_math() && !scales_by_power_of_two(node()) && bottom.value.max_magnitude() > 0x1p126;
     const double infinite_from = std::min(bottom.overflow_at, is_too_large ? 0x1p126 : HUGE_VAL);
     if (std::isinf(infinite_from)) return result;
     if (infinite_from == 0 || !std::isinf(top.overflow_at)) return fail(Hazard::overflow, bottom.origin);
@@ -719,7 +712,7 @@ class ErrorAnalysis::Pass {
       if (result.absolute > 0) fail(Hazard::underflow, result.origin);
     }
     if (result.overflow_at < FLT_MAX * (1 - kTolerance)) fail(Hazard::overflow, result.origin);
-    const bool rounds_last = problem_.arithmetic.ulps(node().op) == 0.5 && !scales_by_power_of_two();
+    const bool rounds_last = problem_.arithmetic.ulps(node().op) == 0.5 && !scales_by_power_of_two(node());
     check_error(result, rounds_last ? 0.5 : 0);
     if (problem_.demand == Demand::exact) fail(Hazard::inexact, index_);
   }

@@ -20,6 +20,8 @@ namespace kernfit::numerics {
 
 // Underflow may add this much to a result, about 1e-36, on top of any bound.
 inline constexpr double kUnderflowAllowance = 0x1p-120;
+// An operand below this, about 1e-35, counts as uncertain in its last digits.
+inline constexpr double kLeastCertainOperand = 0x1p-116;
 // The angles and exponents that a condition limits stay below this.
 inline constexpr double kLargestArgument = 100;
 // A sum that a condition keeps from cancelling keeps this part of its largest term.

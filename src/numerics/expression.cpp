@@ -74,6 +74,11 @@ bool is_power_of_two(double value) {
   return std::abs(std::frexp(value, &exponent)) == 0.5;
 }
 
+bool scales_by_power_of_two(const Expr& expr) {
+  const auto is_scale = [](const Expr& factor) { return factor.op == Op::constant && is_power_of_two(factor.value); };
+  return is_product(expr.op) && (is_scale(expr[1]) || (expr.op == Op::multiply && is_scale(expr[0])));
+}
+
 template <class Real>
 static std::string shortest_text(Real value) {
   if (std::isnan(value)) return "NaN";

@@ -74,6 +74,9 @@ inline double to_float(double value) { return static_cast<float>(value); }
 inline bool is_float(double value) { return to_float(value) == value; }
 bool is_power_of_two(double value);
 
+// Whether the operation only multiplies or divides by a power of two.
+bool scales_by_power_of_two(const Expr& expr);
+
 // The shortest text that reads back as this float: "0.1", "2.0", "1e-08".
 std::string float_text(double value);
 std::string double_text(double value);

@@ -46,6 +46,8 @@ Expr expanded(Expr expr) {
     }
     case Op::mix:
       return of(Op::add, expr[0], of(Op::multiply, of(Op::subtract, expr[1], expr[0]), expr[2]));
+    case Op::square:
+      return of(Op::multiply, expr[0], expr[0]);
     case Op::fdim:
       return of(Op::fmax, of(Op::subtract, expr[0], expr[1]), constant(0));
     case Op::clamp:
@@ -129,6 +131,7 @@ struct Premises {
   bool conditions = false;
   bool limited_powers = false;
   bool small_integers = false;
+  bool clear_of_underflow = false;  // no input lies below kLeastCertainOperand
 };
 
 bool is_about_range(Hazard hazard) { return hazard == Hazard::overflow || hazard == Hazard::underflow; }
@@ -143,6 +146,11 @@ class Judge {
     if (reads([](const Input& input) { return input.stated.has_value(); }) && attempt({.stated = true}))
       return accept({.stated = true});
 
+    // Halving a float is exact, unless it is so small that it has lost its last digits already.
+    if (const Premises normal{.stated = true, .clear_of_underflow = true};
+        contains(expr_, scales_by_power_of_two) && attempt(normal) && last_.bound.ulps == 0)
+      return accept(normal);
+
     const bool extreme = has_extreme_constant();
     Premises premises{.stated = true, .decades = extreme ? 0 : 9};
     if (attempt(premises)) return accept(premises);
@@ -152,7 +160,9 @@ class Judge {
         return refuse(extreme && is_about_range(last_.hazard) ? Hazard::extreme_constant : last_.hazard);
     if (auto witness = find_ordinary_failure(problem(premises), box(premises), last_.conditions))
       return {.safety = Safety::unsafe, .hazard = Hazard::cancellation, .witness = std::move(witness)};
-    return accept(premises);
+    const Verdict verdict = accept(premises);
+    const Premises unlimited{.stated = true, .conditions = true, .small_integers = premises.small_integers};
+    return premises.decades == 9 && !premises.limited_powers && attempt(unlimited) ? accept(unlimited) : verdict;
   }
 
  private:
@@ -228,7 +238,7 @@ class Judge {
     for (const Input& input : inputs_) {
       const Range known = premises.stated ? input.stated.value_or(input.range) : input.range;
       const double limit = std::pow(10, premises.decades);
-      Range assumed = known;
+      Range assumed = premises.clear_of_underflow ? intersection(known, {.least = kLeastCertainOperand}) : known;
       if (premises.decades > 0 && is_unlimited(input))
         assumed = intersection(known, Range::magnitudes(1 / limit, limit));
       if (premises.small_integers && is_large_count(input))

@@ -63,6 +63,7 @@ constexpr Operation kOperations[] = {
     {Op::remainder, "remainder", 2, step, 0, 0, FORMULA(std::remainder(a, b))},
     {Op::fma, "fma", 3, smooth, 0.5, 0.5, FORMULA(std::fma(a, b, c))},
     {Op::fdim, "fdim", 2, smooth, 0.5, 0.5, FORMULA(std::fdim(a, b))},
+    {Op::square, "square", 1, smooth, 0.5, 0.5, FORMULA(a * a)},
     {Op::sqrt, "sqrt", 1, arithmetic, 0.5, 3, FORMULA(std::sqrt(a))},
     {Op::rsqrt, "rsqrt", 1, smooth, 2, 2, FORMULA(1 / std::sqrt(a))},
     {Op::cbrt, "cbrt", 1, smooth, 1, 2, FORMULA(std::cbrt(a))},

@@ -16,7 +16,7 @@ enum class Op {
   select,  // condition, then, else
   to_integer,
   fabs, fmin, fmax, copysign, floor, ceil, trunc, round, rint, nearbyint, fmod, remainder,
-  fma, fdim, sqrt, rsqrt, cbrt, hypot, pow,
+  fma, fdim, square, sqrt, rsqrt, cbrt, hypot, pow,
   exp, exp2, exp10, expm1, log, log2, log10, log1p,
   sin, cos, tan, sinpi, cospi, asin, acos, atan, atan2,
   sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, normcdf,

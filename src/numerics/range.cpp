@@ -137,6 +137,8 @@ Range exact_range(Op op, const Range& a, const Range& b, const Range& c) {
       return range_of(Op::fmin, {range_of(Op::fmax, {a, b}), c});
     case Op::fdim:
       return range_of(Op::fmax, {range_of(Op::subtract, {a, b}), Range::point(0)});
+    case Op::square:
+      return range_of_square(a);
     case Op::hypot:
       return {std::hypot(a.min_magnitude(), b.min_magnitude()),
               std::hypot(a.max_magnitude(), b.max_magnitude()), least};

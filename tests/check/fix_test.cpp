@@ -240,7 +240,7 @@ TEST_F(Flow, AFactorThatMixesFloatAndDoubleIsConvertedWhole) {
 }
 
 TEST_F(Flow, NoCastHidesATemplateThatStillComputesInDouble) {
-  const std::string source = R"(template <class T> __device__ T square(T v) { return v * v; }
+  const std::string source = R"(template <class T> __device__ T square(T v) { return v * v * 1; }
 template <class Real> __global__ void k(Real* y) {
   y[0] = square(y[1] * 0.1);
   y[2] = 0.3 * square(y[3] * 0.1);

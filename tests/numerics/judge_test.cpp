@@ -40,7 +40,7 @@ TEST(Judge, WhatOnlyLooksExactIsNotSafe) {
 TEST(Judge, ProvesOrdinaryExpressionsForEveryFloat) {
   expect_level(Safety::rounding,
                {"1.0/(1.0+x)", "x/(y+1e-8)", "1.0/sqrt(v+1e-5)", "log(p+1e-7)", "0.299*x+0.587*y+0.114*z",
-                "1.0/(1.0+exp(-0.3*x))", "(k+0.5)/n", "1.055*pow(x,1.0/2.4)-0.055", "0.5*m*v*v",
+                "1.0/(1.0+exp(-0.3*x))", "(k+0.5)/n", "1.055*pow(x,1.0/2.4)-0.055", "0.5*m*v*v", "x>y/2.0",
                 "sin(b*0.01)", "x/(1.0+exp(-1.6*(x+0.044715*x*x*x)))"});
 }
 

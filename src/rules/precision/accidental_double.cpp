@@ -199,8 +199,7 @@ void check_function(const Context& context, const Body& body, bool also_on_host,
     if (intent != Intent::accidental) continue;
     if (!narrower) narrower.emplace(sites, body, inputs, Deployment{flags.fast_math, demotes, also_on_host});
     Proposal proposal = narrower->propose(site);
-    if (!proposal.fix || proposal.is_generic)
-      note_doubles(site, proposal.fix ? Use::narrowed_generically : Use::must_stay, context.parsed, facts);
+    if (!proposal.fix) note_doubles(site, Use::must_stay, context.parsed, facts);
     Line line{finding_for(context, site), std::move(proposal.fix)};
     if (!proposal.note.empty()) line.finding.notes.push_back({proposal.note});
     const auto [found, is_new] = lines.try_emplace({site.statement, line.finding.where.line}, line);
@@ -211,6 +210,8 @@ void check_function(const Context& context, const Body& body, bool also_on_host,
       first.finding.notes.push_back({proposal.note});
     join(first.fix, std::move(line.fix));
   }
+  for (const Site& site : sites.all)
+    if (narrower && narrower->narrows_generically(site)) note_doubles(site, Use::narrowed_generically, context.parsed, facts);
   for (Line& line : llvm::make_second_range(lines)) {
     line.finding.fix = std::move(line.fix);
     facts.findings.push_back(std::move(line.finding));

@@ -50,6 +50,35 @@ std::optional<Computation> half_arithmetic(const CXXOperatorCallExpr& call) {
       llvm::SmallVector<const Expr*, 3>(call.arguments()), call.getType()};
 }
 
+// What a template such as `T root(T x) { return sqrt(x); }` computes, if it only forwards its parameters to a
+// library function, picks the lesser or greater, or squares.
+std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const frontend::Parsed& parsed) {
+  const FunctionDecl* definition = generic.getDefinition();
+  const auto* block = definition ? dyn_cast_or_null<CompoundStmt>(definition->getBody()) : nullptr;
+  const auto* result = block && block->size() == 1 ? dyn_cast<ReturnStmt>(block->body_front()) : nullptr;
+  if (!result || !result->getRetValue()) return std::nullopt;
+  const Expr& value = core_of(*result->getRetValue());
+  const auto is_parameter = [&](const Expr* operand, size_t index) {
+    return index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
+           operand->IgnoreParenImpCasts()->getType()->getAs<SubstTemplateTypeParmType>();
+  };
+  const auto computation = template_given_doubles(value) && library_callee(cast<CallExpr>(value), parsed).empty()
+                               ? std::nullopt
+                               : computation_of(value, parsed);
+  if (!computation) return std::nullopt;
+  const auto& operands = computation->operands;
+  if (computation->op == Op::multiply && is_parameter(operands[0], 0) && is_parameter(operands[1], 0)) return Op::square;
+  if (const auto* choice = dyn_cast<ConditionalOperator>(&value); choice && is_extremum(*choice, parsed.ast)) {
+    const auto& test = cast<BinaryOperator>(*choice->getCond()->IgnoreParenImpCasts());
+    const bool picks_left = alike(*test.getLHS(), *operands[1], parsed.ast);
+    const bool is_less = test.getOpcode() == BO_LT || test.getOpcode() == BO_LE;
+    const bool has_both = (is_parameter(operands[1], 0) && is_parameter(operands[2], 1)) || (is_parameter(operands[1], 1) && is_parameter(operands[2], 0));
+    return has_both ? std::optional(picks_left == is_less ? Op::fmin : Op::fmax) : std::nullopt;
+  }
+  const bool forwards = llvm::all_of(llvm::enumerate(operands), [&](const auto& each) { return is_parameter(each.value(), each.index()); });
+  return forwards && numerics::is_function(computation->op) ? std::optional(computation->op) : std::nullopt;
+}
+
 // The initialiser of a variable that never changes.
 const Expr* fixed_value(const Expr& core, const Body& body) {
   const VarDecl* variable = variable_of(core);
@@ -142,7 +171,9 @@ std::optional<Computation> computation_of(const Expr& core, const frontend::Pars
         Op::select, {choice->getCond(), choice->getTrueExpr(), choice->getFalseExpr()}, core.getType()};
   if (const auto* overloaded = dyn_cast<CXXOperatorCallExpr>(&core)) return half_arithmetic(*overloaded);
   const auto* call = dyn_cast<CallExpr>(&core);
-  const auto op = call ? numerics::find_function(library_callee(*call, parsed)) : std::nullopt;
+  if (!call) return std::nullopt;
+  auto op = numerics::find_function(library_callee(*call, parsed));
+  if (const FunctionDecl* generic = op ? nullptr : template_given_doubles(*call)) op = function_wrapped_by(*generic, parsed);
   if (!op || numerics::operation(*op).arity != call->getNumArgs()) return std::nullopt;
   if (numerics::is_only_in_opencl(*op) && !parsed.ast.getLangOpts().OpenCL) return std::nullopt;
   const auto* name = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());

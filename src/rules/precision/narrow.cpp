@@ -291,6 +291,7 @@ Proposal Narrower::propose(const Site& site) {
   const Group group = group_around(site, sites_, body_);
   std::vector<const Site*> absorbed;
   const auto proposal = std::make_shared<const Proposal>(best_proposal(group, absorbed));
+  proposals_[&site] = proposal;
   for (const Site* member : group.sites) proposals_[member] = proposal;
   if (rank(*proposal) < static_cast<int>(Safety::unsafe))
     for (const Site* inner : absorbed) proposals_[inner] = proposal;

@@ -31,6 +31,12 @@ class Narrower {
   // Sites that share a double local get the same edits. Ask for outer sites before those inside them.
   Proposal propose(const Site& site);
 
+  // Whether a fix proposed so far spells this site's doubles with a type such as T.
+  bool narrows_generically(const Site& site) const {
+    const auto proposal = proposals_.lookup(&site);
+    return proposal && proposal->fix && proposal->is_generic;
+  }
+
  private:
   class Forms;
 

@@ -152,6 +152,7 @@ class Repairer {
     if (const auto others = pipeline_.units_of(pipeline_.other_includers(snapshot, trial.files), store);
         !others.empty()) {
       const std::vector<Analysed> before = pipeline_.analyse(others, snapshot.sources, snapshot.store);
+      refuse_unsuitable(trial, others, before);
       for (const auto& [unit, old, now] :
            llvm::zip(others, before, pipeline_.analyse(others, snapshot.sources, store)))
         refuse_harm(trial, unit, old, now);
@@ -202,21 +203,27 @@ class Repairer {
                                       formatted("the new target would lead to {0}", info(rule).name));
   }
 
+  // Refuses the narrowing fixes that would not have been offered, had these units been named too.
+  void refuse_unsuitable(const Trial& trial, const std::vector<flags::Unit>& others, const std::vector<Analysed>& results) {
+    const auto narrows = [](const Finding* finding) { return info(finding->rule).narrows; };
+    if (llvm::none_of(trial.taken, narrows)) return;
+    Snapshot wider = state_.snapshot;
+    llvm::append_range(wider.sources.units, others);
+    llvm::append_range(wider.results, results);
+    Findings findings = pipeline_.findings_of(wider);
+    move_to_originals(findings, state_.drafts);
+    std::set<FindingId> still_allowed;
+    for (const Finding& finding : findings)
+      if (is_allowed(finding)) still_allowed.insert(id_of(finding));
+    for (const Finding* finding : llvm::make_filter_range(trial.taken, narrows))
+      if (!still_allowed.contains(id_of(*finding)))
+        state_.refusals.try_emplace(id_of(*finding), formatted("it does not suit the way in which {0}{1} uses this code",
+                                                               base::display_path(others.front().file), others.size() > 1 ? " or another file" : ""));
+  }
+
   void refuse_harm(const Trial& trial, const flags::Unit& unit, const Analysed& before,
                    const Analysed& after) {
     const std::string name = base::display_path(unit.file);
-    std::multimap<std::pair<llvm::StringRef, size_t>, std::optional<size_t>> misfits;
-    for (const rules::Spot& spot : after.outcome.audit.misfits)
-      misfits.insert({{spot.file, spot.offset}, spot.cast});
-    refuse_where(trial, formatted("it does not suit the types with which {0} uses this code", name),
-                 [&](const Finding& finding, const std::string& file, edits::Span place) {
-                   return info(finding.rule).narrows &&
-                          std::any_of(misfits.lower_bound({file, place.offset}),
-                                      misfits.lower_bound({file, place.end()}), [&](const auto& misfit) {
-                                        return !misfit.second || *misfit.second < place.offset;
-                                      });
-                 });
-
     const std::vector<report::Location> errors = errors_of(after.outcome);
     if (errors.size() <= errors_of(before.outcome).size()) return;
     const auto is_suspect = [&](const Finding& finding, const std::string& file, edits::Span) {

@@ -10,6 +10,8 @@ constexpr double kLargestExactOffset = 256;
 constexpr double kLargestRoundedOffset = 4;
 // A larger factor converts between units, and a difference then compares two measures of one thing.
 constexpr double kLargestWeight = 1e4;
+// Whoever multiplies a difference by this much expects it to be small.
+constexpr double kLargestMagnification = 50;
 // The checks below are quadratic in the number of terms.
 constexpr size_t kMostTerms = 64;
 
@@ -97,6 +99,21 @@ bool is_large_offset(const Term& term) {
              (is_float(term.coefficient) ? kLargestExactOffset : kLargestRoundedOffset);
 }
 
+// A measured constant that is taken from a datum, as in `mass - 1.00727646688`, or a factor close to 1.
+bool needs_its_last_digits(const Term& term, const Term& other) {
+  const double thousandths = term.coefficient * 1000;
+  const bool is_measured = term.factors.empty() && is_datum(*other.whole) && !is_float(term.coefficient) &&
+                           std::abs(term.coefficient) > 0.01 && std::abs(thousandths - std::round(thousandths)) > 1e-6;
+  return are_opposed(term, other) && (is_measured || is_near_one(term.coefficient));
+}
+
+bool is_magnified(const Expr& sum, const Expr* user) {
+  if (!user || !is_product(user->op)) return false;
+  const Expr& factor = (*user)[&(*user)[0] == &sum];
+  const double gain = std::abs(user->op == Op::divide ? 1 / factor.value : factor.value);
+  return factor.op == Op::constant && !is_singular_in(user, sum) && gain > kLargestMagnification;
+}
+
 bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, const Term&)> test) {
   return llvm::any_of(terms, [&](const Term& first) {
     return llvm::any_of(terms, [&](const Term& second) { return &first != &second && test(first, second); });
@@ -152,7 +169,8 @@ Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<I
       llvm::count_if(terms, [&](const Term& term) { return !has_own_datum(term, terms); }) <= 1;
   const bool is_suspect = !is_backward_stable || contains(sum, is_declared) ||
                           (user && user->op == Op::copy) || llvm::any_of(terms, is_large_offset) ||
-                          any_pair(terms, are_comparable);
+                          any_pair(terms, are_comparable) ||
+ any_pair(terms, needs_its_last_digits) || (is_magnified(sum, user) && is_difference(sum));
   return is_suspect ? Cancellation::suspect : Cancellation::incidental;
 }
 

@@ -1,6 +1,8 @@
 #include "numerics/expression.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/ScopedPrinter.h>
 
 #include <algorithm>
 #include <charconv>
@@ -17,9 +19,17 @@ bool contains(const Expr& expr, llvm::function_ref<bool(const Expr&)> test) {
          std::ranges::any_of(expr.operands, [&](const Expr& part) { return contains(part, test); });
 }
 
+// As the source most likely has it, or else to eight digits.
+static std::string constant_text(double value) {
+  const std::string full = llvm::to_string(llvm::format("%.12g", value));
+  double read = 0;
+  const std::string text = llvm::to_float(full, read) && read == value ? full : llvm::to_string(llvm::format("%.8g", value));
+  return text.find_first_of(".ein") == std::string::npos ? text + ".0" : text;
+}
+
 std::string to_text(const Expr& expr, llvm::ArrayRef<Input> inputs) {
   if (expr.op == Op::input) return inputs[expr.input].name;
-  if (expr.op == Op::constant) return float_text(expr.value);
+  if (expr.op == Op::constant) return expr.wide ? constant_text(expr.value) : float_text(expr.value);
   const auto precedence = [&](const Expr* part) {
     while (part->op == Op::copy) part = &part->operands.front();
     if (part->op == Op::input) {
@@ -62,6 +72,8 @@ int growth_of(const Expr& expr, llvm::ArrayRef<Input> inputs) {
 bool is_extreme(double constant) {
   return constant != 0 && (std::abs(constant) < 0.999e-9 || std::abs(constant) > 1.001e9);
 }
+
+bool is_near_one(double constant) { return !is_float(constant) && std::abs(std::abs(constant) - 1) < 0.00099; }
 
 size_t size(const Expr& expr) {
   size_t nodes = 1;

@@ -67,6 +67,9 @@ int growth_of(Op op, llvm::ArrayRef<int> operands);
 // A factor such as 6.67e-11 or 6.02e23, which suggests that the data is as far from 1.
 bool is_extreme(double constant);
 
+// A constant such as 0.9999999 or 1.000293, whose meaning lies in digits that float mostly drops.
+bool is_near_one(double constant);
+
 // The number of nodes.
 size_t size(const Expr& expr);
 

@@ -13,6 +13,7 @@ constexpr int kSamples = 160;
 constexpr int kBisectedSamples = 48;
 constexpr int kBisections = 96;
 constexpr double kFarAway = 1e15;
+constexpr double kDoubleNoise = 1e-13;  // what is left of 0.1 + 0.2 - 0.3
 // A result that changes by more than this part has lost its answer.
 constexpr double kHarm = 1e-3;
 // So many of the samples must fail, or it could be by coincidence.
@@ -216,7 +217,8 @@ std::optional<Witness> find_ordinary_failure(const Problem& problem, llvm::Array
   };
   // Data is often exactly 0 or 1. That is what the small number in log(1.0 - p + 1e-10) is there for.
   const auto is_lost = [&](const Point& point) {
-    return shows(point) && !std::isfinite(search.at(point).back().narrowed);
+    const Values result = search.at(point).back();
+    return shows(point) && (!std::isfinite(result.narrowed) || (result.narrowed == 0 && std::abs(result.written) > kDoubleNoise));
   };
   for (const double value : {1.0, 0.0, -1.0})
     if (is_lost(search.uniform(value)))

@@ -193,7 +193,7 @@ TEST_F(Flow, AHeaderIsLeftIfAnotherIncluderNeedsItsDoubles) {
     const Outcome outcome = check(std::string("--fix ") + named);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.out,
-                testing::ContainsRegex("with other types|does not suit the types with which b.cu uses"))
+                testing::ContainsRegex("with other types|does not suit the way in which b.cu uses"))
         << named;
     EXPECT_EQ(folder.read("damp.cuh"), header);
   }

@@ -56,7 +56,7 @@ TEST(Judge, NamesEachConditionThatItNeeds) {
   const std::pair<const char*, const char*> conditions[] = {
       {"sin(0.1*x)", "within 100 radians"}, {"x/(y+0.3)", "`y + 0.3` keeps"},
       {"x-273.15", "`x - 273.15` keeps"},   {"x*0.001-y*0.001", "keeps at least 1%"},
-      {"x*0.1>y", "may go either way"},     {"y*exp(0.1*x)", "exponentials are between"},
+      {"x-1.00727646688", "`x - 1.00727646688` keeps"}, {"(x/3.0-1.0)*1000.0", "keeps"}, {"x*0.1>y", "may go either way"},     {"y*exp(0.1*x)", "exponentials are between"},
       {"(k*1.0-j)*0.1", "below 16777216"},  {"log(1.0*x/y)", "away from 1"}};
   for (const auto& [text, condition] : conditions)
     EXPECT_THAT(judged(Formula(text)).assumptions, testing::Contains(HasSubstr(condition)))
@@ -118,7 +118,7 @@ TEST(Judge, TrapsAreRefusedWithAnInputThatShowsThem) {
 TEST(Judge, AGuardAgainstInfinityMustSurvive) {
   expect_level(Safety::unsafe,
                {"log(1.0+1e-10-p)", "log(1.0-fmin(p,1.0-1e-10))", "1.0/(1.0-fmin(p,0.999999999))",
-                "1.0/(1.000000001-p)", "log(1.0-h/4294967296.0)"});
+                "1.0/(1.000000001-p)", "1.0-p*0.999999999", "log(1.0-h/4294967296.0)"});
 }
 
 TEST(Judge, WitnessesArePlainNumbers) {

@@ -180,7 +180,7 @@ void note_doubles(const Site& site, SharedDouble::Use use, const frontend::Parse
   });
 }
 
-void check_function(const Context& context, const Body& body, bool also_on_host, InputAnalyses& inputs,
+void check_function(const Context& context, const Body& body, bool also_on_host, SharedAnalyses& inputs,
                     Facts& facts) {
   using Use = SharedDouble::Use;
   const flags::CompileFlags& flags = context.unit.flags;
@@ -257,7 +257,7 @@ std::optional<Facts> gather(const Context& context) {
 
   const auto relaxed = host_constexpr_on_device(context);
 
-  InputAnalyses inputs(flags::stated_ranges(context.unit.flags.macros));
+  SharedAnalyses inputs(flags::stated_ranges(context.unit.flags.macros));
   Facts facts;
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device && !relaxed.contains(function.decl)) continue;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "rules/precision/definitions.h"
+#include "rules/precision/aliases.h"
 
 namespace kernfit::rules {
 namespace {
@@ -56,18 +57,6 @@ bool is_whole(QualType type) {
   return (vector ? vector->getElementType() : type)->isIntegralOrEnumerationType();
 }
 
-// The variable in `a[i].x` or `*(p + 1)`.
-const VarDecl* base_of(const Expr& place) {
-  const Expr* expr = place.IgnoreParenCasts();
-  if (const auto* element = dyn_cast<ArraySubscriptExpr>(expr)) return base_of(*element->getBase());
-  if (const auto* member = dyn_cast<MemberExpr>(expr)) return base_of(*member->getBase());
-  if (const auto* lane = dyn_cast<ExtVectorElementExpr>(expr)) return base_of(*lane->getBase());
-  if (const auto* unary = dyn_cast<UnaryOperator>(expr)) return base_of(*unary->getSubExpr());
-  if (const auto* binary = dyn_cast<BinaryOperator>(expr)) return base_of(*binary->getLHS());
-  if (const auto* access = dyn_cast<CXXOperatorCallExpr>(expr)) return base_of(*access->getArg(0));
-  return variable_of(*expr);
-}
-
 // The library's name for a function, without the marks of its precision and its speed.
 llvm::StringRef plain_name(const CallExpr& call, const frontend::Parsed& parsed) {
   llvm::StringRef name = library_callee(call, parsed).ltrim('_');
@@ -81,7 +70,7 @@ using Assumptions =
 
 class Follower {
  public:
-  Follower(const Site& site, const Body& body, InputAnalyses& inputs)
+  Follower(const Site& site, const Body& body, SharedAnalyses& inputs)
       : site_(site), root_(core_of(*site.expr)), body_(body), inputs_(inputs) {}
 
   Consumers run() && {
@@ -163,6 +152,7 @@ class Follower {
     const auto* call = dyn_cast<CallExpr>(expr);
     if (call && enter(flow, *call)) return;
     if (flow.stage == Stage::compared) return pending_.push_back(flow.at(*expr));
+    if (call) store_through_pointers(flow, *call);
     if (!is_real(flow.expr->getType())) return access(flow, *expr);
     if (const auto computation = computation_of(*expr, body.parsed()))
       return compute(flow, *expr, *computation);
@@ -248,7 +238,7 @@ class Follower {
     for_each_read(variable, body, [&](const Expr& read) {
       const Reach reach = reach_of(definition, read, variable, body);
       Flow next = flow.at(read);
-      next.came_round = reach == Reach::next_iteration;
+      next.came_round = reach == Reach::next_iteration || (flow.came_round && !is_real(flow.expr->getType()));
       if (reach != Reach::never) pending_.push_back(next);
     });
   }
@@ -257,33 +247,66 @@ class Follower {
     const Body& body = *flow.body;
     const VarDecl* base = base_of(place);
     if (!variable_of(place)) flow.stored_in = place.IgnoreParenImpCasts();
+    if (base && flow.stage != Stage::compared && (!body.owns(*base) || base->getType()->isPointerType())) {
+      const auto is_read = [&](const Expr* read) { return body.precedes(*read, assignment); };
+      const auto reads_base = [&](const Stmt& part) { return isa<DeclRefExpr>(part) && variable_of(cast<Expr>(part)) == base; };
+      const auto* binary = dyn_cast<BinaryOperator>(&assignment);
+      result_.updates_in_place |= llvm::any_of(body.uses(*base).reads, is_read) ||
+                                  (binary && (binary->isCompoundAssignmentOp() || contains(binary->getRHS(), reads_base)));
+    }
     if (!base) return store_in_member(flow, place, assignment);
-    define(flow, *base, assignment);
-    // A loop that swaps two buffers reads through one pointer what it wrote through the other.
-    if (base->getType()->isPointerType() && body.uses(*base).changes())
-      for (const auto& [other, uses] : body.all_uses())
-        if (other != base && other->getType() == base->getType() &&
-            (uses.escapes || llvm::any_of(uses.assignments, [](const BinaryOperator* each) {
-               return !each->isCompoundAssignmentOp();
-             })))
-          define(flow, *other, assignment);
-    const auto* parameter = dyn_cast<ParmVarDecl>(base);
-    if (!parameter ||
-        (!base->getType()->isReferenceType() && !(flow.stored_in && base->getType()->isPointerType())))
-      return;
+    const auto aliases = aliases_of(*base, body);
+    if (base->getType()->isPointerType() && !flow.stored_in) return define(flow, *base, assignment);
+    for (const VarDecl* alias : aliases) {
+      define(flow, *alias, assignment);
+      if (alias->hasGlobalStorage() && !alias->isStaticLocal()) store_in_global(flow, *alias);
+      if (const auto* parameter = dyn_cast<ParmVarDecl>(alias)) store_in_argument(flow, *parameter);
+    }
+  }
+
+  void store_in_global(Flow flow, const VarDecl& global) {
+    if (!stored_globals_.insert(&global).second) return;
+    flow.calls.clear();
+    flow.is_possible_only |= flow.stored_in && !has_constant_index(*flow.stored_in);
+    const Body* home = flow.body;
+    for (const frontend::Function& function : body_.parsed().functions) {
+      if (!function.device || function.decl->isDependentContext()) continue;
+      flow.body = &body_.unit().body(*function.decl);
+      if (flow.body != home) for_each_read(global, *flow.body, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
+    }
+  }
+
+  void store_in_argument(const Flow& flow, const ParmVarDecl& parameter) {
+    const QualType type = parameter.getType();
+    if (!type->isReferenceType() && !type->isPointerType()) return;
     for_each_caller(flow, [&](const Flow& outside, const CallExpr& call) {
-      const unsigned index = parameter->getFunctionScopeIndex() + has_object_argument(call);
-      if (index < call.getNumArgs() && returned_through_.insert({&call, index}).second)
-        store_through(outside, *call.getArg(index), call);
+      const unsigned index = parameter.getFunctionScopeIndex() + has_object_argument(call);
+      if (index >= call.getNumArgs() || !returned_through_.insert({&call, index}).second) return;
+      Flow passed = outside;
+      passed.is_possible_only |= flow.stored_in && !has_constant_index(*flow.stored_in);
+      store_through(passed, *call.getArg(index), call);
     });
   }
 
+  bool has_constant_index(const Expr& place) const {
+    const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
+    return !element || element->getIdx()->isIntegerConstantExpr(body_.ast());
+  }
+
+  // Atomics, memcpy, sincosf and the like write what they are given through their other pointers.
+  void store_through_pointers(const Flow& flow, const CallExpr& call) {
+    for (const auto [index, argument] : llvm::enumerate(call.arguments())) {
+      const QualType target = argument->getType()->getPointeeType();
+      if (argument != flow.expr && !target.isNull() && !target.isConstQualified() && returned_through_.insert({&call, index}).second)
+        store_through(flow, *argument, call);
+    }
+  }
+
   void store_through(Flow flow, const Expr& argument, const CallExpr& call) {
-    const auto* address = dyn_cast<UnaryOperator>(argument.IgnoreParenImpCasts());
+    const auto* address = dyn_cast<UnaryOperator>(argument.IgnoreParenCasts());
     const Expr& place = address && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : argument;
-    const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(flow.stored_in);
-    flow.is_possible_only |= element && !element->getIdx()->isIntegerConstantExpr(body_.ast());
     if (is_real(place.getType())) flow.stored_in = nullptr;
+    else if (!flow.stored_in) flow.stored_in = &place;
     store(flow, place, call);
   }
 
@@ -312,60 +335,20 @@ class Follower {
     });
   }
 
-  // Whether a read in the same function is of another element than the one that was stored.
-  bool is_another_element(const Flow& flow, const Expr& read) const {
-    const Body& body = *flow.body;
-    const Expr& stored = *flow.stored_in;
-    if (!body.parent(stored)) return false;
-    if (!alike(stored, read, body.ast())) {
-      const auto index_of = [&](const Expr& place) {
-        const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
-        return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body)
-                                                           : std::nullopt;
-      };
-      return index_of(stored) && index_of(read) && index_of(stored) != index_of(read);
-    }
-    // `a[i] *= 0.9` meets a new element in each iteration of a loop over i.
-    return flow.came_round && llvm::all_of(loops_around(stored, body), [&](const Stmt* loop) {
-             return !body.encloses(*loop, read) || varies_in(stored, *loop, body);
-           });
-  }
-
-  static bool varies_in(const Expr& expr, const Stmt& loop, const Body& body, int depth = 0) {
-    return depth < 8 &&
-           contains(
-               &expr,
-               [&](const Stmt& part) {
-                 const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
-                 if (!variable || !body.owns(*variable) ||
-                     (!is_whole(variable->getType()) && !variable->getType()->isPointerType()))
-                   return false;
-                 if (const Expr* value = body.only_value(*variable))
-                   return varies_in(*value, loop, body, depth + 1);
-                 // A counter that an outer loop restarts takes the same values again.
-                 const auto* counted = dyn_cast<ForStmt>(&loop);
-                 if (counted && contains(counted->getInc(), [&](const Stmt& step) {
-                       return isa<DeclRefExpr>(step) && variable_of(cast<Expr>(step)) == variable;
-                     }))
-                   return true;
-                 return llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
-                   const auto loops = loops_around(*assignment, body);
-                   return !loops.empty() && loops.front() == &loop &&
-                          (assignment->isCompoundAssignmentOp() ||
-                           varies_in(*assignment->getRHS(), loop, body, depth + 1));
-                 });
-               });
-  }
-
   // From an aggregate or a pointer towards the value inside or behind it.
   void access(const Flow& flow, const Expr& user) {
     if (is_whole(user.getType())) return;
+    const QualType from = flow.expr->getType()->getPointeeType();
+    const QualType to = user.getType()->getPointeeType();
+    if (isa<ExplicitCastExpr>(user) && !from.isNull() && !to.isNull() && is_real(from) && is_whole(to) &&
+        isa_and_nonnull<UnaryOperator>(user_of(user, *flow.body)))
+      return demand_exact("has its bits read as an integer", flow);
     Flow next = flow.at(user);
     if (is_real(user.getType()) && flow.stored_in) {
       const auto* member = dyn_cast<MemberExpr>(&user);
       const auto* stored_member = dyn_cast<MemberExpr>(flow.stored_in);
       if (member && stored_member && member->getMemberDecl() != stored_member->getMemberDecl()) return;
-      if (is_another_element(flow, user)) return;
+      if (is_another_element(*flow.stored_in, user, flow.came_round, *flow.body)) return;
       next.stored_in = nullptr;
     }
     pending_.push_back(next);
@@ -377,7 +360,14 @@ class Follower {
 
   // Follows an argument into a function of the project. False for any other function.
   bool enter(const Flow& flow, const CallExpr& call) {
-    const FunctionDecl* callee = call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr;
+    if (!is_indirect(call)) return enter(flow, call, call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr);
+    for (const frontend::Function& function : body_.parsed().functions)
+      if (function.device && !function.decl->isDependentContext() && may_call_indirectly(call, *function.decl))
+        enter(flow, call, function.decl);
+    return false;
+  }
+
+  bool enter(const Flow& flow, const CallExpr& call, const FunctionDecl* callee) {
     if (!callee || !callee->getBody() || !body_.parsed().in_project(callee->getLocation()) ||
         flow.calls.size() >= kMostCallDepth)
       return false;
@@ -408,7 +398,10 @@ class Follower {
       outside.body = caller;
       return visit(outside.at(*call), *call);
     }
-    for (const UnitIndex::Call& use : body_.unit().calls_of(flow.body->function())) {
+    std::vector<UnitIndex::Call> uses = body_.unit().calls_of(flow.body->function());
+    for (const UnitIndex::Call& use : inputs_.indirect_calls(body_.parsed()))
+      if (may_call_indirectly(*use.call, flow.body->function())) uses.push_back(use);
+    for (const UnitIndex::Call& use : uses) {
       outside.body = &body_.unit().body(*use.caller);
       visit(outside.at(*use.call), *use.call);
     }
@@ -435,7 +428,12 @@ class Follower {
                           name.contains("2ull") || name.contains("round") || name.contains("rint") ||
                           name.starts_with("convert_") || name.starts_with("ilogb");
     if (!is_whole(call.getType())) return pending_.push_back(flow.at(call, Stage::scaled));
-    if (converts) truncate(flow);
+    if (converts) return truncate(flow);
+    if (name == "signbit") return compare_with_zero(flow, call);
+    // An atomic or a shuffle only carries the bits.
+    const auto* carrier = dyn_cast_or_null<CallExpr>(user_of(call, *flow.body));
+    if ((name.contains("_as_") || name.starts_with("as_")) && (!carrier || library_callee(*carrier, body_.parsed()).empty()))
+      demand_exact("has its bits read as an integer", flow);
   }
 
   void compare_with_zero(const Flow& flow, const Expr& comparison) {
@@ -545,7 +543,8 @@ class Follower {
 
   void compute(const Flow& flow, const Expr& user, const Computation& computation) {
     if (numerics::is_comparison(computation.op)) return compare(flow, user, computation);
-    if (computation.op == Op::sign || computation.op == Op::step) return compare_with_zero(flow, user);
+    const bool gives_sign = computation.op == Op::copysign && computation.operands[1] == flow.expr;
+    if (computation.op == Op::sign || computation.op == Op::step || gives_sign) return compare_with_zero(flow, user);
     if (numerics::is_discontinuous(computation.op)) return truncate(flow);
     pending_.push_back(flow.at(user, stage_after(flow, computation)));
   }
@@ -553,8 +552,9 @@ class Follower {
   const Site& site_;
   const Expr& root_;
   const Body& body_;
-  InputAnalyses& inputs_;
+  SharedAnalyses& inputs_;
   Consumers result_;
+  llvm::SmallPtrSet<const VarDecl*, 2> stored_globals_;
   Assumptions assumptions_;
   Assumptions assumptions_if_cancelled_;
   llvm::SmallVector<Flow> pending_;
@@ -564,7 +564,18 @@ class Follower {
 
 }  // namespace
 
-Consumers consumers_of(const Site& site, const Body& body, InputAnalyses& inputs) {
+llvm::ArrayRef<UnitIndex::Call> SharedAnalyses::indirect_calls(const frontend::Parsed& parsed) {
+  if (indirect_calls_) return *indirect_calls_;
+  indirect_calls_.emplace();
+  for (const frontend::Function& function : parsed.functions)
+    walk(function.device && !function.decl->isDependentContext() ? function.decl->getBody() : nullptr, [&](const Stmt& stmt) {
+      if (const auto* call = dyn_cast<CallExpr>(&stmt); call && is_indirect(*call)) indirect_calls_->push_back({function.decl, call});
+      return !isa<LambdaExpr>(stmt);
+    });
+  return *indirect_calls_;
+}
+
+Consumers consumers_of(const Site& site, const Body& body, SharedAnalyses& inputs) {
   return Follower(site, body, inputs).run();
 }
 

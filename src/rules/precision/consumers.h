@@ -9,16 +9,19 @@
 
 namespace kernfit::rules {
 
-// The input analysis of each function of a unit, made on first use.
-class InputAnalyses {
+// What the sites of a unit share, each made on first use.
+class SharedAnalyses {
  public:
-  explicit InputAnalyses(std::vector<flags::StatedRange> stated) : stated_(std::move(stated)) {}
+  explicit SharedAnalyses(std::vector<flags::StatedRange> stated) : stated_(std::move(stated)) {}
 
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
+  // The virtual calls of device code, and those through pointers.
+  llvm::ArrayRef<UnitIndex::Call> indirect_calls(const frontend::Parsed& parsed);
 
  private:
   std::vector<flags::StatedRange> stated_;
   std::map<const Body*, InputAnalysis> known_;
+  std::optional<std::vector<UnitIndex::Call>> indirect_calls_;
 };
 
 // What the uses of a site's value ask of a fix that changes it.
@@ -28,10 +31,11 @@ struct Consumers {
   bool is_truncated = false;      // that use converts this very value to an integer
   bool is_growing_phase = false;  // that use is a sine or cosine
   bool is_added = false;          // as it is, so that the compiler may fuse a product into that sum
+  bool updates_in_place = false;  // it is stored in an array that was read, for a later launch to read again
   std::vector<std::string> assumptions;
   std::vector<std::string> assumptions_if_cancelled;  // needed only if the value's sign may change
 };
 
-Consumers consumers_of(const Site& site, const Body& body, InputAnalyses& inputs);
+Consumers consumers_of(const Site& site, const Body& body, SharedAnalyses& inputs);
 
 }  // namespace kernfit::rules

@@ -25,7 +25,7 @@ struct Proposal {
 // Proposes the fixes that make one function compute in float.
 class Narrower {
  public:
-  Narrower(const Sites& sites, const Body& body, InputAnalyses& inputs, const Deployment& deployment)
+  Narrower(const Sites& sites, const Body& body, SharedAnalyses& inputs, const Deployment& deployment)
       : sites_(sites), body_(body), inputs_(inputs), deployment_(deployment), finder_(body) {}
 
   // Sites that share a double local get the same edits. Ask for outer sites before those inside them.
@@ -45,7 +45,7 @@ class Narrower {
 
   const Sites& sites_;
   const Body& body_;
-  InputAnalyses& inputs_;
+  SharedAnalyses& inputs_;
   Deployment deployment_;
   FloatTypeFinder finder_;
   llvm::DenseMap<const Site*, std::shared_ptr<const Proposal>> proposals_;

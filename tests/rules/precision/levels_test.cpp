@@ -58,6 +58,34 @@ __global__ void k(float* y, int* n, float x) {
 })");
 }
 
+TEST(Levels, AValueIsFollowedThroughAliasesAndIndirectCalls) {
+  expect_levels(R"(#include <string.h>
+__device__ float g;
+__device__ void set(float x) { g = x * 1.05; }  // unsafe: becomes an integer
+__global__ void global(float x, int* n) { set(x); n[0] = g; }
+__device__ float up(float x) { return x * 1.05; }  // unsafe: becomes an integer
+__global__ void pointer(float x, int* n) { float (*f)(float) = up; n[0] = f(x); }
+struct Base { __device__ virtual float f(float x, int) { return x; } };
+struct Derived : Base { __device__ float f(float x, int) override { return x * 1.05; } };  // unsafe: an integer
+__global__ void dispatch(Base* b, float x, int* n) { n[0] = b->f(x, 0); }
+__global__ void reference(float x, float* o, int* n) { float& r = o[1]; r = x * 1.05; n[0] = o[1]; }  // unsafe
+__global__ void alias(float x, float* o, int* n) { float* p = o + 1; p[0] = x * 1.05; n[0] = o[1]; }  // unsafe
+__global__ void earlier(float x, float* o, int* n) { float* p = o + 1; o[1] = x * 1.05; n[0] = *p; }  // unsafe
+__global__ void atomic(float x, float* o, int* n) { atomicAdd(&o[1], x * 1.05); n[0] = o[1]; }  // unsafe
+__global__ void copy(float x, int* n) { float u = x * 1.05, v; memcpy(&v, &u, 4); n[0] = v; }  // unsafe
+__global__ void bits(float x, int* n) { n[0] = __float_as_int(x * 1.05) & 255; }  // unsafe: bits
+__global__ void greatest(float x, int* n) { atomicMax(n, __float_as_int(x * 1.05)); }  // rounding
+__global__ void sign(float x, float* o) { float u = x * 1.05; o[0] = copysignf(1, u - o[1]); }  // likely: either way
+__global__ void loop(float* o, int n) { float* p = o; while (n--) p[0] = o[0] * 0.9; }  // unsafe: next iteration
+__global__ void decay(float* o) { o[threadIdx.x] *= 0.9999999; }  // likely: later launches
+__global__ void rows(float* o, int n) {
+  for (int i = 0; i < n; ++i) {
+    float* row = o + i * n;
+    for (int j = 0; j < n; ++j) row[j] *= 0.9;  // rounding
+  }
+})");
+}
+
 TEST(Levels, AValueIsFollowedRoundALoop) {
   expect_levels(R"(__device__ float decay(float v) { return v * 0.9; }  // unsafe: its own next iteration
 __global__ void k(float* a, float* b, float* c, float* u, float* v, float x, int n) {

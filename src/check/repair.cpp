@@ -204,7 +204,8 @@ class Repairer {
   }
 
   // Refuses the narrowing fixes that would not have been offered, had these units been named too.
-  void refuse_unsuitable(const Trial& trial, const std::vector<flags::Unit>& others, const std::vector<Analysed>& results) {
+  void refuse_unsuitable(const Trial& trial, const std::vector<flags::Unit>& others,
+                         const std::vector<Analysed>& results) {
     const auto narrows = [](const Finding* finding) { return info(finding->rule).narrows; };
     if (llvm::none_of(trial.taken, narrows)) return;
     Snapshot wider = state_.snapshot;
@@ -217,8 +218,10 @@ class Repairer {
       if (is_allowed(finding)) still_allowed.insert(id_of(finding));
     for (const Finding* finding : llvm::make_filter_range(trial.taken, narrows))
       if (!still_allowed.contains(id_of(*finding)))
-        state_.refusals.try_emplace(id_of(*finding), formatted("it does not suit the way in which {0}{1} uses this code",
-                                                               base::display_path(others.front().file), others.size() > 1 ? " or another file" : ""));
+        state_.refusals.try_emplace(
+            id_of(*finding),
+            formatted("it does not suit the way in which {0}{1} uses this code",
+                      base::display_path(others.front().file), others.size() > 1 ? " or another file" : ""));
   }
 
   void refuse_harm(const Trial& trial, const flags::Unit& unit, const Analysed& before,

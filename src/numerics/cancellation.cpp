@@ -103,7 +103,8 @@ bool is_large_offset(const Term& term) {
 bool needs_its_last_digits(const Term& term, const Term& other) {
   const double thousandths = term.coefficient * 1000;
   const bool is_measured = term.factors.empty() && is_datum(*other.whole) && !is_float(term.coefficient) &&
-                           std::abs(term.coefficient) > 0.01 && std::abs(thousandths - std::round(thousandths)) > 1e-6;
+                           std::abs(term.coefficient) > 0.01 &&
+                           std::abs(thousandths - std::round(thousandths)) > 1e-6;
   return are_opposed(term, other) && (is_measured || is_near_one(term.coefficient));
 }
 
@@ -169,8 +170,8 @@ Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<I
       llvm::count_if(terms, [&](const Term& term) { return !has_own_datum(term, terms); }) <= 1;
   const bool is_suspect = !is_backward_stable || contains(sum, is_declared) ||
                           (user && user->op == Op::copy) || llvm::any_of(terms, is_large_offset) ||
-                          any_pair(terms, are_comparable) ||
- any_pair(terms, needs_its_last_digits) || (is_magnified(sum, user) && is_difference(sum));
+                          any_pair(terms, are_comparable) || any_pair(terms, needs_its_last_digits) ||
+                          (is_magnified(sum, user) && is_difference(sum));
   return is_suspect ? Cancellation::suspect : Cancellation::incidental;
 }
 

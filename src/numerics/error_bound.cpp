@@ -215,7 +215,8 @@ class ErrorAnalysis::Pass {
     if (problem_.arithmetic.ulps(op) == 0.5 || scales_by_power_of_two(node()))
       result.exactness = Exactness::rounded_once;
     const bool adds_zero = is_sum(op) && (node()[0].is(0) || node()[1].is(0));
-    if (adds_zero || ((is_sum(op) || op == Op::multiply || scales_by_power_of_two(node())) && fits_float(value)))
+    if (adds_zero ||
+        ((is_sum(op) || op == Op::multiply || scales_by_power_of_two(node())) && fits_float(value)))
       result.exactness = Exactness::exact;
     return result;
   }
@@ -368,7 +369,8 @@ class ErrorAnalysis::Pass {
   // Whether this is the sum in `1 / (x + 1e-8)`. Rounding the constant equals moving x by under an ulp
   // wherever the two can cancel, which is where the written form is at its pole.
   bool is_guard() const {
-    const bool meets_zero = step().user ? is_singular_in(step().user, node()) : problem_.demand == Demand::relative;
+    const bool meets_zero =
+        step().user ? is_singular_in(step().user, node()) : problem_.demand == Demand::relative;
     return node().op == Op::add && !step().is_shared && meets_zero &&
            llvm::any_of(std::array{0, 1}, [&](size_t number) {
              const Expr& epsilon = node()[number];

@@ -23,7 +23,8 @@ bool contains(const Expr& expr, llvm::function_ref<bool(const Expr&)> test) {
 static std::string constant_text(double value) {
   const std::string full = llvm::to_string(llvm::format("%.12g", value));
   double read = 0;
-  const std::string text = llvm::to_float(full, read) && read == value ? full : llvm::to_string(llvm::format("%.8g", value));
+  const std::string text =
+      llvm::to_float(full, read) && read == value ? full : llvm::to_string(llvm::format("%.8g", value));
   return text.find_first_of(".ein") == std::string::npos ? text + ".0" : text;
 }
 
@@ -73,7 +74,9 @@ bool is_extreme(double constant) {
   return constant != 0 && (std::abs(constant) < 0.999e-9 || std::abs(constant) > 1.001e9);
 }
 
-bool is_near_one(double constant) { return !is_float(constant) && std::abs(std::abs(constant) - 1) < 0.00099; }
+bool is_near_one(double constant) {
+  return !is_float(constant) && std::abs(std::abs(constant) - 1) < 0.00099;
+}
 
 size_t size(const Expr& expr) {
   size_t nodes = 1;
@@ -87,7 +90,9 @@ bool is_power_of_two(double value) {
 }
 
 bool scales_by_power_of_two(const Expr& expr) {
-  const auto is_scale = [](const Expr& factor) { return factor.op == Op::constant && is_power_of_two(factor.value); };
+  const auto is_scale = [](const Expr& factor) {
+    return factor.op == Op::constant && is_power_of_two(factor.value);
+  };
   return is_product(expr.op) && (is_scale(expr[1]) || (expr.op == Op::multiply && is_scale(expr[0])));
 }
 

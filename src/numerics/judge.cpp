@@ -162,7 +162,8 @@ class Judge {
       return {.safety = Safety::unsafe, .hazard = Hazard::cancellation, .witness = std::move(witness)};
     const Verdict verdict = accept(premises);
     const Premises unlimited{.stated = true, .conditions = true, .small_integers = premises.small_integers};
-    return premises.decades == 9 && !premises.limited_powers && attempt(unlimited) ? accept(unlimited) : verdict;
+    return premises.decades == 9 && !premises.limited_powers && attempt(unlimited) ? accept(unlimited)
+                                                                                   : verdict;
   }
 
  private:
@@ -238,7 +239,8 @@ class Judge {
     for (const Input& input : inputs_) {
       const Range known = premises.stated ? input.stated.value_or(input.range) : input.range;
       const double limit = std::pow(10, premises.decades);
-      Range assumed = premises.clear_of_underflow ? intersection(known, {.least = kLeastCertainOperand}) : known;
+      Range assumed =
+          premises.clear_of_underflow ? intersection(known, {.least = kLeastCertainOperand}) : known;
       if (premises.decades > 0 && is_unlimited(input))
         assumed = intersection(known, Range::magnitudes(1 / limit, limit));
       if (premises.small_integers && is_large_count(input))

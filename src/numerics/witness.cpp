@@ -218,7 +218,8 @@ std::optional<Witness> find_ordinary_failure(const Problem& problem, llvm::Array
   // Data is often exactly 0 or 1. That is what the small number in log(1.0 - p + 1e-10) is there for.
   const auto is_lost = [&](const Point& point) {
     const Values result = search.at(point).back();
-    return shows(point) && (!std::isfinite(result.narrowed) || (result.narrowed == 0 && std::abs(result.written) > kDoubleNoise));
+    return shows(point) && (!std::isfinite(result.narrowed) ||
+                            (result.narrowed == 0 && std::abs(result.written) > kDoubleNoise));
   };
   for (const double value : {1.0, 0.0, -1.0})
     if (is_lost(search.uniform(value)))

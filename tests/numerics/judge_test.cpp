@@ -53,11 +53,16 @@ TEST(Judge, AssumesOrdinarySizesWhereExtremeOnesOverflow) {
 }
 
 TEST(Judge, NamesEachConditionThatItNeeds) {
-  const std::pair<const char*, const char*> conditions[] = {
-      {"sin(0.1*x)", "within 100 radians"}, {"x/(y+0.3)", "`y + 0.3` keeps"},
-      {"x-273.15", "`x - 273.15` keeps"},   {"x*0.001-y*0.001", "keeps at least 1%"},
-      {"x-1.00727646688", "`x - 1.00727646688` keeps"}, {"(x/3.0-1.0)*1000.0", "keeps"}, {"x*0.1>y", "may go either way"},     {"y*exp(0.1*x)", "exponentials are between"},
-      {"(k*1.0-j)*0.1", "below 16777216"},  {"log(1.0*x/y)", "away from 1"}};
+  const std::pair<const char*, const char*> conditions[] = {{"sin(0.1*x)", "within 100 radians"},
+                                                            {"x/(y+0.3)", "`y + 0.3` keeps"},
+                                                            {"x-273.15", "`x - 273.15` keeps"},
+                                                            {"x*0.001-y*0.001", "keeps at least 1%"},
+                                                            {"x-1.00727646688", "`x - 1.00727646688` keeps"},
+                                                            {"(x/3.0-1.0)*1000.0", "keeps"},
+                                                            {"x*0.1>y", "may go either way"},
+                                                            {"y*exp(0.1*x)", "exponentials are between"},
+                                                            {"(k*1.0-j)*0.1", "below 16777216"},
+                                                            {"log(1.0*x/y)", "away from 1"}};
   for (const auto& [text, condition] : conditions)
     EXPECT_THAT(judged(Formula(text)).assumptions, testing::Contains(HasSubstr(condition)))
         << text << ": " << described(text);

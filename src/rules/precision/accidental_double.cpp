@@ -211,7 +211,8 @@ void check_function(const Context& context, const Body& body, bool also_on_host,
     join(first.fix, std::move(line.fix));
   }
   for (const Site& site : sites.all)
-    if (narrower && narrower->narrows_generically(site)) note_doubles(site, Use::narrowed_generically, context.parsed, facts);
+    if (narrower && narrower->narrows_generically(site))
+      note_doubles(site, Use::narrowed_generically, context.parsed, facts);
   for (Line& line : llvm::make_second_range(lines)) {
     line.finding.fix = std::move(line.fix);
     facts.findings.push_back(std::move(line.finding));

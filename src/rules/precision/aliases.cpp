@@ -11,31 +11,31 @@ namespace {
 
 using namespace clang;
 
-  bool varies_in(const Expr& expr, const Stmt& loop, const Body& body, int depth) {
-    return depth < 8 &&
-           contains(
-               &expr,
-               [&](const Stmt& part) {
-                 const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
-                 if (!variable || !body.owns(*variable) ||
-                     (!variable->getType()->isIntegerType() && !variable->getType()->isPointerType()))
-                   return false;
-                 if (const Expr* value = body.only_value(*variable))
-                   return varies_in(*value, loop, body, depth + 1);
-                 // A counter that an outer loop restarts takes the same values again.
-                 const auto* counted = dyn_cast<ForStmt>(&loop);
-                 if (counted && contains(counted->getInc(), [&](const Stmt& step) {
-                       return isa<DeclRefExpr>(step) && variable_of(cast<Expr>(step)) == variable;
-                     }))
-                   return true;
-                 return llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
-                   const auto loops = loops_around(*assignment, body);
-                   return !loops.empty() && loops.front() == &loop &&
-                          (assignment->isCompoundAssignmentOp() ||
-                           varies_in(*assignment->getRHS(), loop, body, depth + 1));
-                 });
+bool varies_in(const Expr& expr, const Stmt& loop, const Body& body, int depth) {
+  return depth < 8 &&
+         contains(
+             &expr,
+             [&](const Stmt& part) {
+               const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+               if (!variable || !body.owns(*variable) ||
+                   (!variable->getType()->isIntegerType() && !variable->getType()->isPointerType()))
+                 return false;
+               if (const Expr* value = body.only_value(*variable))
+                 return varies_in(*value, loop, body, depth + 1);
+               // A counter that an outer loop restarts takes the same values again.
+               const auto* counted = dyn_cast<ForStmt>(&loop);
+               if (counted && contains(counted->getInc(), [&](const Stmt& step) {
+                     return isa<DeclRefExpr>(step) && variable_of(cast<Expr>(step)) == variable;
+                   }))
+                 return true;
+               return llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
+                 const auto loops = loops_around(*assignment, body);
+                 return !loops.empty() && loops.front() == &loop &&
+                        (assignment->isCompoundAssignmentOp() ||
+                         varies_in(*assignment->getRHS(), loop, body, depth + 1));
                });
-  }
+             });
+}
 
 // Whether one of the definitions of a pointer or reference is made from `source`.
 bool is_derived_from(const VarDecl& variable, const VarDecl& source, const Body& body) {
@@ -76,9 +76,11 @@ bool is_another_element(const Expr& stored, const Expr& read, bool later, const 
   if (!alike(stored, read, body.ast())) {
     const auto index_of = [&](const Expr& place) {
       const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
-      return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body) : std::nullopt;
+      return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body)
+                                                         : std::nullopt;
     };
-    return base_of(stored) == base_of(read) && index_of(stored) && index_of(read) && index_of(stored) != index_of(read);
+    return base_of(stored) == base_of(read) && index_of(stored) && index_of(read) &&
+           index_of(stored) != index_of(read);
   }
   // `a[i] *= 0.9` meets a new element in each iteration of a loop over i.
   return later && llvm::all_of(loops_around(stored, body), [&](const Stmt* loop) {
@@ -94,9 +96,11 @@ bool is_indirect(const CallExpr& call) {
 bool may_call_indirectly(const CallExpr& call, const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
   if (const FunctionDecl* named = call.getDirectCallee())
-    return is_indirect(call) && method && method->isVirtual() && method->getDeclName() == named->getDeclName();
+    return is_indirect(call) && method && method->isVirtual() &&
+           method->getDeclName() == named->getDeclName();
   return is_indirect(call) && call.getNumArgs() == function.getNumParams() &&
-         function.getASTContext().hasSameUnqualifiedType(call.getType(), function.getReturnType().getNonReferenceType());
+         function.getASTContext().hasSameUnqualifiedType(call.getType(),
+                                                         function.getReturnType().getNonReferenceType());
 }
 
 }  // namespace kernfit::rules

@@ -1,5 +1,5 @@
-// Which places in memory may be the same, and which functions a call may run. Two pointer parameters are taken
-// to point to different arrays.
+// Which places in memory may be the same, and which functions a call may run. Two pointer parameters are
+// taken to point to different arrays.
 #pragma once
 
 #include "analysis/body.h"

@@ -62,20 +62,25 @@ std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const fronten
     return index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
            operand->IgnoreParenImpCasts()->getType()->getAs<SubstTemplateTypeParmType>();
   };
-  const auto computation = template_given_doubles(value) && library_callee(cast<CallExpr>(value), parsed).empty()
-                               ? std::nullopt
-                               : computation_of(value, parsed);
+  const auto computation =
+      template_given_doubles(value) && library_callee(cast<CallExpr>(value), parsed).empty()
+          ? std::nullopt
+          : computation_of(value, parsed);
   if (!computation) return std::nullopt;
   const auto& operands = computation->operands;
-  if (computation->op == Op::multiply && is_parameter(operands[0], 0) && is_parameter(operands[1], 0)) return Op::square;
-  if (const auto* choice = dyn_cast<ConditionalOperator>(&value); choice && is_extremum(*choice, parsed.ast)) {
+  if (computation->op == Op::multiply && is_parameter(operands[0], 0) && is_parameter(operands[1], 0))
+    return Op::square;
+  if (const auto* choice = dyn_cast<ConditionalOperator>(&value);
+      choice && is_extremum(*choice, parsed.ast)) {
     const auto& test = cast<BinaryOperator>(*choice->getCond()->IgnoreParenImpCasts());
     const bool picks_left = alike(*test.getLHS(), *operands[1], parsed.ast);
     const bool is_less = test.getOpcode() == BO_LT || test.getOpcode() == BO_LE;
-    const bool has_both = (is_parameter(operands[1], 0) && is_parameter(operands[2], 1)) || (is_parameter(operands[1], 1) && is_parameter(operands[2], 0));
+    const bool has_both = (is_parameter(operands[1], 0) && is_parameter(operands[2], 1)) ||
+                          (is_parameter(operands[1], 1) && is_parameter(operands[2], 0));
     return has_both ? std::optional(picks_left == is_less ? Op::fmin : Op::fmax) : std::nullopt;
   }
-  const bool forwards = llvm::all_of(llvm::enumerate(operands), [&](const auto& each) { return is_parameter(each.value(), each.index()); });
+  const bool forwards = llvm::all_of(
+      llvm::enumerate(operands), [&](const auto& each) { return is_parameter(each.value(), each.index()); });
   return forwards && numerics::is_function(computation->op) ? std::optional(computation->op) : std::nullopt;
 }
 
@@ -173,7 +178,8 @@ std::optional<Computation> computation_of(const Expr& core, const frontend::Pars
   const auto* call = dyn_cast<CallExpr>(&core);
   if (!call) return std::nullopt;
   auto op = numerics::find_function(library_callee(*call, parsed));
-  if (const FunctionDecl* generic = op ? nullptr : template_given_doubles(*call)) op = function_wrapped_by(*generic, parsed);
+  if (const FunctionDecl* generic = op ? nullptr : template_given_doubles(*call))
+    op = function_wrapped_by(*generic, parsed);
   if (!op || numerics::operation(*op).arity != call->getNumArgs()) return std::nullopt;
   if (numerics::is_only_in_opencl(*op) && !parsed.ast.getLangOpts().OpenCL) return std::nullopt;
   const auto* name = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "rules/precision/definitions.h"
 #include "rules/precision/aliases.h"
+#include "rules/precision/definitions.h"
 
 namespace kernfit::rules {
 namespace {
@@ -249,10 +249,13 @@ class Follower {
     if (!variable_of(place)) flow.stored_in = place.IgnoreParenImpCasts();
     if (base && flow.stage != Stage::compared && (!body.owns(*base) || base->getType()->isPointerType())) {
       const auto is_read = [&](const Expr* read) { return body.precedes(*read, assignment); };
-      const auto reads_base = [&](const Stmt& part) { return isa<DeclRefExpr>(part) && variable_of(cast<Expr>(part)) == base; };
+      const auto reads_base = [&](const Stmt& part) {
+        return isa<DeclRefExpr>(part) && variable_of(cast<Expr>(part)) == base;
+      };
       const auto* binary = dyn_cast<BinaryOperator>(&assignment);
-      result_.updates_in_place |= llvm::any_of(body.uses(*base).reads, is_read) ||
-                                  (binary && (binary->isCompoundAssignmentOp() || contains(binary->getRHS(), reads_base)));
+      result_.updates_in_place |=
+          llvm::any_of(body.uses(*base).reads, is_read) ||
+          (binary && (binary->isCompoundAssignmentOp() || contains(binary->getRHS(), reads_base)));
     }
     if (!base) return store_in_member(flow, place, assignment);
     const auto aliases = aliases_of(*base, body);
@@ -272,7 +275,8 @@ class Follower {
     for (const frontend::Function& function : body_.parsed().functions) {
       if (!function.device || function.decl->isDependentContext()) continue;
       flow.body = &body_.unit().body(*function.decl);
-      if (flow.body != home) for_each_read(global, *flow.body, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
+      if (flow.body != home)
+        for_each_read(global, *flow.body, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
     }
   }
 
@@ -297,7 +301,8 @@ class Follower {
   void store_through_pointers(const Flow& flow, const CallExpr& call) {
     for (const auto [index, argument] : llvm::enumerate(call.arguments())) {
       const QualType target = argument->getType()->getPointeeType();
-      if (argument != flow.expr && !target.isNull() && !target.isConstQualified() && returned_through_.insert({&call, index}).second)
+      if (argument != flow.expr && !target.isNull() && !target.isConstQualified() &&
+          returned_through_.insert({&call, index}).second)
         store_through(flow, *argument, call);
     }
   }
@@ -305,8 +310,10 @@ class Follower {
   void store_through(Flow flow, const Expr& argument, const CallExpr& call) {
     const auto* address = dyn_cast<UnaryOperator>(argument.IgnoreParenCasts());
     const Expr& place = address && address->getOpcode() == UO_AddrOf ? *address->getSubExpr() : argument;
-    if (is_real(place.getType())) flow.stored_in = nullptr;
-    else if (!flow.stored_in) flow.stored_in = &place;
+    if (is_real(place.getType()))
+      flow.stored_in = nullptr;
+    else if (!flow.stored_in)
+      flow.stored_in = &place;
     store(flow, place, call);
   }
 
@@ -360,9 +367,11 @@ class Follower {
 
   // Follows an argument into a function of the project. False for any other function.
   bool enter(const Flow& flow, const CallExpr& call) {
-    if (!is_indirect(call)) return enter(flow, call, call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr);
+    if (!is_indirect(call))
+      return enter(flow, call, call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr);
     for (const frontend::Function& function : body_.parsed().functions)
-      if (function.device && !function.decl->isDependentContext() && may_call_indirectly(call, *function.decl))
+      if (function.device && !function.decl->isDependentContext() &&
+          may_call_indirectly(call, *function.decl))
         enter(flow, call, function.decl);
     return false;
   }
@@ -432,7 +441,8 @@ class Follower {
     if (name == "signbit") return compare_with_zero(flow, call);
     // An atomic or a shuffle only carries the bits.
     const auto* carrier = dyn_cast_or_null<CallExpr>(user_of(call, *flow.body));
-    if ((name.contains("_as_") || name.starts_with("as_")) && (!carrier || library_callee(*carrier, body_.parsed()).empty()))
+    if ((name.contains("_as_") || name.starts_with("as_")) &&
+        (!carrier || library_callee(*carrier, body_.parsed()).empty()))
       demand_exact("has its bits read as an integer", flow);
   }
 
@@ -544,7 +554,8 @@ class Follower {
   void compute(const Flow& flow, const Expr& user, const Computation& computation) {
     if (numerics::is_comparison(computation.op)) return compare(flow, user, computation);
     const bool gives_sign = computation.op == Op::copysign && computation.operands[1] == flow.expr;
-    if (computation.op == Op::sign || computation.op == Op::step || gives_sign) return compare_with_zero(flow, user);
+    if (computation.op == Op::sign || computation.op == Op::step || gives_sign)
+      return compare_with_zero(flow, user);
     if (numerics::is_discontinuous(computation.op)) return truncate(flow);
     pending_.push_back(flow.at(user, stage_after(flow, computation)));
   }
@@ -568,10 +579,12 @@ llvm::ArrayRef<UnitIndex::Call> SharedAnalyses::indirect_calls(const frontend::P
   if (indirect_calls_) return *indirect_calls_;
   indirect_calls_.emplace();
   for (const frontend::Function& function : parsed.functions)
-    walk(function.device && !function.decl->isDependentContext() ? function.decl->getBody() : nullptr, [&](const Stmt& stmt) {
-      if (const auto* call = dyn_cast<CallExpr>(&stmt); call && is_indirect(*call)) indirect_calls_->push_back({function.decl, call});
-      return !isa<LambdaExpr>(stmt);
-    });
+    walk(function.device && !function.decl->isDependentContext() ? function.decl->getBody() : nullptr,
+         [&](const Stmt& stmt) {
+           if (const auto* call = dyn_cast<CallExpr>(&stmt); call && is_indirect(*call))
+             indirect_calls_->push_back({function.decl, call});
+           return !isa<LambdaExpr>(stmt);
+         });
   return *indirect_calls_;
 }
 

@@ -31,12 +31,15 @@ std::optional<Format> format_of(QualType type) {
   if (const auto* vector = type->getAs<VectorType>()) type = vector->getElementType();
   const RecordDecl* record = type->getAsRecordDecl();
   const llvm::StringRef name = record && record->getIdentifier() ? record->getName() : "";
-  if (type->isHalfType() || type->isFloat16Type() || llvm::is_contained({"__half", "__half2", "Half", "half_t"}, name))
+  if (type->isHalfType() || type->isFloat16Type() ||
+      llvm::is_contained({"__half", "__half2", "Half", "half_t"}, name))
     return Format{"half", APFloat::IEEEhalf()};
   if (llvm::is_contained({"__nv_bfloat16", "__nv_bfloat162", "BFloat16", "bfloat16_t"}, name))
     return Format{"bfloat16", APFloat::BFloat()};
-  if (name == "__nv_fp8_e4m3" || name == "Float8_e4m3fn") return Format{"FP8 E4M3", APFloat::Float8E4M3FN(), true};
-  if (name == "__nv_fp8_e5m2" || name == "Float8_e5m2") return Format{"FP8 E5M2", APFloat::Float8E5M2(), name != "Float8_e5m2"};
+  if (name == "__nv_fp8_e4m3" || name == "Float8_e4m3fn")
+    return Format{"FP8 E4M3", APFloat::Float8E4M3FN(), true};
+  if (name == "__nv_fp8_e5m2" || name == "Float8_e5m2")
+    return Format{"FP8 E5M2", APFloat::Float8E5M2(), name != "Float8_e5m2"};
   return std::nullopt;
 }
 
@@ -56,21 +59,26 @@ double converted(double value, const Format& format) {
 // The numbers that an expression converts to its own type, rounding to nearest.
 llvm::SmallVector<const Expr*, 2> numbers_converted_by(const Expr& expr, const frontend::Parsed& parsed) {
   llvm::SmallVector<const Expr*, 2> values;
-  if (const auto* made = dyn_cast<CXXConstructExpr>(&expr); made && made->getNumArgs() == 1) values = {made->getArg(0)};
+  if (const auto* made = dyn_cast<CXXConstructExpr>(&expr); made && made->getNumArgs() == 1)
+    values = {made->getArg(0)};
   if (const auto* conversion = dyn_cast<CastExpr>(&expr);
       conversion && llvm::is_contained({CK_FloatingCast, CK_IntegralToFloating}, conversion->getCastKind()))
     values = {conversion->getSubExpr()};
   if (const auto* call = dyn_cast<CallExpr>(&expr)) {
     const llvm::StringRef name = library_callee(*call, parsed);
-    const bool converts = (name.contains("2half") || name.contains("2bfloat16")) && (name.ends_with("_rn") || !name.contains("_r"));
+    const bool converts = (name.contains("2half") || name.contains("2bfloat16")) &&
+                          (name.ends_with("_rn") || !name.contains("_r"));
     if (converts || is_assignment(*call)) values.assign(call->arg_begin(), call->arg_end());
   }
-  llvm::erase_if(values, [](const Expr* value) { return !value->getType()->isArithmeticType() || format_of(value->getType()); });
+  llvm::erase_if(values, [](const Expr* value) {
+    return !value->getType()->isArithmeticType() || format_of(value->getType());
+  });
   return values;
 }
 
 // Calls `visit` for each constant that `value` may be: itself, an arm of ?:, or what a local was set to.
-void for_each_constant(const Expr& value, const Body& body, llvm::function_ref<void(const Expr&, double)> visit, int depth = 0) {
+void for_each_constant(const Expr& value, const Body& body,
+                       llvm::function_ref<void(const Expr&, double)> visit, int depth = 0) {
   const Expr& core = *value.IgnoreParenCasts();
   if (const auto known = constant_value(core, body)) return visit(core, *known);
   if (const auto* choice = dyn_cast<ConditionalOperator>(&core)) {
@@ -79,14 +87,16 @@ void for_each_constant(const Expr& value, const Body& body, llvm::function_ref<v
     if (known.value_or(0) == 0) for_each_constant(*choice->getFalseExpr(), body, visit, depth);
   }
   const VarDecl* variable = depth < kMostDefinitions ? variable_of(core) : nullptr;
-  if (const Expr* initial = variable ? body.only_value(*variable) : nullptr) for_each_constant(*initial, body, visit, depth + 1);
+  if (const Expr* initial = variable ? body.only_value(*variable) : nullptr)
+    for_each_constant(*initial, body, visit, depth + 1);
 }
 
 // The node that uses a half, past its copies and casts.
 const Stmt* consumer_of(const Expr& half, const Body& body, const Expr*& operand) {
   operand = &half;
   const Stmt* user = body.parent(half);
-  for (; user && (wrapped(*user) || isa<CastExpr, CXXBindTemporaryExpr>(user)); user = body.parent(*user)) operand = cast<Expr>(user);
+  for (; user && (wrapped(*user) || isa<CastExpr, CXXBindTemporaryExpr>(user)); user = body.parent(*user))
+    operand = cast<Expr>(user);
   return user;
 }
 
@@ -103,7 +113,8 @@ std::optional<std::pair<Op, bool>> ordering_by(const Stmt* user, const Expr* ope
       {"<", "lt", Op::less},           {"<=", "le", Op::less_equal}, {">", "gt", Op::greater},
       {">=", "ge", Op::greater_equal}, {"min", "minf", Op::fmin},    {"max", "maxf", Op::fmax}};
   for (const auto& [symbol, word, op] : kOrderings)
-    if (name == symbol || name == word) return {{op, (binary ? binary->getLHS() : call->getArg(0)) == operand}};
+    if (name == symbol || name == word)
+      return {{op, (binary ? binary->getLHS() : call->getArg(0)) == operand}};
   return std::nullopt;
 }
 
@@ -116,7 +127,8 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
     const auto [op, is_first] = *ordering;
     if (is_large) return op == Op::fmin ? value > 0 : op != Op::fmax || value < 0;
     // No half lies between 0 and 1e-8, so x > 1e-8 is x > 0. But x < 1e-8 was meant to catch zero.
-    const bool excludes_zero = is_first ? op == Op::less || op == Op::greater_equal : op == Op::greater || op == Op::less_equal;
+    const bool excludes_zero =
+        is_first ? op == Op::less || op == Op::greater_equal : op == Op::greater || op == Op::less_equal;
     return numerics::is_comparison(op) && excludes_zero == (value > 0);
   }
   const auto* assignment = dyn_cast_or_null<BinaryOperator>(user);
@@ -136,17 +148,26 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
   return is_large && uses.changes() ? llvm::any_of(uses.reads, is_ordered) : llvm::all_of(uses.reads, serves);
 }
 
-report::Finding finding_for(const Expr& constant, double value, const Format& format, const frontend::Parsed& parsed) {
+report::Finding finding_for(const Expr& constant, double value, const Format& format,
+                            const frontend::Parsed& parsed) {
   const auto text = [](double number) { return llvm::to_string(llvm::format("%g", number)); };
   const bool is_large = std::abs(value) > 1;
-  const double limit = to_double(is_large ? APFloat::getLargest(format.semantics) : APFloat::getSmallest(format.semantics));
-  return {report::Rule::half_overflow,
-          formatted("{0} becomes {1} in {2}", text(value), !is_large ? "zero" : value < 0 ? "minus infinity" : "infinity", format.name),
-          parsed.locate(constant.getSourceRange()),
-          formatted("the {0} {1} is {2}", is_large ? "largest" : "smallest positive", format.name, text(limit)),
-          {{is_large ? formatted("infinity minus infinity, or times zero, is NaN; keep this value in float, or use one within {0}", text(limit))
-                     : formatted("keep this value and its arithmetic in float, or use one of at least {0}",
-                                 text(to_double(APFloat::getSmallestNormalized(format.semantics))))}}};
+  const double limit =
+      to_double(is_large ? APFloat::getLargest(format.semantics) : APFloat::getSmallest(format.semantics));
+  return {
+      report::Rule::half_overflow,
+      formatted("{0} becomes {1} in {2}", text(value),
+                !is_large   ? "zero"
+                : value < 0 ? "minus infinity"
+                            : "infinity",
+                format.name),
+      parsed.locate(constant.getSourceRange()),
+      formatted("the {0} {1} is {2}", is_large ? "largest" : "smallest positive", format.name, text(limit)),
+      {{is_large ? formatted("infinity minus infinity, or times zero, is NaN; keep this value in float, or "
+                             "use one within {0}",
+                             text(limit))
+                 : formatted("keep this value and its arithmetic in float, or use one of at least {0}",
+                             text(to_double(APFloat::getSmallestNormalized(format.semantics))))}}};
 }
 
 Findings check(const Context& context) {
@@ -162,7 +183,9 @@ Findings check(const Context& context) {
         const Body& body = context.index.body(*function.decl);
         for_each_constant(*number, body, [&](const Expr& constant, double value) {
           const double result = converted(value, *format);
-          const bool is_lost = result == 0 ? value != 0 : !std::isfinite(result) && !format->saturates && std::abs(value) < kSentinel;
+          const bool is_lost =
+              result == 0 ? value != 0
+                          : !std::isfinite(result) && !format->saturates && std::abs(value) < kSentinel;
           if (is_lost && body.is_live(*expr) && !serves_as_well(*expr, value, body))
             findings.push_back(finding_for(constant, value, *format, parsed));
         });

@@ -215,7 +215,9 @@ class Narrower::Forms {
       return {.safety = Safety::unsafe, .hazard = numerics::Hazard::inexact, .use = consumers.use};
     for (const std::string& assumption : consumers.assumptions) verdict.assume(assumption);
     // A factor of 0.9999999 matters only over millions of steps, each of which would add its rounding.
-    const auto is_near_one = [](const numerics::Expr& part) { return part.wide && part.op == Op::constant && numerics::is_near_one(part.value); };
+    const auto is_near_one = [](const numerics::Expr& part) {
+      return part.wide && part.op == Op::constant && numerics::is_near_one(part.value);
+    };
     if (consumers.updates_in_place && numerics::contains(expr, is_near_one))
       verdict.assume("later launches do not repeat this update thousands of times");
     if (verdict.bound.of_term)

@@ -219,7 +219,9 @@ class Speller {
     if (!call.origin) return true;
     const auto* name = clang::cast<clang::DeclRefExpr>(
         clang::cast<clang::CallExpr>(core(call)).getCallee()->IgnoreParenImpCasts());
-    return !name->hasQualifier() && library_callee(clang::cast<clang::CallExpr>(core(call)), parsed_) == numerics::operation(call.op).name &&
+    return !name->hasQualifier() &&
+           library_callee(clang::cast<clang::CallExpr>(core(call)), parsed_) ==
+               numerics::operation(call.op).name &&
            extent_of(name->getSourceRange(), parsed_) && name->getLocation().isFileID();
   }
 

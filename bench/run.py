@@ -116,7 +116,8 @@ class Bench:
 
         for kernels in (1, 50, 500):
             root = self.scratch / f"edit{kernels}"
-            afresh(root, kernels)
+            for _ in range(3):  # the third run precompiles the headers
+                afresh(root, kernels)
             peer = typical(partial(Nvcc(root, self.flags).compile, root / "step0.cu", TO_PTX))
             for command in ("check", "check --fix"):
                 ours = typical(partial(afresh, root, kernels, *command.split()[1:]))

@@ -32,6 +32,14 @@ bool may_be_fragment(const Unit& unit) {
   return unit.place == flags::Place::file && (extension == ".cuh" || !unit.flags.complete);
 }
 
+// Adds the headers that the builds would write, and have not yet.
+base::FileStore with_generated_headers(base::FileStore store, const std::vector<Unit>& units) {
+  for (const Unit& unit : units)
+    for (const flags::GeneratedHeader& header : unit.flags.generated_headers)
+      if (!store.exists(header.path)) store.set_overlay(header.path, header.text);
+  return store;
+}
+
 frontend::PreludeNeed need_of(const frontend::CudaFile& file) {
   return {file.dialect, &file.includes, &file.flags.macros};
 }
@@ -178,7 +186,7 @@ Analyser::Analyser(AnalysisOptions options)
 std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const base::FileStore& store,
                                         const ProjectFiles& project_files) const {
   const Analyse run = [&](const std::vector<Unit>& some, const base::FileStore& files) {
-    return Run(*this, some, files, project_files).all();
+    return Run(*this, some, with_generated_headers(files, some), project_files).all();
   };
   return analyse_with_hosts(
       units, store, options_.platform, project_files,

@@ -8,6 +8,7 @@
 #include "check/opencl_unit.h"
 #include "check/sources.h"
 #include "check/split_characters.h"
+#include "frontend/passes/execution_spaces.h"
 
 namespace kernfit::check {
 namespace {
@@ -92,8 +93,10 @@ class Batch {
     const CudaUnit unit = cuda_unit(task.job);
     auto parsed = parser_.finish(unit.next_parse(state.progress), prepared);
     if (!parsed) return fail(task.job, toString(parsed.takeError()));
-    if (frontend::accept_parse(*parsed, parser_.doubts(), state.progress.needs))
+    if (frontend::accept_parse(*parsed, parser_.doubts(), state.progress.needs)) {
+      frontend::check_execution_spaces(*parsed, parser_.facts(), unit.file.flags);
       unit.add(*parsed, parser_.facts(), state.progress);
+    }
     base::merge(state.record.inputs, parser_.inputs());
     state.record.prelude_inputs.insert(parser_.prelude_inputs());
     if (state.progress.target) return next_task(task.job, state);

@@ -21,7 +21,8 @@ CudaProgress CudaUnit::begin() const {
 
 frontend::CudaParse CudaUnit::next_parse(const CudaProgress& progress) const {
   return {file,
-          {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit},
+          {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit,
+           file.flags.windows},
           progress.needs};
 }
 

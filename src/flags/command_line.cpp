@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "base/error.h"
@@ -126,7 +127,10 @@ class ArgumentReader {
       case Kind::system_dir:
         return add_directory(flags.system_include_dirs, text);
       case Kind::forced_include:
-        return flags.forced_includes.push_back(base::absolute_path(text, directory_));
+        // One that is not in the working folder is sought on the include path.
+        return flags.forced_includes.push_back(llvm::sys::fs::exists(base::absolute_path(text, directory_))
+                                                   ? base::absolute_path(text, directory_)
+                                                   : text);
       case Kind::host_options:
         return read_host_options(item);
       case Kind::option_file:

@@ -1,5 +1,7 @@
+#include <clang/AST/ASTContext.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <map>
 
@@ -8,6 +10,8 @@
 #include "base/text.h"
 #include "catalog/feature_tables.h"
 #include "catalog/features.h"
+#include "embedded/lexer.h"
+#include "frontend/passes/execution_spaces.h"
 #include "frontend/passes/pass.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
@@ -84,6 +88,44 @@ report::Finding parse_error(llvm::ArrayRef<frontend::Problem> errors, const Cont
   return finding;
 }
 
+report::Finding refusal(const frontend::Problem& problem, const Context& context) {
+  report::Finding finding = finding_at(problem, context, "nvcc does not compile this: " + problem.message);
+  finding.severity = report::Severity::error;
+  return finding;
+}
+
+// Whether no header could mend this error: it is one of syntax, the first in its function, and its statement
+// names only keywords, members and the function's own variables.
+bool is_plain_syntax_error(const frontend::Problem& error, const frontend::Parsed& parsed) {
+  if (!llvm::StringRef(error.message).starts_with("expected") || !error.at.isFileID()) return false;
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const auto function = llvm::find_if(parsed.functions, [&](const frontend::Function& candidate) {
+    const clang::SourceRange extent = candidate.decl->getBody()->getSourceRange();
+    return extent.isValid() && sources.isPointWithin(error.at, extent.getBegin(), extent.getEnd());
+  });
+  if (function == parsed.functions.end() || function->decl->isInvalidDecl()) return false;
+  const auto comes_before = [&](const frontend::Problem& other) {
+    return other.at.isValid() && other.at != error.at &&
+           sources.isPointWithin(other.at, function->decl->getBeginLoc(), error.at);
+  };
+  if (llvm::any_of(parsed.problems, comes_before)) return false;
+
+  llvm::StringSet<> known{"threadIdx", "blockIdx", "blockDim", "gridDim"};
+  for (const clang::Decl* decl : function->decl->decls())
+    if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(decl)) known.insert(variable->getName());
+  const auto [file, offset] = sources.getDecomposedLoc(error.at);
+  const llvm::StringRef text = sources.getBufferData(file);
+  llvm::StringRef previous;
+  return llvm::all_of(
+      embedded::code_tokens(text.slice(text.find_last_of(";{}", offset) + 1, text.find(';', offset))),
+      [&](const embedded::Token& token) {
+        const bool is_member = llvm::is_contained({".", "->"}, std::exchange(previous, token.text));
+        return is_member || !(llvm::isAlpha(token.text.front()) || token.text.front() == '_') ||
+               known.contains(token.text) ||
+               parsed.preprocessor.getIdentifierInfo(token.text)->isKeyword(parsed.ast.getLangOpts());
+      });
+}
+
 // Errors that follow a missing header or another error mostly follow from it, so only causes are reported.
 Findings check(const Context& context) {
   // A header of declarations that only host code includes need not stand alone, and has nothing to check.
@@ -96,8 +138,18 @@ Findings check(const Context& context) {
     if (is_missing_header(problem)) missing_by_includer[problem.where.file].push_back(problem);
   for (const auto& [includer, missing] : missing_by_includer)
     findings.push_back(missing_headers(missing, context));
-  if (findings.empty() && !context.parsed.problems.empty())
-    findings.push_back(parse_error(context.parsed.problems, context));
+  const llvm::ArrayRef<frontend::Problem> problems = context.parsed.problems;
+  if (!findings.empty()) {
+    constexpr size_t kMostToExamine = 100;
+    const auto examined = problems.take_front(kMostToExamine);
+    const auto* error = llvm::find_if(
+        examined, [&](const auto& problem) { return is_plain_syntax_error(problem, context.parsed); });
+    if (error != examined.end()) findings.push_back(parse_error(*error, context));
+  } else if (llvm::all_of(problems, frontend::is_execution_space_error)) {
+    for (const frontend::Problem& problem : problems) findings.push_back(refusal(problem, context));
+  } else {
+    findings.push_back(parse_error(problems, context));
+  }
   return findings;
 }
 

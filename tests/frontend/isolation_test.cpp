@@ -42,8 +42,7 @@ constexpr const char* kLines[] = {
     "#include <boost/tuned.h>",
     "#include \"common.h\"",
     "#define BOOST_WIDE",
-    "#ifndef FLT_EPSILON\n#define FLT_EPSILON 1.19e-7\n#endif\n__global__ void k@(float* p) { *p *= "
-    "FLT_EPSILON; }",
+    "#ifndef FLT_MIN\n#define FLT_MIN 1.1e-7\n#endif\n__global__ void k@(float* p) { *p *= FLT_MIN; }",
     "#ifdef WIDTH\n__global__ void k@(float* p) { *p *= WIDTH; }\n#endif",
     "#ifdef TUNED\n__global__ void k@(float* p) { *p *= TUNED; }\n#endif",
     "#ifndef FLT_MAX\n__global__ void k@(float* p) { *p *= 0.1; }\n#endif",

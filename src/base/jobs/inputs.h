@@ -17,7 +17,8 @@ struct Input {
   enum class Kind { absent, present, stamp, content };
 
   Kind kind = Kind::absent;
-  uint64_t hash = 0;  // stamp_hash for a library's file, base::content_hash for the project's
+  uint64_t hash = 0;   // stamp_hash for a library's file, base::content_hash for the project's
+  uint64_t place = 0;  // place_hash, where a link that is turned to an equal file would move findings
 
   bool operator==(const Input&) const = default;
 };
@@ -28,6 +29,9 @@ using Inputs = std::map<std::string, Input>;
 void merge(Inputs& inputs, const Inputs& more);
 
 uint64_t stamp_hash(uint64_t size, llvm::sys::TimePoint<> modified);
+
+// Identifies the file that a path leads to.
+uint64_t place_hash(llvm::StringRef path);
 
 // Tells whether a stored result still holds. Looks at each path once, however many results name it.
 class InputChecker {

@@ -35,6 +35,16 @@ void lower_limit(int resource, rlim_t value) {
   setrlimit(resource, &limit);
 }
 
+// Parsers and the walks over their trees recurse. Linux leaves at least 128 MiB free for the stack to grow
+// into.
+void raise_stack_limit() {
+  constexpr rlim_t kStackBytes = 112 << 20;
+  rlimit limit{};
+  getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::clamp(kStackBytes, limit.rlim_cur, limit.rlim_max);
+  setrlimit(RLIMIT_STACK, &limit);
+}
+
 // Page faults are a sixth of a short job. So the heap grows in one step, in huge pages, and never shrinks.
 void prepare_heap() {
   constexpr int kStep = 256 << 20;
@@ -53,6 +63,7 @@ void become_worker() {
   lower_limit(RLIMIT_CPU, kMaxJobSeconds);
   lower_limit(RLIMIT_DATA, kMaxJobBytes);
   lower_limit(RLIMIT_CORE, 0);
+  raise_stack_limit();
   // Clang's `#pragma clang __debug` and its crash messages must not reach the report.
   const int nowhere = open("/dev/null", O_WRONLY);
   dup2(nowhere, STDOUT_FILENO);

@@ -9,9 +9,6 @@
 #define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
 #define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 #define __CUDA_ARCH_LIST__ __CUDA_ARCH__
-// These two only ever allow more. With them always on, files whose flags differ share one prelude.
-#define __CUDACC_EXTENDED_LAMBDA__ 1
-#define __CUDACC_RELAXED_CONSTEXPR__ 1
 #define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
 #define __NV_NO_HOST_COMPILER_CHECK 1
 #define CUDA_DOUBLE_MATH_FUNCTIONS 1
@@ -56,6 +53,11 @@
 #undef hostPointer
 
 #include <cuda_runtime.h>
+
+// With these always on, files whose flags differ share one prelude. They come late, as the first would make
+// cuda_runtime.h include <functional>.
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
 
 #include "atomic_builtins.h"
 

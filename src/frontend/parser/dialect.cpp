@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "frontend/parser/windows.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -53,10 +54,16 @@ Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& librarie
   llvm::copy_if(flags.macros, std::back_inserter(dialect.arguments), configures_library);
   for (const llvm::StringRef prefix : kEmbeddedLibraries)
     dialect.arguments.push_back(("--system-header-prefix=" + prefix).str());
-  dialect.library_dirs = flags.system_include_dirs;
-  llvm::append_range(dialect.library_dirs, libraries.include_dirs);
-  for (const std::string& dir : dialect.library_dirs)
-    dialect.arguments.insert(dialect.arguments.end(), {"-isystem", dir});
+  std::vector<std::string> dirs = flags.system_include_dirs;
+  llvm::copy_if(dirs, std::back_inserter(dialect.installed_dirs), holds_library);
+  llvm::append_range(dialect.installed_dirs, libraries.include_dirs);
+  llvm::append_range(dirs, libraries.include_dirs);
+  dialect.windows = flags.windows;
+  if (flags.windows) {
+    dialect.arguments.emplace_back("-fms-extensions");
+    dirs.push_back(kWindowsIncludeDir.str());
+  }
+  for (const std::string& dir : dirs) dialect.arguments.insert(dialect.arguments.end(), {"-isystem", dir});
   return dialect;
 }
 

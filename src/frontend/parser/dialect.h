@@ -17,7 +17,8 @@ namespace kernfit::frontend {
 // share their library headers.
 struct Dialect {
   std::vector<std::string> arguments;
-  std::vector<std::string> library_dirs;
+  std::vector<std::string> installed_dirs;  // as in FileView
+  bool windows = false;
 
   auto operator<=>(const Dialect&) const = default;
 };

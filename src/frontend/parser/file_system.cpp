@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "frontend/parser/ff_header.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
+#include "frontend/parser/windows.h"
 #include "frontend/torch/model.h"
 #include "resources/builtin_headers.h"
 #include "resources/clang_headers.h"
@@ -43,6 +45,13 @@ vfs::Status status_of_new(const std::string& path, llvm::sys::fs::file_type type
   return {path, id, {}, 0, 0, 0, type, llvm::sys::fs::all_read};
 }
 
+Input stamp_of(const vfs::Status& status) {
+  return {Input::Kind::stamp, base::stamp_hash(status.getSize(), status.getLastModificationTime())};
+}
+
+// No file has this hash, so a result that lacks an unreadable file is never served again.
+constexpr Input kNeverCurrent{Input::Kind::content, 0};
+
 class RecordingFileSystem : public vfs::ProxyFileSystem {
  public:
   RecordingFileSystem(FileView view, base::Inputs& inputs)
@@ -59,13 +68,14 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     const std::string path = name.str();
     if (base::is_within(path, kBuiltinRoot)) return memory_with(path).status(path);
     auto status = ProxyFileSystem::status(path);
-    if (const std::string* overlay = view_.store.overlay(path))
+    const bool is_installed = this->is_installed(path);
+    if (!status && !is_installed && view_.store.exists(path) && !view_.store.overlay(path))
+      return status_of_new(path, llvm::sys::fs::file_type::directory_file);
+    if (const std::string* overlay = is_installed ? nullptr : view_.store.overlay(path))
       status = vfs::Status::copyWithNewSize(
           status ? *status : status_of_new(path, llvm::sys::fs::file_type::regular_file), overlay->size());
-    if (!status && view_.store.exists(path))
-      status = status_of_new(path, llvm::sys::fs::file_type::directory_file);
     inputs_.try_emplace(path, Input{status ? Input::Kind::present : Input::Kind::absent});
-    return status;
+    return status || is_installed || !view_.windows ? status : status_as_windows(path);
   }
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& name) override {
@@ -76,17 +86,39 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
     // `#include "/dev/zero"` or a pipe would never end.
     if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
-    if (found->getSize() > base::kMaxTextBytes) return std::make_error_code(std::errc::file_too_large);
-    return std::make_unique<LazyFile>(*found, [this, path, status = *found] { return read(path, status); });
+    if (is_installed(path))
+      return std::make_unique<LazyFile>(*found, [this, status = *found] { return read_installed(status); });
+    // Its size is known only when it has been decoded.
+    const std::string text = read_from_store(found->getName().str());
+    vfs::Status decoded = vfs::Status::copyWithNewSize(*found, text.size());
+    decoded.ExposesExternalVFSPath = found->ExposesExternalVFSPath;
+    return std::make_unique<LazyFile>(decoded, [text, name = decoded.getName().str()] {
+      return llvm::MemoryBuffer::getMemBufferCopy(text, name);
+    });
   }
 
  private:
+  bool is_installed(llvm::StringRef path) const {
+    return std::ranges::any_of(view_.installed_dirs,
+                               [&](const std::string& dir) { return base::is_within(path, dir); });
+  }
+
+  llvm::ErrorOr<vfs::Status> status_as_windows(const std::string& path) {
+    const std::string resolved = resolve_as_windows(path, [&](const std::string& folder) {
+      if (const auto listed = ProxyFileSystem::status(folder)) inputs_[folder] = stamp_of(*listed);
+    });
+    auto found = ProxyFileSystem::status(resolved);
+    if (found) found->ExposesExternalVFSPath = true;
+    return found;
+  }
+
   void add_to_memory(const MemoryFile& file) {
     memory_.addFileNoOwn(file.path, /*ModificationTime=*/0, llvm::MemoryBufferRef(file.text, ""));
   }
 
-  // PyTorch's headers, and their folders, come into being when they are asked for.
+  // The headers of Windows and PyTorch, and the latter's folders, come into being when they are asked for.
   vfs::InMemoryFileSystem& memory_with(const std::string& path) {
+    if (const llvm::StringRef text = windows_header_text(path); !text.empty()) add_to_memory({path, text});
     if (!base::is_within(path, kTorchIncludeDir)) return memory_;
     if (const llvm::StringRef text = torch_header_text(path); !text.empty())
       add_to_memory({path, text});
@@ -95,26 +127,26 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     return memory_;
   }
 
-  llvm::ErrorOr<Buffer> read(const std::string& path, const vfs::Status& status) {
-    const std::string* overlay = view_.store.overlay(path);
-    auto buffer =
-        overlay ? llvm::MemoryBuffer::getMemBuffer(*overlay, path) : llvm::MemoryBuffer::getFile(path);
-    // No file ever has this hash, so a result that lacks an unreadable file is never served again.
-    inputs_[path] = {Input::Kind::content, 0};
-    if (!buffer) return buffer;
-    const llvm::StringRef text = (*buffer)->getBuffer();
-    const bool of_library = std::ranges::any_of(
-        view_.library_dirs, [&](const std::string& dir) { return base::is_within(path, dir); });
-    if (of_library)
-      inputs_[path] = {Input::Kind::stamp,
-                       base::stamp_hash(status.getSize(), status.getLastModificationTime())};
-    else
-      inputs_[path].hash = base::content_hash(text);
-    auto rewritten = view_.cuda ? without_nvcc_syntax(text) : std::nullopt;
-    if (!rewritten && of_library && llvm::sys::path::filename(path).starts_with("curand_"))
-      rewritten = without_number_tables(text);
-    if (rewritten) return llvm::MemoryBuffer::getMemBufferCopy(*rewritten, path);
+  llvm::ErrorOr<Buffer> read_installed(const vfs::Status& status) {
+    const std::string path = status.getName().str();
+    auto buffer = llvm::MemoryBuffer::getFile(path);
+    inputs_[path] = buffer ? stamp_of(status) : kNeverCurrent;
+    if (buffer && llvm::sys::path::filename(path).starts_with("curand_"))
+      if (const auto rewritten = without_number_tables((*buffer)->getBuffer()))
+        return llvm::MemoryBuffer::getMemBufferCopy(*rewritten, path);
     return buffer;
+  }
+
+  // A file that cannot be read becomes an error that says why. Clang would stop, or call it missing.
+  std::string read_from_store(const std::string& path) {
+    auto text = view_.store.read(path);
+    inputs_[path] =
+        text ? Input{Input::Kind::content, base::content_hash(*text), base::place_hash(path)} : kNeverCurrent;
+    if (!text)
+      return formatted("#error {0}\n",
+                       llvm::StringRef(toString(text.takeError())).split("cannot read: ").second.str());
+    auto rewritten = view_.cuda ? without_nvcc_syntax(*text) : std::nullopt;
+    return std::move(rewritten ? *rewritten : *text);
   }
 
   FileView view_;

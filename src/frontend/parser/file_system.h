@@ -24,8 +24,9 @@ struct MemoryFile {
 struct FileView {
   base::FileStore store;
   std::vector<MemoryFile> memory_files;
-  std::vector<std::string> library_dirs;  // files below these are recorded by stamp, not by content
-  bool cuda = false;                      // see without_nvcc_syntax
+  std::vector<std::string> installed_dirs;  // files below these are recorded by stamp, not by content
+  bool cuda = false;                        // see without_nvcc_syntax
+  bool windows = false;                     // see windows.h
 };
 
 // The disk as Clang sees it. Every path that is looked up on disk is recorded in `inputs`.

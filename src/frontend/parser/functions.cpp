@@ -16,25 +16,6 @@ bool is_marked(const clang::FunctionDecl& function, llvm::StringRef mark) {
   return has_mark(*function.getMostRecentDecl(), mark) || (pattern && has_mark(*pattern, mark));
 }
 
-Function classify(const clang::FunctionDecl& function) {
-  Function result{&function, is_kernel(function)};
-  if (function.getASTContext().getLangOpts().OpenCL) {
-    result.device = true;
-    return result;
-  }
-  result.device = result.kernel || is_marked(function, "device");
-  result.host = !result.device || is_marked(function, "host");
-  // An unmarked lambda runs where the function around it does.
-  if (!result.device && clang::isLambdaCallOperator(&function))
-    if (const auto* outer =
-            llvm::dyn_cast_or_null<clang::FunctionDecl>(function.getParentFunctionOrMethod())) {
-      const Function around = classify(*outer);
-      result.device = around.device;
-      result.host = around.host;
-    }
-  return result;
-}
-
 // Walks declarations only: local classes and lambdas are members of their function's context.
 class Collector {
  public:
@@ -68,6 +49,25 @@ class Collector {
 };
 
 }  // namespace
+
+Function classify(const clang::FunctionDecl& function) {
+  Function result{&function, is_kernel(function)};
+  if (function.getASTContext().getLangOpts().OpenCL) {
+    result.device = true;
+    return result;
+  }
+  result.device = result.kernel || is_marked(function, "device");
+  result.host = !result.device || is_marked(function, "host");
+  // An unmarked lambda runs where the function around it does.
+  if (!result.device && clang::isLambdaCallOperator(&function))
+    if (const auto* outer =
+            llvm::dyn_cast_or_null<clang::FunctionDecl>(function.getParentFunctionOrMethod())) {
+      const Function around = classify(*outer);
+      result.device = around.device;
+      result.host = around.host;
+    }
+  return result;
+}
 
 bool has_mark(const clang::Decl& decl, llvm::StringRef mark) {
   return llvm::any_of(decl.specific_attrs<clang::AnnotateAttr>(), [&](const clang::AnnotateAttr* attribute) {

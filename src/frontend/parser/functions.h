@@ -8,6 +8,9 @@
 
 namespace kernfit::frontend {
 
+// Where a function can run, by its specifiers.
+Function classify(const clang::FunctionDecl& function);
+
 // Every function declared inside `declarations`, with a body or not, and the side that it runs on.
 std::vector<Function> functions_within(llvm::ArrayRef<const clang::Decl*> declarations);
 

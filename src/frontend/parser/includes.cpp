@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "frontend/parser/dialect.h"
 #include "frontend/parser/file_system.h"
+#include "frontend/parser/windows.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -102,6 +103,10 @@ class IncludeScanner::Walk {
     open_.pop_back();
   }
 
+  void force(const std::string& name, const std::string& file) {
+    follow({name, /*quoted=*/llvm::sys::path::is_absolute(name)}, file, /*leads=*/false);
+  }
+
   Includes result;
 
  private:
@@ -113,7 +118,7 @@ class IncludeScanner::Walk {
 
   // Returns whether the next include may lead too.
   bool follow(const Include& include, const std::string& includer, bool leads) {
-    const std::string& name = include.name;
+    const std::string name = flags_.windows ? as_on_disk(include.name, includer) : include.name;
     const Found* found = include.quoted ? scanner_.find(parent_path(includer).str(), name) : nullptr;
     if (!found) found = scanner_.find(flags_.include_dirs, name);
     if (!found && (scanner_.find(flags_.system_include_dirs, name) || scanner_.find(library_dirs_, name)))
@@ -123,6 +128,16 @@ class IncludeScanner::Walk {
       return add_library_header(found->path, leads);
     // A link's own includes are sought beside the link.
     return found && enter(found->path, leads && !found->is_link);
+  }
+
+  // The name that leads to what Windows would find.
+  std::string as_on_disk(const std::string& name, llvm::StringRef includer) const {
+    std::vector<std::string> dirs{parent_path(includer).str()};
+    llvm::append_range(dirs, flags_.include_dirs);
+    for (const std::string& dir : dirs)
+      if (const std::string path = resolve_as_windows(dir + "/" + name); llvm::sys::fs::is_regular_file(path))
+        return llvm::StringRef(path).take_back(name.size()).str();
+    return llvm::sys::path::convert_to_slash(name, llvm::sys::path::Style::windows);
   }
 
   bool add_library_header(const std::string& name, bool leads) {
@@ -172,7 +187,8 @@ class IncludeScanner::Walk {
 Includes IncludeScanner::scan(const std::string& file, const flags::CompileFlags& flags,
                               const std::vector<std::string>& library_dirs) {
   Walk walk(*this, flags, library_dirs);
-  for (const std::string& forced : flags.forced_includes) walk.visit(forced, /*leads=*/false);
+  if (flags.extended_lambda) walk.result.library_headers.insert("functional");  // through cuda_runtime.h
+  for (const std::string& forced : flags.forced_includes) walk.force(forced, file);
   walk.visit(file, /*leads=*/true);
   return std::move(walk.result);
 }

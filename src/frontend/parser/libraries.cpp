@@ -44,13 +44,13 @@ std::optional<machine::InstalledToolkit> choose_toolkit(std::optional<catalog::V
   return machine::find_installed_toolkit();
 }
 
+}  // namespace
+
 bool holds_library(llvm::StringRef dir) {
   return base::is_within(dir, "/usr/include") || base::is_within(dir, "/usr/local/include") ||
          base::is_within(dir, "/usr/lib") || dir.contains("/site-packages/") ||
          dir.contains("/dist-packages/");
 }
-
-}  // namespace
 
 Libraries find_libraries(std::optional<catalog::Version> wanted) {
   Libraries libraries{.triple = llvm::sys::getProcessTriple()};
@@ -66,6 +66,10 @@ Libraries find_libraries(std::optional<catalog::Version> wanted) {
   }
   libraries.include_dirs.push_back(kTorchIncludeDir.str());
   llvm::append_range(libraries.include_dirs, host);
+  // Builds find these through pkg-config or CMake packages, which kernfit does not run.
+  for (const char* dir : {"/usr/local/include/opencv4", "/usr/include/opencv4", "/usr/local/include/eigen3",
+                          "/usr/include/eigen3"})
+    if (llvm::sys::fs::is_directory(dir)) libraries.include_dirs.emplace_back(dir);
   libraries.include_dirs.push_back((kBuiltinRoot + "/fallback").str());
   libraries.include_dirs.push_back(kFfIncludeDir.str());
   return libraries;

@@ -20,6 +20,9 @@ struct Libraries {
 // Runs no compiler, and takes about a millisecond.
 Libraries find_libraries(std::optional<catalog::Version> wanted);
 
+// Whether a folder belongs to the system or to a Python package.
+bool holds_library(llvm::StringRef dir);
+
 // Moves each -I folder that holds a library, such as PyTorch's, to the system folders, and drops those
 // that `libraries` has already or that hold another toolkit.
 flags::CompileFlags sort_include_dirs(flags::CompileFlags flags, const Libraries& libraries,

@@ -18,6 +18,7 @@
 #include "frontend/parser/functions.h"
 #include "frontend/parser/launches.h"
 #include "frontend/parser/problems.h"
+#include "frontend/parser/template_keywords.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -127,6 +128,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
   ProblemCollector collector;
   clang::CompilerInstance compiler;
   std::optional<LazyLibraries> lazy;
+  bool adds_template_keywords = false;
   std::function<void(clang::SourceLocation)> before_declaration = [](clang::SourceLocation) {};
   std::vector<const clang::Decl*> declarations;  // as in Parsed
 
@@ -161,6 +163,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
     if (tokens.empty()) return;
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     if (compiler.getLangOpts().CUDA) rewrite_launches(tokens, preprocessor);
+    if (adds_template_keywords) add_template_keywords(tokens, sources());
     // The parser may look past the first of these, but must not reach the lexer below them.
     constexpr size_t kLookahead = 8;
     tokens.insert(tokens.end(), kLookahead, make_token(clang::tok::eof, tokens.back().getLocation()));
@@ -257,6 +260,13 @@ void Parser::search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::
   llvm::for_each(last, add);
   headers.SetSearchPaths(std::move(dirs), /*angledDirIdx=*/0, libraries_begin,
                          llvm::DenseMap<unsigned, unsigned>());
+}
+
+// Clang allows the redeclarations among Microsoft's extensions. It is too late for their keywords to come
+// with them.
+void Parser::allow(Leniency leniency) {
+  if (leniency.static_redeclarations) clang_->compiler.getLangOpts().MicrosoftExt = true;
+  clang_->adds_template_keywords = leniency.missing_template;
 }
 
 void Parser::expect(const clang::IdentifierInfo& name, bool only_as_member) {

@@ -22,6 +22,12 @@ struct LibraryReading {
   bool bodies = false;  // function bodies too, which is several times slower
 };
 
+// What nvcc accepts, and Clang reads properly only when told to. Each may misread other code.
+struct Leniency {
+  bool static_redeclarations = false;  // a function template that is declared plain, and defined static
+  bool missing_template = false;       // `A<T>::f<N>(x)` for `A<T>::template f<N>(x)`
+};
+
 // Clang, reading one translation unit piece by piece. Between two pieces it is at the top level, so a
 // process may fork there and continue with different files. Clang may crash on bad input, so use it in a
 // forked job.
@@ -46,6 +52,8 @@ class Parser {
 
   // Adds the project's folders, once: `first` in front of the libraries', and `last` behind them.
   void search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::string> last);
+
+  void allow(Leniency leniency);
 
   // When libraries are read lazily, nothing is parsed before `catch_up` or `finish`, and a class gets only
   // the members that have been mentioned or expected by then.

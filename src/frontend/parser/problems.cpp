@@ -26,7 +26,6 @@ bool nvcc_accepts(unsigned id) {
     case diag::err_invalid_asm_value_for_constraint:
     // nvcc's front end does without some `template` and `typename` keywords.
     case diag::err_missing_dependent_template_keyword:
-    case diag::err_template_kw_missing:
     case diag::err_typename_missing:
     case diag::err_typename_missing_template:
     // It only warns of a misplaced or meaningless `#pragma unroll`.
@@ -61,6 +60,8 @@ bool is_asm_operand_without_comma(const clang::Diagnostic& diagnostic) {
 
 // For `pair = {}` nvcc prefers __half2's move assignment. And __rdtsc is built into Clang, but not into GCC.
 bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef subject) {
+  // nvcc ignores `__restrict__` before the name of a typedef, though not before `int`.
+  if (id == diag::err_typecheck_invalid_restrict_not_pointer) return message.contains("(aka ");
   if (id == diag::err_ovl_ambiguous_oper_binary) return subject == "=" && message.ends_with("and 'void')");
   return subject == "__rdtsc" && (id == diag::err_static_non_static || id == diag::err_builtin_definition);
 }

@@ -103,6 +103,13 @@ class MacroSwitch : public clang::PPCallbacks {
     for (const catalog::Target target : is_built ? pass_.built.list() : std::vector{pass_.target})
       listed.insert(target.capability * 10);
     add_since({11, 5}, "__CUDA_ARCH_LIST__", llvm::to_vector(listed));
+    if (pass_.windows) {
+      for (const char* name : {"_WIN32", "_WIN64", "WIN32", "_M_X64", "_M_AMD64"}) add(name, 1);
+      add("_MSC_VER", 1930);
+      for (const char* name :
+           {"__linux__", "__linux", "linux", "__unix__", "__unix", "unix", "__GNUC__", "__clang__"})
+        add(name, {});
+    }
     if (!pass_.toolkit) return;
     const Version toolkit = *pass_.toolkit;
     add_since({7, 5}, "__CUDACC_VER_MAJOR__", toolkit.major);

@@ -26,6 +26,7 @@ struct Pass {
   catalog::Target target;
   catalog::TargetSet built;                 // what __CUDA_ARCH_LIST__ names, if `target` is among them
   std::optional<catalog::Version> toolkit;  // what the version macros say; absent for the headers' own
+  bool windows = false;  // the project's files see the macros of Visual C++, and libraries those of GCC
 };
 
 struct MacroUse {
@@ -41,8 +42,7 @@ struct PassFacts {
   std::vector<clang::SourceRange> target_guards;
   std::vector<clang::SourceRange> device_guards;  // those too that hold on every target, but not on the host
   // Guards that nvcc may take the other way. Some ask a library, which answers for another target or toolkit
-  // than those of the pass. Some ask for a macro that a missing header may define, or that only the prelude
-  // has.
+  // than those of the pass. Some ask for a macro that a missing header may define.
   std::vector<clang::SourceRange> doubtful_guards;
   std::vector<MacroUse> library_macros;
   std::vector<MacroUse> library_headers;  // each named as "<cuda/barrier>"

@@ -50,9 +50,9 @@ CudaParser::Plan CudaParser::plan(const CudaParse& parse) {
   plan_prelude(parse, stages);
   const flags::CompileFlags& flags = file.flags;
   // A file that does not share has flags like no other's.
-  const uint64_t flags_id =
-      step_id(pass, project_macros(flags), flags.include_dirs, flags.forced_includes,
-              file.includes.guessed_dirs, needs.legacy, needs.shared ? std::string() : file.path);
+  const uint64_t flags_id = step_id(pass, project_macros(flags), flags.include_dirs, flags.forced_includes,
+                                    file.includes.guessed_dirs, flags.extended_lambda, needs.legacy,
+                                    needs.leniency, needs.shared ? std::string() : file.path);
   constexpr size_t kIncludeCost = 16 << 10;
   stages.push_back(
       {{flags_id, needs.shared * (flags.forced_includes.size() + needs.legacy.size()) * kIncludeCost}, [&] {
@@ -100,14 +100,16 @@ void CudaParser::plan_leading_headers(const CudaFile& file, Plan& stages) {
 }
 
 llvm::Error CudaParser::start(const Dialect& dialect, LibraryReading reading, llvm::StringRef precompiled) {
-  auto started =
-      Parser::start(dialect.arguments, {.store = store_, .library_dirs = dialect.library_dirs, .cuda = true},
-                    inputs_, reading, precompiled);
+  auto started = Parser::start(
+      dialect.arguments,
+      {.store = store_, .installed_dirs = dialect.installed_dirs, .cuda = true, .windows = dialect.windows},
+      inputs_, reading, precompiled);
   if (!started) return started.takeError();
   parser_ = std::move(*started);
   doubts_.lazy = reading.lazy;
   if (!precompiled.empty()) return llvm::Error::success();
   parser_->read_library_text(include_directives((kBuiltinRoot + "/nvcc.h").str()));
+  if (dialect.windows) parser_->read_library_text(library_include("kernfit_msvc.h"));
   record_headers(parser_->preprocessor(), isolation_->graph, isolation_->recording);
   return llvm::Error::success();
 }
@@ -166,8 +168,10 @@ void CudaParser::read_flags(const CudaParse& parse) {
   // It defines `assert` anew each time, and nvcc's own header has read it without NDEBUG.
   if (parser_->preprocessor().isMacroDefined("NDEBUG"))
     parser_->read_library_text(library_include("assert.h"));
+  if (file.flags.extended_lambda) parser_->read_library_text(library_include("functional"));
   if (!needs.legacy.empty())
     parser_->read_library_text(include_directives((kBuiltinRoot + "/legacy.h").str()));
+  parser_->allow(needs.leniency);
   parser_->search_also(file.flags.include_dirs, file.includes.guessed_dirs);
   define_pass_macros(parser_->preprocessor(), pass);
   watch_conditions(parser_->preprocessor(), pass.target, facts_);

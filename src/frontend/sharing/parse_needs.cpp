@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/DiagnosticSema.h>
 
 #include "frontend/parser/legacy_names.h"
 
@@ -60,12 +61,15 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
     needs.shared = false;
     return false;
   }
-  // After a missing header, errors are to be expected either way.
-  if (doubts.lazy && !parsed.problems.empty() && llvm::none_of(parsed.problems, is_missing_header)) {
-    needs.libraries.lazy = false;
-    return false;
-  }
-  return true;
+  // After a missing header, errors are to be expected. Any others are confirmed by a full and lenient parse.
+  if (parsed.problems.empty() || llvm::any_of(parsed.problems, is_missing_header)) return true;
+  const bool redeclares = llvm::any_of(parsed.problems, [](const Problem& problem) {
+    return problem.id == clang::diag::err_static_non_static;
+  });
+  const Leniency before =
+      std::exchange(needs.leniency, {needs.leniency.static_redeclarations || redeclares, true});
+  needs.libraries.lazy = false;
+  return !doubts.lazy && before.missing_template && (before.static_redeclarations || !redeclares);
 }
 
 ParseNeeds first_needs() {

@@ -15,6 +15,7 @@ namespace kernfit::frontend {
 struct ParseNeeds {
   std::set<std::string> legacy;  // macros that ask builtin/legacy.h for its declarations
   LibraryReading libraries{.lazy = true};
+  Leniency leniency;
   bool shared = true;  // it starts from a prelude, and from the leading headers of other files
 
   // For a parse that died or failed. False if there is no short cut left to give up.

@@ -59,7 +59,10 @@ bool exceeds_torch_model(const Parsed& parsed) {
 }
 
 void forgive_unmodelled(Parsed& parsed) {
-  if (parsed.problems.empty() || !uses_torch_model(parsed)) return;
+  const bool for_torch = uses_torch_model(parsed);
+  if (parsed.problems.empty() ||
+      !(for_torch || parsed.preprocessor.isMacroDefined("__KERNFIT_WINDOWS_MODEL")))
+    return;
   const std::vector<Function> functions = functions_within(parsed.declarations);
   if (llvm::any_of(functions,
                    [](const Function& function) { return function.device && is_damaged(function); }))
@@ -68,6 +71,10 @@ void forgive_unmodelled(Parsed& parsed) {
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
   const llvm::StringSet<> uninstantiated = uninstantiated_names(parsed);
   const auto is_harmless = [&](const Problem& problem) {
+    // The names of the Windows API begin with a capital or an underscore.
+    if (!for_torch && !(lacks_declaration(problem, parsed) &&
+                        (llvm::isUpper(problem.subject[0]) || problem.subject[0] == '_')))
+      return false;
     if (is_missing_header(problem) || problem.id == clang::diag::err_pp_hash_error ||
         problem.at.isInvalid() || has_toolkit_spelling(problem.subject))
       return false;

@@ -1,7 +1,6 @@
 #include "check/session.h"
 
 #include "builds/edit/verifier.h"
-#include "check/causes.h"
 #include "check/summary.h"
 #include "config/nolint.h"
 #include "report/rule_ids.h"
@@ -93,7 +92,6 @@ llvm::Expected<report::Report> Session::report() {
   if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
   builds::EditVerifier(pipeline_.query(snapshot_.store), snapshot_.sources.build_files)
       .withdraw_failing_fixes(report.findings);
-  keep_one_finding_per_cause(report.findings, snapshot_.results);
   summarise(snapshot_, skipped, platform_, report);
   return report;
 }

@@ -6,6 +6,8 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include "base/text.h"
+
 namespace kernfit::frontend {
 namespace {
 
@@ -58,10 +60,19 @@ bool is_asm_operand_without_comma(const clang::Diagnostic& diagnostic) {
          operand.contains("\"(");
 }
 
+// nvcc ignores `__restrict__` before the name of a typedef, though not before `int`.
+bool is_restrict_before_typedef(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::err_typecheck_invalid_restrict_not_pointer) return false;
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(diagnostic.getLocation());
+  const llvm::StringRef next =
+      sources.getBufferData(file).substr(offset).drop_while(base::is_word_byte).ltrim();
+  return !llvm::is_contained({"char", "short", "int", "long", "unsigned", "float", "double", "bool", "void"},
+                             next.take_while(base::is_word_byte));
+}
+
 // For `pair = {}` nvcc prefers __half2's move assignment. And __rdtsc is built into Clang, but not into GCC.
 bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef subject) {
-  // nvcc ignores `__restrict__` before the name of a typedef, though not before `int`.
-  if (id == diag::err_typecheck_invalid_restrict_not_pointer) return message.contains("(aka ");
   if (id == diag::err_ovl_ambiguous_oper_binary) return subject == "=" && message.ends_with("and 'void')");
   return subject == "__rdtsc" && (id == diag::err_static_non_static || id == diag::err_builtin_definition);
 }
@@ -135,7 +146,9 @@ void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   }
   wants_project_location_ = false;
   if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
-  if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic)) return;
+  if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic) ||
+      is_restrict_before_typedef(diagnostic))
+    return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);
   const llvm::StringRef subject = message.str().split('\'').second.split('\'').first;

@@ -6,6 +6,8 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include "base/text.h"
+
 namespace kernfit::frontend {
 namespace {
 
@@ -26,7 +28,6 @@ bool nvcc_accepts(unsigned id) {
     case diag::err_invalid_asm_value_for_constraint:
     // nvcc's front end does without some `template` and `typename` keywords.
     case diag::err_missing_dependent_template_keyword:
-    case diag::err_template_kw_missing:
     case diag::err_typename_missing:
     case diag::err_typename_missing_template:
     // It only warns of a misplaced or meaningless `#pragma unroll`.
@@ -57,6 +58,17 @@ bool is_asm_operand_without_comma(const clang::Diagnostic& diagnostic) {
   const llvm::StringRef operand = text.substr(offset, 8);
   return text.take_front(offset).rtrim().ends_with(")") && operand.starts_with("\"") &&
          operand.contains("\"(");
+}
+
+// nvcc ignores `__restrict__` before the name of a typedef, though not before `int`.
+bool is_restrict_before_typedef(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::err_typecheck_invalid_restrict_not_pointer) return false;
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(diagnostic.getLocation());
+  const llvm::StringRef next =
+      sources.getBufferData(file).substr(offset).drop_while(base::is_word_byte).ltrim();
+  return !llvm::is_contained({"char", "short", "int", "long", "unsigned", "float", "double", "bool", "void"},
+                             next.take_while(base::is_word_byte));
 }
 
 // For `pair = {}` nvcc prefers __half2's move assignment. And __rdtsc is built into Clang, but not into GCC.
@@ -134,7 +146,9 @@ void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   }
   wants_project_location_ = false;
   if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
-  if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic)) return;
+  if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic) ||
+      is_restrict_before_typedef(diagnostic))
+    return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);
   const llvm::StringRef subject = message.str().split('\'').second.split('\'').first;

@@ -1,6 +1,7 @@
 #include "check/session.h"
 
 #include "check/build_verifier.h"
+#include "check/causes.h"
 #include "check/summary.h"
 #include "config/nolint.h"
 #include "report/rule_ids.h"
@@ -91,6 +92,7 @@ llvm::Expected<report::Report> Session::report() {
   merge_findings(report.findings);
   if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
   BuildVerifier(pipeline_.query(snapshot_.store), snapshot_).withdraw_failing_fixes(report.findings);
+  keep_one_finding_per_cause(report.findings, snapshot_.results);
   summarise(snapshot_, skipped, platform_, report);
   return report;
 }

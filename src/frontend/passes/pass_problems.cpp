@@ -1,4 +1,5 @@
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
@@ -6,6 +7,7 @@
 
 #include "catalog/features.h"
 #include "frontend/parser/file_system.h"
+#include "frontend/parser/legacy_names.h"
 #include "frontend/passes/pass.h"
 
 namespace kernfit::frontend {
@@ -27,12 +29,18 @@ bool is_never_read(const Problem& problem, const Parsed& parsed, const PassFacts
   if (problem.id != diag::err_undeclared_var_use && problem.id != diag::err_no_member) return false;
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
   const clang::SourceLocation at = sources.getExpansionLoc(problem.at);
-  if (!is_inside(at, facts.device_guards, parsed)) return false;
+  if (!is_inside(at, facts.device_guards, parsed) || legacy_macro_for(problem, parsed)) return false;
   bool found = false;
   for (const Function& function : parsed.functions) {
     const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
     if (!sources.isPointWithin(at, body.getBegin(), body.getEnd())) continue;
     if (!function.decl->isDependentContext()) return false;
+    // An instantiation that failed has no body, and so is not among the functions.
+    if (const clang::FunctionTemplateDecl* generic = function.decl->getDescribedFunctionTemplate();
+        generic && llvm::any_of(generic->specializations(), [](const clang::FunctionDecl* made) {
+          return made->isInvalidDecl() && made->isUsed();
+        }))
+      return false;
     found = true;
   }
   return found;

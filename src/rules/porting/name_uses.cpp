@@ -96,6 +96,11 @@ report::Edit smallest_edit(const SourceText& source, Run tokens, StringRef text)
   return edit;
 }
 
+bool has_card_from(const ProjectText& project, int capability) {
+  return llvm::any_of(project.project().platform.gpus,
+                      [&](const catalog::Gpu& gpu) { return gpu.capability >= capability; });
+}
+
 bool uses_pytorch(ProjectText& project, const SourceText& source) {
   return !project.includes(source, "lua") &&
          llvm::any_of(std::array{"torch/", "ATen/", "c10/", "THC/"},
@@ -165,7 +170,7 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
   for (const RepairRow& row : rows_for(source[token])) {
     if (row.library.empty() ? !missing(row.name) : !uses_pytorch(project_, source)) continue;
     std::optional<Match> match = match_row(row, source, token);
-    if (!match) continue;
+    if (!match || (row.name.ends_with("(sm_90)") && !has_card_from(project_, 90))) continue;
     NameUse use{token, row.library.empty() ? *missing(row.name) : catalog::Api{row.name}, row.library};
     if (!row.needs.empty()) use.needs.push_back(row.needs);
     use.is_certain = (row.unless.empty() || !source.bytes().contains(row.unless)) &&
@@ -201,6 +206,10 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
     if (row.old.size() == 1)
       use.fix =
           row.replacement.starts_with("(") && !row.is_member() ? delete_case(source, token) : std::nullopt;
+    // A call that has nothing left to do goes, where it is a statement of its own.
+    if (text == "cudaSuccess" && source[match->tokens.end] == ";" &&
+        source.tokens()[token].directive == kNone && llvm::is_contained({";", "{", "}"}, source[token - 1]))
+      use.fix = fix_from(row, "delete the call", source.erase({token, match->tokens.end + 1}));
     if (is_repairable && !use.fix)
       use.fix = text.empty() ? fix_from(row, "delete it", source.erase(match->tokens))
                              : fix_from(row,

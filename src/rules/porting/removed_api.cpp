@@ -14,7 +14,8 @@ Findings check(const AllPasses& passes) { return missing_apis(passes, report::Ru
 
 Findings check_parse(const Context& context) {
   Findings findings;
-  for (const auto find : {device_side_waits, kernel_templates_of_other_files, missing_includes})
+  for (const auto find :
+       {device_side_waits, kernel_templates_of_other_files, narrow_addresses, missing_includes})
     llvm::append_range(findings, find(context));
   return findings;
 }

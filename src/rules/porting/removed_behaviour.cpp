@@ -33,6 +33,19 @@ void each_name(
       });
 }
 
+bool has_narrow_address(const clang::GCCAsmStmt& assembly) {
+  const std::string text = assembly.getAsmString();
+  return llvm::any_of(llvm::split(text, ';'), [&](StringRef instruction) {
+    StringRef address = instruction.split('[').second.ltrim();
+    unsigned operand = 0;
+    if (!instruction.contains(".global") || instruction.contains(".shared") || !address.consume_front("%") ||
+        address.consumeInteger(10, operand))
+      return false;
+    operand -= assembly.getNumOutputs();
+    return operand < assembly.getNumInputs() && assembly.getInputConstraint(operand) == "r";
+  });
+}
+
 bool is_mentioned(const Context& context, StringRef name) {
   const clang::IdentifierTable& names = context.parsed.ast.Idents;
   return names.find(name) != names.end();
@@ -90,6 +103,25 @@ Findings kernel_templates_of_other_files(const Context& context) {
          {{"give nvcc -static-global-template-stub=false for both files, or move the definition into the "
            "header"}}});
   });
+  return findings;
+}
+
+Findings narrow_addresses(const Context& context) {
+  Findings findings;
+  if (!has_toolkit(context, 13)) return findings;
+  for (const frontend::Function& function : context.parsed.functions)
+    if (function.device && !function.decl->isDependentContext())
+      analysis::walk(function.decl->getBody(), [&](const clang::Stmt& stmt) {
+        if (const auto* assembly = llvm::dyn_cast<clang::GCCAsmStmt>(&stmt);
+            assembly && has_narrow_address(*assembly))
+          findings.push_back(
+              {Rule::removed_api,
+               "this PTX uses a 32-bit address of global memory, which the toolkit no longer supports",
+               context.parsed.locate(assembly->getAsmLoc()),
+               "",
+               {{"pass the pointer itself, with the constraint \"l\""}}});
+        return true;
+      });
   return findings;
 }
 

@@ -13,6 +13,9 @@ Findings device_side_waits(const Context& context);
 // launch it.
 Findings kernel_templates_of_other_files(const Context& context);
 
+// ptxas no longer takes a 32-bit address of global memory in inline PTX.
+Findings narrow_addresses(const Context& context);
+
 // Thrust and the standard library include less of themselves than they did.
 Findings missing_includes(const Context& context);
 

@@ -36,6 +36,24 @@ bool is_installed(const Project& project, StringRef header) {
   });
 }
 
+// A copy in another program's folder is of no use to a build that looks for the header in an SDK that is
+// gone.
+bool is_within_reach(ProjectText& project, const SourceText& source, StringRef header) {
+  const std::string copy = project.resolve(source, header);
+  if (copy.empty()) return is_installed(project.project(), header);
+  if (llvm::sys::path::parent_path(copy) == llvm::sys::path::parent_path(source.path())) return true;
+  const base::FileStore& store = project.project().store;
+  return llvm::none_of(project.project().units, [&](const flags::Unit& unit) {
+    const auto is_lost_sdk = [&](const std::string& folder) {
+      return StringRef(folder).ends_with("common/inc") && !store.exists(folder);
+    };
+    return unit.file == source.path() && llvm::any_of(unit.flags.include_dirs, is_lost_sdk) &&
+           llvm::none_of(unit.flags.include_dirs, [&](const std::string& folder) {
+             return store.exists(folder + "/" + header.str());
+           });
+  });
+}
+
 std::vector<Include> missing_includes(ProjectText& project) {
   std::vector<Include> includes;
   for (const std::string& file : project.project().cuda_users) {
@@ -44,8 +62,7 @@ std::vector<Include> missing_includes(ProjectText& project) {
     const SourceText& source = project.file(file);
     for (const SourceText::Directive& directive : source.directives())
       if (directive.name == "include" && !stand_in_for(directive.operand).empty() &&
-          project.resolve(source, directive.operand).empty() &&
-          !is_installed(project.project(), directive.operand) &&
+          !is_within_reach(project, source, directive.operand) &&
           !source.is_guarded_by_version(directive.tokens.begin))
         includes.push_back({&source, &directive});
   }

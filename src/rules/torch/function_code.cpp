@@ -92,6 +92,13 @@ bool is_tensor(clang::QualType type) {
          (record->getName() == "Tensor" || record->getName() == "TensorBase");
 }
 
+bool is_stream(clang::QualType type) {
+  const clang::CXXRecordDecl* record =
+      type->isPointerType() ? type->getPointeeCXXRecordDecl() : type->getAsCXXRecordDecl();
+  return record && record->getIdentifier() &&
+         (record->getName() == "CUstream_st" || record->getName() == "CUDAStream");
+}
+
 llvm::StringRef callee_name(const clang::CallExpr& call) {
   const clang::FunctionDecl* callee = call.getDirectCallee();
   return callee && callee->getIdentifier() ? callee->getName() : "";

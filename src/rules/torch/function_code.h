@@ -42,6 +42,7 @@ class FunctionCode {
 };
 
 bool is_tensor(clang::QualType type);
+bool is_stream(clang::QualType type);
 
 // The name of the function or method that is called, if it has a plain one.
 llvm::StringRef callee_name(const clang::CallExpr& call);

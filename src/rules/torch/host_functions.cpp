@@ -79,7 +79,11 @@ std::optional<report::Fix> guard_fix(const FunctionCode& code, const HostFunctio
   const std::string name = tensor                    ? tensor->getNameAsString()
                            : summary.tensors.empty() ? ""
                                                      : summary.tensors[0].name;
-  if (name.empty()) return std::nullopt;
+  // A stream that the caller chose belongs to the device that was current then, so the guard has to go there.
+  const auto takes_stream = [](const clang::ParmVarDecl* parameter) {
+    return is_stream(parameter->getType().getNonReferenceType());
+  };
+  if (name.empty() || llvm::any_of(code.function.parameters(), takes_stream)) return std::nullopt;
   const std::string statement =
       formatted("const at::OptionalDeviceGuard {0}(at::device_of({1}));",
                 code.context.index.body(code.function).fresh_name("device_guard"), name);

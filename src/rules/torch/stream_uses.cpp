@@ -16,13 +16,6 @@ using llvm::StringRef;
 
 constexpr llvm::StringLiteral kCurrentStream = "at::cuda::getCurrentCUDAStream()";
 
-bool is_stream(clang::QualType type) {
-  const clang::CXXRecordDecl* record =
-      type->isPointerType() ? type->getPointeeCXXRecordDecl() : type->getAsCXXRecordDecl();
-  return record && record->getIdentifier() &&
-         (record->getName() == "CUstream_st" || record->getName() == "CUDAStream");
-}
-
 // Whether the variable only ever gives its value.
 bool is_only_read(const clang::VarDecl& variable, const FunctionCode& code) {
   return llvm::all_of(code.uses(variable), [&](const Expr* use) {

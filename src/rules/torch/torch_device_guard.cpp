@@ -67,7 +67,7 @@ Findings judge(const Project& project, const Extension& extension) {
       finding.fix = function->guard_fix;
       if (!finding.fix)
         finding.notes.push_back(
-            {"begin the function with an at::OptionalDeviceGuard for one of its tensors"});
+            {"make an at::OptionalDeviceGuard for one of the tensors, before the stream is chosen"});
       findings.push_back(std::move(finding));
     }
   }

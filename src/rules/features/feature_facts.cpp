@@ -1,6 +1,7 @@
 #include "rules/features/feature_facts.h"
 
 #include "catalog/load.h"
+#include "catalog/toolkits.h"
 #include "rules/features/kernel_work.h"
 #include "rules/launch/sync_forms.h"
 #include "rules/registry.h"
@@ -15,7 +16,10 @@ Demands demands_of(const flags::Unit& unit, const catalog::Platform& platform) {
   std::vector<catalog::Image> images;
   for (const flags::TargetEntry& entry : unit.targets.entries) {
     demands.built |= TargetSet(entry.passes);
-    llvm::append_range(images, entry.images);
+    // A target that the toolkit refuses gives no image, so it covers no card.
+    llvm::copy_if(entry.images, std::back_inserter(images), [&](const catalog::Image& image) {
+      return !platform.toolkit || catalog::accepts(*platform.toolkit, image.target);
+    });
   }
   for (const catalog::Gpu& gpu : platform.gpus)
     if (gpu.capability &&

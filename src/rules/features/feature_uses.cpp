@@ -214,6 +214,15 @@ bool is_meant_double(const clang::Stmt& statement, const clang::ASTContext& ast)
          !expr.isValueDependent() && !expr.isEvaluatable(ast);
 }
 
+// Before CUDA 12.2 the constructors from integers exist only from sm_80. Below that, float and double are
+// ambiguous.
+bool makes_bfloat16_of_integer(const clang::Stmt& statement) {
+  const auto* made = dyn_cast<clang::CXXConstructExpr>(&statement);
+  return made && made->getNumArgs() == 1 &&
+         made->getConstructor()->getParent()->getName() == "__nv_bfloat16" &&
+         made->getArg(0)->IgnoreParenImpCasts()->getType()->isIntegerType();
+}
+
 void add_assembly(Recorder& recorder, const clang::GCCAsmStmt& assembly, const FunctionDecl& within) {
   const std::string text = assembly.getAsmString();
   for (const llvm::StringRef instruction : catalog::instructions_in(text))
@@ -236,6 +245,12 @@ void add_emitted(Recorder& recorder, const Context& context, llvm::ArrayRef<cons
         recorder.add(*limits->feature, at, &within);
       else if (frontend::is_kernel(callee))
         recorder.add(recorder.names.of("<<<>>>").feature.value(), at, &within);
+    }
+    if (makes_bfloat16_of_integer(statement) && recorder.names.toolkit() < catalog::Version{12, 2}) {
+      const TargetSet from_ampere = TargetSet::parse("80+").value();
+      recorder.add(
+          Feature{"__nv_bfloat16(int)", from_ampere, from_ampere, {}, "convert from a float, as in (T)0.0f"},
+          statement.getBeginLoc(), &within);
     }
     if (!uses_double.contains(&within) && is_meant_double(statement, context.parsed.ast)) {
       uses_double.insert(&within);

@@ -66,10 +66,26 @@ class Follower {
       result_.may_handle_strides |= !follow_tensor(*use);
     if (result_.may_handle_strides || !llvm::isa<clang::ParmVarDecl>(tensor)) return;
     if (is_copied_ && result_.raw_read.line == 0) follow_likenesses();
-    if (!pointers_.empty() || result_.raw_read.line != 0) result_.fix = fix();
   }
 
   const TensorParameter& result() const { return result_; }
+  // Whether its data is used as a plain array, with no care for its strides.
+  bool is_raw() const {
+    return !result_.may_handle_strides && (!pointers_.empty() || result_.raw_read.line != 0);
+  }
+
+  // Tensors that are strided alike, as `x` and Python's `empty_like(x)` are, may go right together in a
+  // kernel. A copy of just one of them would end that.
+  std::optional<report::Fix> fix_among(llvm::ArrayRef<Follower> all) const {
+    const auto is_other = [&](const Follower& one) { return &one != this && one.is_raw(); };
+    std::optional<report::Fix> made =
+        fix(llvm::none_of(all, [&](const Follower& one) { return is_other(one) && one.may_be_written_; }));
+    if (made && made->safety == Safety::safe && llvm::any_of(all, is_other)) {
+      made->safety = Safety::likely;
+      made->assumption = "the kernel's other inputs are contiguous too";
+    }
+    return made;
+  }
   bool gives_data() const { return gives_data_; }
 
  private:
@@ -162,10 +178,11 @@ class Follower {
   }
 
   // A contiguous copy serves for an input. An output has to be refused, as the copy would take the results.
-  std::optional<report::Fix> fix() const {
+  std::optional<report::Fix> fix(bool may_copy) const {
+    may_copy &= !may_be_written_;
     const std::string& name = result_.name;
     const clang::QualType type = tensor_.getType();
-    if (!may_be_written_ && !type->isReferenceType() && !type.isConstQualified()) {
+    if (may_copy && !type->isReferenceType() && !type.isConstQualified()) {
       const std::string statement = formatted("{0} = {0}.contiguous();", name);
       return code_.make_fix({Safety::safe, "", statement}, code_.insert_at_start(statement));
     }
@@ -174,7 +191,7 @@ class Follower {
       return code_.parsed().locate(use->getSourceRange()) ==
              code_.parsed().locate(pointers_[0]->getSourceRange());
     });
-    if (!may_be_written_ && !is_kept_ && !lends_strides_ && is_one_place)
+    if (may_copy && !is_kept_ && !lends_strides_ && is_one_place)
       if (const auto extent = analysis::extent_of(pointers_[0]->getSourceRange(), code_.parsed()))
         return code_.make_fix({Safety::safe, "", name + ".contiguous()"},
                               analysis::Splice{{extent->file, extent->end, extent->end}, ".contiguous()"});
@@ -209,12 +226,16 @@ const clang::ParmVarDecl* follow_tensors(const FunctionCode& code, HostFunction&
       std::array{"channelslast", "channels_last", "c_last", "nhwc", "col_major", "colmajor", "column_major"},
       [&](StringRef word) { return StringRef(text).contains(word); });
   const clang::ParmVarDecl* first = nullptr;
+  std::vector<Follower> followers;
   for (const clang::ParmVarDecl* parameter : code.function.parameters()) {
     if (!is_tensor(parameter->getType())) continue;
-    const Follower follower(code, *parameter, parameter->getFunctionScopeIndex(), calls);
-    summary.tensors.push_back(follower.result());
-    summary.tensors.back().may_handle_strides |= has_own_layout;
-    if (!first && follower.gives_data()) first = parameter;
+    followers.emplace_back(code, *parameter, parameter->getFunctionScopeIndex(), calls);
+    if (!first && followers.back().gives_data()) first = parameter;
+  }
+  for (const Follower& follower : followers) {
+    TensorParameter& tensor = summary.tensors.emplace_back(follower.result());
+    tensor.may_handle_strides |= has_own_layout;
+    if (follower.is_raw()) tensor.fix = follower.fix_among(followers);
   }
   return first;
 }

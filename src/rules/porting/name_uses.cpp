@@ -36,10 +36,10 @@ bool ends_flow(const SourceText& source, size_t last) {
 
 // The statements go too, unless another case falls through to them.
 std::optional<Fix> delete_case(const SourceText& source, size_t value) {
-  if (source[value - 1] != "case" || source[value + 1] != ":") return std::nullopt;
+  if (value < 2 || source[value - 1] != "case" || source[value + 1] != ":") return std::nullopt;
   size_t end = value + 2;
   while (end < source.tokens().size() && !llvm::is_contained({"case", "default", "}", "#"}, source[end]))
-    end = (source[end] == "{" ? std::min(source.closing(end), source.tokens().size()) : end) + 1;
+    end = (source[end] == "{" ? std::min(source.closing(end), source.tokens().size() - 1) : end) + 1;
   const bool is_unreachable =
       ends_flow(source, value - 2) && (source[end] != "#" || ends_flow(source, end - 1));
   return Fix{

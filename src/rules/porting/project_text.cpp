@@ -4,6 +4,7 @@
 #include <llvm/Support/Path.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/error.h"
 #include "base/file_kinds.h"

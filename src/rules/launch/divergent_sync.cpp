@@ -2,8 +2,10 @@
 // return is harmless. Those that go on to wait somewhere else are the fault.
 
 #include <clang/AST/ASTContext.h>
+#include <clang/Basic/CharInfo.h>
 #include <clang/Basic/SourceManager.h>
 
+#include "analysis/card_queries.h"
 #include "base/error.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
@@ -27,6 +29,60 @@ Threads missing_at(const Synchronisation& sync, const Guard& guard, size_t count
 bool is_split_by_bound(const Synchronisation& sync, const Guard& guard) {
   return sync.is_barrier ? guard.bound != Varies::by_block
                          : guard.bound == Varies::by_lane && sync.mask == UINT32_MAX;
+}
+
+// Whether the function tests or rounds the name by `%` or `&`. The text has assertions that NDEBUG takes from
+// the tree.
+bool takes_remainder(const FunctionDecl& function, llvm::StringRef name, const frontend::Parsed& parsed) {
+  const llvm::StringRef code = text_around(function.getBody()->getSourceRange(), parsed);
+  for (size_t at = code.find(name); !name.empty() && at != llvm::StringRef::npos;
+       at = code.find(name, at + 1)) {
+    const llvm::StringRef next = code.drop_front(at + name.size()).ltrim();
+    if (at && !isAsciiIdentifierContinue(code[at - 1]) &&
+        (next.starts_with("%") || (next.starts_with("&") && !next.starts_with("&&"))))
+      return true;
+  }
+  return false;
+}
+
+// Whether a launch's argument is a multiple of a warp, is tested for being one, or sizes the block.
+bool is_chosen_to_fit(const Expr& argument, const Launch& launch, const Context& context) {
+  const Body& host = context.index.body(*launch.path.front().function);
+  return depends_on(argument, context.index, [&](const Stmt& part) {
+    if (const auto* product = dyn_cast<BinaryOperator>(&part); product && product->getOpcode() == BO_Mul)
+      return integer_value(*product->getLHS(), host).value_or(1) % kWarpSize == 0 ||
+             integer_value(*product->getRHS(), host).value_or(1) % kWarpSize == 0;
+    const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+    return variable && (takes_remainder(host.function(), name_of(cast<Expr>(part)), context.parsed) ||
+                        contains(launch.block_expr, [&](const Stmt& size) {
+                          return isa<DeclRefExpr>(size) && cast<DeclRefExpr>(size).getDecl() == variable;
+                        }));
+  });
+}
+
+// Whether the code shows that its author keeps the bound between warps or blocks.
+bool is_bound_looked_after(const Guard& guard, const FunctionDecl& kernel, const Context& context) {
+  return depends_on(*guard.condition, context.index, [&](const Stmt& part) {
+    const auto* parameter =
+        isa<DeclRefExpr>(part) ? dyn_cast<ParmVarDecl>(cast<DeclRefExpr>(part).getDecl()) : nullptr;
+    const auto* member = dyn_cast<MemberExpr>(&part);
+    if (!parameter && (!member || name_of(*member).size() < 2)) return false;  // not threadIdx.x
+    const llvm::StringRef name = name_of(cast<Expr>(part));
+    if (takes_remainder(*guard.function, name, context.parsed) ||
+        takes_remainder(kernel, name, context.parsed))
+      return true;
+    return parameter && llvm::any_of(context.index.get<Launches>().of(kernel), [&](const Launch* launch) {
+             if (launch->kernel_expr != launch->call->getCallee()) return false;
+             // A helper's parameter may come from any of the kernel's.
+             return llvm::any_of(llvm::zip(kernel.parameters(), launch->call->arguments()),
+                                 [&](const auto& passed) {
+                                   const auto& [own, argument] = passed;
+                                   return (own == parameter ||
+                                           (guard.function != &kernel && own->getType()->isIntegerType())) &&
+                                          is_chosen_to_fit(*argument, *launch, context);
+                                 });
+           });
+  });
 }
 
 const Guard* guard_of(const Synchronisation& sync, const Stmt* branch) {
@@ -93,6 +149,9 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
   const bool is_undefined = sync.is_barrier && missing.any() && !guard.is_jump;
   if ((!wait && !is_undefined) || other_side_synchronises(sync, guard, trace)) return std::nullopt;
 
+  if (missing.none() && is_bound_looked_after(guard, *trace.steps.front().function, context))
+    return std::nullopt;
+
   const frontend::Parsed& parsed = context.parsed;
   const Stmt& place = seen_from(guard, sync, trace);
   const char* who = sync.is_barrier ? "threads of the block" : "lanes in its mask";
@@ -114,7 +173,9 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
     finding.notes.push_back({pair_up(sync, *wait) ? "the others wait here, so the two calls pair up wrongly"
                                                   : "the others wait here, which can hang the kernel",
                              parsed.locate(wait->call->getSourceRange())});
-  if (!sync.is_barrier) finding.fix = narrower_mask(sync, trace, context);
+  // A shuffle may need the very lanes that are missing, and a helper has other callers.
+  if (!sync.is_barrier && &place == sync.call && !(missing.any() && name_of(sync).starts_with("__shfl")))
+    finding.fix = narrower_mask(sync, trace, context);
   return finding;
 }
 

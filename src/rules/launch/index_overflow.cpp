@@ -91,6 +91,12 @@ class Finder {
   }
 
   double most_blocks() const {
+    // With a thread for each of a 64-bit number of elements, a fixed grid is only today's use of the kernel.
+    const auto is_wide = [&](const ParmVarDecl* parameter) { return has_bits(parameter->getType(), 64); };
+    if (!built_ins_.contains("gridDim.x") && llvm::any_of(function_.parameters(), is_wide) &&
+        llvm::all_of(launches_,
+                     [](const Launch* launch) { return launch->grid[0] && launch->arguments.empty(); }))
+      return INT32_MAX;
     double most = 0;
     for (const Launch* launch : launches_)
       most = std::max<double>(most, launch->grid[0].value_or(is_capped(*launch) ? 65535 : INT32_MAX));

@@ -6,6 +6,14 @@
 #include "report/rule_ids.h"
 
 namespace kernfit::builds {
+namespace {
+
+bool is_host_compiler(const Traced& program) {
+  const llvm::StringRef name = program.str().substr(program.str().rfind('/') + 1).rtrim("0123456789.-");
+  return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"}, [&](const char* end) { return name.ends_with(end); }) || name == "ld";
+}
+
+}  // namespace
 
 Reading::Reading(Documents& documents, catalog::Platform platform)
     : documents(documents), platform(std::move(platform)) {}
@@ -63,6 +71,7 @@ void Reading::look_for(llvm::MutableArrayRef<Setting> settings) const {
 
 void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
                                  catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others) {
+  if (!invocation && llvm::none_of(words.take_front(2), is_host_compiler)) return;
   Invocation command =
       invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);
   if (!invocation) look_for(command.settings);

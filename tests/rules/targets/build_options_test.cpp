@@ -48,6 +48,14 @@ TEST_F(BuildOptions, RemovedOptionsAndLibrariesGo) {
       ElementsAre("Makefile:2:19 option-refused", "Makefile:2:47 library-removed"));
 }
 
+TEST_F(BuildOptions, WhatNoCompilerIsGivenIsLeftAlone) {
+  EXPECT_THAT(findings("Makefile", "a:\n\tnvcc -arch=sm_80 -Xcompiler '-Wall -m32' a.cu\n\t@echo add -lcutil\n"), IsEmpty());
+  EXPECT_THAT(findings("CMakeLists.txt", R"(project(p)
+find_package(CUDA)
+set(CUDA_NVCC_FLAGS "-arch=sm_80 -Xcompiler \"-Wall -Wextra -fPIC\"")
+cuda_add_library(t a.cu))"), IsEmpty());
+}
+
 TEST_F(BuildOptions, CMakeLinksNoRemovedLibrary) {
   const std::string head =
       "project(p CUDA)\nset(CMAKE_CUDA_FLAGS \"-arch=sm_80 -Wall\")\nadd_library(t a.cu)\n";

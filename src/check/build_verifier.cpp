@@ -1,6 +1,8 @@
 #include "check/build_verifier.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetOperations.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -41,10 +43,23 @@ Aim aim_of(const Finding& finding) {
              : Aim::option;
 }
 
-// The first of `now` that `before` lacks.
-const std::string* first_new(const std::set<std::string>& before, const std::set<std::string>& now) {
-  const auto found = llvm::find_if(now, [&](const std::string& one) { return !before.contains(one); });
-  return found == now.end() ? nullptr : &*found;
+// A word that the commands would lose or gain.
+std::string difference(const std::set<std::string>& before, const std::set<std::string>& after) {
+  const auto words_only_in = [](const std::set<std::string>& commands, const std::set<std::string>& others) {
+    std::set<llvm::StringRef> words;
+    for (const std::string& command : commands)
+      if (!others.contains(command))
+        for (const llvm::StringRef word : llvm::split(command, ' ')) words.insert(word);
+    return words;
+  };
+  const std::set<llvm::StringRef> old = words_only_in(before, after);
+  const std::set<llvm::StringRef> now = words_only_in(after, before);
+  for (const auto& [verb, words] :
+       {std::pair("lose", llvm::set_difference(old, now)), {"gain", llvm::set_difference(now, old)}})
+    for (const llvm::StringRef word : words)
+      if (word.size() > 2 && word.size() < 80 && llvm::all_of(word, llvm::isPrint))
+        return formatted("a command would {0} `{1}`", verb, word);
+  return "other flags or commands would change too";
 }
 
 }  // namespace
@@ -137,10 +152,8 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
     const builds::Trace& old = before_->traces[file];
     if (now.failures.size() > old.failures.size())
       faults.emplace(file, "with it, the build would stop with an error of its own");
-    else if (aim <= Aim::spelling &&
-             (first_new(old.commands, now.commands) || first_new(now.commands, old.commands)))
-      faults.emplace(file,
-                     "the build does more with this text, and other flags or commands would change too");
+    else if (aim <= Aim::spelling && old.commands != now.commands)
+      faults.emplace(file, "the build does more with this text: " + difference(old.commands, now.commands));
   }
   for (const auto& [key, count] : after.counts) {
     const bool may_come_out =

@@ -63,6 +63,7 @@ constexpr RemovedOption kRemovedOptions[] = {
     {"-nvvm --nvvm -open64 --open64", {12, 0}, "chose between two device compilers"},
     {"-Xopencc --opencc-options", {12, 0}, "passed options to a compiler that is gone", true},
     {"-host-compilation --host-compilation", {12, 0}, "chose between C and C++ for host code", true},
+    {"-po --ptx-options", {12, 0}, "passed options to ptxas, as -Xptxas does", true},
     {"-abi --abi", {12, 0}, "turned off the calling convention of device code", true},
     {"-no-align-double --no-align-double", {13, 0}, "was for 32-bit programs"},
 };

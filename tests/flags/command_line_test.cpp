@@ -95,6 +95,7 @@ TEST(CommandLine, RefusesTheCombinationsThatNvccDoes) {
                             "-Xopencc -O1",
                             "--host-compilation C",
                             "-abi=no",
+                            "-po maxrregcount=16",
                             "-no-align-double",
                             "-fPIC",
                             "-fopenmp",

@@ -13,8 +13,8 @@
 #include "builds/uses_flags.h"
 #include "catalog/toolkits.h"
 #include "flags/edit_site.h"
-#include "flags/spelling.h"
 #include "flags/options.h"
+#include "flags/spelling.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -130,8 +130,10 @@ class TargetGenerator {
     if (llvm::StringRef(targets.conflict).contains("no -gencode") && !target_.find_cuda_flags)
       targets.conflict += ", as CMake drops a repeated option; write each as one word, -gencode=arch=...";
     // FindCUDA writes its flags into a script, where quotes may join them in other ways.
-    if (target_.find_cuda_flags && target_.find_cuda_flags->str().find_first_of("\"'") != llvm::StringRef::npos)
-      llvm::erase_if(invocation.settings, [](const Setting& setting) { return is_host_option(setting.value); });
+    if (target_.find_cuda_flags &&
+        target_.find_cuda_flags->str().find_first_of("\"'") != llvm::StringRef::npos)
+      llvm::erase_if(invocation.settings,
+                     [](const Setting& setting) { return is_host_option(setting.value); });
     targets.toolkit = toolkit_in_path(model_.toolkit_root.str());
     if (!model_.toolkit_root.empty()) {
       invocation.settings.push_back(make_setting(Setting::Kind::toolkit, {}, model_.toolkit_root));

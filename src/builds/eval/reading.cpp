@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
 
 #include "report/rule_ids.h"
 
@@ -10,7 +11,44 @@ namespace {
 
 bool is_host_compiler(const Traced& program) {
   const llvm::StringRef name = program.str().substr(program.str().rfind('/') + 1).rtrim("0123456789.-");
-  return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"}, [&](const char* end) { return name.ends_with(end); }) || name == "ld";
+  return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"},
+                      [&](const char* end) { return name.ends_with(end); }) ||
+         name == "ld";
+}
+
+// Whether gcc, and not g++, is given an object that was made from one of the CUDA files, or an archive.
+bool links_kernels_as_c(llvm::ArrayRef<Traced> words, const llvm::StringSet<>& files) {
+  const llvm::StringRef program = llvm::sys::path::filename(words.front().str());
+  if (program != "cc" && program != "clang" && !program.starts_with("gcc")) return false;
+  llvm::StringSet<> stems;
+  for (const Traced& word : words) {
+    if (word.str().ends_with(".a") && !word.str().starts_with("/")) return true;
+    if (word.str().ends_with(".o")) stems.insert(llvm::sys::path::filename(word.str()).split('.').first);
+  }
+  return llvm::any_of(files.keys(), [&](llvm::StringRef file) {
+    return file.ends_with(".cu") && stems.contains(llvm::sys::path::filename(file).split('.').first);
+  });
+}
+
+// Adds an absent setting for each library that the link lacks, at the library that it must follow.
+void note_missing_libraries(llvm::ArrayRef<Traced> words, const llvm::StringSet<>& files,
+                            std::vector<Setting>& settings) {
+  static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> kNeeds[] = {
+      {"cudart", "stdc++"},
+      {"cudart_static", "stdc++"},
+      {"cublas_static", "cublasLt_static"},
+      {"cusparse_static", "nvJitLink"}};
+  for (const auto& [library, needed] : kNeeds) {
+    const auto user =
+        llvm::find_if(settings, [&](const Setting& setting) { return setting.value == library; });
+    const auto may_give_it = [&](const Traced& word) {
+      return word.has(Traced::kUnknown) || word.has(Traced::kBenign) ||
+             word.str().contains(needed == "stdc++" ? "c++" : needed.split('_').first);
+    };
+    if (user != settings.end() && llvm::none_of(words.drop_front(), may_give_it) &&
+        (needed != "stdc++" || links_kernels_as_c(words, files)))
+      settings.push_back({Setting::Kind::library, needed.str(), user->where, {}, user->site, true});
+  }
 }
 
 }  // namespace
@@ -75,6 +113,7 @@ void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation*
   Invocation command =
       invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);
   if (!invocation) look_for(command.settings);
+  if (command.links) note_missing_libraries(words, wanted, command.settings);
   if (!command.cuda_inputs.empty() && !command.links) return;
   if (command.targets.origin == TargetOrigin::nvcc_default) command.targets.entries.clear();
   if (command.targets.entries.empty() && command.settings.empty()) return;

@@ -18,7 +18,7 @@ struct Library {
 constexpr Library kLibraries[] = {
     {"cutil cutil_x86_64 cutil_i386 cutil64 cutil32 shrutil shrutil_x86_64 shrutil_i386",
      {5, 0},
-     "it came with the old SDK; replace its macros and timers with your own",
+     "it came with the old SDK; delete this flag once the code no longer includes its headers",
      "the code calls none of its functions"},
     {"nppi",
      {9, 0},

@@ -21,6 +21,8 @@ std::optional<report::Finding> check(const Build& build) {
                                  describe(card), catalog::toolkit_range({*card.capability}))});
   if (too_old.empty()) {
     finding.fix = removal_fix(build);
+    if (const auto advice = adding_advice(build, build.cards()); !advice.empty())
+      finding.notes.back() = advice.front();
     for (const catalog::Version named : build.named_toolkits)
       if (build.platform.toolkit_assumed && catalog::accepts(named, *refused.targets.begin()))
         finding.notes.push_back({formatted(

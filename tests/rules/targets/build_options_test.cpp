@@ -49,11 +49,29 @@ TEST_F(BuildOptions, RemovedOptionsAndLibrariesGo) {
 }
 
 TEST_F(BuildOptions, WhatNoCompilerIsGivenIsLeftAlone) {
-  EXPECT_THAT(findings("Makefile", "a:\n\tnvcc -arch=sm_80 -Xcompiler '-Wall -m32' a.cu\n\t@echo add -lcutil\n"), IsEmpty());
+  EXPECT_THAT(
+      findings("Makefile", "a:\n\tnvcc -arch=sm_80 -Xcompiler '-Wall -m32' a.cu\n\t@echo add -lcutil\n"),
+      IsEmpty());
   EXPECT_THAT(findings("CMakeLists.txt", R"(project(p)
 find_package(CUDA)
 set(CUDA_NVCC_FLAGS "-arch=sm_80 -Xcompiler \"-Wall -Wextra -fPIC\"")
-cuda_add_library(t a.cu))"), IsEmpty());
+cuda_add_library(t a.cu))"),
+              IsEmpty());
+}
+
+TEST_F(BuildOptions, ALinkGetsTheLibrariesThatItHasComeToNeed) {
+  const std::string head = "a.o:\n\tnvcc -arch=sm_80 -c a.cu\na: a.o\n\t";
+  EXPECT_EQ(fixed("Makefile", head + "gcc a.o -lcudart -lm\n"), head + "gcc a.o -lcudart -lstdc++ -lm\n");
+  EXPECT_EQ(fixed("Makefile", head + "nvcc a.o -lcublas_static -lculibos\n"),
+            head + "nvcc a.o -lcublas_static -lcublasLt_static -lculibos\n");
+  for (const char* link : {"g++ a.o -lcudart\n", "gcc host.o -lcudart\n"})
+    EXPECT_THAT(findings("Makefile", head + link), IsEmpty());
+}
+
+TEST_F(BuildOptions, AWithdrawnEditNamesTheFlagThatWouldChange) {
+  here_.write("Makefile", "A = sm_10\na:\n\tnvcc -arch $A $(if $(filter sm_10,$A),-DNO_ATOMIC) a.cu\n");
+  EXPECT_THAT(analyse(here_, "--toolkit 13.0 --gpu H100", test::Headers::builtin).text,
+              testing::AllOf(HasSubstr("would lose `-DNO_ATOMIC`"), HasSubstr("code=sm_90")));
 }
 
 TEST_F(BuildOptions, CMakeLinksNoRemovedLibrary) {

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "analysis/splice.h"
+#include "rules/precision/clobbers.h"
 #include "rules/precision/constants.h"
 #include "rules/precision/definitions.h"
 #include "rules/uses_analysis.h"
@@ -151,10 +152,31 @@ class Lifter {
   void order_inputs() {
     constexpr size_t kMostInputs = 32;
     if (sources_.size() > kMostInputs) return;
-    for (const auto [input, source] : llvm::zip(lifted_.inputs, sources_))
-      for (const auto [index, limit] : llvm::enumerate(sources_))
-        if (input.range.low >= 0 && limit != source && analysis_.is_at_most(*source, *limit))
+    for (const auto [own, input, source] : llvm::enumerate(lifted_.inputs, sources_))
+      for (const auto [index, limit] : llvm::enumerate(sources_)) {
+        const auto is_limited = [&](const auto& reread) {
+          return analysis_.is_at_most(*reread.second, *limit);
+        };
+        if (input.range.low >= 0 && index != own && analysis_.is_at_most(*source, *limit) &&
+            llvm::all_of(llvm::make_range(rereads_.equal_range(own)), is_limited))
           input.below = index;
+      }
+  }
+
+  // Whether something may assign to a value between two reads of it, in different statements of the group.
+  bool may_differ(const clang::Expr& first, const clang::Expr& second) const {
+    if (group_.sites.size() == 1 || is_retyped(first)) return false;
+    if (const clang::VarDecl* variable = variable_of(first); variable && body_.is_unchanged(*variable))
+      return false;
+    const clang::Stmt* both = &first;
+    while (both && !body_.encloses(*both, second)) both = body_.parent(*both);
+    if (!both || isa<clang::Expr, clang::DeclStmt>(both)) return !both;
+    const Clobbers clobbers(first, body_);
+    return llvm::any_of(both->children(), [&](const clang::Stmt* part) {
+      if (!part || body_.precedes(*part, first) || body_.precedes(second, *part)) return false;
+      // The assignment that holds the second read stores only afterwards.
+      return !(is_assignment(*part) && body_.encloses(*part, second)) && clobbers.within(*part);
+    });
   }
 
   unsigned input_for(const clang::Expr& core) {
@@ -165,14 +187,20 @@ class Lifter {
     const clang::Expr& source = converted ? core_of(*cast->getSubExprAsWritten()) : core;
     llvm::FoldingSetNodeID id;
     source.Profile(id, body_.ast(), /*Canonical=*/true);
-    if (const auto known = known_.find(id); known != known_.end()) return known->second;
-    lifted_.inputs.push_back(analysis_.describe(source));
+    const numerics::Input here = analysis_.describe(source);
+    if (const auto known = known_.find(id);
+        known != known_.end() && !may_differ(*sources_[known->second], source)) {
+      // Other conditions may hold at this read than at the last.
+      numerics::Input& input = lifted_.inputs[known->second];
+      if (input.stated || here.stated)
+        input.stated = hull(input.stated.value_or(input.range), here.stated.value_or(here.range));
+      input.range = hull(input.range, here.range);
+      rereads_.emplace(known->second, &source);
+      return known->second;
+    }
+    lifted_.inputs.push_back(here);
     sources_.push_back(&source);
-    // Two reads of a variable that is assigned in between are two inputs.
-    const clang::VarDecl* variable = variable_of(source);
-    const bool varies =
-        group_.sites.size() > 1 && variable && !is_retyped(source) && body_.uses(*variable).changes();
-    if (lifted_.inputs.back().repeatable && !varies) known_[id] = sources_.size() - 1;
+    if (here.repeatable) known_[id] = sources_.size() - 1;
     return sources_.size() - 1;
   }
 
@@ -183,6 +211,7 @@ class Lifter {
   LiftOptions options_;
   Lifted lifted_;
   std::vector<const clang::Expr*> sources_;  // of each input
+  std::multimap<unsigned, const clang::Expr*> rereads_;
   std::map<llvm::FoldingSetNodeID, unsigned> known_;
 };
 

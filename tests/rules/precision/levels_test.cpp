@@ -145,6 +145,12 @@ __global__ void k(float* y, float x, float z, int n) {
   if (fabsf(x) < 50) y[1] = sin(x * 0.1);  // rounding
   y[2] = sin(fminf(fabsf(x), 50) * 0.1);  // rounding
   if (n > 0 && n < 1000) y[3] = ceil(n / 2.0);  // safe
+  double angle;
+  if (fabsf(x) < 50)
+    angle = x * 0.1;  // likely: within 100 radians
+  else
+    angle = x * 0.3;  // likely
+  y[7] = sin(angle);  // likely
   assert(z >= 0);
   y[4] = 1.0 / (z + 0.3);  // rounding: in the stated ranges
   if (fabsf(y[5]) < 50) {

@@ -79,11 +79,14 @@ std::optional<std::string> oversized_grid(const Dim3& grid, const DeviceLimits& 
 }
 
 TargetSet targets_whose_cards(llvm::function_ref<bool(const DeviceLimits&)> test) {
-  TargetSet targets;
-  for (const Target target : TargetSet::all().list())
-    if (const DeviceLimits* limits = limits_of(target.capability); !limits || test(*limits))
-      targets.insert(target);
-  return targets;
+  TargetSet passing;
+  TargetSet unknown;
+  for (const Target target : TargetSet::all().list()) {
+    const DeviceLimits* limits = limits_of(target.capability);
+    if (!limits || test(*limits)) (limits ? passing : unknown).insert(target);
+  }
+  // What no known card takes is not put down as supported by an unknown one.
+  return passing.empty() ? passing : passing | unknown;
 }
 
 std::string shared_size_text(int64_t bytes) {

@@ -27,6 +27,12 @@ TEST(Limits, NameTheDimensionThatIsTooLarge) {
   EXPECT_EQ(oversized_grid({1, 70000, 1}, ada), "a grid whose y is 70000, and the limit is 65535");
 }
 
+TEST(Limits, NoTargetTakesWhatNoKnownCardDoes) {
+  EXPECT_TRUE(targets_whose_cards([](const DeviceLimits& limits) {
+                return limits.threads_per_block >= 2048;
+              }).empty());
+}
+
 // Each limit is tried at its value, which ptxas must take in silence, and just past it.
 TEST(Limits, AgreeWithPtxas) {
   const auto toolkit = machine::find_installed_toolkit();

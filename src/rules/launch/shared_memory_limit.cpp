@@ -83,7 +83,8 @@ std::optional<Excess> by_static_memory(const Kernel& kernel, const Context& cont
   if (bytes <= kLeastLimit) return std::nullopt;
   TargetSet works_on;
   for (const catalog::Target target : TargetSet::all().list())
-    if (bytes <= catalog::static_shared_limit(target).value_or(bytes)) works_on.insert(target);
+    if (bytes <= catalog::static_shared_limit(target).value_or(cards_with(bytes).empty() ? 0 : bytes))
+      works_on.insert(target);
   report::Finding finding{
       .rule = kRule,
       .message = formatted("`{0}` has {1} of static shared memory", kernel.decl->getNameAsString(),

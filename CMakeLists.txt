@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   find_program(CMAKE_CXX_COMPILER clang++-22)
 endif()
-project(kernfit VERSION 0.1.0 LANGUAGES CXX
+project(kernfit VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Checks that CUDA and OpenCL code fits its build, toolkit, driver and card")
 
 option(KERNFIT_TESTS "Build the tests and benchmarks" ON)

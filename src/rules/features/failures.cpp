@@ -85,6 +85,8 @@ std::vector<Failure> failures(const AllPasses& passes, Kind kind) {
 
     Finding finding{
         .where = obstacle.use.where, .targets = built.list(), .fix = fix_at(obstacle.use.where, passes)};
+    for (const catalog::Gpu& card : cards_among(built.empty() ? shown : TargetSet(), passes.platform))
+      finding.cards.push_back(card.name);
     if (kind != Kind::redefinition && !feature.targets.empty()) {
       // A floor says nothing to a build that fails only above it.
       if (feature.needs() && shown.lowest()->capability <= *feature.needs()) finding.needs = feature.needs();

@@ -82,8 +82,18 @@ def time_edits(client: Client, file: Path, edits: int) -> list[float]:
 def clangd_flags(file: Path) -> list[str]:
     """What a user would put in .clangd, since clangd cannot take nvcc's command line."""
     top = next((folder for folder in file.parents if (folder / ".git").exists()), file.parent)
-    folders = [*(folder for folder in file.parents if folder.is_relative_to(top)), top / "src", top / "include"]
-    flags = ["-xcuda", "--cuda-gpu-arch=sm_80", "-std=c++17", "-ferror-limit=0", "-I/usr/local/cuda/include/cccl"]
+    folders = [
+        *(folder for folder in file.parents if folder.is_relative_to(top)),
+        top / "src",
+        top / "include",
+    ]
+    flags = [
+        "-xcuda",
+        "--cuda-gpu-arch=sm_80",
+        "-std=c++17",
+        "-ferror-limit=0",
+        "-I/usr/local/cuda/include/cccl",
+    ]
     return flags + [f"-I{folder}" for folder in folders]
 
 
@@ -101,12 +111,18 @@ def main() -> None:
     parser.add_argument("--clangd", default="clangd-22")
     arguments = parser.parse_args()
 
-    print("| File | kernfit: median, ms | 95th percentile | clangd: median | 95th percentile |\n" + "|---" * 5 + "|")
+    print(
+        "| File | kernfit: median, ms | 95th percentile | clangd: median | 95th percentile |\n"
+        + "|---" * 5
+        + "|"
+    )
     all_ours: list[float] = []
     all_theirs: list[float] = []
     for file in (name.resolve() for name in arguments.files):
         with tempfile.TemporaryDirectory() as cache:
-            ours = time_edits(Client([arguments.binary, "server"], file.parent, cache, {}), file, arguments.edits)
+            ours = time_edits(
+                Client([arguments.binary, "server"], file.parent, cache, {}), file, arguments.edits
+            )
             theirs = []
             if shutil.which(arguments.clangd):
                 command = [arguments.clangd, "--background-index=false", "--clang-tidy=false"]

@@ -72,7 +72,9 @@ def measure(root: Path, kernfit: str, level: str, flags: list[str]) -> int:
     fix = run_timed([*command, f"--fix={level}", "--", *flags], cwd=root)
     report = json.loads(fix.out)
     still_compiled, after = compile_each(nvcc, compiled, ptx)
-    again = json.loads(run_timed([*command, f"--fix={level}", "--", *flags], cwd=root).out)["fixed"]["findings"]
+    again = json.loads(run_timed([*command, f"--fix={level}", "--", *flags], cwd=root).out)["fixed"][
+        "findings"
+    ]
 
     for finding in report["findings"]:
         why = finding["fix"]["effect"] if "fix" in finding else "no fix"

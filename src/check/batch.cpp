@@ -7,7 +7,6 @@
 #include "check/cuda_unit.h"
 #include "check/opencl_unit.h"
 #include "check/sources.h"
-#include "check/split_characters.h"
 #include "frontend/passes/execution_spaces.h"
 
 namespace kernfit::check {
@@ -121,9 +120,6 @@ class Batch {
     Analysed& analysed = record.analysed;
     for (const auto& [path, input] : record.inputs)
       if (input.kind == base::Input::Kind::content) analysed.files_read.insert(base::real_path(path));
-    for (const std::string& file : analysed.files_read)
-      llvm::append_range(analysed.outcome.findings,
-                         split_characters(file, setting_.store.read_or_empty(file)));
     merge_findings(analysed.outcome.findings);
     if (!analysed.outcome.failed) setting_.options.cache.store(jobs_[job]->key, base::to_bytes(record));
     setting_.workers.report_progress();

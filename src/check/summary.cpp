@@ -9,11 +9,11 @@
 #include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "catalog/advice.h"
 #include "catalog/target_set.h"
 #include "catalog/toolkits.h"
 #include "check/card_table.h"
 #include "check/cuda_unit.h"
-#include "catalog/advice.h"
 
 namespace kernfit::check {
 namespace {
@@ -179,7 +179,8 @@ void summarise(const Snapshot& snapshot, const Skipped& skipped, const catalog::
       partial + failed ? formatted(" ({0} in full, {1} in part, {2} not at all)", full, partial, failed) : "";
   std::set<std::string> notes;
   for (const flags::Unit& unit : snapshot.sources.units)
-    if (const auto toolkit = unit.targets.toolkit ? unit.targets.toolkit : platform.toolkit; toolkit && platform.toolkit_assumed)
+    if (const auto toolkit = unit.targets.toolkit ? unit.targets.toolkit : platform.toolkit;
+        toolkit && platform.toolkit_assumed)
       notes.insert(catalog::newer_toolkit_note(*toolkit));
   for (const std::string& note : notes) report.summary += note.empty() ? "" : note + ".\n";
   report.summary += describe_targets(sources, platform) + card_table(snapshot, platform, report) +

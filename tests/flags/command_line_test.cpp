@@ -137,7 +137,7 @@ TEST(CommandLine, ReadsListsAndHostOptions) {
   EXPECT_THAT(flags.macros, ElementsAre("-DA=1", "-DB", "-DC=x,y", "-UD", "-DE"));
   EXPECT_THAT(flags.include_dirs, ElementsAre("/p/inc", "/abs", "/p/host"));
   EXPECT_THAT(flags.system_include_dirs, ElementsAre("/p/sys"));
-  EXPECT_THAT(flags.forced_includes, ElementsAre("/p/pre.h"));
+  EXPECT_THAT(flags.forced_includes, ElementsAre("pre.h"));  // not in /p, so it is sought on the include path
   EXPECT_EQ(flags.standard, "c++20");
   EXPECT_TRUE(flags.device_debug && flags.relocatable && !flags.fast_math);
 }

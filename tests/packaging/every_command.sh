@@ -24,6 +24,7 @@ echo "nvcc fatal   : Unsupported gpu architecture 'compute_35'" >build.log
 
 expect 1 accidental-double check k.cu --toolkit 12.4 -- -arch=sm_80
 expect 0 '"full": 1' check k.cl --format json
+expect 0 Done port k.cu --gpu H100 --toolkit 13.0 -- -arch=sm_90
 expect 0 'Language Server Protocol' server --help
 expect 0 sm_89 gpu 'RTX 4090'
 expect 0 '"binaries"' inspect "$program" --format json

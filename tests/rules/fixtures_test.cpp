@@ -3,6 +3,7 @@
 //
 //   // check: --toolkit 12.9 -- -arch=sm_80    the arguments; one run for each such line
 //   // needs: toolkit                          skipped without nvcc; others also run on the built-in headers
+//   // broken: why                             until it is fixed, it cannot be analysed in full
 //   y = x * 0.1;  // expect: accidental-double  the findings on this line; any other fails the test
 //   // fix: likely                             the level at which NAME.EXT must become NAME.fixed.EXT
 //   // then: nvcc -c NAME.cu                   a command that must succeed after those fixes, given nvcc
@@ -47,6 +48,7 @@ struct Fixture {
   std::vector<std::string> runs, commands;
   std::vector<std::string> expected;  // "file:line rule"
   bool needs_toolkit = false;
+  bool is_broken = false;
   Safety level = Safety::rounding;
 
   explicit Fixture(const fs::path& path) {
@@ -65,7 +67,7 @@ struct Fixture {
 
   void add(const std::string& name, const fs::path& file) {
     if (fs::exists(golden_of(file))) goldens[name] = golden_of(file);
-    const llvm::Regex directive("(//|#) (check|needs|expect|fix|then):(.*)");
+    const llvm::Regex directive("(//|#) (check|needs|broken|expect|fix|then):(.*)");
     int number = 0;
     for (const llvm::StringRef line : llvm::split(files[name] = contents(file), '\n')) {
       ++number;
@@ -74,6 +76,7 @@ struct Fixture {
       const llvm::StringRef key = parts[2], value = parts[3].trim();
       if (key == "check") runs.emplace_back(value);
       if (key == "needs") needs_toolkit = true;
+      if (key == "broken") is_broken = true;
       if (key == "fix") level = safety_named(value);
       if (key == "then") commands.emplace_back(value);
       if (key == "expect")
@@ -111,7 +114,7 @@ class Fixtures : public testing::TestWithParam<std::string> {
       found.push_back(formatted("{0} {1}", place.rsplit(':').first, place.rsplit(' ').second));
     if (!fixture.expected.empty() || fixture.goldens.empty())
       EXPECT_THAT(found, testing::UnorderedElementsAreArray(fixture.expected)) << analysis.text;
-    if (llvm::none_of(fixture.expected,
+    if (!fixture.is_broken && llvm::none_of(fixture.expected,
                       [](llvm::StringRef each) { return each.ends_with("incomplete-analysis"); }))
       EXPECT_EQ(analysis.incomplete, 0U) << analysis.text;
   }

@@ -24,9 +24,9 @@ TEST(IncompleteAnalysis, SaysWhereACommonHeaderComesFrom) {
 
 TEST(IncompleteAnalysis, AsksForNoFlagsWhereTheToolkitHasRemovedTheName) {
   EXPECT_THAT(report_on("a.cu", "#include <nvToolsExt.h>"),
-              AllOf(HasSubstr("CUDA 12.9 removed"), HasSubstr("nvtx3/"), Not(HasSubstr("-I DIR"))));
+              AllOf(HasSubstr("removed in CUDA 12.9"), HasSubstr("nvtx3/"), Not(HasSubstr("-I DIR"))));
   EXPECT_THAT(report_on("a.cu", "int status = cusparseSdense2csr();"),
-              AllOf(HasSubstr("CUDA 12.0 removed"), HasSubstr("[removed-api]"), Not(HasSubstr("FLAGS"))));
+              AllOf(HasSubstr("removed in CUDA 12.0"), HasSubstr("[removed-api]"), Not(HasSubstr("FLAGS"))));
 }
 
 TEST(IncompleteAnalysis, ASlipInATemplateCountsWhereNvccReadsIt) {

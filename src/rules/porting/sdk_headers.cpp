@@ -85,6 +85,8 @@ void repair_sdk_headers(ProjectText& project, Findings& findings) {
            lines.contains({finding.where.file, finding.where.line});
   });
   if (owner == findings.end()) {
+    // Until CUDA 5.0, the helper headers came with the SDK, which the machine that builds will have.
+    if (const auto toolkit = project.project().platform.toolkit; toolkit && toolkit->major < 5) return;
     const auto needed = llvm::find_if(includes, [&](const Include& each) {
       return project.compiled(*each.source, each.directive->tokens.begin) == Compiled::always;
     });

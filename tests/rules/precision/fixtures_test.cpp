@@ -17,11 +17,13 @@ std::string fixture(const std::string& name) {
   return llvm::cantFail(base::read_file(source_path("tests/rules/precision/fixtures/" + name)));
 }
 
-// The one product in double is how sinf and cosf reduce a huge angle.
+// The one product in double is how sinf and cosf reduce a huge angle. The library's own functions show in
+// the kernels that call them.
 std::vector<std::string> kernels_with_doubles(const Workspace& folder, const std::string& file,
                                               const char* flags) {
   const Outcome outcome = folder.run(
-      formatted("nvcc {1} -ptx {0} -o out.ptx && awk '/\\.entry/ {{ name = $3 } /\\.f64/ && "
+      formatted("nvcc {1} -ptx {0} -o out.ptx && awk '/\\.entry/ {{ name = $3 } /\\.func.*__internal/ {{ name = 0 } "
+ "name && /\\.f64/ && "
                 "!/\\.reg|\\.s64|3BF921FB54442D19|"
                 "cvt\\.rn\\.f32\\.f64/ {{ print name }' out.ptx | uniq | tr -d '(' | c++filt | cut -d'(' -f1",
                 file, flags));

@@ -2,10 +2,10 @@
 
 #include "check/build_verifier.h"
 #include "check/causes.h"
+#include "check/split_characters.h"
 #include "check/summary.h"
 #include "config/nolint.h"
 #include "report/rule_ids.h"
-#include "check/split_characters.h"
 
 namespace kernfit::check {
 namespace {
@@ -88,7 +88,8 @@ llvm::Expected<report::Report> Session::report() {
   const Skipped skipped = find_skipped(snapshot_, filter_.excluded);
   llvm::append_range(report.findings, skipped.findings);
   std::set<std::string> parsed;
-  for (const Analysed& result : snapshot_.results) parsed.insert(result.files_read.begin(), result.files_read.end());
+  for (const Analysed& result : snapshot_.results)
+    parsed.insert(result.files_read.begin(), result.files_read.end());
   for (const std::string& file : parsed)
     llvm::append_range(report.findings, split_characters(file, snapshot_.store.read_or_empty(file)));
   if (filter_.rules.contains(report::Rule::unused_nolint))

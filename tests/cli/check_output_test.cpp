@@ -52,7 +52,7 @@ TEST_F(CheckOutput, SeveralCardsGetATableOfComponents) {
   work.write("Makefile",
              "all: a b\na:\n\tnvcc -arch=sm_80 a.cu\nb:\n\tnvcc -gencode arch=compute_75,code=sm_75 b.cu\n");
   EXPECT_THAT(work.run("kernfit check --gpu 7.5 --gpu 8.0 --gpu 9.0 | tr -s ' '").out,
-              HasSubstr("a.cu (Makefile:3) fails: gpu-not-covered runs runs through JIT\n"
+              HasSubstr("a.cu (Makefile:3) fails: feature-unavailable runs runs through JIT\n"
                         "b.cu (Makefile:5) runs fails: gpu-not-covered fails: gpu-not-covered\n"));
 }
 

@@ -114,8 +114,9 @@ class Fixtures : public testing::TestWithParam<std::string> {
       found.push_back(formatted("{0} {1}", place.rsplit(':').first, place.rsplit(' ').second));
     if (!fixture.expected.empty() || fixture.goldens.empty())
       EXPECT_THAT(found, testing::UnorderedElementsAreArray(fixture.expected)) << analysis.text;
-    if (!fixture.is_broken && llvm::none_of(fixture.expected,
-                      [](llvm::StringRef each) { return each.ends_with("incomplete-analysis"); }))
+    if (!fixture.is_broken && llvm::none_of(fixture.expected, [](llvm::StringRef each) {
+          return each.ends_with("incomplete-analysis");
+        }))
       EXPECT_EQ(analysis.incomplete, 0U) << analysis.text;
   }
 

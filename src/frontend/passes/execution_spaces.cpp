@@ -143,7 +143,9 @@ class Checker {
         base::is_within(sources_.getFilename(sources_.getExpansionLoc(function.getLocation())), kBuiltinRoot))
       return false;
     // Older toolkits have cudaDeviceSynchronize on the device too, so it is left to removed-api.
-    if (function.getIdentifier() && (function.getName().starts_with("_") || function.getName() == "cudaDeviceSynchronize")) return false;
+    if (function.getIdentifier() &&
+        (function.getName().starts_with("_") || function.getName() == "cudaDeviceSynchronize"))
+      return false;
     return llvm::none_of(parsed_.ast.getTranslationUnitDecl()->lookup(function.getDeclName()),
                          [&](const clang::NamedDecl* other) {
                            return function.getIdentifier() && !function.isCXXClassMember() &&

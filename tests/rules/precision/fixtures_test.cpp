@@ -21,12 +21,12 @@ std::string fixture(const std::string& name) {
 // the kernels that call them.
 std::vector<std::string> kernels_with_doubles(const Workspace& folder, const std::string& file,
                                               const char* flags) {
-  const Outcome outcome = folder.run(
-      formatted("nvcc {1} -ptx {0} -o out.ptx && awk '/\\.entry/ {{ name = $3 } /\\.func.*__internal/ {{ name = 0 } "
- "name && /\\.f64/ && "
-                "!/\\.reg|\\.s64|3BF921FB54442D19|"
-                "cvt\\.rn\\.f32\\.f64/ {{ print name }' out.ptx | uniq | tr -d '(' | c++filt | cut -d'(' -f1",
-                file, flags));
+  const Outcome outcome = folder.run(formatted(
+      "nvcc {1} -ptx {0} -o out.ptx && awk '/\\.entry/ {{ name = $3 } /\\.func.*__internal/ {{ name = 0 } "
+      "name && /\\.f64/ && "
+      "!/\\.reg|\\.s64|3BF921FB54442D19|"
+      "cvt\\.rn\\.f32\\.f64/ {{ print name }' out.ptx | uniq | tr -d '(' | c++filt | cut -d'(' -f1",
+      file, flags));
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   llvm::SmallVector<llvm::StringRef> names;
   llvm::SplitString(outcome.out, names, "\n");

@@ -8,6 +8,7 @@ project(kernfit VERSION 0.2.0 LANGUAGES CXX
 
 option(KERNFIT_TESTS "Build the tests and benchmarks" ON)
 option(KERNFIT_FUZZ "Build the fuzz targets under ASan and UBSan, and nothing else" OFF)
+set(KERNFIT_FUZZ_OPTIMISATION -O0 CACHE STRING "-O0 builds soonest, for a replay; -O1 fuzzes faster")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,7 +21,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffunc
 add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections)
 if(KERNFIT_FUZZ)
-  add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr
+  add_compile_options(${KERNFIT_FUZZ_OPTIMISATION} -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr
                       -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()

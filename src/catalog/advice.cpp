@@ -93,8 +93,8 @@ Refusal removed(const TargetInfo& info, Version toolkit) {
   return {Refusal::Kind::removed,
           formatted("CUDA {0} no longer builds for {1} ({2}); the last that does is CUDA {3}",
                     to_string(toolkit), to_string(info.target), info.architecture, last),
-          formatted("drop it, as this toolkit starts at {0}; keep CUDA {1} only for a card of capability {2}",
-                    to_string(lowest), last, capability_string(info.target.capability)),
+          formatted("drop it, as CUDA {3} starts at {0}; keep CUDA {1} only for a card of capability {2}",
+                    to_string(lowest), last, capability_string(info.target.capability), to_string(toolkit)),
           lowest};
 }
 

@@ -16,7 +16,7 @@ constexpr const char* kImplicitMembers[] = {"begin", "end", "get", "type", "valu
 // And these for typeid, <=> and structured bindings.
 llvm::ArrayRef<const char*> implied_names(llvm::ArrayRef<Token> tokens, size_t index) {
   static constexpr const char* kTypeid[] = {"type_info"};
-  static constexpr const char* kOrderings[] = {"strong_ordering", "weak_ordering", "partial_ordering"};
+  static constexpr const char* kOrderings[] = {"strong_ordering", "weak_ordering", "partial_ordering", "equal", "equivalent", "less", "greater", "unordered"};
   static constexpr const char* kTupleLike[] = {"tuple_size", "tuple_element", "get"};
   if (tokens[index].is(tok::kw_typeid)) return kTypeid;
   if (tokens[index].is(tok::spaceship)) return kOrderings;
@@ -161,6 +161,7 @@ void LazyLibraries::mention_all(llvm::ArrayRef<Token> tokens, Libraries around) 
     if (!is_qualified)
       named =
           qualifies || is(index - 1, tok::kw_namespace) || is(index + 1, tok::semi) ? uses_[name].library : 0;
+    if (is(index - 1, tok::kw_namespace) && is(index - 2, tok::kw_using)) around |= named;
     // After `)`, an arrow may also begin a return type.
     const bool is_member =
         is(index - 1, tok::period) ||

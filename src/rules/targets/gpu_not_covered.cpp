@@ -44,12 +44,25 @@ std::optional<report::Finding> check_build(const Build& build) {
   return finding;
 }
 
+// A goal that runs nvcc with -cubin, to be disassembled, keeps a part of what the same setting makes of the
+// same files for the program.
+bool is_by_product(const Build& build, const Build& program) {
+  const std::vector<catalog::Image> all = program.images();
+  return build.targets.where == program.targets.where && build.images().size() == 1 && all.size() > 1 &&
+         llvm::is_contained(all, build.images().front()) && std::ranges::includes(program.files, build.files);
+}
+
 Findings check(const Project& project, llvm::ArrayRef<Build> builds) {
   if (builds.empty()) return {};
   const Build& build = builds.front();
   const auto is_cuda = [](const flags::Unit& unit) { return unit.language == flags::Language::cuda; };
-  if (project.platform.gpus.empty() || !build.cards().empty() || !llvm::all_of(project.units, is_cuda))
-    return for_each_build<check_build>().builds(project, builds);
+  if (project.platform.gpus.empty() || !build.cards().empty() || !llvm::all_of(project.units, is_cuda)) {
+    std::vector<Build> judged;
+    llvm::copy_if(builds, std::back_inserter(judged), [&](const Build& one) {
+      return llvm::none_of(builds, [&](const Build& other) { return is_by_product(one, other); });
+    });
+    return for_each_build<check_build>().builds(project, judged);
+  }
   report::Finding finding = build.finding(report::Rule::gpu_not_covered,
                                           "CUDA code does not run on " + describe(build.platform.gpus, "or"));
   finding.notes.push_back({"no target helps: port the kernels to OpenCL, or use an NVIDIA card"});

@@ -186,7 +186,7 @@ TEST_F(BuildOptions, ADatabaseFromElsewhereIsMapped) {
   here_.write("a.cu", "#include <b.h>\n__global__ void a() {}\n");
   for (
       const char* entry :
-      {R"("directory": "/work/space/build", "file": "../a.cu", "command": "nvcc -I/work/space/inc -arch=sm_35 -c ../a.cu")",
+      {R"("directory": "/srv/space/build", "file": "../a.cu", "command": "nvcc -I/srv/space/inc -arch=sm_35 -c ../a.cu")",
        R"("directory": "C:/p/build", "file": "C:\\p\\a.cu", "command": "nvcc.exe -IC:\\p\\inc -arch=sm_35 -c C:\\p\\a.cu")"})
     EXPECT_THAT(findings("build/compile_commands.json", formatted("[{{{0}}]", entry)),
                 ElementsAre(EndsWith("target-removed")))

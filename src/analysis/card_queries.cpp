@@ -106,6 +106,29 @@ void add_exits(const Stmt* earlier, bool is_callee, std::vector<Test>& tests) {
   });
 }
 
+// Which conditions depend on the card. A dispatch over hundreds of instantiations meets the same conditions
+// and names again for each of its launches.
+class CardQuestions {
+ public:
+  explicit CardQuestions(const UnitIndex& unit) : unit_(unit) {}
+
+  bool asks(const Expr& condition) {
+    const auto is_property = [&](const Stmt& part) {
+      const auto [name, is_new] = names_.try_emplace(named_by(part));
+      if (is_new) name->second = names_card_property(part);
+      return name->second;
+    };
+    const auto [known, is_new] = conditions_.try_emplace(&condition);
+    if (is_new) known->second = depends_on(condition, unit_, is_property);
+    return known->second;
+  }
+
+ private:
+  const UnitIndex& unit_;
+  llvm::StringMap<bool> names_;
+  llvm::DenseMap<const Expr*, bool> conditions_;
+};
+
 class Reach {
  public:
   Reach(const Launch& launch, const UnitIndex& unit) : unit_(unit) {
@@ -126,7 +149,7 @@ class Reach {
           choice.condition && (inner == choice.then || inner == choice.otherwise))
         tests.push_back({choice.condition, inner == choice.then, true});
       if (const auto* choice = dyn_cast<SwitchStmt>(outer);
-          choice && depends_on(*choice->getCond(), unit_, names_card_property))
+          choice && unit_.get<CardQuestions>().asks(*choice->getCond()))
         return {};
       if (const auto* block = dyn_cast<CompoundStmt>(outer);
           block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
@@ -172,7 +195,7 @@ class Reach {
                return named_by(part) == "cudaFuncSetAttribute";
              });
     const auto* comparison = dyn_cast<BinaryOperator>(test.condition->IgnoreParenImpCasts());
-    return depends_on(*test.condition, unit_, names_card_property) ||
+    return unit_.get<CardQuestions>().asks(*test.condition) ||
            (!(comparison && comparison->isEqualityOp()) && contains(test.condition, is_size) &&
             !is_emptiness_test(comparison));
   }

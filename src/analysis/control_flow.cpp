@@ -104,6 +104,7 @@ Statements ControlFlow::leading_to(const Statements& targets) const {
     before.insert_range(llvm::drop_end(elements));
     add_predecessors(*block);
   }
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
   for (size_t next = 0; next < earlier.size(); ++next) {
     before.insert_range(elements_of(*earlier[next]));
     add_predecessors(*earlier[next]);

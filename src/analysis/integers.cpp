@@ -238,7 +238,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_last_write(const Expr& use, const
   }
   const auto [place, source] = sides_of(*write);
   const size_t matched = path_of(*place).size();
-  const Value value = matched <= member.size() ? evaluate(source, member.drop_front(matched)) : std::nullopt;
+  Value value = matched <= member.size() ? evaluate(source, member.drop_front(matched)) : std::nullopt;
   const auto* compound = dyn_cast<CompoundAssignOperator>(write);
   if (!compound || !value) return value;
   const Value old = evaluate(place);

@@ -40,7 +40,8 @@ std::vector<Submodule> empty_submodules(const std::string& repository, const bas
 std::string header_at(const report::Location& where, const base::FileStore& store) {
   const std::string text = store.read_or_empty(where.file);
   StringRef line = base::LineIndex(text).line(where.line).ltrim();
-  if (!line.consume_front("#") || !(line = line.ltrim()).consume_front("include")) return "";
+  line = line.consume_front("#") ? line.ltrim() : "";
+  if (!line.consume_front("include")) return "";
   return line.ltrim().substr(1).take_until([](char c) { return c == '"' || c == '>'; }).str();
 }
 

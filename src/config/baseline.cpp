@@ -108,10 +108,10 @@ Baseline::Baseline(const std::string& path)
 llvm::Expected<Baseline> Baseline::read(const std::string& path) {
   llvm::Expected<std::string> text = base::FileStore().read(path);
   if (!text) return text.takeError();
-  return parse(std::move(*text), path);
+  return parse(*text, path);
 }
 
-llvm::Expected<Baseline> Baseline::parse(std::string text, const std::string& path) {
+llvm::Expected<Baseline> Baseline::parse(const std::string& text, const std::string& path) {
   Baseline baseline(path);
   const std::string shown = base::display_path(baseline.path_);
   llvm::Expected<llvm::json::Value> json = base::parse_json(text, baseline.path_);

@@ -32,7 +32,7 @@ class Baseline {
   // An empty one, which `write` puts at `path`.
   explicit Baseline(const std::string& path);
   static llvm::Expected<Baseline> read(const std::string& path);
-  static llvm::Expected<Baseline> parse(std::string text, const std::string& path);
+  static llvm::Expected<Baseline> parse(const std::string& text, const std::string& path);
 
   // Removes the findings that it accepts, one for each entry, and returns how many.
   size_t remove_accepted(std::vector<report::Finding>& findings, const base::FileStore& store) const;

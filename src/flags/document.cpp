@@ -82,7 +82,9 @@ void Document::record(Literal literal) const {
 
 const Literal* Document::literal_at(size_t offset) const {
   auto found = literals_.upper_bound(offset);
-  return found != literals_.begin() && (--found)->second.contains(offset) ? &found->second : nullptr;
+  if (found == literals_.begin()) return nullptr;
+  --found;
+  return found->second.contains(offset) ? &found->second : nullptr;
 }
 
 void record_literal(FileSpan text, char quote, std::string next) {

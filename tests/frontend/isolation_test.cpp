@@ -73,7 +73,7 @@ TEST(Isolation, RandomFilesGiveOneResultHoweverTheyAreChecked) {
   const Workspace folder;
   write_library(folder);
   folder.write("common.h", "#pragma once\n#include <boost/narrow.h>\n//" + std::string(1 << 16, ' ') + "\n");
-  std::mt19937 random(17);
+  std::mt19937 random(17);  // NOLINT(bugprone-random-generator-seed): the same cases on every run
   std::vector<std::string> files;
   for (char name = 'a'; name < 'm'; ++name)
     folder.write(files.emplace_back(std::string(1, name) + ".cu"), random_file(random));

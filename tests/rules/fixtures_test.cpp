@@ -110,6 +110,7 @@ class Fixtures : public testing::TestWithParam<std::string> {
 
   void expect_findings(const Analysis& analysis) const {
     std::vector<std::string> found;
+    found.reserve(analysis.places.size());
     for (const llvm::StringRef place : analysis.places)
       found.push_back(formatted("{0} {1}", place.rsplit(':').first, place.rsplit(' ').second));
     if (!fixture.expected.empty() || fixture.goldens.empty())

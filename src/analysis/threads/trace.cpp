@@ -557,7 +557,7 @@ class Tracer {
 
   Value evaluate_unary(const UnaryOperator& unary) {
     const Expr& operand = *unary.getSubExpr();
-    const Value value = evaluate(&operand);
+    Value value = evaluate(&operand);
     if (unary.isIncrementDecrementOp()) {
       const Value old = load(operand, value);
       const Value next =
@@ -732,7 +732,7 @@ class Tracer {
     if (!ast_.getLangOpts().OpenCL || values.size() != 1) return std::nullopt;
     const auto axis = static_cast<size_t>(values[0].as_constant().value_or(3));
     if (axis >= 3) return name.ends_with("al_id") ? std::optional(math_.unknown(by_lane)) : std::nullopt;
-    const Value size{request_.block[axis]};
+    Value size{request_.block[axis]};
     if (name == "get_local_id") return thread_index_[axis];
     if (name == "get_local_size") return size;
     if (name == "get_group_id") return block_index_[axis];

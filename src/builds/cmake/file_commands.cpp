@@ -68,8 +68,8 @@ std::string substituted(Interpreter& cmake, llvm::StringRef line, bool at_only) 
 
 std::string configured_line(Interpreter& cmake, llvm::StringRef line, bool at_only) {
   llvm::StringRef rest = line.ltrim();
-  if (!rest.consume_front("#") || !(rest = rest.ltrim()).consume_front("cmakedefine"))
-    return substituted(cmake, line, at_only);
+  rest = rest.consume_front("#") ? rest.ltrim() : "";
+  if (!rest.consume_front("cmakedefine")) return substituted(cmake, line, at_only);
   const bool as_number = rest.consume_front("01");
   const llvm::StringRef name = rest.ltrim().take_while(base::is_word_byte);
   const Traced value = cmake.get(name);

@@ -82,6 +82,7 @@ std::vector<LinkGraph::Library> LinkGraph::libraries_of(const Target& target) co
   Closure closure;
   for (const auto& [link, doubt] : linked(target, "LINK_LIBRARIES")) closure.add_all(*link, doubt);
   std::vector<Library> libraries;
+  libraries.reserve(closure.libraries.size());
   for (const auto& [node, doubt] : closure.libraries) libraries.push_back({node->target, doubt});
   return libraries;
 }

@@ -100,7 +100,7 @@ std::optional<Value> Library::call_method(const Value& owner, llvm::StringRef na
 // os.listdir gives names. os.walk gives for each folder its path, its folders, which are left unknown, and
 // its files.
 Value Library::list_folder(const Traced& folder, bool walks, FileSpan where) {
-  const Value paths = glob(folder + (walks ? "/**/*" : "/*"));
+  Value paths = glob(folder + (walks ? "/**/*" : "/*"));
   if (!paths.as<List>()) return paths;
   std::map<std::string, std::vector<Traced>> names;
   for (const Traced& file : heap_.texts_of(paths))

@@ -77,7 +77,7 @@ std::optional<Value> call_regex_function(StringRef name, const Call& call, Heap&
   const auto regex = compile_regex("(?-s)" + unescaped(pattern));
   if (!regex) return std::nullopt;
   std::vector<re2::StringPiece> groups(regex->NumberOfCapturingGroups() + 1);
-  const re2::StringPiece subject(text.str().data(), text.size());
+  const re2::StringPiece subject(text.str().begin(), text.size());
   Items matches;
   for (size_t start = 0;
        start <= text.size() && regex->Match(subject, start, text.size(),

@@ -171,11 +171,11 @@ void Calls::create_from_snippets(bool reduces, size_t parenthesis) {
   if (declared.contains("cfloat_t") || declared.contains("cdouble_t"))
     supply("#include <pyopencl-complex.h>\n");
   supply("#define PYOPENCL_ELWISE_CONTINUE return\n");
-  if (const TokenRange preamble = find("preamble"); preamble.size() > 0)
+  if (const TokenRange preamble = find("preamble"); !preamble.empty())
     source.items.push_back(evaluator_.evaluate(preamble));
   supply("\n__kernel void pyopencl_kernel(" + global_parameters(declared) +
          "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n{\n");
-  if (const TokenRange setup = find("loop_prep"); setup.size() > 0)
+  if (const TokenRange setup = find("loop_prep"); !setup.empty())
     source.items.push_back(evaluator_.evaluate(setup));
   supply(reduces ? ";\ntypedef float out_type;\n(void)(" : ";\n");
   source.items.push_back(body);

@@ -51,7 +51,7 @@ llvm::Error read_text(Input& input, Take take) {
   for (llvm::StringRef piece; !(piece = input.at(offset, kPieceBytes)).empty(); offset += piece.size()) {
     if (is_utf16) {
       units.resize(piece.size() / sizeof(llvm::UTF16));
-      std::copy_n(piece.data(), units.size() * sizeof(llvm::UTF16), reinterpret_cast<char*>(units.data()));
+      std::copy_n(piece.begin(), units.size() * sizeof(llvm::UTF16), reinterpret_cast<char*>(units.data()));
     }
     take(is_utf16 ? to_utf8(units, utf8) : piece);
   }

@@ -35,7 +35,8 @@ size_t end_of_comment(StringRef text, size_t at) {
 size_t end_of_directive(StringRef text, size_t at) {
   for (; (at = text.find_first_of("\n/", at)) != StringRef::npos; ++at) {
     if (text[at] == '\n' && !text.take_front(at).rtrim("\r").ends_with("\\")) break;
-    if (text.substr(at).starts_with("/*") && (at = end_of_comment(text, at)) == StringRef::npos) break;
+    if (text.substr(at).starts_with("/*")) at = end_of_comment(text, at);
+    if (at == StringRef::npos) break;
   }
   return at;
 }

@@ -21,7 +21,7 @@ llvm::StringRef windows_header_text(llvm::StringRef path) {
 }
 
 std::string resolve_as_windows(llvm::StringRef path, llvm::function_ref<void(const std::string&)> listed) {
-  const std::string slashed = llvm::sys::path::convert_to_slash(path, llvm::sys::path::Style::windows);
+  std::string slashed = llvm::sys::path::convert_to_slash(path, llvm::sys::path::Style::windows);
   const llvm::StringRef parent = llvm::sys::path::parent_path(slashed);
   if (parent.empty() || fs::exists(slashed)) return slashed;
   const std::string folder = resolve_as_windows(parent, listed);

@@ -49,10 +49,9 @@ std::optional<report::Finding> judge(const Excess& excess, const AllPasses& pass
     finding.cards.clear();
   } else if (!finding.cards.empty()) {
     finding.message += ", too much for " + base::join_words(finding.cards);
-  } else if (excess.stage == Excess::Stage::launch &&
-             (has_cards || passes.unit.targets.origin == flags::TargetOrigin::nvcc_default)) {
-    return std::nullopt;
-  } else if (!finding.targets.empty()) {
+  } else if (!finding.targets.empty() &&
+             !(excess.stage == Excess::Stage::launch &&
+               (has_cards || passes.unit.targets.origin == flags::TargetOrigin::nvcc_default))) {
     finding.message += ", too much for " + to_string(fails_on & built);
     if (excess.stage != Excess::Stage::build) finding.severity = report::Severity::warning;
   } else {

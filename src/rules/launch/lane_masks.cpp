@@ -91,7 +91,7 @@ LaneMask LaneMasks::at(const Stmt& stmt, const FunctionDecl& function) {
                              ? 0
                              : traces_.convergence.lookup(place_of(stmt)).lanes.value_or(0);
   const std::string literal = formatted("{0:x8}", lanes);
-  const LaneMask otherwise =
+  LaneMask otherwise =
       lanes
           ? LaneMask{literal,
                      {{},

@@ -29,8 +29,8 @@ bool ends_flow(const SourceText& source, size_t last) {
   if (source[last] == "{") return true;
   if (source[last] != ";") return false;
   size_t first = source.statement_start(last);
-  while (source[first] == "case" || source[first] == "default")
-    while (first < last && source[first++] != ":") continue;
+  while (first < last && (source[first] == "case" || source[first] == "default"))
+    for (bool ended = false; !ended; ++first) ended = first + 1 >= last || source[first] == ":";
   return source[first] == "return" || source[first] == "break";
 }
 
@@ -189,9 +189,8 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
       is_repairable = !is_written(source, match->tokens);
     } else if (row.anchor == 0 &&
                (source[token - 1] == "." || source[token - 1] == "->" ||
-                (source[token - 1] == "::" && source.is_word(token - 2) && source[token - 2] != "return"))) {
-      continue;
-    } else if (row.anchor == 0 && project_.declares(source, source[token])) {
+                (source[token - 1] == "::" && source.is_word(token - 2) && source[token - 2] != "return") ||
+                project_.declares(source, source[token]))) {
       continue;
     }
     if (const auto symbol = match->parts.find("S"); symbol != match->parts.end()) {

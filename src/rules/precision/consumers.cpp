@@ -121,7 +121,7 @@ class Follower {
     std::vector<std::string> texts;
     for (const auto& [text, lines] : list)
       texts.push_back(formatted(
-          text.data(),
+          text.str().c_str(),
           lines.front() + (lines.size() > 1 ? formatted(" (and {0} more)", lines.size() - 1) : "")));
     return texts;
   }

@@ -143,7 +143,7 @@ bool FloatTypeFinder::is_double_in_another_instantiation(QualType type) const {
 
 std::optional<FloatType> FloatTypeFinder::named_by_type(QualType type) const {
   const llvm::StringRef parameter = parameter_behind(type);
-  const auto generic = parameter.empty() ? std::nullopt : of_parameter(parameter);
+  auto generic = parameter.empty() ? std::nullopt : of_parameter(parameter);
   if (!parameter.empty() && (!generic || generic->with_half)) return generic;
   if (!is_float(type)) return FloatType{.with_half = true};
   for (QualType previous; type != previous;

@@ -19,6 +19,7 @@ class GroupBuilder {
 
   Group run(const Site& first) && {
     add(first);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
     for (size_t next = 0; next < found_.size(); ++next) {
       const Site& site = *found_[next];
       if (site.sink == Site::Sink::stays_double)

@@ -91,10 +91,10 @@ class InputAnalysis::Query {
     if (--budget_ < 0 || core.isTypeDependent()) return answer;
     if (const auto derived = by_definition(core)) {
       answer.growth = derived->growth;
-      if (!whole || is_within(derived->range, {of_type.low, of_type.high}))
-        narrow(answer.range, derived->range);
       // Signed overflow is undefined, and nobody launches 2^31 threads to index with an int.
-      else if (core.getType()->isSignedIntegerType() && (!isa<CastExpr>(core) || mentions_block_index(core)))
+      const bool cannot_wrap =
+          core.getType()->isSignedIntegerType() && (!isa<CastExpr>(core) || mentions_block_index(core));
+      if (!whole || is_within(derived->range, {of_type.low, of_type.high}) || cannot_wrap)
         narrow(answer.range, derived->range);
     }
     for (const Guard* guard : owner_.guards_of(core)) {

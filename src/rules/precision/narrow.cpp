@@ -270,6 +270,7 @@ Proposal Narrower::best_proposal(const Group& group, std::vector<const Site*>& a
       absorbed.push_back(site);
 
   std::vector<Consumers> consumers;
+  consumers.reserve(group.sites.size());
   for (const Site* site : group.sites)
     consumers.push_back(site->sink == Site::Sink::variable || deployment_.demotes_double
                             ? Consumers()

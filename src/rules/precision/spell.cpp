@@ -282,7 +282,7 @@ class Speller {
     const auto extent = extent_of(expr->getSourceRange(), parsed_);
     failed_ |= !extent;
     if (!extent) return {};
-    const Code code{text_of(*extent, parsed_).str(), precedence_of(*expr)};
+    Code code{text_of(*extent, parsed_).str(), precedence_of(*expr)};
     if (!is_first || is_double(expr->getType())) return code;
     return {"(double)" + code.within(Precedence::unary), Precedence::unary};
   }

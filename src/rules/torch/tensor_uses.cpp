@@ -10,7 +10,6 @@ namespace {
 
 using clang::CallExpr;
 using clang::Expr;
-using llvm::dyn_cast;
 using llvm::dyn_cast_or_null;
 using llvm::StringRef;
 using report::Safety;

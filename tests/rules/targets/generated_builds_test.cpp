@@ -106,6 +106,7 @@ struct Commands {
       (is_nvcc && names_target ? target_flags : others).push_back(word.str());
     }
     const std::string all = llvm::join(target_flags, " ");
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (size_t i = 0; i < target_flags.size(); ++i) {
       const StringRef word = target_flags[i];
       const bool is_arch = !word.contains("code=") && !StringRef(all).contains(" -code ");

@@ -195,12 +195,14 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
 }
 
 TEST(TargetRules, AGoalThatOnlyMakesACubinOfTheSameCodeNeedNotCoverTheCard) {
-  const Workspace folder;
+  const test::Workspace folder;
   folder.write("a.cu", "__global__ void k(float* v) { *v = 1; }\n");
-  folder.write("Makefile", "F = -arch=sm_75\na.o: a.cu\n\tnvcc -c $(F) a.cu\ninspect:\n\tnvcc -cubin $(F) a.cu\n");
-  EXPECT_THAT(analyse(folder, "--gpu H100 --toolkit 13.0").places, testing::IsEmpty());
+  folder.write("Makefile",
+               "F = -arch=sm_75\na.o: a.cu\n\tnvcc -c $(F) a.cu\ninspect:\n\tnvcc -cubin $(F) a.cu\n");
+  EXPECT_THAT(test::analyse(folder, "--gpu H100 --toolkit 13.0").places, testing::IsEmpty());
   folder.write("Makefile", "F = -arch=sm_75\ninspect:\n\tnvcc -cubin $(F) a.cu\n");
-  EXPECT_THAT(analyse(folder, "--gpu H100 --toolkit 13.0").places, testing::ElementsAre("Makefile:1:11 gpu-not-covered"));
+  EXPECT_THAT(test::analyse(folder, "--gpu H100 --toolkit 13.0").places,
+              testing::ElementsAre("Makefile:1:11 gpu-not-covered"));
 }
 
 }  // namespace

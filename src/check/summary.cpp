@@ -94,7 +94,9 @@ std::string describe_targets(const std::vector<Source>& sources, const catalog::
   std::string cure;
   for (const auto& [unit, outcome] : sources) {
     if (!unit.is_cuda_file()) continue;
-    groups[describe_build(unit.targets) + describe_support(outcome, accepted)].emplace_back(unit.file);
+    std::vector<llvm::StringRef>& files =
+        groups[describe_build(unit.targets) + describe_support(outcome, accepted)];
+    if (files.empty() || files.back() != unit.file) files.emplace_back(unit.file);
     if (cure.empty()) cure = unit.targets.unknown_reason;
   }
   auto lines = groups.takeVector();

@@ -194,7 +194,7 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
   EXPECT_EQ(llvm::StringRef(here_.read("Makefile")).count("code=sm_61"), 2U);
 }
 
-TEST(TargetRules, AGoalThatOnlyMakesACubinOfTheSameCodeNeedNotCoverTheCard) {
+TEST(ByProducts, AGoalThatOnlyMakesACubinOfTheSameCodeNeedNotCoverTheCard) {
   const test::Workspace folder;
   folder.write("a.cu", "__global__ void k(float* v) { *v = 1; }\n");
   folder.write("Makefile",

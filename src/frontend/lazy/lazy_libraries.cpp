@@ -16,7 +16,9 @@ constexpr const char* kImplicitMembers[] = {"begin", "end", "get", "type", "valu
 // And these for typeid, <=> and structured bindings.
 llvm::ArrayRef<const char*> implied_names(llvm::ArrayRef<Token> tokens, size_t index) {
   static constexpr const char* kTypeid[] = {"type_info"};
-  static constexpr const char* kOrderings[] = {"strong_ordering", "weak_ordering", "partial_ordering", "equal", "equivalent", "less", "greater", "unordered"};
+  static constexpr const char* kOrderings[] = {"strong_ordering", "weak_ordering", "partial_ordering",
+                                               "equal",           "equivalent",    "less",
+                                               "greater",         "unordered"};
   static constexpr const char* kTupleLike[] = {"tuple_size", "tuple_element", "get"};
   if (tokens[index].is(tok::kw_typeid)) return kTypeid;
   if (tokens[index].is(tok::spaceship)) return kOrderings;

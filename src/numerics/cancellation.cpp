@@ -5,12 +5,10 @@
 namespace kernfit::numerics {
 namespace {
 
-// Larger constants are origins, epochs or reference levels, which the data lies close to.
 constexpr double kLargestExactOffset = 256;
 constexpr double kLargestRoundedOffset = 4;
 // A larger factor converts between units, and a difference then compares two measures of one thing.
 constexpr double kLargestWeight = 1e4;
-// Whoever multiplies a difference by this much expects it to be small.
 constexpr double kLargestMagnification = 50;
 // The checks below are quadratic in the number of terms.
 constexpr size_t kMostTerms = 64;
@@ -93,10 +91,8 @@ bool are_comparable(const Term& first, const Term& second) {
   return is_computed(first) && is_computed(second) && first.coefficient == -second.coefficient;
 }
 
-bool is_large_offset(const Term& term) {
-  return term.factors.empty() &&
-         std::abs(term.coefficient) >
-             (is_float(term.coefficient) ? kLargestExactOffset : kLargestRoundedOffset);
+bool is_reference_level(const Term& term) {
+  return term.factors.empty() && is_large_offset(term.coefficient);
 }
 
 // A measured constant that is taken from a datum, as in `mass - 1.00727646688`, or a factor close to 1.
@@ -111,8 +107,8 @@ bool needs_its_last_digits(const Term& term, const Term& other) {
 bool is_magnified(const Expr& sum, const Expr* user) {
   if (!user || !is_product(user->op)) return false;
   const Expr& factor = (*user)[&(*user)[0] == &sum];
-  const double gain = std::abs(user->op == Op::divide ? 1 / factor.value : factor.value);
-  return factor.op == Op::constant && !is_singular_in(user, sum) && gain > kLargestMagnification;
+  return factor.op == Op::constant && !is_singular_in(user, sum) &&
+         is_magnification(user->op == Op::divide ? 1 / factor.value : factor.value);
 }
 
 bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, const Term&)> test) {
@@ -122,6 +118,12 @@ bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, c
 }
 
 }  // namespace
+
+bool is_large_offset(double constant) {
+  return std::abs(constant) > (is_float(constant) ? kLargestExactOffset : kLargestRoundedOffset);
+}
+
+bool is_magnification(double factor) { return std::abs(factor) > kLargestMagnification; }
 
 bool is_difference(const Expr& sum) {
   const std::vector<Term> terms = terms_of(sum);
@@ -169,7 +171,7 @@ Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<I
   const bool is_backward_stable =
       llvm::count_if(terms, [&](const Term& term) { return !has_own_datum(term, terms); }) <= 1;
   const bool is_suspect = !is_backward_stable || contains(sum, is_declared) ||
-                          (user && user->op == Op::copy) || llvm::any_of(terms, is_large_offset) ||
+                          (user && user->op == Op::copy) || llvm::any_of(terms, is_reference_level) ||
                           any_pair(terms, are_comparable) || any_pair(terms, needs_its_last_digits) ||
                           (is_magnified(sum, user) && is_difference(sum));
   return is_suspect ? Cancellation::suspect : Cancellation::incidental;

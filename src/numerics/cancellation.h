@@ -17,6 +17,12 @@ enum class Cancellation {
 // `user` is the node that takes the sum, if any.
 Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<Input> inputs);
 
+// Whether a constant in a sum is an origin, an epoch or a reference level, which the data lies close to.
+bool is_large_offset(double constant);
+
+// Whether a difference that is multiplied by this much is expected to be small.
+bool is_magnification(double factor);
+
 // Whether the sum is written with terms of both signs, so that its author expects some to cancel.
 bool is_difference(const Expr& sum);
 

@@ -18,7 +18,8 @@ double neighbour(double value) {
   return std::abs(value) > FLT_MAX ? std::copysign(FLT_MAX, value) : to_float(value);
 }
 
-void direct(Expr& comparison, size_t side, const RewriteOptions& options) {
+// False if the code does not allow the change that it would take.
+bool direct(Expr& comparison, size_t side, const RewriteOptions& options) {
   Expr& limit = comparison.operands[side];
   const double moved = neighbour(limit.value);
   const bool left_is_less = comparison.op == Op::less || comparison.op == Op::less_equal;
@@ -28,11 +29,12 @@ void direct(Expr& comparison, size_t side, const RewriteOptions& options) {
   const Op loose = left_is_less ? Op::less_equal : Op::greater_equal;
   const Op op = passes ? loose : strict;
   const bool respelled = moved == 0 || moved != to_float(limit.value);
-  if (!options.operators && (op != comparison.op || respelled)) return;
-  if (respelled && limit.named) return;
+  if (!options.operators && (op != comparison.op || respelled)) return false;
+  if (respelled && limit.named) return false;
   comparison.op = op;
   limit.value = moved;
   if (respelled) limit.origin.reset();
+  return true;
 }
 
 }  // namespace
@@ -40,12 +42,34 @@ void direct(Expr& comparison, size_t side, const RewriteOptions& options) {
 Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options) {
   if (!expr.wide || !is_comparison(expr.op) || expr.op == Op::equal || expr.op == Op::not_equal) return expr;
   for (const size_t side : {0, 1}) {
-    const Expr& limit = expr[side];
-    if (limit.op == Op::constant && std::isfinite(limit.value) && !is_float(limit.value) &&
-        holds_float(expr[1 - side], inputs))
-      direct(expr, side, options);
+    Expr& limit = expr.operands[side];
+    const bool is_constant = limit.op == Op::constant && std::isfinite(limit.value) && !is_float(limit.value);
+    const bool is_variable = limit.op == Op::input && !holds_float(limit, inputs);
+    if ((!is_constant && !is_variable) || !holds_float(expr[1 - side], inputs) ||
+        (is_constant && direct(expr, side, options)) || !options.directed_rounding)
+      continue;
+    const bool rounds_up = (expr.op == Op::less || expr.op == Op::greater_equal) == (side == 1);
+    limit.rounding = rounds_up ? Rounding::up : Rounding::down;
   }
   return expr;
+}
+
+std::optional<std::vector<Expr>> as_moves_of_floats(std::vector<Expr> roots,
+                                                    llvm::function_ref<bool(const Expr&)> holds_float) {
+  double beyond = 0;
+  const auto move = [&](Expr& leaf) {
+    if (leaf.op != Op::constant) return leaf.op == Op::input && holds_float(leaf);
+    if (is_float(leaf.value)) return true;
+    // Two such constants would become equal.
+    if (leaf.named || std::isfinite(to_float(leaf.value)) || (beyond != 0 && std::abs(leaf.value) != beyond))
+      return false;
+    beyond = std::abs(leaf.value);
+    leaf = constant(to_float(leaf.value));
+    return true;
+  };
+  for (Expr& root : roots)
+    if (is_comparison(root.op) ? !std::ranges::all_of(root.operands, move) : !move(root)) return std::nullopt;
+  return roots;
 }
 
 Expr with_extrema(Expr expr) {

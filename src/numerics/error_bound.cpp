@@ -11,8 +11,8 @@ namespace {
 
 using std::numbers::pi;
 
-// The largest bound that is still rounding, 1.2e-4, and the largest under conditions, 1e-3.
-constexpr double kTolerance = 0x1p11 * kRoundoff;
+constexpr double kTolerance = kMostRoundingUlps * kRoundoff;
+// The largest bound under conditions, 1e-3.
 constexpr double kConditionalTolerance = 0x1p14 * kRoundoff;
 // Covers the rounding of the written form, and of this analysis, at each step.
 constexpr double kMargin = 1 + 0x1p-20;
@@ -160,7 +160,7 @@ class ErrorAnalysis::Pass {
     for (size_t number = 0; number < node().operands.size(); ++number)
       ranges.push_back(operand(number).value);
     const Range value = written_range(ranges);
-    if (!node().wide) return exact(rounded_to_float(value, node().op));
+    if (!node().wide) return float_operand(rounded_to_float(value, node().op));
     const Family family = operation(node().op).family;
     if (family == Family::comparison) return comparison(value);
     if (family == Family::choice) return choice(value);
@@ -178,9 +178,15 @@ class ErrorAnalysis::Pass {
     return result;
   }
 
+  Enclosure float_operand(const Range& value) const {
+    const bool is_read = step().user && step().user->wide && value.max_magnitude() > problem_.least_operand;
+    return exact(is_read ? intersection(value, {.least = problem_.least_operand}) : value);
+  }
+
   Enclosure leaf() {
     const bool is_constant = node().op == Op::constant;
     const Range value = is_constant ? Range::point(node().value) : box_[node().input];
+    if (node().rounding != Rounding::nearest) return exact(value);
     if (!node().wide) return exact(rounded_to_float(value, Op::copy));
     const Input::Kind kind = is_constant ? Input::Kind::wide : problem_.inputs[node().input].kind;
     if (kind == Input::Kind::single || fits_float(value) || (is_constant && !std::isfinite(node().value)))
@@ -215,7 +221,10 @@ class ErrorAnalysis::Pass {
     if (problem_.arithmetic.ulps(op) == 0.5 || scales_by_power_of_two(node()))
       result.exactness = Exactness::rounded_once;
     const bool adds_zero = is_sum(op) && (node()[0].is(0) || node()[1].is(0));
-    if (adds_zero ||
+    const auto is_sign_or_zero = [&](size_t number) {
+      return operand(number).value.unit >= 1 && operand(number).value.max_magnitude() <= 1;
+    };
+    if (adds_zero || (op == Op::multiply && (is_sign_or_zero(0) || is_sign_or_zero(1))) ||
         ((is_sum(op) || op == Op::multiply || scales_by_power_of_two(node())) && fits_float(value)))
       result.exactness = Exactness::exact;
     return result;
@@ -513,6 +522,9 @@ class ErrorAnalysis::Pass {
       largest = kLargestArgument;
     }
     if (!std::isinf(exponent.overflow_at)) return fail(Hazard::overflow, exponent.origin);
+    // Zero to the power of zero is 1.
+    if (base.contains(0) && exponent.absolute > 0 && !exponent.is_scaled_input)
+      return fail(Hazard::underflow, exponent.origin);
     const double reach = std::min(bound_product(largest, logarithm), kLargestExponent);
     const double shift =
         (exponent.relative + (fast_math() ? 6 * kRoundoff : 0)) * reach +
@@ -587,16 +599,15 @@ class ErrorAnalysis::Pass {
     if (error == 0) return {.value = value, .term = magnitude(value), .absolute = 4 * angle.absolute};
     const double largest = radians * angle.term.high;
     if (op == Op::tan) {
-      // At 1.5 the tangent is 22 times as sensitive as its argument.
-      if (largest > 1.5) require(Kind::acute_angle, step().operands[0], Hazard::singularity);
-      const Range limited = intersection(value, Range::magnitudes(0, std::tan(1.5)));
+      if (largest > kLargestAcuteAngle) require(Kind::acute_angle, step().operands[0], Hazard::singularity);
+      const Range limited = intersection(value, Range::magnitudes(0, std::tan(kLargestAcuteAngle)));
       return through_zero(limited, 22, fast_math() ? 22 * kFastError : 0);
     }
     if ((op == Op::sin || op == Op::sinpi) && largest <= pi / 2 && angle.excess == 0 && !fast_math())
       return through_zero(value, 1.01);
     if (largest > kLargestArgument) {
       if (growth_of(node()[0], problem_.inputs) > 0) return fail(Hazard::growing_phase, index_);
-      require(Kind::small_angle, index_, Hazard::amplification);
+      require(angle.excess > 0 ? Kind::small_angle_terms : Kind::small_angle, index_, Hazard::amplification);
     }
     const double shift = error * std::min(largest, kLargestArgument) + radians * angle.absolute;
     return measured_by_at_least_one(value, shift + (fast_math() ? kFastError : 0), {});

@@ -24,6 +24,10 @@ inline constexpr double kUnderflowAllowance = 0x1p-120;
 inline constexpr double kLeastCertainOperand = 0x1p-116;
 // The angles and exponents that a condition limits stay below this.
 inline constexpr double kLargestArgument = 100;
+// Here the tangent is 22 times as sensitive as its argument.
+inline constexpr double kLargestAcuteAngle = 1.5;
+// The largest bound that is still rounding, 1.2e-4.
+inline constexpr unsigned kMostRoundingUlps = 2048;
 // A sum that a condition keeps from cancelling keeps this part of its largest term.
 inline constexpr double kLeastRemainder = 0.01;
 
@@ -41,6 +45,7 @@ struct Condition {
     off_zero,
     off_one,
     small_angle,
+    small_angle_terms,
     acute_angle,
     small_exponent,
     positive_base,
@@ -60,6 +65,7 @@ struct Problem {
   Demand demand = Demand::bounded;
   bool allows_conditions = false;
   double largest_power = HUGE_VAL;  // exponentials are assumed to lie between this and its reciprocal
+  double least_operand = 0;         // no float that the double code reads is smaller, other than 0
 };
 
 struct Analysis {

@@ -28,6 +28,10 @@ struct Input {
   bool repeatable = true;         // reading it twice is the same as reading it once
 };
 
+// How a double that is only compared with floats becomes one. Rounded in the right direction, it splits the
+// floats just as it did.
+enum class Rounding : char { nearest, up, down };
+
 // A floating-point expression. It stands for two computations at once: as written, where the `wide` nodes
 // are double, and narrowed, where every node is float.
 struct Expr {
@@ -36,6 +40,7 @@ struct Expr {
   bool fused = false;  // the product inside an fma, which is not rounded
   double value = 0;    // of a constant; a constant subexpression is folded, in double, into one
   bool named = false;  // a constant that another build may set otherwise, so it must stay in the code
+  Rounding rounding = Rounding::nearest;
   unsigned input = 0;
   std::optional<unsigned> origin;  // which piece of source this is; none for a node that a rewrite made
   std::vector<Expr> operands;

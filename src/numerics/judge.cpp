@@ -130,8 +130,8 @@ struct Premises {
   int decades = 0;  // inputs lie within so many powers of ten of 1; 0 for no limit
   bool conditions = false;
   bool limited_powers = false;
-  bool small_integers = false;
-  bool clear_of_underflow = false;  // no input lies below kLeastCertainOperand
+  double integers_below = 0;        // 0 for no limit
+  bool clear_of_underflow = false;  // no float operand lies below kLeastCertainOperand
 };
 
 bool is_about_range(Hazard hazard) { return hazard == Hazard::overflow || hazard == Hazard::underflow; }
@@ -154,6 +154,12 @@ class Judge {
     const bool extreme = has_extreme_constant();
     Premises premises{.stated = true, .decades = extreme ? 0 : 9};
     if (attempt(premises)) return accept(premises);
+    // With half as large an integer, `width - 0.5` is exact too.
+    for (const double limit : {kWholeFloats, kWholeFloats / 2})
+      for (const int decades : {0, premises.decades})
+        if (const Premises counts{.stated = true, .decades = decades, .integers_below = limit};
+            demand_ == Demand::exact && may_assume_small_integers() && attempt(counts))
+          return accept(counts);
     premises.conditions = true;
     while (!attempt(premises))
       if (!strengthen(premises))
@@ -161,7 +167,7 @@ class Judge {
     if (auto witness = find_ordinary_failure(problem(premises), box(premises), last_.conditions))
       return {.safety = Safety::unsafe, .hazard = Hazard::cancellation, .witness = std::move(witness)};
     const Verdict verdict = accept(premises);
-    const Premises unlimited{.stated = true, .conditions = true, .small_integers = premises.small_integers};
+    const Premises unlimited{.stated = true, .conditions = true, .integers_below = premises.integers_below};
     return premises.decades == 9 && !premises.limited_powers && attempt(unlimited) ? accept(unlimited)
                                                                                    : verdict;
   }
@@ -212,17 +218,19 @@ class Judge {
       premises.decades = premises.decades > 6 ? 6 : 4;
       return true;
     }
-    // A value that becomes an integer must be proved exact, not assumed so.
     const bool helps = last_.hazard == Hazard::large_integer || last_.hazard == Hazard::singularity;
-    const bool expects_large = has([](const Expr& node) {
-      const double size = std::abs(node.value);
-      return size >= kWholeFloats || (size > 0 && size <= 1 / kWholeFloats);
-    });
-    if (!helps || expects_large || premises.small_integers || demand_ == Demand::exact ||
-        !reads(is_large_count) ||
-        has([](const Expr& node) { return node.wide && operation(node.op).family == Family::step; }))
-      return false;
-    return premises.small_integers = true;
+    if (!helps || premises.integers_below > 0 || !may_assume_small_integers()) return false;
+    premises.integers_below = kWholeFloats;
+    return true;
+  }
+
+  // Not so beside a constant such as 2^-32, nor where the result is a count itself, as in ceil(n / 2.0).
+  bool may_assume_small_integers() const {
+    return reads(is_large_count) && !has([](const Expr& node) {
+             const double size = std::abs(node.value);
+             return size >= kWholeFloats || (size > 0 && size <= 1 / kWholeFloats) ||
+                    (node.wide && operation(node.op).family == Family::step);
+           });
   }
 
   Problem problem(const Premises& premises) const {
@@ -231,7 +239,8 @@ class Judge {
             arithmetic_,
             demand_,
             premises.conditions,
-            premises.limited_powers ? std::pow(10, 2 * premises.decades) : HUGE_VAL};
+            premises.limited_powers ? std::pow(10, 2 * premises.decades) : HUGE_VAL,
+            premises.clear_of_underflow ? kLeastCertainOperand : 0};
   }
 
   Box box(const Premises& premises) const {
@@ -243,8 +252,8 @@ class Judge {
           premises.clear_of_underflow ? intersection(known, {.least = kLeastCertainOperand}) : known;
       if (premises.decades > 0 && is_unlimited(input))
         assumed = intersection(known, Range::magnitudes(1 / limit, limit));
-      if (premises.small_integers && is_large_count(input))
-        assumed = intersection(known, Range::magnitudes(1, kWholeFloats));
+      if (premises.integers_below > 0 && is_large_count(input))
+        assumed = intersection(known, Range::magnitudes(1, premises.integers_below - 1));
       ranges.push_back(assumed.is_empty() || assumed.least > assumed.max_magnitude() ? known : assumed);
     }
     return ranges;
@@ -274,6 +283,8 @@ class Judge {
         return quoted(node) + " stays 1% away from 1";
       case small_angle:
         return formatted("the angle of {0} stays within 100 radians", quoted(node));
+      case small_angle_terms:
+        return formatted("the terms of the angle of {0} stay within 100 radians", quoted(node));
       case acute_angle:
         return formatted("the angle {0} stays within 1.5 radians", quoted(node));
       case small_exponent:
@@ -294,7 +305,8 @@ class Judge {
       verdict.assume(formatted("inputs are 0 or between 1e-{0} and 1e{0} in size", premises.decades));
     if (premises.limited_powers)
       verdict.assume(formatted("exponentials are between 1e-{0} and 1e{0}", 2 * premises.decades));
-    if (premises.small_integers) verdict.assume("integers are below 16777216");
+    if (premises.integers_below > 0)
+      verdict.assume(formatted("integers are below {0}", std::lround(premises.integers_below)));
     const auto is_about_sum = [](const Condition& condition) {
       return condition.kind == Condition::Kind::no_cancellation;
     };
@@ -308,6 +320,8 @@ class Judge {
     for (const Condition& condition : conditions)
       verdict.assume(many_sums && is_about_sum(condition) ? "each sum keeps at least 1% of its largest term"
                                                           : text_of(condition));
+    if (verdict.safety == Safety::rounding && verdict.bound.ulps > kMostRoundingUlps)
+      verdict.assume("three or four correct digits are enough");
     return verdict;
   }
 

@@ -11,12 +11,19 @@ struct RewriteOptions {
   bool gpu_functions = true;  // sinpi and cospi, which a host's library may lack
   // A comparison may gain or lose its "or equal". Not so where the same code is also built for double.
   bool operators = true;
-  bool avoid_pow = false;  // under fast math, where it fails for a negative base
+  bool directed_rounding = false;  // __double2float_ru and __double2float_rd
+  bool avoid_pow = false;          // under fast math, where it fails for a negative base
 };
 
 // `expr` with each comparison against a constant turned so that it is exact in float: no float lies between
-// 0.1 and the slightly larger 0.1f, so x > 0.1 is x >= 0.1f. Nodes keep their origins.
+// 0.1 and the slightly larger 0.1f, so x > 0.1 is x >= 0.1f. Where the limit is not known, it is rounded up
+// or down instead. Nodes keep their origins.
 Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options);
+
+// If `roots` only copy and compare floats, the same with INFINITY for a constant such as 1e40, with which a
+// search for the least value starts. `holds_float` tells that of an input.
+std::optional<std::vector<Expr>> as_moves_of_floats(std::vector<Expr> roots,
+                                                    llvm::function_ref<bool(const Expr&)> holds_float);
 
 // `expr` with each `a < b ? a : b` as fmin(a, b), and so on. Such a comparison may flip without harm.
 Expr with_extrema(Expr expr);

@@ -91,6 +91,7 @@ class Reader {
 
 }  // namespace
 
-Formula::Formula(llvm::StringRef text) : expr(Reader(text, inputs).binary()) {}
+Formula::Formula(llvm::StringRef text, std::vector<Input> known)
+    : inputs(std::move(known)), expr(Reader(text, inputs).binary()) {}
 
 }  // namespace kernfit::numerics

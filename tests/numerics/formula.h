@@ -13,7 +13,7 @@ namespace kernfit::numerics {
 // b is a byte; h is unsigned; d is a double; `pi` is M_PI; int(...) converts; any other name is a
 // float.
 struct Formula {
-  explicit Formula(llvm::StringRef text);
+  explicit Formula(llvm::StringRef text, std::vector<Input> known = {});
 
   std::vector<Input> inputs;
   Expr expr;

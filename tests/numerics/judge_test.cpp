@@ -189,6 +189,21 @@ TEST(Comparisons, KeepTheirOperatorWhereTheCodeIsAlsoBuiltForDouble) {
   EXPECT_EQ(judge(kept, formula.inputs, {}).safety, Safety::likely);
 }
 
+TEST(Comparisons, RoundAnUnknownLimitAwayFromTheFloatsThatPass) {
+  for (const auto& [text, rounding] : {std::pair("x<d", Rounding::up),
+                                       {"x>=d", Rounding::up},
+                                       {"d>x", Rounding::up},
+                                       {"x<=d", Rounding::down},
+                                       {"x>d", Rounding::down},
+                                       {"d<x", Rounding::down}}) {
+    const Formula formula(text);
+    const Expr directed =
+        with_directed_comparisons(formula.expr, formula.inputs, {.directed_rounding = true});
+    EXPECT_EQ(directed[text[0] == 'x'].rounding, rounding) << text;
+    EXPECT_EQ(judge(directed, formula.inputs, {}).safety, Safety::safe) << text;
+  }
+}
+
 TEST(StableForms, AreSpeltAsAnAnalystWould) {
   const std::pair<const char*, const char*> forms[] = {
       {"log(1.0+x)", "log1p(x)"},

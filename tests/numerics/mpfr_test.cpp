@@ -150,23 +150,75 @@ bool is_within(const Verdict& verdict, double narrowed, double expected, double 
          verdict.bound.ulps * ulp + kUnderflowAllowance;
 }
 
-// The least and greatest magnitudes that a verdict covers; nothing if it has conditions on other things.
-std::optional<std::pair<double, double>> covered_by(const Verdict& verdict) {
-  // Below 2^-116 an operand counts as uncertain in its last digits.
-  if (verdict.safety <= Safety::rounding)
-    return {{verdict.safety == Safety::safe ? FLT_TRUE_MIN : 0x1p-116, FLT_MAX}};
-  for (const int decades : {9, 6, 4})
-    if (verdict.assumptions == std::vector{"inputs are 0 or between 1e-" + std::to_string(decades) +
-                                           " and 1e" + std::to_string(decades) + " in size"})
-      return {{1.001 * std::pow(10, -decades), 0.999 * std::pow(10, decades)}};
-  return std::nullopt;
-}
+// The assumptions of a verdict, read from the words that the user is shown.
+class Claim {
+ public:
+  Claim(const Verdict& verdict, const Formula& formula)
+      : least(verdict.safety == Safety::safe ? FLT_TRUE_MIN : kLeastCertainOperand), formula_(formula) {
+    for (const llvm::StringRef text : verdict.assumptions) {
+      const llvm::StringRef quoted = text.split('`').second.split('`').first;
+      const double power = std::pow(10, std::atoi(text.rsplit("1e").second.str().c_str()));
+      if (text.starts_with("inputs are")) {
+        least = 1.001 / power;
+        greatest = 0.999 * power;
+      } else if (text.starts_with("exponentials")) {
+        largest_power_ = power;
+      } else if (text.starts_with("integers")) {
+        largest_integer_ = std::stod(text.rsplit(' ').second.str()) - 1;
+      } else if (quoted.ends_with("...") || text.starts_with("each sum")) {
+        is_readable = false;
+      } else if (!quoted.empty()) {
+        conditions_.emplace_back(text, Formula(quoted, formula.inputs).expr);
+      }
+    }
+  }
+
+  // `written` has evaluated the formula.
+  bool covers(const Oracle& written) const {
+    const auto is_beyond = [&](const Expr& part) {
+      const double size = std::abs(written.values.at(&part));
+      const Family family = operation(part.op).family;
+      if (part.op == Op::input && formula_.inputs[part.input].kind == Input::Kind::integer)
+        return size > largest_integer_;
+      if (family == Family::periodic) return std::abs(written.values.at(&part[0])) > 0x1p64;
+      if (family == Family::exponential && (size > largest_power_ || size < 1 / largest_power_)) return true;
+      return !part.wide && size > 0 && size < std::min(least, kLeastCertainOperand);
+    };
+    return !contains(formula_.expr, is_beyond) && llvm::all_of(conditions_, [&](const auto& condition) {
+      return holds(condition.first, condition.second, written.point);
+    });
+  }
+
+  double least;
+  double greatest = FLT_MAX;
+  bool is_readable = true;
+
+ private:
+  static bool holds(llvm::StringRef text, const Expr& part, const Point& point) {
+    Oracle oracle{point, kDouble};
+    const double value = oracle(part).get();
+    if (text.contains("1% of its largest term")) return std::abs(value) >= oracle.largest_term(part) / 100;
+    if (text.contains("0.01 away from 0")) return std::abs(value) >= 0.01;
+    if (text.contains("1% away from 1")) return std::abs(value - 1) >= 0.01;
+    if (text.contains("not negative")) return value >= 0;
+    if (text.contains("terms of the exponent")) return oracle.largest_term(part) < 100;
+    EXPECT_TRUE(text.contains("100 radians")) << text.str();
+    const double angle = text.contains("terms") ? oracle.largest_term(part[0]) : oracle.values.at(&part[0]);
+    return std::abs(angle) * (part.op == Op::cospi ? M_PI : 1) <= 100;
+  }
+
+  const Formula& formula_;
+  double largest_power_ = HUGE_VAL;
+  double largest_integer_ = HUGE_VAL;
+  std::vector<std::pair<llvm::StringRef, Expr>> conditions_;
+};
 
 TEST(AgainstMpfr, ProvedBoundsHoldForRandomExpressionsAtExtremeInputs) {
   const char* more = std::getenv("KERNFIT_EXHAUSTIVE");
   Generator generator(2027);
   size_t checked = 0;
   size_t proved = 0;
+  size_t assuming = 0;
   for (int trial = 0; trial < (more ? 30000 : 1000); ++trial) {
     const std::string text = generator.formula(2 + trial % 3);
     const Formula formula(text);
@@ -174,32 +226,27 @@ TEST(AgainstMpfr, ProvedBoundsHoldForRandomExpressionsAtExtremeInputs) {
         contains(formula.expr, [](const Expr& part) { return !std::isfinite(part.value); }))
       continue;
     const Verdict verdict = judge(formula.expr, formula.inputs, {});
-    const auto covered = covered_by(verdict);
-    if (!covered || verdict.bound.moves_guard) continue;
+    const Claim claim(verdict, formula);
+    if (verdict.safety == Safety::unsafe || !claim.is_readable || verdict.bound.moves_guard) continue;
     ++proved;
+    assuming += verdict.safety == Safety::likely;
     for (int sample = 0; sample < 60; ++sample) {
-      const Point point = generator.point(formula.inputs, covered->first, covered->second);
+      const Point point = generator.point(formula.inputs, claim.least, claim.greatest);
       Oracle written{point, kDouble};
       const double expected = written(formula.expr).get();
-      const auto is_beyond_the_claim = [&](const Expr& part) {
-        const double size = std::abs(written.values.at(&part));
-        if (operation(part.op).family == Family::periodic)
-          return std::abs(written.values.at(&part[0])) > 0x1p64;
-        return !part.wide && size > 0 && size < 0x1p-116 && verdict.safety != Safety::safe;
-      };
-      if (!written.is_finite || std::abs(expected) > FLT_MAX || contains(formula.expr, is_beyond_the_claim))
-        continue;
+      if (!written.is_finite || std::abs(expected) > FLT_MAX || !claim.covers(written)) continue;
       ++checked;
       const double narrowed = Oracle{point, kFloat, kFloat, sample % 2 == 0}(formula.expr).get();
       if (is_within(verdict, narrowed, expected, written.largest_term(formula.expr))) continue;
       ADD_FAILURE() << text << " is not " << describe(verdict, formula.inputs) << " ("
-                    << to_string(verdict.safety).str() << ") at " << testing::PrintToString(point) << ": "
-                    << expected << " becomes " << narrowed;
+                    << testing::PrintToString(verdict.assumptions) << ") at " << testing::PrintToString(point)
+                    << ": " << expected << " becomes " << narrowed;
       break;
     }
   }
   EXPECT_GT(checked, 10000U);
   RecordProperty("formulas", std::to_string(proved));
+  RecordProperty("likely", std::to_string(assuming));
   RecordProperty("points", std::to_string(checked));
 }
 
@@ -233,9 +280,8 @@ TEST(AgainstMpfr, StableFormsStayWithinTheirBoundOfTheExactValue) {
     const Expr stable = with_stable_forms(formula.expr, formula.inputs, {});
     const Verdict verdict = judge(stable, formula.inputs, {});
     ASSERT_FALSE(same(stable, formula.expr)) << text;
-    const auto covered = covered_by(verdict);
-    ASSERT_TRUE(covered) << text << ": " << describe(verdict, formula.inputs)
-                         << testing::PrintToString(verdict.assumptions);
+    ASSERT_NE(verdict.safety, Safety::unsafe) << text << ": " << describe(verdict, formula.inputs);
+    ASSERT_THAT(verdict.assumptions, testing::Each(testing::StartsWith("inputs are"))) << text;
     for (int sample = 0; sample < 60; ++sample) {
       // Beyond these sizes even 400 bits cancel.
       const Point point = generator.point(formula.inputs, 1e-9, 200);

@@ -258,7 +258,7 @@ std::optional<Facts> gather(const Context& context) {
 
   const auto relaxed = host_constexpr_on_device(context);
 
-  SharedAnalyses inputs(flags::stated_ranges(context.unit.flags.macros));
+  SharedAnalyses inputs(context.unit.flags);
   Facts facts;
   for (const frontend::Function& function : parsed.functions) {
     if (!function.device && !relaxed.contains(function.decl)) continue;
@@ -271,21 +271,24 @@ std::optional<Facts> gather(const Context& context) {
 }
 
 // Fixes that share an edit, through a macro or a variable, are made together or not at all. So each gets the
-// level of the worst.
+// level of the worst, and the assumptions of all.
 void label_by_worst_sharer(Findings& findings) {
   const std::vector<unsigned> sets = edits::sets_sharing_edits(findings);
   std::map<unsigned, report::Fix> worst;
-  for (const auto [finding, set] : llvm::zip(findings, sets))
-    if (finding.fix)
-      if (report::Fix& known = worst.try_emplace(set, *finding.fix).first->second;
-          finding.fix->safety > known.safety)
-        known = *finding.fix;
-  for (const auto [finding, set] : llvm::zip(findings, sets))
-    if (finding.fix && finding.fix->safety < worst.at(set).safety) {
-      finding.fix->safety = worst.at(set).safety;
-      finding.fix->effect = "where the same text is used again, " + worst.at(set).effect;
-      finding.fix->assumption = worst.at(set).assumption;
-    }
+  for (const auto [finding, set] : llvm::zip(findings, sets)) {
+    if (!finding.fix) continue;
+    report::Fix& known = worst.try_emplace(set, *finding.fix).first->second;
+    if (finding.fix->safety > known.safety) known = *finding.fix;
+    if (finding.fix->safety == known.safety) append_once(known.assumption, ", and ", finding.fix->assumption);
+  }
+  for (const auto [finding, set] : llvm::zip(findings, sets)) {
+    if (!finding.fix) continue;
+    const report::Fix& known = worst.at(set);
+    if (finding.fix->safety < known.safety)
+      finding.fix->effect = "where the same text is used again, " + known.effect;
+    finding.fix->safety = known.safety;
+    finding.fix->assumption = known.assumption;
+  }
 }
 
 // A template, a header or a macro is one text for several uses, and a fix must suit them all.

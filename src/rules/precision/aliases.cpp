@@ -71,6 +71,26 @@ llvm::SmallVector<const VarDecl*, 2> aliases_of(const VarDecl& base, const Body&
   return aliases;
 }
 
+bool may_share_array(const Expr& first, const Expr& second, const Body& body) {
+  if (!first.getType()->isPointerType() || !second.getType()->isPointerType()) return false;
+  const auto array_of = [](const Expr& pointer) {
+    const VarDecl* base = base_of(pointer);
+    return base && !base->getType().getNonReferenceType()->isRecordType() ? base : nullptr;
+  };
+  const auto are_same = [&](const Expr& left, const Expr& right) {
+    return array_of(left) ? llvm::is_contained(aliases_of(*array_of(left), body), array_of(right))
+                          : alike(left, right, body.ast());
+  };
+  const auto swaps_them = [&](const Stmt& stmt) {
+    const auto* call = dyn_cast<CallExpr>(&stmt);
+    const FunctionDecl* callee = call && call->getNumArgs() == 2 ? call->getDirectCallee() : nullptr;
+    if (!callee || !callee->getIdentifier() || !callee->getName().contains_insensitive("swap")) return false;
+    return llvm::all_of(call->arguments(),
+                        [&](const Expr* each) { return are_same(first, *each) || are_same(second, *each); });
+  };
+  return are_same(first, second) || contains(body.function().getBody(), swaps_them);
+}
+
 bool is_another_element(const Expr& stored, const Expr& read, bool later, const Body& body) {
   if (!body.parent(stored)) return false;
   if (!alike(stored, read, body.ast())) {

@@ -84,11 +84,13 @@ std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const fronten
   return forwards && numerics::is_function(computation->op) ? std::optional(computation->op) : std::nullopt;
 }
 
-// The initialiser of a variable that never changes.
+// The one value that a variable is ever given.
 const Expr* fixed_value(const Expr& core, const Body& body) {
   const VarDecl* variable = variable_of(core);
   if (!variable || !isa<DeclRefExpr>(core) || isa<ParmVarDecl>(variable)) return nullptr;
-  return variable->getType().isConstQualified() ? variable->getAnyInitializer() : body.only_value(*variable);
+  if (variable->getType().isConstQualified()) return variable->getAnyInitializer();
+  const Expr* assigned = only_assignment(*variable, body);
+  return assigned ? assigned : body.only_value(*variable);
 }
 
 std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
@@ -110,6 +112,10 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
     value = integer_value(core, body);
   } else if (const Expr* initial = fixed_value(core, body)) {
     value = fold(*initial, body, budget);
+  } else if (const auto* conversion = dyn_cast<CastExpr>(&core);
+             conversion && is_float(core.getType()) &&
+             conversion->getSubExpr()->getType()->isRealFloatingType()) {
+    value = fold(*conversion->getSubExpr(), body, budget);
   } else if (core.EvaluateAsRValue(result, body.ast()) && !result.HasSideEffects) {
     if (result.Val.isInt()) value = result.Val.getInt().roundToDouble(result.Val.getInt().isSigned());
     if (result.Val.isFloat() && (is_float(core.getType()) || is_double(core.getType())))
@@ -200,6 +206,15 @@ bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {
     return alike(*first, *choice.getTrueExpr(), ast) && alike(*second, *choice.getFalseExpr(), ast);
   };
   return picks(test->getLHS(), test->getRHS()) || picks(test->getRHS(), test->getLHS());
+}
+
+const Expr* only_assignment(const VarDecl& variable, const Body& body) {
+  const Uses& uses = body.uses(variable);
+  const bool is_set_once = body.owns(variable) && !isa<ParmVarDecl>(variable) && !variable.hasInit() &&
+                           is_float(variable.getType()) && !variable.getType().isVolatileQualified() &&
+                           !uses.escapes && !uses.stepped && uses.assignments.size() == 1 &&
+                           uses.assignments[0]->getOpcode() == BO_Assign;
+  return is_set_once ? uses.assignments[0]->getRHS() : nullptr;
 }
 
 std::optional<double> constant_value(const Expr& expr, const Body& body) {

@@ -36,6 +36,9 @@ bool is_assignment(const clang::Stmt& stmt);
 // For a ?: that picks the lesser or greater of the two values which it compares.
 bool is_extremum(const clang::ConditionalOperator& choice, const clang::ASTContext& ast);
 
+// The value of a float that is declared first and assigned once later, as in old C. Otherwise null.
+const clang::Expr* only_assignment(const clang::VarDecl& variable, const Body& body);
+
 // The value of a constant expression, folded as the compiler would. Sees through variables that never change.
 std::optional<double> constant_value(const clang::Expr& expr, const Body& body);
 

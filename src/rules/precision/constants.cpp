@@ -118,6 +118,8 @@ bool is_configurable(const Expr& constant, const Body& body) {
       return sources.getFileLoc(at) != sources.getSpellingLoc(at) &&
              is_conditional_definition(sources.getSpellingLoc(at), body.parsed());
     const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+    if (const Expr* assigned = variable ? only_assignment(*variable, body) : nullptr)
+      return assigned != &constant && constant_value(*assigned, body) && is_configurable(*assigned, body);
     if (!variable || !variable->getAnyInitializer()) return false;
     return (variable->hasGlobalStorage() &&
             is_conditional_definition(sources.getFileLoc(variable->getLocation()), body.parsed())) ||

@@ -6,6 +6,7 @@
 
 #include <set>
 
+#include "analysis/launches.h"
 #include "base/error.h"
 #include "rules/precision/aliases.h"
 #include "rules/precision/definitions.h"
@@ -19,6 +20,8 @@ using numerics::Demand, numerics::Op, numerics::Range;
 constexpr size_t kMostSteps = 20000;
 constexpr size_t kMostCallDepth = 8;
 constexpr const char* kPossibleUse = "its last digits do not matter on {0}, which may read it from an array";
+constexpr const char* kKeepsDigits = "the sum or difference on {0} keeps at least 1% of its largest term";
+constexpr const char* kSmallExponent = "the terms of the exponent on {0} stay below 100";
 
 // What has happened to the value on its way, each stage further from the site than the one before.
 enum class Stage {
@@ -37,6 +40,7 @@ struct Flow {
   const Expr* stored_in = nullptr;  // the member or element that holds it, while `expr` only leads there
   bool came_round = false;          // `expr` is reached only in a later iteration than that store
   bool is_possible_only = false;  // it left its function in some element of an array, and may not be this one
+  bool in_later_launch = false;   // there it is data like any other, and only exact uses count
   llvm::SmallVector<std::pair<const CallExpr*, const Body*>, 2> calls;  // that were entered
 
   Flow at(const Expr& next, Stage least = Stage::copied) const {
@@ -64,6 +68,54 @@ llvm::StringRef plain_name(const CallExpr& call, const frontend::Parsed& parsed)
   return name;
 }
 
+// What __expf, __fsub_rn, __hadd and their kin compute. `name` is their plain name.
+std::optional<Computation> intrinsic_computation(const CallExpr& call, llvm::StringRef name) {
+  constexpr std::pair<llvm::StringLiteral, Op> kOperators[] = {
+      {"add", Op::add}, {"sub", Op::subtract}, {"mul", Op::multiply}, {"div", Op::divide}, {"fma", Op::fma}};
+  std::optional<Op> op = numerics::find_function(name);
+  if (!op) op = numerics::find_function(name.drop_front(!name.empty()).split('_').first);
+  for (const auto& [word, meaning] : kOperators)
+    if (!op && name.take_front(word.size() + 1).contains(word)) op = meaning;
+  if (!op || numerics::is_discontinuous(*op) || numerics::operation(*op).arity != call.getNumArgs() ||
+      !is_real(call.getType()))
+    return std::nullopt;
+  return Computation{*op, llvm::SmallVector<const Expr*, 3>(call.arguments()), call.getType()};
+}
+
+// Whether a value is written with a minus sign, which makes a sum with it a difference.
+bool is_negated(const Expr& value, const Body& body, int levels = 8) {
+  const Expr& core = core_of(*value.IgnoreParenCasts());
+  if (const auto known = constant_value(core, body)) return *known < 0;
+  if (levels == 0) return false;
+  const auto negated = [&](const Expr* part) { return is_negated(*part, body, levels - 1); };
+  if (const VarDecl* variable = variable_of(core); variable && body.owns(*variable))
+    return (!isa<ParmVarDecl>(variable) && variable->hasInit() && negated(variable->getInit())) ||
+           llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
+             return levels > 4 && assignment->getOpcode() == BO_Assign &&
+                    is_negated(*assignment->getRHS(), body, 2);
+           });
+  const auto computation = computation_of(core, body.parsed());
+  if (!computation || (computation->op != Op::negate && !is_product(computation->op))) return false;
+  return (llvm::count_if(computation->operands, negated) + (computation->op == Op::negate)) % 2 == 1;
+}
+
+bool may_lose_digits(Op op, const Range& left, const Range& right) {
+  return may_cancel(op, left, right) &&
+         numerics::range_of(op, {left, right}).min_magnitude() <=
+             numerics::kLeastRemainder * std::min(left.max_magnitude(), right.max_magnitude());
+}
+
+// What a function makes of an error in its argument.
+Stage stage_through(Op op, Stage stage) {
+  using numerics::Family;
+  const Family family = numerics::operation(op).family;
+  // An exponential is no nearer to zero for having a difference in its argument.
+  if (op == Op::exp || op == Op::exp2 || op == Op::exp10)
+    return std::clamp(stage, Stage::scaled, Stage::added);
+  const bool has_zeros = family == Family::periodic || op == Op::log || op == Op::log2 || op == Op::log10;
+  return std::max(stage, has_zeros ? Stage::added : op == Op::select ? Stage::copied : Stage::scaled);
+}
+
 using Assumptions =
     llvm::MapVector<llvm::StringRef,
                     llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>>;
@@ -87,7 +139,7 @@ class Follower {
         break;
       }
       if (seen_
-              .insert({flow.expr, flow.stage, flow.is_possible_only, flow.stored_in,
+              .insert({flow.expr, flow.stage, flow.is_possible_only + flow.in_later_launch, flow.stored_in,
                        flow.calls.empty() ? nullptr : flow.calls.back().first})
               .second)
         advance(flow);
@@ -114,7 +166,7 @@ class Follower {
 
   // `text` has a place for the line of the first use, and for the number of others.
   void assume(Assumptions& list, const char* text, const Flow& flow) const {
-    list[text].insert(line_of(flow));
+    if (!flow.in_later_launch || text == kPossibleUse) list[text].insert(line_of(flow));
   }
 
   static std::vector<std::string> texts_of(const Assumptions& list) {
@@ -146,7 +198,8 @@ class Follower {
     const auto* expr = dyn_cast<Expr>(user);
     if (!expr) return control(flow, *user);
     if (isa<UnaryExprOrTypeTraitExpr>(expr)) return;
-    if (expr == &root_) return come_round(flow);
+    if (expr == &root_)
+      return flow.stage == Stage::compared ? void() : demand_exact("feeds its own next iteration", flow);
     if (is_assignment(*expr)) return assign(flow, *expr);
     if (wrapped(*expr)) return pending_.push_back(flow.at(*expr));
     const auto* call = dyn_cast<CallExpr>(expr);
@@ -166,15 +219,6 @@ class Follower {
     result_.is_truncated =
         flow.stage == Stage::copied && !flow.is_possible_only && result_.demand != Demand::exact;
     demand_exact("becomes an integer", flow);
-  }
-
-  // The value is back at its own site. In `sum += x * 0.1` it is only added to, so no error is magnified.
-  void come_round(const Flow& flow) {
-    if (flow.stage == Stage::compared) return;
-    const bool is_summed = site_.term.is(Op::add) || site_.term.is(Op::subtract) || site_.term.is(Op::fmax) ||
-                           site_.term.is(Op::fmin);
-    if (!is_summed || flow.stage != Stage::copied) return demand_exact("feeds its own next iteration", flow);
-    assume(assumptions_, "the running total on {0} may take that error in each iteration", flow);
   }
 
   void control(const Flow& flow, const Stmt& user) {
@@ -283,6 +327,8 @@ class Follower {
   void store_in_argument(const Flow& flow, const ParmVarDecl& parameter) {
     const QualType type = parameter.getType();
     if (!type->isReferenceType() && !type->isPointerType()) return;
+    if (frontend::is_kernel(flow.body->function()) && flow.stage != Stage::compared)
+      store_for_later_launches(flow, parameter);
     for_each_caller(flow, [&](const Flow& outside, const CallExpr& call) {
       const unsigned index = parameter.getFunctionScopeIndex() + has_object_argument(call);
       if (index >= call.getNumArgs() || !returned_through_.insert({&call, index}).second) return;
@@ -290,6 +336,37 @@ class Follower {
       passed.is_possible_only |= flow.stored_in && !has_constant_index(*flow.stored_in);
       store_through(passed, *call.getArg(index), call);
     });
+  }
+
+  // Follows an array into the kernels that a host function goes on to give it to.
+  void store_for_later_launches(Flow flow, const ParmVarDecl& parameter) {
+    const auto& launches = body_.unit().get<analysis::Launches>();
+    const unsigned index = parameter.getFunctionScopeIndex();
+    const auto is_plain = [](const analysis::Launch& launch) {
+      return launch.kernel && launch.kernel_expr == launch.call->getCallee();
+    };
+    const FunctionDecl& kernel = flow.body->function();
+    flow.is_possible_only = flow.in_later_launch = true;
+    flow.stored_in = nullptr;
+    for (const analysis::Launch* first : launches.of(kernel)) {
+      if (!is_plain(*first) || index >= first->call->getNumArgs() ||
+          !returned_through_.insert({first->call, index}).second)
+        continue;
+      const Body& host = body_.unit().body(*first->path.front().function);
+      const auto loops = loops_around(*first->call, host);
+      for (const analysis::Launch& next : launches.all()) {
+        if (!is_plain(next) || next.path.front().function != &host.function() || !next.kernel->getBody() ||
+            (!host.precedes(*first->call, *next.call) &&
+             (loops.empty() || !host.encloses(*loops.back(), *next.call))))
+          continue;
+        // Launching a kernel twice is no iteration.
+        if (next.kernel == &kernel && loops.empty()) continue;
+        flow.body = &body_.unit().body(*next.kernel);
+        for (const auto [reader, argument] : llvm::zip(next.kernel->parameters(), next.call->arguments()))
+          if (may_share_array(*first->call->getArg(index), *argument, host))
+            for_each_read(*reader, *flow.body, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
+      }
+    }
   }
 
   bool has_constant_index(const Expr& place) const {
@@ -367,8 +444,8 @@ class Follower {
 
   // Follows an argument into a function of the project. False for any other function.
   bool enter(const Flow& flow, const CallExpr& call) {
-    if (!is_indirect(call))
-      return enter(flow, call, call.getDirectCallee() ? call.getDirectCallee()->getDefinition() : nullptr);
+    if (const FunctionDecl* callee = call.getDirectCallee(); !is_indirect(call))
+      return enter(flow, call, callee && callee->getDefinition() ? callee->getDefinition() : callee);
     for (const frontend::Function& function : body_.parsed().functions)
       if (function.device && !function.decl->isDependentContext() &&
           may_call_indirectly(call, *function.decl))
@@ -377,9 +454,12 @@ class Follower {
   }
 
   bool enter(const Flow& flow, const CallExpr& call, const FunctionDecl* callee) {
-    if (!callee || !callee->getBody() || !body_.parsed().in_project(callee->getLocation()) ||
-        flow.calls.size() >= kMostCallDepth)
+    if (!callee || !body_.parsed().in_project(callee->getLocation())) return false;
+    if (!callee->getBody() || flow.calls.size() >= kMostCallDepth) {
+      if (!callee->isImplicit() && !callee->isDefaulted() && !computation_of(call, body_.parsed()))
+        assume(assumptions_, "its last digits do not matter in the function that {0} calls", flow);
       return false;
+    }
     const Body& inside = body_.unit().body(*callee);
     Flow entered = flow;
     entered.body = &inside;
@@ -400,13 +480,17 @@ class Follower {
     return true;
   }
 
-  void for_each_caller(const Flow& flow, llvm::function_ref<void(const Flow&, const CallExpr&)> visit) const {
+  void for_each_caller(const Flow& flow, llvm::function_ref<void(const Flow&, const CallExpr&)> visit) {
     Flow outside = flow;
     if (!flow.calls.empty()) {
       const auto [call, caller] = outside.calls.pop_back_val();
       outside.body = caller;
       return visit(outside.at(*call), *call);
     }
+    const FunctionDecl& function = flow.body->function();
+    if (!frontend::is_kernel(function) &&
+        (inputs_.is_linked(function) || is_named_in_skipped_code(*flow.body)))
+      assume(assumptions_, "its last digits do not matter to code elsewhere that takes it from {0}", flow);
     std::vector<UnitIndex::Call> uses = body_.unit().calls_of(flow.body->function());
     for (const UnitIndex::Call& use : inputs_.indirect_calls(body_.parsed()))
       if (may_call_indirectly(*use.call, flow.body->function())) uses.push_back(use);
@@ -429,10 +513,9 @@ class Follower {
     if (name.starts_with("sincos") && is_first) return check_angle(flow, name.contains("pi"));
     if (name == "modff" || name == "modf" || name == "fract" || name.starts_with("remquo"))
       return truncate(flow);
-    if ((name.starts_with("fdivide") || name == "divide") && !is_first) check_zero(flow, true);
     if (name.starts_with("frcp") || name == "recip") check_zero(flow, true);
-    if (const auto op = numerics::find_function(name); op && is_first)
-      check_singularities(flow, *op, 0, nullptr);
+    if (const auto computation = intrinsic_computation(call, name))
+      return go_through(flow, call, *computation);
     const bool converts = name.contains("2int") || name.contains("2uint") || name.contains("2ll") ||
                           name.contains("2ull") || name.contains("round") || name.contains("rint") ||
                           name.starts_with("convert_") || name.starts_with("ilogb");
@@ -489,7 +572,7 @@ class Follower {
     const Range range = range_of(*flow.expr, flow);
     if (range.min_magnitude() > 0 || (!is_pole && range.low >= 0)) return;
     if (flow.stage <= Stage::scaled)
-      result_.demand = std::max(result_.demand, Demand::relative);
+      result_.demand = std::max(result_.demand, flow.in_later_launch ? Demand::bounded : Demand::relative);
     else if (flow.stage == Stage::subtracted && range.low < 0)
       demand_exact("reaches a pole or the edge of a function's domain", flow);
     else
@@ -502,15 +585,23 @@ class Follower {
         numerics::kLargestArgument)
       return;
     // In a function that the value was passed to, only the site shows what it was computed from.
-    if ((flow.body == &body_ ? angle : inputs_.of(body_).describe(root_)).growth <= 0)
-      return assume(assumptions_, "the angle on {0} stays within 100 radians", flow);
+    if ((flow.body == &body_ ? angle : inputs_.of(body_).describe(root_)).growth <= 0) {
+      assume(assumptions_, "the angle on {0} stays within 100 radians", flow);
+      return assume(assumptions_if_cancelled_, "the terms of the angle on {0} are no larger", flow);
+    }
     result_.is_growing_phase = !flow.is_possible_only && result_.demand != Demand::exact;
     demand_exact("is the angle of a sine or cosine", flow);
   }
 
   void check_singularities(const Flow& flow, Op op, size_t operand, const Expr* exponent) {
-    if (numerics::operation(op).family == numerics::Family::periodic)
-      return check_angle(flow, op == Op::sinpi || op == Op::cospi);
+    if (op == Op::tan && range_of(*flow.expr, flow).max_magnitude() > numerics::kLargestAcuteAngle)
+      assume(assumptions_, "the angle on {0} stays within 1.5 radians", flow);
+    const numerics::Family family = numerics::operation(op).family;
+    if (family == numerics::Family::periodic) return check_angle(flow, op == Op::sinpi || op == Op::cospi);
+    // An error in an exponent is a relative error in the power.
+    if (family == numerics::Family::exponential && flow.expr == exponent &&
+        range_of(*flow.expr, flow).max_magnitude() > numerics::kLargestArgument)
+      assume(assumptions_if_cancelled_, kSmallExponent, flow);
     switch (op) {
       case Op::divide:
         return operand == 1 ? check_zero(flow, true) : void();
@@ -523,8 +614,11 @@ class Follower {
         return check_zero(flow, false);
       case Op::pow:
       case Op::powr: {
-        const auto power = exponent ? constant_value(*exponent, *flow.body) : std::nullopt;
-        if (operand == 0 && !(power > 0.0 && *power == std::floor(*power))) check_zero(flow, power < 0.0);
+        if (operand != 0) return;
+        if (range_of(*exponent, flow).max_magnitude() > numerics::kLargestArgument)
+          assume(assumptions_, kSmallExponent, flow);
+        const auto power = constant_value(*exponent, *flow.body);
+        if (!(power > 0.0 && *power == std::floor(*power))) check_zero(flow, power < 0.0);
         return;
       }
       case Op::asin:
@@ -545,10 +639,33 @@ class Follower {
     const auto& operands = computation.operands;
     const size_t operand = llvm::find(operands, flow.expr) - operands.begin();
     check_singularities(flow, computation.op, operand, operands.back());
-    if (!numerics::is_sum(computation.op))
-      return std::max(flow.stage, computation.op == Op::select ? Stage::copied : Stage::scaled);
-    result_.is_added |= flow.stage == Stage::copied;
-    return std::max(flow.stage, computation.op == Op::add ? Stage::added : Stage::subtracted);
+    const Op op = computation.op;
+    if (is_sum(op) || llvm::is_contained({Op::fma, Op::mad, Op::fdim, Op::mix}, op))
+      return std::max(flow.stage, stage_in_sum(flow, computation));
+    const auto factor = is_product(op) ? constant_value(*operands[operand == 0], *flow.body) : std::nullopt;
+    if (factor && flow.stage == Stage::copied && site_.term.is(Op::subtract) &&
+        numerics::is_magnification(op == Op::divide ? 1 / *factor : *factor))
+      assume(assumptions_if_cancelled_, kKeepsDigits, flow.at(root_));
+    return stage_through(op, flow.stage);
+  }
+
+  // A difference turns the last digits of its terms into its first ones, wherever they were computed. So does
+  // a sum with a reference level. Any other sum cancels only by chance, as `amp * 0.7 + bias` does.
+  Stage stage_in_sum(const Flow& flow, const Computation& sum) {
+    const Body& body = *flow.body;
+    const auto& operands = sum.operands;
+    const auto negated = [&](const Expr* term) { return is_negated(*term, body); };
+    const auto is_offset = [&](const Expr* term) {
+      return numerics::is_large_offset(constant_value(*term, body).value_or(0));
+    };
+    const bool subtracts = sum.op == Op::subtract || sum.op == Op::fdim;
+    const bool is_difference = subtracts || llvm::count_if(operands, negated) % 2 == 1;
+    if ((is_difference || llvm::any_of(operands, is_offset)) &&
+        (operands.size() > 2 || may_lose_digits(subtracts ? Op::subtract : Op::add,
+                                                range_of(*operands[0], flow), range_of(*operands[1], flow))))
+      assume(assumptions_, kKeepsDigits, flow);
+    result_.is_added |= flow.stage == Stage::copied && !flow.in_later_launch;
+    return is_difference ? Stage::subtracted : Stage::added;
   }
 
   void compute(const Flow& flow, const Expr& user, const Computation& computation) {
@@ -557,7 +674,13 @@ class Follower {
     if (computation.op == Op::sign || computation.op == Op::step || gives_sign)
       return compare_with_zero(flow, user);
     if (numerics::is_discontinuous(computation.op)) return truncate(flow);
-    pending_.push_back(flow.at(user, stage_after(flow, computation)));
+    go_through(flow, user, computation);
+  }
+
+  void go_through(const Flow& flow, const Expr& user, const Computation& computation) {
+    Flow next = flow.at(user);
+    next.stage = stage_after(flow, computation);
+    pending_.push_back(next);
   }
 
   const Site& site_;
@@ -569,7 +692,7 @@ class Follower {
   Assumptions assumptions_;
   Assumptions assumptions_if_cancelled_;
   llvm::SmallVector<Flow> pending_;
-  std::set<std::tuple<const Expr*, Stage, bool, const Expr*, const CallExpr*>> seen_;
+  std::set<std::tuple<const Expr*, Stage, int, const Expr*, const CallExpr*>> seen_;
   std::set<std::pair<const CallExpr*, unsigned>> returned_through_;  // arguments that a callee stored through
 };
 

@@ -1,8 +1,10 @@
 // A result that moves by an ulp is harmless in most places, and fatal in a few: it changes an index, keeps a
 // loop from ending, or grows with every iteration. This follows a value forwards to all its uses, through
-// arithmetic, variables, arrays, members, calls and returns, as far as the translation unit shows them.
+// arithmetic, variables, arrays, members, calls, returns and later launches, as far as the translation unit
+// shows them.
 #pragma once
 
+#include "flags/unit.h"
 #include "numerics/error_bound.h"
 #include "rules/precision/inputs.h"
 #include "rules/precision/sites.h"
@@ -12,14 +14,18 @@ namespace kernfit::rules {
 // What the sites of a unit share, each made on first use.
 class SharedAnalyses {
  public:
-  explicit SharedAnalyses(std::vector<flags::StatedRange> stated) : stated_(std::move(stated)) {}
+  explicit SharedAnalyses(const flags::CompileFlags& flags)
+      : stated_(flags::stated_ranges(flags.macros)), relocatable_(flags.relocatable) {}
 
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
   // The virtual calls of device code, and those through pointers.
   llvm::ArrayRef<UnitIndex::Call> indirect_calls(const frontend::Parsed& parsed);
+  // Whether other translation units can call the function.
+  bool is_linked(const clang::FunctionDecl& function) const { return relocatable_ && is_exported(function); }
 
  private:
   std::vector<flags::StatedRange> stated_;
+  bool relocatable_;
   std::map<const Body*, InputAnalysis> known_;
   std::optional<std::vector<UnitIndex::Call>> indirect_calls_;
 };

@@ -1,5 +1,12 @@
 #include "rules/precision/definitions.h"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
+#include <llvm/ADT/StringSet.h>
+
+#include <set>
+
 #include "analysis/splice.h"
 
 namespace kernfit::rules {
@@ -32,7 +39,75 @@ std::optional<SourceRange> scope_with_hidden_uses(const VarDecl& variable, const
                                                                                      : std::nullopt;
 }
 
+// The functions that are called under an #if, on lines of which the tree has nothing.
+class SkippedCalls {
+ public:
+  explicit SkippedCalls(const UnitIndex& unit) : parsed_(unit.parsed()) {}
+
+  const llvm::StringSet<>& in(FileID file) {
+    const auto [known, is_new] = names_.try_emplace(file);
+    if (is_new) collect(file, known->second);
+    return known->second;
+  }
+
+ private:
+  // The starts of the functions and statements that were parsed.
+  std::set<unsigned> parsed_offsets(FileID file) const {
+    std::set<unsigned> offsets;
+    const auto add = [&](SourceLocation at) {
+      const auto [own, offset] = parsed_.ast.getSourceManager().getDecomposedExpansionLoc(at);
+      if (own == file) offsets.insert(offset);
+      return own == file;
+    };
+    for (const Decl* decl : parsed_.declarations) add(decl->getLocation());
+    for (const frontend::Function& function : parsed_.functions)
+      if (add(function.decl->getLocation()))
+        walk(function.decl->getBody(), [&](const Stmt& stmt) { return add(stmt.getBeginLoc()), true; });
+    return offsets;
+  }
+
+  void collect(FileID file, llvm::StringSet<>& names) const {
+    const SourceManager& sources = parsed_.ast.getSourceManager();
+    const std::set<unsigned> parsed = parsed_offsets(file);
+    struct Branch {
+      unsigned begin;
+      std::vector<llvm::StringRef> calls;
+    };
+    std::vector<Branch> open;
+    Lexer lexer(file, sources.getBufferOrFake(file), sources, parsed_.ast.getLangOpts());
+    int braces = 0;
+    Token previous{};
+    for (Token token; !lexer.LexFromRawLexer(token); previous = token) {
+      braces += token.is(tok::l_brace) - token.is(tok::r_brace);
+      if (token.is(tok::l_paren) && previous.is(tok::raw_identifier) && !open.empty() && braces > 0)
+        open.back().calls.push_back(previous.getRawIdentifier());
+      if (!previous.is(tok::hash) || !token.is(tok::raw_identifier)) continue;
+      const llvm::StringRef directive = token.getRawIdentifier();
+      const unsigned offset = sources.getFileOffset(token.getLocation());
+      if ((directive.starts_with("el") || directive == "endif") && !open.empty()) {
+        if (parsed.lower_bound(open.back().begin) == parsed.lower_bound(offset))
+          names.insert_range(open.back().calls);
+        open.pop_back();
+      }
+      if (directive.starts_with("if") || directive.starts_with("el")) open.push_back({offset});
+    }
+  }
+
+  const frontend::Parsed& parsed_;
+  std::map<FileID, llvm::StringSet<>> names_;
+};
+
 }  // namespace
+
+bool is_named_in_skipped_code(const Body& body) {
+  const SourceManager& sources = body.ast().getSourceManager();
+  const FunctionDecl& function = body.function();
+  const std::array files{sources.getMainFileID(),
+                         sources.getFileID(sources.getFileLoc(function.getLocation()))};
+  return function.getIdentifier() && llvm::any_of(files, [&](FileID file) {
+           return body.unit().get<SkippedCalls>().in(file).contains(function.getName());
+         });
+}
 
 llvm::SmallVector<const Stmt*> loops_around(const Stmt& stmt, const Body& body) {
   llvm::SmallVector<const Stmt*> loops;

@@ -25,4 +25,7 @@ bool is_used_in_skipped_code(const clang::VarDecl& variable, const Body& body);
 // Likewise for a decltype.
 bool is_used_in_decltype(const clang::VarDecl& variable, const Body& body);
 
+// Whether a branch that the preprocessor skipped, in the function's file or the main one, may call it.
+bool is_named_in_skipped_code(const Body& body);
+
 }  // namespace kernfit::rules

@@ -226,7 +226,9 @@ std::optional<FloatType> FloatTypeFinder::of(llvm::ArrayRef<const Expr*> data,
     if (auto precision = of_dependent(*expr)) return precision;
     dependent = true;
   }
-  return dependent ? std::nullopt : std::optional(FloatType());
+  const auto is_plain_float = [](const Expr* store) { return isa<BuiltinType>(store->getType()); };
+  if (dependent && (stores.empty() || !llvm::all_of(stores, is_plain_float))) return std::nullopt;
+  return FloatType{.is_of_result = dependent};
 }
 
 }  // namespace kernfit::rules

@@ -17,6 +17,7 @@ struct FloatType {
   bool varies = false;         // another instantiation or build makes it double
   bool with_half = false;      // the data is of a half type, here or in another instantiation
   std::string header;          // to include, if the unit lacks the name
+  bool is_of_result = false;   // the data's type depends on a template's arguments, but the result's does not
 
   bool plain() const { return name == "float"; }
 };

@@ -107,8 +107,13 @@ class Narrower::Forms {
                     deployment_.fast_math} {}
 
   Proposal best() const {
+    if (auto moves = only_moving_floats()) return std::move(*moves);
+    const bool is_cuda_device = !deployment_.also_on_host && arithmetic_.library == numerics::Library::cuda;
     const numerics::RewriteOptions options{.gpu_functions = !deployment_.also_on_host,
                                            .operators = !type_.varies && !lifted_.is_configurable,
+                                           .directed_rounding = is_cuda_device && !type_.varies &&
+                                                                !deployment_.fast_math &&
+                                                                group_.variables.empty(),
                                            .avoid_pow = deployment_.fast_math};
     Roots plain;
     Roots stable;
@@ -120,8 +125,7 @@ class Narrower::Forms {
       stable.push_back(with_stable_forms(plain.back(), lifted_.inputs, options));
       ordered.push_back(with_ordered_products(stable.back(), lifted_.inputs));
       // Without the instruction, as on some hosts and OpenCL devices, an fma is slow.
-      const bool has_fma = options.gpu_functions && arithmetic_.library == numerics::Library::cuda;
-      fused.push_back(has_fma ? with_fused_sum(ordered.back()) : ordered.back());
+      fused.push_back(is_cuda_device ? with_fused_sum(ordered.back()) : ordered.back());
     }
     Proposal chosen = attempt(plain, false);
     // Another form computes something else in the last bit, however accurate it is.
@@ -145,7 +149,32 @@ class Narrower::Forms {
  private:
   using Roots = std::vector<numerics::Expr>;
 
-  Proposal attempt(const Roots& roots, bool rewritten) const {
+  // Double variables that only ever hold floats need no proof, even where a loop carries them.
+  std::optional<Proposal> only_moving_floats() const {
+    const auto keeps_floats = [](const Site* site) {
+      return site->sink == Site::Sink::variable || site->sink == Site::Sink::comparison ||
+             (site->sink == Site::Sink::narrow_float && is_float(site->destination));
+    };
+    const auto holds_float = [&](const numerics::Expr& leaf) {
+      const Origin& source = lifted_.origins[*leaf.origin];
+      return source.retyped || is_float(source.core->getType());
+    };
+    // NVRTC has no INFINITY.
+    if (group_.variables.empty() || type_.varies || body_.parsed().embedding || lifted_.is_configurable ||
+        !llvm::all_of(group_.sites, keeps_floats))
+      return std::nullopt;
+    const auto roots = numerics::as_moves_of_floats(lifted_.roots, holds_float);
+    if (!roots) return std::nullopt;
+    Proposal proposal = spelt(*roots);
+    if (!proposal.fix) return std::nullopt;
+    const bool is_unchanged = std::ranges::equal(*roots, lifted_.roots, numerics::same);
+    proposal.fix->safety = is_unchanged ? Safety::safe : Safety::rounding;
+    proposal.fix->effect = is_unchanged ? "the same bits for every input" : "the same bits for finite inputs";
+    return proposal;
+  }
+
+  // The edits for one form, not yet judged.
+  Proposal spelt(const Roots& roots) const {
     const auto splices = spell(roots, lifted_, group_, body_, type_);
     auto edits = splices ? to_edits(*splices, body_.parsed()) : std::nullopt;
     if (!edits)
@@ -157,8 +186,13 @@ class Narrower::Forms {
       return no_fix("too many statements share its double variables");
     report::Fix fix{Safety::safe, "the target demotes double to float anyway",
                     describe_change(group_, *splices, body_), std::move(*edits)};
-    if (deployment_.demotes_double) return {fix, "", type_.varies};
+    return {std::move(fix), "", type_.varies};
+  }
 
+  Proposal attempt(const Roots& roots, bool rewritten) const {
+    Proposal proposal = spelt(roots);
+    if (!proposal.fix || deployment_.demotes_double) return proposal;
+    report::Fix& fix = *proposal.fix;
     std::vector<numerics::Input> inputs = lifted_.inputs;
     const auto verdict = judge(roots, rewritten, inputs);
     if (!verdict)
@@ -168,12 +202,13 @@ class Narrower::Forms {
     if (fix.safety == Safety::likely) fix.assumption = llvm::join(verdict->assumptions, ", and ");
     // The proof is for this build's constants, and for the instantiations that this build has.
     if (fix.safety == Safety::safe &&
-        (lifted_.is_configurable ||
-         (body_.function().isTemplateInstantiation() && !type_.varies && has_dependent_store()))) {
+        (lifted_.is_configurable || (body_.function().isTemplateInstantiation() && !type_.varies &&
+                                     (type_.is_of_result || has_dependent_store())))) {
       fix.safety = Safety::rounding;
       fix.effect = "the same bits in this configuration";
     }
-    return {fix, numerics::advice(verdict->hazard).str(), type_.varies};
+    proposal.note = numerics::advice(verdict->hazard);
+    return proposal;
   }
 
   bool has_dependent_store() const {

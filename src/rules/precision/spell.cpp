@@ -16,7 +16,7 @@ namespace kernfit::rules {
 namespace {
 
 using clang::dyn_cast, clang::isa;
-using numerics::Op;
+using numerics::Op, numerics::Rounding;
 using Node = numerics::Expr;
 
 enum class Precedence { loose, sum, product, unary, primary };
@@ -154,6 +154,7 @@ class Speller {
   }
 
   Code number(double value) const {
+    if (std::isinf(value)) return value < 0 ? Code{"-INFINITY", Precedence::unary} : Code{"INFINITY"};
     const Code digits{numerics::float_text(value),
                       std::signbit(value) ? Precedence::unary : Precedence::primary};
     if (precision_.plain()) return {digits.text + "f", digits.precedence};
@@ -165,7 +166,7 @@ class Speller {
   }
 
   // Converts a constant or an input where it stands.
-  void convert(const clang::Expr& leaf, Splices& out) {
+  void convert(const clang::Expr& leaf, Splices& out, Rounding rounding = Rounding::nearest) {
     const auto* cast = clang::dyn_cast_or_null<clang::ExplicitCastExpr>(parent_of(with_parentheses(leaf)));
     if (cast && is_float(cast->getType())) return;
     // A macro's own parentheses belong to its name; those of the code become the cast's.
@@ -177,7 +178,11 @@ class Speller {
     if (!extent) return;
     const Code code = inner ? Code{text_of(*inner, parsed_).str(), precedence_of(leaf)}
                             : Code{text_of(*extent, parsed_).str(), precedence_of(outer)};
-    overwrite(outer, converted(code).text, out);
+    overwrite(outer,
+              rounding == Rounding::nearest
+                  ? converted(code).text
+                  : formatted("__double2float_r{0}({1})", rounding == Rounding::up ? "u" : "d", code.text),
+              out);
   }
 
   void adjust_constant(const Node& node, Splices& out) {
@@ -237,6 +242,7 @@ class Speller {
   void adjust(const Node& node, bool typed, Splices& out) {
     const Origin& source = lifted_.origins[*node.origin];
     if (!node.wide || source.retyped || (is_converted_by_context(node) && !typed)) return;
+    if (node.rounding != Rounding::nearest) return convert(*source.core, out, node.rounding);
     if (node.op == Op::constant) return adjust_constant(node, out);
     if (node.op == Op::input) return adjust_input(node, out);
     const llvm::StringRef name = numerics::operation(node.op).name;

@@ -100,7 +100,7 @@ __global__ void k(float* a, float* b, float* c, float* u, float* v, float x, int
     v = old;
   }
   float sum = 0;
-  for (int i = 0; i < n; ++i) sum += c[i] * 0.1;  // likely: running total
+  for (int i = 0; i < n; ++i) sum += c[i] * 0.1;  // unsafe: its own next iteration
   c[0] = sum;
 }
 __global__ void ends(const float* in, float* out, int n) {
@@ -135,6 +135,96 @@ TEST(Levels, AValueIsFollowedToASingularity) {
   y[4] = sinf(angle);
   float same = a * 0.9;  // unsafe: tested for equality
   y[5] = same == b;
+})");
+}
+
+TEST(Levels, AValueIsFollowedToADifference) {
+  expect_levels(
+      R"(__device__ float metres(float feet) { return feet * 0.3048; }  // likely: difference on line 7
+__device__ float2 operator-(float2 a, float2 b) { return {a.x - b.x, a.y - b.y}; }
+__global__ void k(float* y, float a, float b) {
+  float p = a * 0.3048;  // likely: difference on line 6 keeps at least 1%
+  float q = b * 0.3048;  // likely: difference on line 6
+  y[0] = (p - q) * 1000;
+  y[1] = metres(a) - metres(b);
+  float lost = b * -0.3048;  // likely: difference
+  float kept = a * 0.3048;  // likely: difference
+  y[2] = kept + lost;
+  float fused = a * 0.3;  // likely: difference
+  y[3] = fmaf(fused, b, -a);
+  float intrinsic = a * 0.3;  // likely: difference
+  y[4] = __fsub_rn(intrinsic, b);
+  float2 vector = {(float)(a * 0.3), b};  // likely: difference on line 2
+  y[5] = (vector - float2{b, a}).x;
+  float level = a * 0.3;  // likely: difference
+  y[6] = level + 101325.0f;
+  float residual = a * 0.1 - b;  // likely: difference
+  y[7] = residual * 1e6f;
+  float term = a * 0.7;  // rounding
+  y[8] = term + b;
+  float small = sinf(a) * 0.1;  // rounding
+  y[9] = 1 - small;
+})");
+}
+
+TEST(Levels, AValueIsFollowedToWhatMagnifiesIt) {
+  expect_levels(R"(__global__ void k(float* y, float a, float b) {
+  float daily = 1.0 + fabsf(a) / 365.0;  // likely: exponent on line 3
+  y[0] = powf(daily, b);
+  float exponent = a * 0.7 + b;  // likely: exponent on line 5
+  y[1] = __expf(exponent);
+  float slope = fminf(fabsf(a), 90) * 0.017453292519943295;  // likely: within 1.5 radians
+  y[2] = tanf(slope);
+  float latitude = fminf(fabsf(a), 90) * 0.017453292519943295;  // likely: clear of zero
+  y[3] = b / cosf(latitude);
+})");
+}
+
+TEST(Levels, AValueIsFollowedIntoLaterLaunches) {
+  expect_levels(R"(template <class T> void swap(T& a, T& b);
+__global__ void scale(float* y, float x) { y[threadIdx.x] = x * 0.1; }  // likely: do not matter on line 3
+__global__ void count(const float* y, int* n) { ++n[(int)y[threadIdx.x]]; }
+__global__ void last(float* y, float x) { y[threadIdx.x] = x * 0.1; }  // rounding
+__global__ void smooth(const float* u, float* v) { v[1] = (u[0] + u[2]) * 0.49; }  // likely: do not matter
+__global__ void timed(const float* u, float* v) { v[1] = (u[0] + u[2]) * 0.49; }  // rounding
+void run(float* y, float* u, float* v, float* w, int* n) {
+  scale<<<1, 32>>>(y, 1);
+  count<<<1, 32>>>(y, n);
+  last<<<1, 32>>>(y, 1);
+  for (int step = 0; step < 1000000; ++step) {
+    smooth<<<1, 1>>>(u, v);
+    swap(u, v);
+  }
+  for (int round = 0; round < 100; ++round) timed<<<1, 1>>>(u, w);
+})");
+}
+
+TEST(Levels, CodeThatWasNotReadMayNeedAValuesLastDigits) {
+  expect_levels(R"(extern __device__ int bin(float x);
+__global__ void k(int* n, float x) { n[0] = bin(x * 0.1); }  // likely: the function that line 2 calls
+__device__ float scaled(float x) { return x * 0.1; }  // likely: code elsewhere
+__device__ float other(float x) { return x * 0.1; }  // rounding
+__global__ void branches(float* y) {
+#ifdef BINS
+  y[(int)scaled(y[0])] = 1;
+#else
+  y[0] = other(y[0]);
+#endif
+})");
+}
+
+TEST(Levels, ExactFormsSuitEveryUse) {
+  expect_levels(R"(__global__ void k(float* y, int* n, double limit, int width) {
+  n[0] = y[0] < limit;  // safe
+  float x = fmin(y[1] * 1.0, width - 1.0);  // likely: integers are below 16777216
+  n[1] = x;
+  double best = 1e40, second = 1e40;
+  for (int i = 0; i < width; ++i)
+    if (y[i] < best) {  // rounding: the same bits for finite inputs
+      second = best;
+      best = y[i];
+    }
+  y[2] = second;
 })");
 }
 
@@ -183,7 +273,7 @@ TEST(Levels, SafeHoldsInEveryConfiguration) {
 #define FIXED 0.1
 __global__ void k(float* y, int* n) {
   n[0] = y[0] > FIXED;  // safe
-  n[1] = y[0] > LIMIT;  // likely: either way
+  n[1] = y[0] > LIMIT;  // rounding: in this configuration
   y[1] = fmax(y[2], LIMIT);  // rounding: in this configuration
 })");
 }

@@ -40,6 +40,12 @@ base::FileStore with_generated_headers(base::FileStore store, const std::vector<
   return store;
 }
 
+bool fails_on_a_target(const Analysed& result) {
+  return llvm::any_of(result.outcome.findings, [](const report::Finding& finding) {
+    return finding.needs && !finding.targets.empty();
+  });
+}
+
 frontend::PreludeNeed need_of(const frontend::CudaFile& file) {
   return {file.dialect, &file.includes, &file.flags.macros};
 }
@@ -57,7 +63,7 @@ std::function<void(size_t)> progress_counter(const AnalysisOptions& options, siz
 class Analyser::Run {
  public:
   Run(const Analyser& analyser, const std::vector<Unit>& units, const base::FileStore& store,
-      const ProjectFiles& project_files)
+      const ProjectFiles& project_files, bool examines_all_targets)
       : options_(analyser.options_),
         units_(units),
         store_(store),
@@ -75,10 +81,11 @@ class Analyser::Run {
       frontend::add_torch_flags(file.flags, file.includes.library_headers);
       file.dialect =
           &*dialects_.insert(frontend::cuda_dialect(file.flags, libraries, toolkit_of(platform))).first;
-      std::string key = base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform,
-                                       file.flags, file.includes.guessed_dirs, *file.dialect);
+      std::string key =
+          base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform, file.flags,
+                         file.includes.guessed_dirs, *file.dialect, examines_all_targets);
       if (unit.is_cuda_file()) preludes_.expect(need_of(file));
-      jobs_.push_back({unit, platform, std::move(file), std::move(key)});
+      jobs_.push_back({unit, platform, std::move(file), std::move(key), examines_all_targets});
     }
   }
 
@@ -186,7 +193,20 @@ Analyser::Analyser(AnalysisOptions options)
 std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const base::FileStore& store,
                                         const ProjectFiles& project_files) const {
   const Analyse run = [&](const std::vector<Unit>& some, const base::FileStore& files) {
-    return Run(*this, some, with_generated_headers(files, some), project_files).all();
+    const base::FileStore complete = with_generated_headers(files, some);
+    std::vector<Analysed> results = Run(*this, some, complete, project_files, false).all();
+    // One file that fails on a target may move its build to others, which all of the files must then support.
+    if (llvm::none_of(results, fails_on_a_target)) return results;
+    std::vector<Unit> again;
+    std::vector<Analysed*> replaced;
+    for (auto&& [unit, result] : llvm::zip(some, results))
+      if (result.outcome.may_examine_more) {
+        again.push_back(unit);
+        replaced.push_back(&result);
+      }
+    for (auto&& [old, result] : llvm::zip(replaced, Run(*this, again, complete, project_files, true).all()))
+      if (!result.includer) *old = std::move(result);
+    return results;
   };
   return analyse_with_hosts(
       units, store, options_.platform, project_files,

@@ -8,8 +8,9 @@ namespace kernfit::check {
 struct Job {
   const flags::Unit& unit;
   catalog::Platform platform;
-  frontend::CudaFile file;  // OpenCL uses its flags and folders only
-  std::string key;          // all that the outcome depends on, apart from the content of files
+  frontend::CudaFile file;            // OpenCL uses its flags and folders only
+  std::string key;                    // all that the outcome depends on, apart from the content of files
+  bool examines_all_targets = false;  // see Schedule
 };
 
 // What the cache keeps of a job.

@@ -1,6 +1,7 @@
 #include "check/cuda_unit.h"
 
 #include "catalog/toolkits.h"
+#include "frontend/passes/execution_spaces.h"
 #include "frontend/torch/unmodelled.h"
 #include "rules/registry.h"
 
@@ -11,23 +12,26 @@ catalog::Version toolkit_of(const catalog::Platform& platform) {
 }
 
 CudaProgress CudaUnit::begin() const {
-  CudaProgress progress{.needs = frontend::first_needs()};
-  progress.schedule.demanded = rules::demands_of(unit, platform).all();
+  CudaProgress progress;
+  const rules::Demands demands = rules::demands_of(unit, platform);
+  progress.schedule.demanded = demands.all();
   progress.schedule.accepted =
       catalog::TargetSet(catalog::targets_of(catalog::nearest_toolkit(toolkit_of(platform)).version));
+  progress.schedule.examines_all = examines_all_targets || demands.built.empty() || !demands.cards.empty() ||
+                                   unit.targets.origin == flags::TargetOrigin::nvcc_default ||
+                                   !(demands.built - progress.schedule.accepted).empty();
   progress.target = progress.schedule.next(progress.features, /*read_in_full=*/true);
   return progress;
 }
 
-frontend::CudaParse CudaUnit::next_parse(const CudaProgress& progress) const {
-  return {file,
-          {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit,
-           file.flags.windows},
-          progress.needs};
+frontend::Pass CudaUnit::next_pass(const CudaProgress& progress) const {
+  return {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit,
+          file.flags.windows};
 }
 
-void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, CudaProgress& progress) const {
-  auto& [target, needs, schedule, features, outcome] = progress;
+void CudaUnit::add(frontend::Parsed parsed, frontend::PassFacts facts, CudaProgress& progress) const {
+  auto& [target, schedule, features, outcome] = progress;
+  frontend::check_execution_spaces(parsed, facts, file.flags);
   frontend::follow_target_values(parsed, *target, facts);
   const rules::Context context{parsed, unit, platform, target, &facts};
   if (schedule.is_wanted(*target, parsed)) {
@@ -49,6 +53,7 @@ void CudaUnit::add(const frontend::Parsed& parsed, frontend::PassFacts& facts, C
   outcome.supports = support.targets.list();
   outcome.floor = support.floor;
   outcome.unexamined = schedule.open.list();
+  outcome.may_examine_more = !schedule.examines_all && !schedule.open.empty();
 }
 
 }  // namespace kernfit::check

@@ -10,7 +10,6 @@ namespace kernfit::check {
 // through base/jobs/serial.h between them.
 struct CudaProgress {
   std::optional<catalog::Target> target;  // of the next parse; absent once `outcome` is complete
-  frontend::ParseNeeds needs;
   Schedule schedule;
   rules::FeatureFacts features;
   Outcome outcome;
@@ -20,11 +19,12 @@ struct CudaUnit {
   const flags::Unit& unit;
   const frontend::CudaFile& file;
   const catalog::Platform& platform;
+  bool examines_all_targets = false;  // see Schedule
 
   CudaProgress begin() const;
-  frontend::CudaParse next_parse(const CudaProgress& progress) const;
-  // Runs the rules over the result of `next_parse`.
-  void add(const frontend::Parsed& parsed, frontend::PassFacts& facts, CudaProgress& progress) const;
+  frontend::Pass next_pass(const CudaProgress& progress) const;
+  // Runs the rules over the parse for `next_pass`, or one that reads alike.
+  void add(frontend::Parsed parsed, frontend::PassFacts facts, CudaProgress& progress) const;
 };
 
 // The toolkit whose names and targets count: the platform's, or else the newest.

@@ -21,6 +21,7 @@ struct Outcome {
   bool failed = false;                                   // none of the file could be read
   rules::Audit audit;
   std::vector<catalog::Target> unexamined;  // targets that no pass stood for, and `supports` may lack
+  bool may_examine_more = false;            // they had the small budget; see Schedule
   rules::PublishedFacts facts;
   bool exceeds_torch_model = false;  // it has errors that PyTorch's real headers may not give
 

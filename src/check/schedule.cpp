@@ -8,9 +8,10 @@ using catalog::TargetSet;
 
 // A pass costs one for each statement and expression and one for each 16 bytes of the project's files, rather
 // than its time, which keeps the answer the same on every machine.
-constexpr size_t kBudget = 120'000;
+constexpr size_t kLargeBudget = 120'000;
+constexpr size_t kSmallBudget = 12'000;
 constexpr size_t kBytesPerUnit = 16;
-constexpr size_t kLeastCost = 8'000;
+constexpr size_t kMostPasses = 15;
 // What a file of any size gets in order to show that a kernel which is idle in one pass works in another.
 constexpr size_t kPassesForIdleKernels = 2;
 
@@ -38,8 +39,11 @@ std::optional<Target> Schedule::next(const rules::FeatureFacts& known, bool read
   if (open == TargetSet::all()) return modern(accepted);
   if (open.empty() || !read_in_full) return std::nullopt;
   const TargetSet wanted = (open & accepted).empty() ? open : open & accepted;
-  const size_t cost = std::max(kLeastCost, known.code_size + project_bytes / kBytesPerUnit);
-  const bool affordable = (optional_passes + groups_in(wanted, conditions)) * cost <= kBudget;
+  examines_all |= !(demanded - known.support().targets).empty();
+  const size_t passes = optional_passes + groups_in(wanted, conditions);
+  const size_t cost = known.code_size + project_bytes / kBytesPerUnit;
+  const bool affordable =
+      passes <= kMostPasses && passes * cost <= (examines_all ? kLargeBudget : kSmallBudget);
   if (!affordable && (optional_passes >= kPassesForIdleKernels || !known.has_idle_kernel()))
     return std::nullopt;
   ++optional_passes;

@@ -107,6 +107,18 @@ TEST_F(Passes, ABigFileSaysWhichTargetsWentUnexamined) {
   EXPECT_EQ(describe(source.getArray("unexamined")), "sm_10 to sm_75");
 }
 
+TEST_F(Passes, OtherTargetsAreExaminedWhenTheBuildMayHaveToChange) {
+  std::string code = "#if __CUDA_ARCH__ >= 600\n#endif\nint table[] = {";
+  for (int i = 0; i < 20'000; ++i) code += "1,";
+  here_.write("a.cu", code + "};\n");
+  const auto unexamined = [&](const char* neighbour) {
+    return describe(
+        first(check(neighbour, "a.cu --toolkit 12.9 -- -arch=sm_52"), "sources").getArray("unexamined"));
+  };
+  EXPECT_EQ(unexamined(""), "sm_60 and up");
+  EXPECT_EQ(unexamined(kAtomic), "absent");
+}
+
 TEST_F(Passes, VersionMacrosFollowTheToolkit) {
   constexpr const char* kCode =
       "#include <cuda.h>\n"

@@ -62,6 +62,35 @@ TEST(Sharing, HeadersAreParsedOnceForAllFiles) {
   }
 }
 
+TEST(Sharing, LibrariesAreSharedUnderEveryStandard) {
+  const Workspace folder;
+  folder.write("lib/boost/scale.h", "#pragma once\n#define SCALE 0.1\n");
+  for (const char* file : {"a.cu", "b.cu"})
+    folder.write(file, std::string("#include <boost/scale.h>\n") + kScaled);
+  EXPECT_EQ(times_opened(folder, "lib/boost/scale.h", "a.cu b.cu -- -isystem lib -std=c++20"),
+            times_opened(folder, "lib/boost/scale.h", "a.cu -- -isystem lib -std=c++17"));
+}
+
+TEST(Sharing, BuildsThatReadAFileAlikeShareItsParse) {
+  const auto build_twice = [](const Workspace& folder, const char* second) {
+    folder.write("lib/unshared.h", "");
+    folder.write("k.cu", std::string("#ifdef WIDE\n#define SCALE 0.1\n#else\n#define SCALE 0.1f\n#endif\n"
+                                     "#include <unshared.h>\n") +
+                             kScaled);
+    folder.write("Makefile", formatted("all:\n\tnvcc -isystem lib -arch=sm_80 -c k.cu -o a.o\n"
+                                       "\tnvcc -isystem lib {0} -c k.cu -o b.o\n",
+                                       second));
+    return times_opened(folder, "lib/unshared.h", ".");
+  };
+  const Workspace folder;
+  const size_t for_one = build_twice(folder, "-arch=sm_80");
+  EXPECT_EQ(build_twice(folder, "-arch=sm_90 -DUNUSED -DNDEBUG"), for_one);
+  EXPECT_THAT(folder.run("kernfit check --format json").findings(), IsEmpty());
+  EXPECT_GT(build_twice(folder, "-arch=sm_80 -DWIDE"), for_one);
+  EXPECT_THAT(folder.run("kernfit check --format json").findings(),
+              ElementsAre("k.cu:7:38 accidental-double"));
+}
+
 TEST(Sharing, AHeadersFindingsAndConditionsCountForEachFile) {
   const Workspace folder;
   write_header(folder, "common.h", R"(#pragma once

@@ -18,7 +18,8 @@ constexpr llvm::StringRef kLibraryPrefixes[] = {
     "EIGEN_",  "GLM_",      "BOOST_",       "C10_",        "AT_"};
 
 bool configures_library(llvm::StringRef argument) {
-  return base::starts_with_any(argument.drop_front(2), kLibraryPrefixes);
+  const llvm::StringRef name = argument.drop_front(2).split('=').first;
+  return base::starts_with_any(name, kLibraryPrefixes) && !is_ignored_by_libraries(name);
 }
 
 // nvcc hands -std=c++17 to a host compiler that keeps its GNU extensions switched on.
@@ -42,6 +43,7 @@ Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& librarie
       "cuda",
       "-fno-cuda-host-device-constexpr",
       standard_argument(flags.standard),
+      "-fno-cxx-modules",  // nvcc has none, and Clang would ask their reader about every name
       "-fgnuc-version=12.2.0",
       "-fexceptions",
       "-fcxx-exceptions",
@@ -78,8 +80,9 @@ std::vector<std::string> project_macros(const flags::CompileFlags& flags) {
 }
 
 bool is_ignored_by_libraries(llvm::StringRef macro) {
-  return llvm::is_contained({"NDEBUG", "DEBUG", "_DEBUG", "__CUDACC_RDC__", "__CUDACC_DEBUG__",
-                             "__CUDACC_EWP__", "CUDA_API_PER_THREAD_DEFAULT_STREAM"},
+  return macro.contains("_IGNORE_DEPRECATED_") ||
+         llvm::is_contained({"NDEBUG", "DEBUG", "_DEBUG", "__CUDACC_RDC__", "__CUDACC_DEBUG__",
+                             "__CUDACC_EWP__", "CUDA_API_PER_THREAD_DEFAULT_STREAM", "_GLIBCXX_ASSERTIONS"},
                             macro);
 }
 

@@ -12,19 +12,22 @@ namespace tok = clang::tok;
 void Mentions::add(llvm::StringRef path, llvm::StringRef text, clang::Preprocessor& preprocessor) {
   const clang::LangOptions language = raw_language();
   clang::Lexer lexer({}, language, text.begin(), text.begin(), text.end());
-  llvm::DenseSet<const clang::IdentifierInfo*> own;
+  auto& own = by_path_[path];
+  const clang::IdentifierInfo* last = nullptr;
   bool in_include = false;
   clang::Token token;
   for (tok::TokenKind previous = tok::unknown; lexer.LexFromRawLexer(token), token.isNot(tok::eof);
        previous = token.getKind()) {
     in_include &= !token.isAtStartOfLine();
+    if (token.is(tok::less) && previous == tok::raw_identifier && last) own[last] = true;
     if (token.isNot(tok::raw_identifier) || in_include) continue;
     in_include = previous == tok::hash && token.getRawIdentifier() == "include";
     clang::IdentifierInfo* name = preprocessor.getIdentifierInfo(token.getRawIdentifier());
     const bool as_member = previous == tok::period || previous == tok::arrow;
-    if (as_member || own.insert(name).second) add(name, as_member, preprocessor);
+    if (as_member || own.try_emplace(name).second) add(name, as_member, preprocessor);
+    last = as_member ? nullptr : name;
+    if (previous == tok::coloncolon) own[name] = true;
   }
-  by_path_[path].assign(own.begin(), own.end());
 }
 
 void Mentions::add(clang::IdentifierInfo* name, bool as_member, clang::Preprocessor& preprocessor) {
@@ -38,10 +41,14 @@ void Mentions::add(clang::IdentifierInfo* name, bool as_member, clang::Preproces
         add(token.getIdentifierInfo(), /*as_member=*/false, preprocessor);
 }
 
-llvm::ArrayRef<const clang::IdentifierInfo*> Mentions::in(llvm::StringRef path) const {
+bool Mentions::in(llvm::StringRef path, const clang::IdentifierInfo& name) const {
   const auto found = by_path_.find(path);
-  if (found == by_path_.end()) return {};
-  return found->second;
+  return found != by_path_.end() && found->second.contains(&name);
+}
+
+bool Mentions::as_template_in(llvm::StringRef path, const clang::IdentifierInfo& name) const {
+  const auto found = by_path_.find(path);
+  return found != by_path_.end() && found->second.lookup(&name);
 }
 
 }  // namespace kernfit::frontend

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringMap.h>
-
-#include <vector>
 
 namespace clang {
 class IdentifierInfo;
@@ -20,14 +19,16 @@ class Mentions {
 
   // Each name, and whether it only ever follows `.` or `->`.
   const llvm::MapVector<clang::IdentifierInfo*, bool>& all() const { return all_; }
-  // The names that stand in one file, other than as members.
-  llvm::ArrayRef<const clang::IdentifierInfo*> in(llvm::StringRef path) const;
+  // Whether the name stands in a file, other than as a member.
+  bool in(llvm::StringRef path, const clang::IdentifierInfo& name) const;
+  // Whether it does so after `::` or before `<`, as a library's template would.
+  bool as_template_in(llvm::StringRef path, const clang::IdentifierInfo& name) const;
 
  private:
   void add(clang::IdentifierInfo* name, bool as_member, clang::Preprocessor& preprocessor);
 
   llvm::MapVector<clang::IdentifierInfo*, bool> all_;
-  llvm::StringMap<std::vector<const clang::IdentifierInfo*>> by_path_;
+  llvm::StringMap<llvm::DenseMap<const clang::IdentifierInfo*, bool>> by_path_;  // true for a template
 };
 
 }  // namespace kernfit::frontend

@@ -211,20 +211,25 @@ bool Visibility::is_faithful(llvm::ArrayRef<Problem> problems) const {
       llvm::any_of(items_, [&](const Item& item) { return subjects.contains(item.name->getName()); }))
     return false;
 
-  llvm::DenseSet<const clang::IdentifierInfo*> suspects;
+  std::vector<const Item*> suspects;
   const std::vector<bool> uncertain = uncertain_headers();
   for (const auto& [header, indices] : llvm::enumerate(items_by_header_))
     for (const size_t index : indices) {
       const Item& item = items_[index];
-      if (item.varies && header_included_[header]) suspects.insert(item.name);
-      if (item_included_[index]) continue;
       const bool is_incomplete =
           item.kind == Item::Kind::definition && item.decl->getIdentifierNamespace() != 0;
-      if (is_incomplete || (item.kind == Item::Kind::macro && uncertain[header])) suspects.insert(item.name);
+      const bool may_be_defined = item.kind == Item::Kind::macro && uncertain[header];
+      if ((item.varies && header_included_[header]) ||
+          (!item_included_[index] && (is_incomplete || may_be_defined)))
+        suspects.push_back(&item);
     }
   return suspects.empty() || llvm::none_of(project_files_, [&](clang::FileEntryRef file) {
-           return llvm::any_of(mentions_.in(base::real_path(file.getName())),
-                               [&](const clang::IdentifierInfo* name) { return suspects.contains(name); });
+           const std::string path = base::real_path(file.getName());
+           return llvm::any_of(suspects, [&](const Item* item) {
+             return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(item->decl)
+                        ? mentions_.as_template_in(path, *item->name)
+                        : mentions_.in(path, *item->name);
+           });
          });
 }
 

@@ -25,6 +25,7 @@ class FileStore {
   const std::string* overlay(llvm::StringRef path) const;
   void set_overlay(llvm::StringRef path, std::string text);
   void remove_overlay(llvm::StringRef path);
+  const auto& overlays() const { return overlays_; }
 
  private:
   std::map<std::string, std::shared_ptr<const std::string>> overlays_;  // by real path

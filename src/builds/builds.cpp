@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "builds/database.h"
 #include "builds/discovery.h"
+#include "builds/plans.h"
 #include "builds/precedence.h"
 #include "builds/readers.h"
 #include "builds/shell/dockerfile.h"
@@ -324,6 +325,17 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
 
 void apply_given_flags(const BuildQuery& query, Unit& unit) {
   apply_given(read_given(query, unit.language), unit);
+}
+
+Plans read_plans(const BuildQuery& query) {
+  Plans plans{std::make_unique<Documents>(query.store)};
+  Reading reading(*plans.documents, query.platform);
+  reading.wanted.insert_range(query.files);
+  reading.steps.emplace();
+  for (Build& build :
+       read_build_files(llvm::expectedToOptional(find_build_files(query)).value_or(BuildFiles()), reading))
+    if (!build.units.empty() && !build.steps.empty()) plans.builds.push_back(std::move(build.steps));
+  return plans;
 }
 
 llvm::Expected<Builds> read_builds(const BuildQuery& query) {

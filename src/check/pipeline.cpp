@@ -8,7 +8,10 @@
 namespace kernfit::check {
 
 Pipeline::Pipeline(builds::BuildQuery query, base::IgnoreList excluded, AnalysisOptions options)
-    : query_(std::move(query)), excluded_(std::move(excluded)), analyser_(std::move(options)) {}
+    : query_(std::move(query)),
+      excluded_(std::move(excluded)),
+      width_(options.width),
+      analyser_(std::move(options)) {}
 
 builds::BuildQuery Pipeline::query(const base::FileStore& store) const {
   builds::BuildQuery query = query_;
@@ -55,6 +58,10 @@ Findings Pipeline::findings_of(const Snapshot& snapshot) const {
   blame_missing_submodules(findings, snapshot.sources, snapshot.store);
   merge_findings(findings);
   return findings;
+}
+
+void Pipeline::try_build(const Snapshot& snapshot, Findings& findings) {
+  if (trial_) llvm::append_range(findings, trial_->run(query(snapshot.store), snapshot, findings));
 }
 
 std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,

@@ -5,6 +5,7 @@
 
 #include "check/analyser.h"
 #include "check/sources.h"
+#include "check/trial/trial_build.h"
 
 namespace kernfit::check {
 
@@ -35,6 +36,12 @@ class Pipeline {
   // All findings, with those of the rules that judge the project as a whole. Unfiltered.
   Findings findings_of(const Snapshot& snapshot) const;
 
+  // From now on, `try_build` makes a trial build.
+  void allow_trial_build() { trial_.emplace(width_); }
+  bool tries_builds() const { return trial_.has_value(); }
+  // Adds the findings of a trial build. It runs compilers, so it takes seconds.
+  void try_build(const Snapshot& snapshot, Findings& findings);
+
   // The CUDA and OpenCL files of the repository that were not named, and may include one of these files.
   std::vector<std::string> other_includers(const Snapshot& snapshot, const std::set<std::string>& files);
 
@@ -45,6 +52,8 @@ class Pipeline {
 
   builds::BuildQuery query_;
   base::IgnoreList excluded_;
+  unsigned width_;
+  std::optional<TrialBuild> trial_;
   Analyser analyser_;
   std::optional<std::vector<std::string>> files_around_;
 };

@@ -16,7 +16,7 @@ using report::Edit, report::Finding;
 
 // A fix may uncover another, as a narrowed angle does a pair for sincosf or a new target its own findings,
 // but never for long.
-constexpr int kMostRounds = 16;
+constexpr int kMostRounds = 32;
 
 // Moves findings from the edited text to where their code is on disk.
 void move_to_originals(Findings& findings, const edits::Drafts& drafts) {
@@ -62,17 +62,21 @@ class Repairer {
         state_{.snapshot = std::move(snapshot)} {}
 
   llvm::Expected<Repair> run() && {
+    // A trial build waits until nothing else is left to fix.
+    bool is_settled = false;
     for (int round = 0; round < kMostRounds; ++round) {
       const Snapshot& snapshot = state_.snapshot;
       if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot);
       Findings all = pipeline_.findings_of(snapshot);
+      if (is_settled) pipeline_.try_build(snapshot, all);
       move_to_originals(all, state_.drafts);
       Findings wanted = all;
       filter_.apply(wanted, original_);
       build_edits_->withdraw_failing_fixes(wanted);
       auto trial = apply(wanted, withheld_edits(all, wanted));
       if (!trial) return trial.takeError();
-      if (trial->taken.empty()) break;
+      if (trial->taken.empty() && (!pipeline_.tries_builds() || std::exchange(is_settled, true))) break;
+      if (trial->taken.empty()) continue;
       if (llvm::Error error = verify(std::move(*trial))) return error;
     }
     return std::move(state_);

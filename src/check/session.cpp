@@ -40,6 +40,10 @@ Session::Session(builds::BuildQuery query, Filter filter, AnalysisOptions option
       filter_(std::move(filter)),
       pipeline_(std::move(query), filter_.excluded, std::move(options)) {}
 
+void Session::allow_trial_build() {
+  if (filter_.rules.contains(report::Rule::build_fails)) pipeline_.allow_trial_build();
+}
+
 llvm::Error Session::analyse(const base::FileStore& store) {
   if (llvm::Error error = read_builds(store)) return error;
   analyse_units(store);
@@ -84,6 +88,7 @@ void Session::adopt(Repair repair) {
 
 llvm::Expected<report::Report> Session::report() {
   report::Report report{.findings = pipeline_.findings_of(snapshot_), .store = snapshot_.store};
+  pipeline_.try_build(snapshot_, report.findings);
   written_.explain_refusals(report.findings);
   const Skipped skipped = find_skipped(snapshot_, filter_.excluded);
   llvm::append_range(report.findings, skipped.findings);

@@ -14,6 +14,9 @@ class Session {
  public:
   Session(builds::BuildQuery query, Filter filter, AnalysisOptions options);
 
+  // Has `repair` and `report` make a trial build too, unless its rule is not wanted.
+  void allow_trial_build();
+
   // Brings the results up to date with these files. Units whose inputs are unchanged come from the cache.
   llvm::Error analyse(const base::FileStore& store = {});
 

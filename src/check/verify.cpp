@@ -32,14 +32,15 @@ class Bisection {
 
   llvm::Expected<Verified> run() && {
     if (llvm::Error error = repair_(nullptr).moveInto(result_.repair)) return error;
-    if (result_.repair.fixed.empty()) return std::move(result_);
+    if (result_.repair.fixed.empty() && !verification_.may_fail_at_first) return std::move(result_);
     auto before = test({}, "before any fix");
     if (!before) return before.takeError();
     if (before->end != End::passed && !verification_.may_fail_at_first)
       return failure(
           "--verify: the command must pass before any fix is tried, and it {0}. Nothing was changed.\n{1}",
           outcome_of(*before), before->output);
-    auto after = test(result_.repair.drafts, "with all fixes");
+    auto after = result_.repair.fixed.empty() ? llvm::Expected<base::CommandResult>(*before)
+                                              : test(result_.repair.drafts, "with all fixes");
     if (!after) return after.takeError();
     if (after->end == End::passed) return std::move(result_);
     if (before->end != End::passed) {

@@ -8,6 +8,7 @@
 #include "cli/session_options.h"
 #include "cli/verdict.h"
 #include "machine/toolkits.h"
+#include "report/rule_ids.h"
 
 namespace kernfit::cli {
 namespace {
@@ -89,9 +90,10 @@ bool add_verdict(const Fixed& fixed, report::Report& report) {
             : formatted("Not done: {0} left, and {1} in the analysis.\n",
                         base::counted(left.size(), "finding"), base::counted(unchecked.size(), "gap"));
   else
-    report.summary += fixed.is_verified ? "Done: kernfit knows of nothing left.\n"
-                                        : "Done: kernfit knows of nothing left. It has compiled nothing, so "
-                                          "build and test the project now.\n";
+    report.summary += fixed.is_verified
+                          ? "Done: kernfit knows of nothing left.\n"
+                          : "Done: kernfit knows of nothing left. It has not run nvcc or the program, so "
+                            "build and test the project now.\n";
   return is_done;
 }
 
@@ -108,6 +110,7 @@ llvm::Expected<int> run_port(const Arguments& given) {
   }
   auto session = session_of(arguments, /*will_return=*/false, stands_in_the_way);
   if (!session) return session.takeError();
+  session->allow_trial_build();
   if (llvm::Error error = session->analyse()) return error;
   auto fixed = make_fixes(*session, report::Safety::likely, arguments, /*may_fail_at_first=*/true);
   if (!fixed) return fixed.takeError();
@@ -120,6 +123,11 @@ llvm::Expected<int> run_port(const Arguments& given) {
   auto report = session->report();
   if (!report) return report.takeError();
   if (fixed->is_preview) fixed->repair.explain_refusals(report->findings);
+  // The real build has answered what the trial could not.
+  if (fixed->is_verified && !fixed->still_failing)
+    llvm::erase_if(report->findings, [](const Finding& finding) {
+      return finding.rule == report::Rule::build_unchecked || finding.rule == report::Rule::build_fails;
+    });
   std::ranges::stable_sort(report->findings, {}, importance);
 
   const size_t verdict_start = report->summary.size();

@@ -87,6 +87,12 @@ void search(llvm::function_ref<bool(InstalledToolkit)> take) {
 
 }  // namespace
 
+std::vector<std::string> library_dirs(const InstalledToolkit& toolkit) {
+  const std::string folder =
+      toolkit.root + (llvm::sys::fs::is_directory(toolkit.root + "/lib64") ? "/lib64" : "/lib");
+  return {folder, folder + "/stubs"};
+}
+
 std::optional<InstalledToolkit> toolkit_at(llvm::StringRef given) {
   if (given.empty() || !fs::is_directory(given)) return std::nullopt;
   const std::string root = base::real_path(given);

@@ -21,6 +21,9 @@ struct InstalledToolkit {
   std::vector<std::string> include_dirs;
 };
 
+// The folders that nvcc gives the linker, that of the driver's stub last.
+std::vector<std::string> library_dirs(const InstalledToolkit& toolkit);
+
 // The toolkit at `root`, laid out as by NVIDIA's installers, conda, a Python wheel or a distribution.
 std::optional<InstalledToolkit> toolkit_at(llvm::StringRef root);
 

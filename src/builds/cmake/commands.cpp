@@ -12,6 +12,7 @@ void run_nothing(Interpreter&, Arguments) {}
 
 void run_outside_project(Interpreter& cmake, Arguments arguments) {
   cmake.model.has_outside_projects = true;
+  cmake.reading.note_unknown_step(cmake.command().range, "CMake fetches another project here");
   for (const Traced& name :
        arguments.take_front(cmake.command().name == "fetchcontent_makeavailable" ? arguments.size() : 1))
     cmake.package_prefixes.push_back(name.str().str() + "_");
@@ -100,11 +101,12 @@ constexpr Builtin kBuiltins[] = {
      "cuda_compile_fatbin cuda_wrap_srcs",
      run_find_cuda_target, 2},
     {"target_sources target_include_directories target_compile_definitions target_compile_options "
-     "target_compile_features target_link_libraries",
+     "target_compile_features target_link_libraries target_link_options target_link_directories",
      run_target_usage, 2},
     {"include_directories cuda_include_directories add_definitions add_compile_definitions "
-     "add_compile_options link_libraries",
+     "add_compile_options link_libraries link_directories add_link_options",
      run_directory_usage, 1},
+    {"cuda_add_cublas_to_target cuda_add_cufft_to_target", run_find_cuda_library, 1},
     {"remove_definitions", run_remove_definitions, 1},
     {"set_property", run_set_property, 3},
     {"set_target_properties set_source_files_properties", run_set_properties, 3},
@@ -117,10 +119,8 @@ constexpr Builtin kBuiltins[] = {
      "externalproject_add",
      run_outside_project, 1},
     {"install export add_test enable_testing set_tests_properties "
-     "add_dependencies mark_as_advanced source_group link_directories add_link_options "
-     "target_link_options target_link_directories target_precompile_headers define_property "
-
-     "fetchcontent_declare cuda_add_cublas_to_target cuda_add_cufft_to_target cuda_build_clean_target "
+     "add_dependencies mark_as_advanced source_group target_precompile_headers define_property "
+     "fetchcontent_declare cuda_build_clean_target "
      "set_directory_properties",
      run_nothing, 0},
 };
@@ -148,6 +148,8 @@ const Builtin* find_builtin(llvm::StringRef name) {
 // speaks of CUDA, it may choose the targets.
 void run_unknown(Interpreter& cmake, Arguments arguments) {
   const llvm::StringRef name = cmake.command().name;
+  if (!name.starts_with("check_") && !name.contains("package") && cmake.guards.empty())
+    cmake.reading.note_unknown_step(cmake.command().range, "kernfit does not know the command " + name.str());
   const bool about_cuda = !name.starts_with("check_") && (name.contains("cuda") || name.contains("nvcc") ||
                                                           name.contains("gpu") || name.contains("_arch"));
   const Traced result =

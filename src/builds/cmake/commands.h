@@ -54,6 +54,7 @@ void run_find_cuda_target(Interpreter& cmake, Arguments arguments);
 void run_target_usage(Interpreter& cmake, Arguments arguments);
 void run_directory_usage(Interpreter& cmake, Arguments arguments);
 void run_remove_definitions(Interpreter& cmake, Arguments arguments);
+void run_find_cuda_library(Interpreter& cmake, Arguments arguments);
 void run_set_property(Interpreter& cmake, Arguments arguments);
 void run_set_properties(Interpreter& cmake, Arguments arguments);
 void run_get_property(Interpreter& cmake, Arguments arguments);

@@ -265,6 +265,7 @@ std::vector<CudaTarget> generate(const Model& model, Reading& reading, bool has_
     for (const std::string& file : files) {
       Words own = generator.source_arguments(file);
       if (!own.empty()) own.insert(own.begin(), shared.begin(), shared.end());
+      if (reading.steps) made.arguments.push_back(own.empty() ? shared : own);
       Unit& unit = made.units.emplace_back(
           make_unit(file, own.empty() ? invocation : generator.invoke(own),
                     find_cuda ? catalog::BuildSystem::find_cuda : catalog::BuildSystem::cmake, where));

@@ -11,6 +11,7 @@ struct CudaTarget {
   size_t index = 0;  // in Model::targets
   Traced settings;   // its architectures and its flags, for telling which commands they came from
   std::vector<Unit> units;
+  std::vector<std::vector<Traced>> arguments;  // of nvcc, for each unit; only where steps are asked for
 };
 
 // What CMake's generate step would have nvcc do. `has_cache` says that the project is configured already.

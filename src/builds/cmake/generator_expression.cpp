@@ -9,8 +9,8 @@ namespace {
 
 class Evaluator {
  public:
-  Evaluator(const Traced& text, const Target& target, const Model& model)
-      : text_(text), target_(target), model_(model) {}
+  Evaluator(const Traced& text, const Target& target, const Model& model, llvm::StringRef language)
+      : text_(text), target_(target), model_(model), language_(language) {}
 
   // Evaluates up to one of `stops` that stands outside any inner expression.
   Traced until(llvm::StringRef stops) {
@@ -63,7 +63,7 @@ class Evaluator {
     if (name == "COMMA") return Traced(",");
     if (name == "ANGLE-R") return Traced(">");
     if (name == "CONFIG" && parameters.empty()) return target_.directory->build_type;
-    if (name == "COMPILE_LANGUAGE" && parameters.empty()) return Traced("CUDA");
+    if (name == "COMPILE_LANGUAGE" && parameters.empty()) return Traced(language_);
     if (name == "JOIN" && parameters.size() >= 2)
       return flags::join(split_list(parameters[0]), join(parameters.drop_front(), ",").str());
     if (name == "IF" && parameters.size() == 3)
@@ -90,8 +90,9 @@ class Evaluator {
     if (name == "NOT") return first != "1";
     if (name == "BOOL") return !is_false_constant(first);
     if (name == "STREQUAL" || name == "EQUAL") return first == parameters.back().str();
-    if (name == "COMPILE_LANGUAGE") return has_word(parameters, "CUDA");
-    if (name == "COMPILE_LANG_AND_ID") return first == "CUDA" && has_word(parameters, "NVIDIA");
+    if (name == "COMPILE_LANGUAGE") return has_word(parameters, language_);
+    if (name == "COMPILE_LANG_AND_ID")
+      return first == language_ && has_word(parameters, first == "CUDA" ? "NVIDIA" : "GNU");
     if (name == "CUDA_COMPILER_ID") return has_word(parameters, "NVIDIA");
     if (name == "PLATFORM_ID") return has_word(parameters, "Linux");
     if (name == "TARGET_EXISTS" && model_.targets_by_name.contains(first)) return true;
@@ -105,14 +106,16 @@ class Evaluator {
   const Traced& text_;
   const Target& target_;
   const Model& model_;
+  llvm::StringRef language_;
   size_t at_ = 0;
   int depth_ = 0;
 };
 
 }  // namespace
 
-Traced evaluate_expressions(const Traced& text, const Target& target, const Model& model) {
-  return text.str().contains("$<") ? Evaluator(text, target, model).until("") : text;
+Traced evaluate_expressions(const Traced& text, const Target& target, const Model& model,
+                            llvm::StringRef language) {
+  return text.str().contains("$<") ? Evaluator(text, target, model, language).until("") : text;
 }
 
 }  // namespace kernfit::builds::cmake

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "builds/cmake/commands.h"
+#include "builds/cmake/steps.h"
 #include "builds/ignored_setting.h"
 
 namespace kernfit::builds::cmake {
@@ -168,6 +169,10 @@ void Interpreter::capture_directory_flags() {
   if (std::exchange(flags_captured_, true)) return;
   directory_->build_type = get("CMAKE_BUILD_TYPE");
   if (reading.traces) reading.trace({get("CMAKE_C_FLAGS"), get("CMAKE_CXX_FLAGS")});
+  if (reading.steps)
+    for (const std::string tool : {"C", "CXX", "EXE_LINKER"})
+      directory_->host_flags[tool] = get("CMAKE_" + tool + "_FLAGS") + " " +
+                                     get("CMAKE_" + tool + "_FLAGS_" + directory_->build_type.str().upper());
   directory_->cuda_flags = get("CMAKE_CUDA_FLAGS") + " ";
   for (const Traced& type : directory_->build_type.split(";")) {
     const Traced flags = get("CMAKE_CUDA_FLAGS_" + type.assumed().str().upper()) + " ";
@@ -205,6 +210,8 @@ Flow Interpreter::run_one(const Script& script, size_t index) {
   if (name == "break") return {Kind::break_loop};
   if (name == "continue") return {Kind::continue_loop};
   if (is_fatal(command)) reading.trace_failure(command.range);
+  if (is_fatal(command) && guards.empty())
+    reading.note_unknown_step(command.range, "a plain `cmake` stops at this error");
   // The user must be giving CMake something that is not seen here.
   if (is_fatal(command) && guards.empty() && !model.gaps.skipped_at) model.gaps.skipped_at = command.range;
   if (name == "message") return {};
@@ -389,6 +396,7 @@ std::optional<Traced> Interpreter::lookup(llvm::StringRef name) {
   const auto from_package = [&](const std::string& prefix) { return name.starts_with_insensitive(prefix); };
   const bool unknown = (is_probed(name) && !starts_unset(name)) ||
                        (is_package_output(name) && llvm::any_of(package_prefixes, from_package));
+  if (const auto value = unknown && reading.steps ? package_value(name) : std::nullopt) return Traced(*value);
   return unknown && command_ ? std::optional(mark(Traced::kBenign)) : std::nullopt;
 }
 

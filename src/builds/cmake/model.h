@@ -52,6 +52,7 @@ struct Directory {
   // As the variables stand at the end of its CMakeLists.txt.
   Traced cuda_flags;
   Traced build_type;
+  llvm::StringMap<Traced> host_flags;  // by language, and under "EXE_LINKER" for links
 };
 
 struct Target {

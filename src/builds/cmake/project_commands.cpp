@@ -208,6 +208,9 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
       cmake.budget.spend(100 * cmake.package_prefixes.size()))
     cmake.package_prefixes.push_back(name.str() + "_");
   if (name == "CUDA") return load_find_cuda(cmake);
+  if (has_word(arguments, "REQUIRED") && !llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name))
+    cmake.reading.note_unknown_step(cmake.command().range,
+                                    "only CMake can tell whether it finds " + name.str());
   if (name == "CUDAToolkit") define_toolkit_version(cmake, "CUDAToolkit_VERSION", /*with_build=*/true);
   if (name == "CUDAToolkit" || name == "Threads" || has_word(arguments, "REQUIRED"))
     set_global(cmake, name + "_FOUND", "TRUE");

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "builds/cmake/configurations.h"
 #include "builds/cmake/ignored.h"
+#include "builds/cmake/steps.h"
 #include "builds/uses_flags.h"
 #include "flags/spelling.h"
 
@@ -26,6 +27,7 @@ struct Outcome {
   llvm::StringMap<Traced> cache;
   std::optional<Traced> default_architectures;
   std::vector<Setting> libraries;
+  Steps steps;
 };
 
 bool is_extras_switch(llvm::StringRef name) {
@@ -74,7 +76,7 @@ class ProjectReader {
     Outcome fresh = evaluate_with_cuda(plain);
     if (!compiles_all(fresh.units, reading_.wanted) && switch_on(plain, fresh.extras_switches))
       add_new_files(fresh.units, evaluate(plain).units);
-    Build build{.file = source_.str() + "/CMakeLists.txt"};
+    Build build{.file = source_.str() + "/CMakeLists.txt", .steps = std::move(fresh.steps)};
     for (const Document* cache : caches) add_configuration(build.units, evaluate_cached(*cache, fresh), "");
     if (caches.empty())
       for (Configuration& configuration : named_configurations())
@@ -98,6 +100,7 @@ class ProjectReader {
 
  private:
   Outcome evaluate(const Configuration& configuration, bool has_cache = false) {
+    if (reading_.steps) reading_.steps->clear();
     Model model = Interpreter(reading_, parsed_, configuration).configure(source_);
     std::vector<Unit> custom = custom_units(model, reading_);
     std::vector<CudaTarget> targets = generate(model, reading_, has_cache);
@@ -107,6 +110,7 @@ class ProjectReader {
                     .default_architectures = model.default_architectures,
                     .libraries = std::move(model.libraries)};
     llvm::append_range(outcome.findings, model.errors);
+    if (reading_.steps) outcome.steps = steps_of(model, targets, reading_);
     const auto from_environment =
         [&, list = reading_.environment.lookup("CUDAARCHS")](const CudaTarget& target) {
           const Traced own = target.target->properties.get("CUDA_ARCHITECTURES");

@@ -15,6 +15,8 @@ llvm::StringRef property_of(llvm::StringRef command) {
   return llvm::StringSwitch<llvm::StringRef>(command)
       .EndsWith("sources", "SOURCES")
       .Case("cuda_include_directories", "CUDA_INCLUDE_DIRECTORIES")
+      .EndsWith("link_directories", "LINK_DIRECTORIES")
+      .EndsWith("link_options", "LINK_OPTIONS")
       .EndsWith("directories", "INCLUDE_DIRECTORIES")
       .EndsWith("compile_definitions", "COMPILE_DEFINITIONS")
       .EndsWith("features", "COMPILE_FEATURES")
@@ -44,10 +46,12 @@ Target& create_target(Interpreter& cmake, llvm::StringRef name, Arguments source
   cmake.model.targets_by_name[name].push_back(&target);
   target.properties.created_under = cmake.guards;
   auto& values = target.properties.values;
-  for (const char* inherited : {"INCLUDE_DIRECTORIES", "COMPILE_OPTIONS", "LINK_LIBRARIES"})
+  for (const char* inherited :
+       {"INCLUDE_DIRECTORIES", "COMPILE_OPTIONS", "LINK_LIBRARIES", "LINK_DIRECTORIES", "LINK_OPTIONS"})
     cmake.budget.spend((values[inherited] = cmake.directory().properties.get(inherited)).size());
-  for (const std::string property : {"CUDA_ARCHITECTURES", "CUDA_STANDARD", "CXX_STANDARD",
-                                     "CUDA_SEPARABLE_COMPILATION", "INCLUDE_CURRENT_DIR"})
+  for (const std::string property :
+       {"CUDA_ARCHITECTURES", "CUDA_STANDARD", "CXX_STANDARD", "CUDA_SEPARABLE_COMPILATION",
+        "INCLUDE_CURRENT_DIR", "POSITION_INDEPENDENT_CODE"})
     if (const Traced* initial = cmake.variables.find("CMAKE_" + property)) values[property] = *initial;
   if (cmake.model.cuda_enabled_by && is_policy_new(cmake, "CMP0104"))
     values[kNeedsArchitectures] = Traced("ON");
@@ -193,6 +197,13 @@ void run_directory_usage(Interpreter& cmake, Arguments arguments) {
       if (target.directory == &cmake.directory()) affected.push_back(&target.properties);
   const llvm::StringRef property = property_of(command);
   change(cmake, affected, property, property_value(cmake, property, arguments), how);
+}
+
+// cuda_add_cublas_to_target() and cuda_add_cufft_to_target().
+void run_find_cuda_library(Interpreter& cmake, Arguments arguments) {
+  const Traced library(llvm::StringRef(cmake.command().name).split("add_").second.split('_').first);
+  for (const char* property : {"LINK_LIBRARIES", "INTERFACE_LINK_LIBRARIES"})
+    change(cmake, owners(cmake, "TARGET", arguments[0]), property, library, How::append);
 }
 
 void run_remove_definitions(Interpreter& cmake, Arguments arguments) {

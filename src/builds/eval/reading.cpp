@@ -9,13 +9,6 @@
 namespace kernfit::builds {
 namespace {
 
-bool is_host_compiler(const Traced& program) {
-  const llvm::StringRef name = program.str().substr(program.str().rfind('/') + 1).rtrim("0123456789.-");
-  return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"},
-                      [&](const char* end) { return name.ends_with(end); }) ||
-         name == "ld";
-}
-
 // Whether gcc, and not g++, is given an object that was made from one of the CUDA files, or an archive.
 bool links_kernels_as_c(llvm::ArrayRef<Traced> words, const llvm::StringSet<>& files) {
   const llvm::StringRef program = llvm::sys::path::filename(words.front().str());
@@ -109,7 +102,8 @@ void Reading::look_for(llvm::MutableArrayRef<Setting> settings) const {
 
 void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
                                  catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others) {
-  if (!invocation && llvm::none_of(words.take_front(2), is_host_compiler)) return;
+  const auto compiles = [](const Traced& word) { return is_host_compiler(word.str()); };
+  if (!invocation && llvm::none_of(words.take_front(2), compiles)) return;
   Invocation command =
       invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);
   if (!invocation) look_for(command.settings);
@@ -141,6 +135,17 @@ void Reading::trace_arguments(llvm::ArrayRef<Traced> words) {
 
 void Reading::trace_failure(FileSpan where) {
   if (traces && where) (*traces)[current_file].failures.insert(where.text().str());
+}
+
+void Reading::note_unknown_step(FileSpan where, const std::string& what) {
+  if (steps) steps->push_back({.kind = Step::Kind::unknown, .words = {Traced(what)}, .where = where});
+}
+
+bool is_host_compiler(llvm::StringRef program) {
+  const llvm::StringRef name = program.substr(program.rfind('/') + 1).rtrim("0123456789.-");
+  return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"},
+                      [&](const char* end) { return name.ends_with(end); }) ||
+         name == "ld";
 }
 
 bool is_cuda_switch(llvm::StringRef name) {

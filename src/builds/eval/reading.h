@@ -12,6 +12,7 @@
 #include "builds/eval/limits.h"
 #include "builds/eval/single_uses.h"
 #include "builds/eval/units.h"
+#include "builds/step.h"
 #include "builds/uses_flags.h"
 #include "catalog/platform.h"
 #include "flags/command_line.h"
@@ -45,6 +46,7 @@ struct Build {
   std::vector<report::Finding> findings;
   bool generated = false;            // another build system wrote it
   std::vector<Unit> other_commands;  // as in Builds
+  Steps steps;                       // only where Reading::steps asks for them
 };
 
 class Reading {
@@ -62,7 +64,8 @@ class Reading {
   SingleUses single_uses;
   std::optional<catalog::Version> torch;               // the installed release
   std::optional<std::map<std::string, Trace>> traces;  // only where the query asks for them
-  std::string current_file;                            // the build file whose trace grows
+  std::optional<Steps> steps;  // of the build that is being followed; only where they are asked for
+  std::string current_file;    // the build file whose trace grows
 
   // Adds to the trace a command of the build, or the input of an operation that is not modelled.
   void trace(llvm::ArrayRef<Traced> words);
@@ -70,6 +73,9 @@ class Reading {
   void trace_arguments(llvm::ArrayRef<Traced> words);
   // Adds to the trace a statement that stops the build.
   void trace_failure(FileSpan where);
+
+  // Adds to the steps something that keeps them from being known.
+  void note_unknown_step(FileSpan where, const std::string& what);
 
   // Null, and a problem, if a file that exists cannot be read.
   const Document* open(llvm::StringRef path, Dialect dialect);
@@ -88,6 +94,9 @@ class Reading {
   void note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
                           catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others);
 };
+
+// Whether a program is a C, C++ or Fortran compiler, or a linker, by its name.
+bool is_host_compiler(llvm::StringRef program);
 
 // Whether a variable that is off looks like the one that turns CUDA on: USE_CUDA, GPU, CUDA_ENABLED.
 bool is_cuda_switch(llvm::StringRef name);

@@ -10,6 +10,23 @@ namespace {
 // How many pattern rules may be chained to make a prerequisite.
 constexpr int kMaxChain = 2;
 
+struct BuiltinRule {
+  llvm::StringLiteral target, source, recipe;
+};
+
+constexpr llvm::StringLiteral kCompileCxx = "$(CXX) $(CXXFLAGS) $(CPPFLAGS) -c -o $@ $<";
+constexpr llvm::StringLiteral kLinkCxx =
+    "$(CXX) $(CXXFLAGS) $(CPPFLAGS) $(LDFLAGS) $^ $(LOADLIBES) $(LDLIBS) -o $@";
+constexpr BuiltinRule kBuiltinRules[] = {
+    {"%.o", "%.c", "$(CC) $(CFLAGS) $(CPPFLAGS) -c -o $@ $<"},
+    {"%.o", "%.cc", kCompileCxx},
+    {"%.o", "%.C", kCompileCxx},
+    {"%.o", "%.cpp", kCompileCxx},
+    {"%", "%.o", "$(CC) $(LDFLAGS) $^ $(LOADLIBES) $(LDLIBS) -o $@"},
+    {"%", "%.c", "$(CC) $(CFLAGS) $(CPPFLAGS) $(LDFLAGS) $^ $(LOADLIBES) $(LDLIBS) -o $@"},
+    {"%", "%.cc", kLinkCxx},
+    {"%", "%.cpp", kLinkCxx}};
+
 // A rule as it applies to one target.
 struct Match {
   const Rule* rule = nullptr;
@@ -57,6 +74,17 @@ class Walker {
     for (const std::string& goal : goals_) update(goal);
   }
 
+  void walk_call(llvm::function_ref<void(const std::string&)> lacks) {
+    lacks_ = lacks;
+    for (const auto& [target, source, recipe] : kBuiltinRules)
+      patterns_.push_back({{target.str()}, {source.str()}, "", {{Traced(recipe)}}});
+    const Traced chosen = makefile_.value_of(".DEFAULT_GOAL").trim();
+    if (!chosen.empty()) goals_ = {chosen.str().str()};
+    for (const std::string& goal : makefile_.call.goals.empty() ? llvm::ArrayRef(goals_).take_front()
+                                                                : llvm::ArrayRef(makefile_.call.goals))
+      update(goal);
+  }
+
   void walk_cuda_patterns() {
     for (const Rule& rule : patterns_) {
       if (rule.prerequisites.empty() || !llvm::StringRef(rule.prerequisites[0]).ends_with("%.cu")) continue;
@@ -69,6 +97,7 @@ class Walker {
 
  private:
   void index(const Rule& rule) {
+    if (llvm::is_contained(rule.targets, ".PHONY")) phony_.insert_range(rule.prerequisites);
     for (const llvm::StringRef target : rule.targets) {
       const bool is_suffix_rule = target.starts_with(".") && !target.contains('/') &&
                                   rule.prerequisites.empty() && !rule.recipe.empty() &&
@@ -110,9 +139,24 @@ class Walker {
     return std::nullopt;
   }
 
+  // Replaces each name such as *.c by the files that match it, if there are any.
+  std::vector<std::string> globbed(llvm::ArrayRef<std::string> names) {
+    std::vector<std::string> files;
+    for (const llvm::StringRef name : names) {
+      const size_t before = files.size();
+      const size_t folder = name.take_front(name.find_first_of("*?[")).rfind('/') + 1;
+      if (name.find_first_of("*?[") != llvm::StringRef::npos && makefile_.budget.spend(1'000))
+        for (const std::string& file : makefile_.reading.documents.glob(makefile_.path_of(name)))
+          files.push_back(name.take_front(folder).str() +
+                          file.substr(makefile_.path_of(name.take_front(folder)).size() + 1));
+      if (files.size() == before) files.push_back(name.str());
+    }
+    return files;
+  }
+
   bool can_make(const std::string& name, int chain) {
-    return explicit_.contains(name) || !Traced(name).certain() || find_file(name) ||
-           (chain < kMaxChain && !match_patterns(name, chain + 1).empty());
+    return explicit_.contains(name) || updated_.contains(name) || !Traced(name).certain() ||
+           find_file(name) || (chain < kMaxChain && !match_patterns(name, chain + 1).empty());
   }
 
   // The pattern rule with the shortest stem, and its rivals from the other side of an undecided conditional.
@@ -127,9 +171,9 @@ class Walker {
       // Only the source decides: a header or a folder that is missing is made by something that is not
       // followed.
       const std::vector<std::string> source =
-          filled_in(llvm::ArrayRef(rule.prerequisites).take_front(), *stem, folder);
+          globbed(filled_in(llvm::ArrayRef(rule.prerequisites).take_front(), *stem, folder));
       if (!source.empty() && !can_make(source.front(), pattern == "%" ? kMaxChain : chain)) continue;
-      Match match{&rule, (folder + *stem).str(), filled_in(rule.prerequisites, *stem, folder)};
+      Match match{&rule, (folder + *stem).str(), globbed(filled_in(rule.prerequisites, *stem, folder))};
       const bool redefines = !matches.empty() && matches[0].rule->targets == rule.targets &&
                              matches[0].rule->prerequisites == rule.prerequisites;
       if (!matches.empty() && (match.stem.size() < matches[0].stem.size() || (redefines && !rule.doubt)))
@@ -172,7 +216,7 @@ class Walker {
     for (const Rule* rule : explicit_.lookup(target)) {
       const llvm::StringRef stem =
           rule->target_pattern.empty() ? "" : match_stem(rule->target_pattern, target).value_or("");
-      Match match{rule, stem.str(), filled_in(rule->prerequisites, stem)};
+      Match match{rule, stem.str(), globbed(filled_in(rule->prerequisites, stem))};
       makefile_.budget.spend(20 * match.prerequisites.size());
       if (rule->recipe.empty()) {
         llvm::append_range(others, match.prerequisites);
@@ -183,12 +227,15 @@ class Walker {
           llvm::append_range(others, replaced.prerequisites);
       recipes.push_back(std::move(match));
     }
-    if (recipes.empty()) recipes = match_patterns(target, 0);
     makefile_.variables.push_scope();
     for (const auto& [pattern, assignment] : pattern_assignments_)
       if (match_stem(pattern, target)) makefile_.assign(assignment);
     for (const Assignment& assignment : assignments_.lookup(target)) makefile_.assign(assignment);
     for (const std::string& name : others) update(name);
+    if (recipes.empty() && !phony_.contains(target)) {
+      recipes = match_patterns(target, 0);
+      if (lacks_ && recipes.empty() && !explicit_.contains(target) && !find_file(target)) lacks_(target);
+    }
     for (const Match& match : recipes) {
       for (const std::string& name : match.prerequisites) update(name);
       run_recipe(target, match, others);
@@ -204,7 +251,9 @@ class Walker {
   llvm::StringMap<std::vector<Assignment>> assignments_;
   std::vector<std::pair<std::string, Assignment>> pattern_assignments_;
   llvm::StringMap<llvm::StringSet<>> listings_;
+  llvm::function_ref<void(const std::string&)> lacks_;
   llvm::StringSet<> updated_;
+  llvm::StringSet<> phony_;
   int depth_ = 0;
 };
 
@@ -212,6 +261,11 @@ class Walker {
 
 void walk_goals(Makefile& makefile, llvm::function_ref<void(const RecipeLine&)> visit) {
   Walker(makefile, visit).walk();
+}
+
+void walk_call(Makefile& makefile, llvm::function_ref<void(const RecipeLine&)> visit,
+               llvm::function_ref<void(const std::string&)> lacks) {
+  Walker(makefile, visit).walk_call(lacks);
 }
 
 void walk_cuda_patterns(Makefile& makefile, llvm::function_ref<void(const RecipeLine&)> visit) {

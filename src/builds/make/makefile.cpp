@@ -213,6 +213,9 @@ void Makefile::run_include(const Traced& names, bool optional, FileSpan where) {
       const bool lists_headers = llvm::sys::path::filename(path).contains_insensitive("dep");
       const Document* document =
           lists_headers ? reading.documents.find(path) : reading.open(path, Dialect::words);
+      if (!document && !optional && !lists_headers && reading.steps)
+        reading.steps->push_back(
+            {Step::Kind::include, {name}, call.directory, where, doubt_ || !name.certain()});
       if (document && (!lists_headers || document->text().contains('=')))
         include(*document, where);
       else if (!lists_headers && (!optional || !gaps.skipped_at))
@@ -470,7 +473,10 @@ std::optional<Traced> Makefile::call_function(llvm::StringRef name, const Traced
   if (name == "error") {
     reading.trace_failure(text.origin() ? text.origin() : text.origin_at(0));
     // The user must be giving make something that is not seen here.
-    if (!doubt_ && !open_files_.empty()) gaps.skipped_at = text.origin_at(0);
+    if (!doubt_ && !open_files_.empty()) {
+      gaps.skipped_at = text.origin_at(0);
+      reading.note_unknown_step(gaps.skipped_at, "a plain `make` stops at this error");
+    }
     return Traced();
   }
   if (auto result = call_control_function(name, arguments)) return result;

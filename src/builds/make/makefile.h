@@ -38,6 +38,7 @@ struct MakeCall {
   std::string file;
   std::map<std::string, Traced> arguments;  // NAME=VALUE
   std::map<std::string, Traced> environment;
+  std::vector<std::string> goals;
 };
 
 class Makefile {

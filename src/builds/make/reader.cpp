@@ -6,6 +6,7 @@
 #include <llvm/Support/Path.h>
 
 #include "builds/make/run.h"
+#include "builds/make/steps.h"
 
 namespace kernfit::builds::make {
 namespace {
@@ -55,17 +56,27 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
   return tree;
 }
 
-Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
-  MakeCall call{path::parent_path(file).str(), file};
+// Adds to `call` the switches that turn CUDA on, if it needs any.
+Build read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reached) {
   Tree plain = read_tree(call, reading, reached);
   if (plain.switches.empty() || plain.has_cuda_goal) return std::move(plain.build);
   std::string name;
   for (const std::string& variable : plain.switches)
     if (call.arguments.try_emplace(variable, "1").second) name += (name.empty() ? "" : " ") + variable + "=1";
   Tree switched = read_tree(call, reading, reached);
-  if (!switched.has_cuda_goal) return std::move(plain.build);
+  if (!switched.has_cuda_goal) {
+    call.arguments.clear();
+    return std::move(plain.build);
+  }
   for (Unit& unit : switched.build.units) unit.targets.configuration = name;
   return std::move(switched.build);
+}
+
+Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
+  MakeCall call{path::parent_path(file).str(), file};
+  Build build = read_with_cuda(call, reading, reached);
+  if (reading.steps && !build.units.empty()) build.steps = steps_of(call, reading);
+  return build;
 }
 
 }  // namespace

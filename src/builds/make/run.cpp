@@ -23,33 +23,6 @@ bool is_nvcc_flags_variable(llvm::StringRef name) {
          !text.contains("LD");
 }
 
-// The call that "make -C folder NAME=VALUE goal" makes. Nothing if it builds nothing.
-std::optional<MakeCall> read_make_command(Words words, MakeCall call, Documents& documents) {
-  std::string file;
-  for (size_t i = 1; i < words.size(); ++i) {
-    llvm::StringRef word = words[i].str();
-    const auto value = [&] {
-      return (word.empty() && i + 1 < words.size() ? words[++i].assumed() : Traced(word).assumed())
-          .str()
-          .str();
-    };
-    if (word.consume_front("--directory=") || word.consume_front("--directory") || word.consume_front("-C"))
-      call.directory = base::absolute_path(value(), call.directory);
-    else if (word.consume_front("--file=") || word.consume_front("-f"))
-      file = value();
-    else if (const size_t equals = word.find('='); equals != llvm::StringRef::npos && !word.starts_with("-"))
-      call.arguments[word.take_front(equals).str()] = words[i].substr(equals + 1);
-    else if (word.contains("clean") || word.starts_with("dist") || word.contains("install-"))
-      return std::nullopt;
-  }
-  for (const std::string& name :
-       file.empty() ? std::vector<std::string>{"GNUmakefile", "makefile", "Makefile"} : std::vector{file}) {
-    call.file = base::absolute_path(name, call.directory);
-    if (documents.find(call.file)) return call;
-  }
-  return std::nullopt;
-}
-
 // Whether flags end with an option such as -o, whose value the recipe gives.
 bool awaits_value(llvm::StringRef flags) {
   const llvm::StringRef last = flags.substr(flags.find_last_of(" \t") + 1);
@@ -208,6 +181,34 @@ class Runner {
 };
 
 }  // namespace
+
+std::optional<MakeCall> read_make_command(llvm::ArrayRef<Traced> words, MakeCall call, Documents& documents) {
+  std::string file;
+  for (size_t i = 1; i < words.size(); ++i) {
+    llvm::StringRef word = words[i].str();
+    const auto value = [&] {
+      return (word.empty() && i + 1 < words.size() ? words[++i].assumed() : Traced(word).assumed())
+          .str()
+          .str();
+    };
+    if (word.consume_front("--directory=") || word.consume_front("--directory") || word.consume_front("-C"))
+      call.directory = base::absolute_path(value(), call.directory);
+    else if (word.consume_front("--file=") || word.consume_front("-f"))
+      file = value();
+    else if (const size_t equals = word.find('='); equals != llvm::StringRef::npos && !word.starts_with("-"))
+      call.arguments[word.take_front(equals).str()] = words[i].substr(equals + 1);
+    else if (word.contains("clean") || word.starts_with("dist") || word.contains("install-"))
+      return std::nullopt;
+    else if (!word.starts_with("-") && !llvm::all_of(word, llvm::isDigit))
+      call.goals.push_back(word.str());
+  }
+  for (const std::string& name :
+       file.empty() ? std::vector<std::string>{"GNUmakefile", "makefile", "Makefile"} : std::vector{file}) {
+    call.file = base::absolute_path(name, call.directory);
+    if (documents.find(call.file)) return call;
+  }
+  return std::nullopt;
+}
 
 MakeRun run_make(const MakeCall& call, Reading& reading, Budget& budget) {
   return Runner(call, reading, budget).run();

@@ -14,6 +14,9 @@ struct MakeRun {
   bool has_cuda_goal = false;         // or else its units are what its pattern rules could compile
 };
 
+// The call that "make -C folder NAME=VALUE goal" makes. Nothing if it builds nothing.
+std::optional<MakeCall> read_make_command(llvm::ArrayRef<Traced> words, MakeCall call, Documents& documents);
+
 MakeRun run_make(const MakeCall& call, Reading& reading, Budget& budget);
 
 }  // namespace kernfit::builds::make

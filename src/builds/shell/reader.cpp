@@ -47,6 +47,8 @@ class ScriptRun {
     reading.report_if_spent(budget, script);
     settle_alternatives(build.units, doubts_);
     if (runs_other_builds_) build.findings.clear();
+    // What follows the last compiler runs the program, and an image has compilers of its own.
+    build.steps.resize(is_dockerfile(script.path()) ? 0 : compiling_steps_);
     if (native_ && is_dockerfile(script.path())) build.findings.push_back(no_card_to_detect(native_));
   }
 
@@ -63,6 +65,7 @@ class ScriptRun {
     if (!shell.doubt)
       reading_.note_other_command(words, invocation ? &*invocation : nullptr, catalog::BuildSystem::nvcc,
                                   written.words.front().place(), build.other_commands);
+    if (reading_.steps) note_step(words, written, shell);
     if (invocation) return compile(std::move(*invocation), written, shell);
     const auto runs = [&](llvm::StringRef program) {
       return llvm::any_of(words.take_front(3), [&](const Traced& word) {
@@ -72,6 +75,14 @@ class ScriptRun {
     runs_other_builds_ |= runs("cmake") || runs("make") || runs("pip") || runs("python");
     if (runs("cmake")) configure(words, written, shell);
     if (runs("pip") || runs("python")) install(words, shell);
+  }
+
+  void note_step(Words words, const Node& written, const Shell& shell) {
+    const Traced& last = written.words.back();
+    const Opening end{last.origin_at(last.size() - 1).back()};
+    build.steps.push_back({Step::Kind::command, words.vec(), shell.directory(), written.words.front().place(),
+                           shell.doubt || shell.unset_word, "", end, end, end});
+    if (is_host_compiler(words.front().str())) compiling_steps_ = build.steps.size();
   }
 
   void find_native(Words words) {
@@ -174,6 +185,7 @@ class ScriptRun {
   std::vector<FileSpan> doubts_;
   FileSpan native_;  // where a command leaves its targets to the machine that builds
   bool runs_other_builds_ = false;
+  size_t compiling_steps_ = 0;
 };
 
 }  // namespace

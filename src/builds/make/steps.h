@@ -1,0 +1,11 @@
+#pragma once
+
+#include "builds/make/makefile.h"
+
+namespace kernfit::builds::make {
+
+// The steps of the default goal, with those of the makes that it starts. If they compile no CUDA, the steps
+// of the other goals that do.
+Steps steps_of(const MakeCall& call, Reading& reading);
+
+}  // namespace kernfit::builds::make

@@ -737,7 +737,7 @@ FFX_FUNCTION FFX_INT64 ff_to_long(ffloat a) {
 // ---- IEEE doubles by their bits, with 32-bit integer operations only ----
 
 // A double as it lies in the memory of a little-endian machine, for devices without 64-bit integers.
-typedef struct ff_words {  // NOLINT(modernize-use-using): OpenCL C
+typedef struct ff_words {
   unsigned low, high;
 } ff_words;
 

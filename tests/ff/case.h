@@ -1,5 +1,4 @@
 // One call of a function of ff.h, and its answer. Valid as OpenCL C, CUDA and C++, after ff.h.
-// NOLINTBEGIN(modernize-use-using)
 #ifndef KERNFIT_TESTS_FF_CASE_H
 #define KERNFIT_TESTS_FF_CASE_H
 
@@ -24,4 +23,3 @@ typedef struct Answer {
 } Answer;
 
 #endif
-// NOLINTEND(modernize-use-using)

@@ -6,6 +6,7 @@
 #include "embedded/cuda.h"
 #include "embedded/edits.h"
 #include "embedded/kernels.h"
+#include "embedded/launch_sizes.h"
 #include "embedded/opencl.h"
 
 namespace {
@@ -49,6 +50,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   embedded::opencl::is_quoted_program(source);
   for (const embedded::Language language : {embedded::Language::c, embedded::Language::python}) {
     embedded::cuda::may_hold_program(source, language);
+    for (const embedded::LaunchSize& found : embedded::launch_sizes(source, language))
+      require(found.where.end() <= size);
     if (const auto cuda =
             llvm::expectedToOptional(embedded::read_host_file(source, language, embedded::cuda::language())))
       for (const embedded::Program& program : cuda->programs)

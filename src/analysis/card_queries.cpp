@@ -16,13 +16,6 @@ using namespace clang;
 constexpr size_t kMostSources = 64;
 constexpr size_t kMostCallers = 64;
 
-// A condition that has to come out as `side` for some code to run.
-struct Test {
-  const Expr* condition;
-  bool side;
-  bool encloses;  // rather than leaves before it
-};
-
 llvm::StringRef named_by(const Stmt& stmt) {
   const NamedDecl* decl = isa<DeclRefExpr>(stmt)  ? cast<DeclRefExpr>(stmt).getDecl()
                           : isa<MemberExpr>(stmt) ? cast<MemberExpr>(stmt).getMemberDecl()
@@ -132,7 +125,7 @@ class CardQuestions {
 class Reach {
  public:
   Reach(const Launch& launch, const UnitIndex& unit) : unit_(unit) {
-    for (const Expr* size : {launch.grid_expr, launch.block_expr, launch.shared_expr})
+    for (const Expr* size : launch.size_expressions())
       walk(size, [&](const Stmt& part) {
         if (isa<DeclRefExpr>(part) && isa<VarDecl>(cast<DeclRefExpr>(part).getDecl()))
           sizes_.insert(cast<DeclRefExpr>(part).getDecl());
@@ -142,20 +135,7 @@ class Reach {
 
   TargetSet at(const Site& site, const PathEvaluators& evaluators, size_t index, size_t count) const {
     if (unit_.control_flow(*site.function).unreachable(evaluators[index]).contains(site.stmt)) return {};
-    const Body& body = unit_.body(*site.function);
-    std::vector<Test> tests;
-    for (const Stmt* inner = site.stmt; const Stmt* outer = body.parent(*inner); inner = outer) {
-      if (const Choice choice = choice_of(*outer);
-          choice.condition && (inner == choice.then || inner == choice.otherwise))
-        tests.push_back({choice.condition, inner == choice.then, true});
-      if (const auto* choice = dyn_cast<SwitchStmt>(outer);
-          choice && unit_.get<CardQuestions>().asks(*choice->getCond()))
-        return {};
-      if (const auto* block = dyn_cast<CompoundStmt>(outer);
-          block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
-        for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner)))
-          add_exits(earlier, /*is_callee=*/false, tests);
-    }
+    const std::vector<Test> tests = tests_before(site, unit_);
     TargetSet cards = TargetSet::all();
     for (const Test& test : llvm::make_filter_range(tests, [&](const Test& each) { return matters(each); }))
       for (const catalog::Target target : cards.list()) {
@@ -164,7 +144,7 @@ class Reach {
             return answer_of_card(expr, target.capability, unit_);
           };
         const auto value = evaluators[index].value_of(test.condition);
-        if (!value || (*value != 0) != test.side) cards = cards - TargetSet(target);
+        if (!value || test.side != (*value != 0)) cards = cards - TargetSet(target);
       }
     for (size_t each = 0; each < count; ++each) evaluators[each].assumed = nullptr;
     return cards;
@@ -184,6 +164,7 @@ class Reach {
 
  private:
   bool matters(const Test& test) const {
+    if (!test.side) return unit_.get<CardQuestions>().asks(*test.condition);
     const auto is_size = [&](const Stmt& part) {
       return isa<DeclRefExpr>(part) && sizes_.contains(cast<DeclRefExpr>(part).getDecl());
     };
@@ -214,6 +195,22 @@ class Reach {
 
 }  // namespace
 
+std::vector<Test> tests_before(const Site& site, const UnitIndex& unit) {
+  const Body& body = unit.body(*site.function);
+  std::vector<Test> tests;
+  for (const Stmt* inner = site.stmt; const Stmt* outer = body.parent(*inner); inner = outer) {
+    if (const Choice choice = choice_of(*outer);
+        choice.condition && (inner == choice.then || inner == choice.otherwise))
+      tests.push_back({choice.condition, inner == choice.then, true});
+    if (const auto* choice = dyn_cast<SwitchStmt>(outer)) tests.push_back({choice->getCond(), {}, true});
+    if (const auto* block = dyn_cast<CompoundStmt>(outer);
+        block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
+      for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner)))
+        add_exits(earlier, /*is_callee=*/false, tests);
+  }
+  return tests;
+}
+
 bool names_card_property(const Stmt& stmt) {
   static const llvm::Regex names(
       "(^|_)(major|minor|cc|sm|arch|smpbo?)($|_|[0-9])|^(major|minor)|(major|minor)$|capabilit|(cuda|gpu|"
@@ -234,7 +231,7 @@ bool depends_on(const Expr& expr, const UnitIndex& unit, llvm::function_ref<bool
                        : isa<MemberExpr>(part) ? cast<MemberExpr>(part).getMemberDecl()
                                                : nullptr;
     if (const auto* function = dyn_cast_or_null<FunctionDecl>(decl);
-        function && unit.parsed().in_project(function->getLocation()))
+        function && unit.parsed().in_project(function->getLocation()) && !frontend::is_kernel(*function))
       sources.insert(function->getBody());
     if (const auto* variable = dyn_cast_or_null<VarDecl>(decl)) {
       sources.insert(variable->getAnyInitializer());

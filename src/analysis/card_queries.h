@@ -9,6 +9,16 @@
 
 namespace kernfit::analysis {
 
+// A condition that has to come out as `side` for some code to run.
+struct Test {
+  const clang::Expr* condition;
+  std::optional<bool> side;  // a switch has none
+  bool encloses;             // rather than leaves before it
+};
+
+// The branches around a site, and the early exits and assertions before it.
+std::vector<Test> tests_before(const Site& site, const UnitIndex& unit);
+
 // The targets whose cards may get as far as the launch. Empty if constants rule it out.
 catalog::TargetSet cards_reaching(const Launch& launch, const UnitIndex& unit);
 

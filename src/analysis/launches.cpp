@@ -4,6 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
 
 #include "analysis/control_flow.h"
 
@@ -15,44 +16,58 @@ using namespace clang;
 constexpr size_t kMostCallers = 5;  // in one chain
 constexpr int kMostContexts = 16;
 
-// The launch functions of the runtime, and the opt-in, which has no block.
+using Operands = std::array<Operand, 3>;
+
+Operands axes_of(const Expr* dim3) { return {{{dim3, {"x"}}, {dim3, {"y"}}, {dim3, {"z"}}}}; }
+Operands axes_of(const Expr* config, llvm::StringRef dim3) {
+  return {{{config, {dim3, "x"}}, {config, {dim3, "y"}}, {config, {dim3, "z"}}}};
+}
+
+// The launch functions of the runtime and the driver, and the opt-in, which has no block.
 std::optional<Launch> as_api_call(const CallExpr& call, const frontend::Parsed& parsed) {
-  const llvm::StringRef name = library_callee(call, parsed);
-  if (!name.starts_with("cuda")) return std::nullopt;
-  if (name.starts_with("cudaLaunchKernelEx") && call.getNumArgs() >= 2)
+  llvm::StringRef name = library_callee(call, parsed);
+  const bool is_runtime = name.consume_front("cuda");
+  if (!is_runtime && !name.consume_front("cu")) return std::nullopt;
+  const llvm::ArrayRef<const Expr*> given(call.getArgs(), call.getNumArgs());
+  const auto launch = [&](const Expr* kernel, Operands grid, Operands block, Operand shared) {
     return Launch{.call = &call,
-                  .kernel_expr = call.getArg(1),
-                  .grid_expr = call.getArg(0),
-                  .block_expr = call.getArg(0),
-                  .shared_expr = call.getArg(0)};
-  if ((name.starts_with("cudaLaunchKernel") || name.starts_with("cudaLaunchCooperativeKernel")) &&
-      call.getNumArgs() == 6)
-    return Launch{.call = &call,
-                  .kernel_expr = call.getArg(0),
-                  .grid_expr = call.getArg(1),
-                  .block_expr = call.getArg(2),
-                  .shared_expr = call.getArg(4)};
-  if (name != "cudaFuncSetAttribute" || call.getNumArgs() != 3) return std::nullopt;
-  const auto* attribute = dyn_cast<DeclRefExpr>(call.getArg(1)->IgnoreParenCasts());
+                  .kernel_expr = kernel,
+                  .grid_operands = std::move(grid),
+                  .block_operands = std::move(block),
+                  .shared_operand = std::move(shared)};
+  };
+  if (name.starts_with("LaunchKernelEx") && given.size() >= 2) {
+    const Expr* config = given[0];
+    if (is_runtime)
+      return launch(given[1], axes_of(config, "gridDim"), axes_of(config, "blockDim"),
+                    {config, {"dynamicSmemBytes"}});
+    return launch(given[1], {{{config, {"gridDimX"}}, {config, {"gridDimY"}}, {config, {"gridDimZ"}}}},
+                  {{{config, {"blockDimX"}}, {config, {"blockDimY"}}, {config, {"blockDimZ"}}}},
+                  {config, {"sharedMemBytes"}});
+  }
+  if (name.starts_with("LaunchKernel") || name.starts_with("LaunchCooperativeKernel")) {
+    if (is_runtime && given.size() == 6)
+      return launch(given[0], axes_of(given[1]), axes_of(given[2]), {given[4]});
+    if (!is_runtime && given.size() >= 10)
+      return launch(given[0], {{{given[1]}, {given[2]}, {given[3]}}}, {{{given[4]}, {given[5]}, {given[6]}}},
+                    {given[7]});
+  }
+  if (name != "FuncSetAttribute" || given.size() != 3) return std::nullopt;
+  const auto* attribute = dyn_cast<DeclRefExpr>(given[1]->IgnoreParenCasts());
   if (attribute && isa<EnumConstantDecl>(attribute->getDecl()) &&
-      !attribute->getDecl()->getName().contains("MaxDynamicShared"))
+      !attribute->getDecl()->getName().contains_insensitive("Dynamic"))
     return std::nullopt;
-  return Launch{.call = &call, .kernel_expr = call.getArg(0), .shared_expr = call.getArg(2)};
+  return launch(given[0], {}, {}, {given[2]});
 }
 
 Launch evaluated(Launch launch, const UnitIndex& unit) {
   const PathEvaluators evaluators(launch.path, unit);
   IntegerEvaluator& integers = evaluators[0];
-  const bool has_config = launch.block_expr && launch.block_expr == launch.shared_expr;
-  for (const auto [axis, name] : llvm::enumerate(std::array<llvm::StringRef, 3>{"x", "y", "z"})) {
-    launch.grid[axis] = integers.value_of(
-        launch.grid_expr, llvm::ArrayRef<llvm::StringRef>({"gridDim", name}).drop_front(!has_config));
-    launch.block[axis] = integers.value_of(
-        launch.block_expr, llvm::ArrayRef<llvm::StringRef>({"blockDim", name}).drop_front(!has_config));
+  for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
+    launch.grid[axis] = launch.grid_operands[axis].value(integers);
+    launch.block[axis] = launch.block_operands[axis].value(integers);
   }
-  launch.shared_bytes = !launch.shared_expr ? 0
-                        : has_config        ? integers.value_of(launch.shared_expr, {"dynamicSmemBytes"})
-                                            : integers.value_of(launch.shared_expr);
+  launch.shared_bytes = launch.shared_operand.expr ? launch.shared_operand.value(integers) : 0;
   launch.kernel = integers.function_of(launch.kernel_expr);
   if (launch.kernel && launch.kernel->getDefinition()) launch.kernel = launch.kernel->getDefinition();
   if (launch.kernel && launch.kernel_expr == launch.call->getCallee())
@@ -66,10 +81,39 @@ Launch evaluated(Launch launch, const UnitIndex& unit) {
 bool is_settled(const Launch& launch) {
   const auto is_known = [](const std::optional<int64_t>& size) { return size.has_value(); };
   return launch.kernel && launch.shared_bytes &&
-         (!launch.block_expr || (llvm::all_of(launch.block, is_known) && launch.grid[1] && launch.grid[2]));
+         (launch.is_opt_in() || (llvm::all_of(launch.block, is_known) && launch.grid[1] && launch.grid[2]));
+}
+
+// Whether the opt-in stands after the launch in the same function, with no way back.
+bool comes_too_late(const Launch& opt_in, const Launch& launch, const UnitIndex& unit) {
+  const FunctionDecl& function = *launch.path.front().function;
+  if (opt_in.path.front().function != &function) return false;
+  const ControlFlow& flow = unit.control_flow(function);
+  return flow.block_of(*launch.call) && !flow.leading_to({launch.call}).contains(opt_in.call);
+}
+
+// A local CUfunction that is only looked up and launched.
+bool is_private_handle(const Launch& launch, const UnitIndex& unit) {
+  const Body& body = unit.body(*launch.path.front().function);
+  const VarDecl* handle = variable_of(*launch.kernel_expr);
+  if (!handle || isa<ParmVarDecl>(handle) || !body.owns(*handle)) return false;
+  const Uses& uses = body.uses(*handle);
+  return uses.escapes && uses.assignments.empty() && llvm::all_of(uses.reads, [&](const Stmt* user) {
+           while (user && !isa<CallExpr>(user)) user = body.parent(*user);
+           const llvm::StringRef name = user ? library_callee(*cast<CallExpr>(user), unit.parsed()) : "";
+           return name == "cuModuleGetFunction" || name.starts_with("cuLaunch");
+         });
 }
 
 }  // namespace
+
+llvm::SmallVector<const Expr*, 3> Launch::size_expressions() const {
+  llvm::SmallVector<const Expr*, 3> all;
+  for (const Operand& size :
+       llvm::concat<const Operand>(grid_operands, block_operands, llvm::ArrayRef(shared_operand)))
+    if (size.expr && !llvm::is_contained(all, size.expr)) all.push_back(size.expr);
+  return all;
+}
 
 Launches::Launches(const UnitIndex& unit) : unit_(unit) {
   std::vector<Launch> found;
@@ -90,9 +134,9 @@ void Launches::read(const FunctionDecl& function, std::vector<Launch>& found) {
   for (const frontend::Launch& launch : frontend::launches_in(function.getBody()))
     found.push_back({.call = launch.call,
                      .kernel_expr = launch.call->getCallee(),
-                     .grid_expr = launch.grid,
-                     .block_expr = launch.block,
-                     .shared_expr = launch.shared_bytes});
+                     .grid_operands = axes_of(launch.grid),
+                     .block_operands = axes_of(launch.block),
+                     .shared_operand = {launch.shared_bytes}});
   Statements skipped;
   const auto visit = [&](const Stmt& stmt) {
     if (isa<CompoundStmt>(stmt) && skipped.contains(&stmt)) return false;
@@ -126,7 +170,7 @@ void Launches::add_in_each_context(const Launch& launch, std::vector<Site>& path
   const bool needs_callers = !is_settled(here) && path.back().function->getNumParams() > 0 &&
                              path.size() < kMostCallers && contexts + std::ssize(callers) <= kMostContexts;
   if (callers.empty() || !(is_lambda || needs_callers))
-    return (launch.block_expr ? launches_ : opt_ins_).push_back(std::move(here));
+    return (launch.is_opt_in() ? opt_ins_ : launches_).push_back(std::move(here));
   contexts += static_cast<int>(callers.size()) - 1;
   for (const Site& caller : callers) {
     path.push_back(caller);
@@ -157,6 +201,32 @@ PathEvaluators::PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit)
             ? caller
             : &storage_.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
   }
+}
+
+std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit) {
+  const Launches& launches = unit.get<Launches>();
+  const SourceManager& sources = unit.parsed().ast.getSourceManager();
+  const auto file_of = [&](const Decl& decl) {
+    return sources.getFileID(sources.getExpansionLoc(decl.getLocation()));
+  };
+  if (!launch.kernel)
+    return is_private_handle(launch, unit) && launches.opt_ins().empty() ? std::optional<int64_t>(0)
+                                                                         : std::nullopt;
+  // Another file that sees the kernel's declaration may opt in.
+  if (!launch.kernel->hasBody() || launches.is_handed_on(*launch.kernel) ||
+      file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
+    return std::nullopt;
+  int64_t allowed = 0;
+  for (const Launch& opt_in : launches.opt_ins()) {
+    if ((opt_in.kernel && opt_in.kernel != launch.kernel) || comes_too_late(opt_in, launch, unit)) continue;
+    if (!opt_in.kernel || !opt_in.shared_bytes) return std::nullopt;
+    allowed = std::max(allowed, *opt_in.shared_bytes);
+  }
+  // One that this parse has no tree for: under an #if, or lost to an error.
+  const llvm::StringRef text = sources.getBufferData(file_of(*launch.path.front().function));
+  const bool hides_one = text.contains_insensitive("MaxDynamicShared") &&
+                         (launches.opt_ins().empty() || !unit.parsed().problems.empty());
+  return hides_one ? std::nullopt : std::optional(allowed);
 }
 
 std::optional<LaunchBounds> launch_bounds_of(const FunctionDecl& kernel) {

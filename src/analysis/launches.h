@@ -16,19 +16,31 @@ struct Site {
 
 using KnownDim3 = std::array<std::optional<int64_t>, 3>;
 
+// An argument, or a member of one.
+struct Operand {
+  const clang::Expr* expr = nullptr;
+  llvm::SmallVector<llvm::StringRef, 2> member;
+
+  std::optional<int64_t> value(IntegerEvaluator& integers) const { return integers.value_of(expr, member); }
+};
+
 // A launch, or a call that opts in to more shared memory, as one chain of callers makes it.
 struct Launch {
   const clang::CallExpr* call = nullptr;
   std::vector<Site> path;                       // the call itself, and then the calls that give it its values
   const clang::FunctionDecl* kernel = nullptr;  // its definition if there is one; null if unknown
   const clang::Expr* kernel_expr = nullptr;
-  const clang::Expr* grid_expr = nullptr;
-  const clang::Expr* block_expr = nullptr;
-  const clang::Expr* shared_expr = nullptr;  // may be null
+  std::array<Operand, 3> grid_operands;
+  std::array<Operand, 3> block_operands;
+  Operand shared_operand;  // may have no expression
   KnownDim3 grid;
   KnownDim3 block;
   std::optional<int64_t> shared_bytes;
   Constants arguments;
+
+  bool is_opt_in() const { return !block_operands[0].expr; }
+  // Each expression that gives a size, once.
+  llvm::SmallVector<const clang::Expr*, 3> size_expressions() const;
 };
 
 // Use UnitIndex::get.
@@ -73,6 +85,10 @@ class PathEvaluators {
   std::deque<IntegerEvaluator> storage_;
   std::vector<IntegerEvaluator*> by_site_;
 };
+
+// The most dynamic shared memory that the launch may have been allowed; 0 without an opt-in, and nothing if
+// it is not known.
+std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit);
 
 // What __launch_bounds__ says of a kernel.
 struct LaunchBounds {

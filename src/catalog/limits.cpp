@@ -54,6 +54,24 @@ const DeviceLimits* limits_of(int capability) {
   return found == all_limits().end() ? nullptr : &found->second;
 }
 
+const DeviceLimits& modern_limits() { return *limits_of(90); }
+
+std::optional<DeviceLimits> opencl_limits_of(const Gpu& gpu) {
+  std::optional<DeviceLimits> found;
+  if (const DeviceLimits* limits = gpu.capability ? limits_of(*gpu.capability) : nullptr) return *limits;
+  for_each_row("opencl-limits.tsv", [&](const Row& row) {
+    const auto begins_name = [&](llvm::StringRef start) {
+      return llvm::StringRef(gpu.name).starts_with(start);
+    };
+    if (found || llvm::none_of(row.list("names"), begins_name)) return;
+    const int threads = *row.number("threads");
+    found = {.threads_per_block = threads,
+             .block = {threads, threads, threads},
+             .shared_per_block = int64_t{kKibi} * *row.number("local")};
+  });
+  return found;
+}
+
 std::optional<int64_t> static_shared_limit(Target target) {
   const DeviceLimits* limits = limits_of(target.capability);
   if (target.suffix == Suffix::arch) return limits ? std::optional(limits->shared_opt_in) : std::nullopt;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 
+#include "catalog/gpu.h"
 #include "catalog/target_set.h"
 
 namespace kernfit::catalog {
@@ -33,6 +34,13 @@ struct DeviceLimits {
 
 // Null for a capability that the catalog has no limits for.
 const DeviceLimits* limits_of(int capability);
+
+// Every capability from 3.0 has the limits on dimensions that these have.
+const DeviceLimits& modern_limits();
+
+// What a work-group may have: only the members for a block are set, and there is no opt-in. For other makers
+// than NVIDIA, it is the most that any driver gives the family.
+std::optional<DeviceLimits> opencl_limits_of(const Gpu& gpu);
 
 // The static shared memory that ptxas takes. Only a target such as sm_90a gets more than 48 KiB.
 std::optional<int64_t> static_shared_limit(Target target);

@@ -12,6 +12,7 @@
 #include "embedded/kernels.h"
 #include "embedded/opencl.h"
 #include "flags/command_line.h"
+#include "rules/launch/host_sizes.h"
 #include "rules/opencl/opencl.h"
 #include "rules/registry.h"
 
@@ -63,6 +64,8 @@ class Linker {
   void read(const std::string& file, bool checked) {
     if (!embedded::host_language(file)) return;
     const auto text = llvm::expectedToOptional(store_.read(file));
+    if (text && checked)
+      llvm::append_range(sources_.findings, rules::check_host_sizes(file, *text, platform_));
     if (!text || !embedded::opencl::may_hold_program(*text)) return;
     // A file that cannot be read gets a unit, whose analysis says why.
     const auto source =

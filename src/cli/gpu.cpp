@@ -125,7 +125,14 @@ Object limits_json(const catalog::DeviceLimits& limits) {
 
 std::string card_text(const Gpu& gpu, const Platform& platform) {
   const std::string title = gpu.name + "\n";
-  if (!gpu.capability) return title + row("Runs", "OpenCL, not CUDA") + row("FP64", fp64_text(gpu));
+  if (!gpu.capability) {
+    const auto group = catalog::opencl_limits_of(gpu);
+    return title + row("Runs", "OpenCL, not CUDA") + row("FP64", fp64_text(gpu)) +
+           (group ? row("Work-group",
+                        formatted("at most {0} items and {1} of local memory", group->threads_per_block,
+                                  catalog::shared_size_text(group->shared_per_block)))
+                  : "");
+  }
   const catalog::TargetInfo* info = info_of(gpu);
   const catalog::DeviceLimits* limits = catalog::limits_of(*gpu.capability);
   const std::string capability = formatted("{0} ({1})", catalog::capability_string(*gpu.capability),
@@ -145,6 +152,9 @@ Object card_json(const Gpu& gpu, const Platform& platform) {
     card["capability"] = catalog::capability_string(*gpu.capability);
     if (const auto* limits = catalog::limits_of(*gpu.capability)) card["limits"] = limits_json(*limits);
     card["flags"] = flags_json(target_of(*gpu.capability, platform));
+  } else if (const auto group = catalog::opencl_limits_of(gpu)) {
+    card["limits"] = Object{{"threads_per_block", group->threads_per_block},
+                            {"shared_per_block", group->shared_per_block}};
   }
   if (const catalog::TargetInfo* info = info_of(gpu)) {
     card["architecture"] = info->architecture;

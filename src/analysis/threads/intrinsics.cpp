@@ -27,6 +27,10 @@ Intrinsic classify(const FunctionDecl& callee, const frontend::Parsed& parsed) {
             ? callee.getParamDecl(0)->getType().getNonReferenceType()->getAsCXXRecordDecl()
             : nullptr;
     if (name == "sync" && group && group->getName() == "thread_block") return Intrinsic::barrier;
+    // CUB's BlockScan and BlockReduce have a barrier inside, unless the block is one warp.
+    if (method && llvm::is_contained({"BlockScan", "BlockReduce"}, group->getName()) &&
+        method->getAccess() == AS_public)
+      return Intrinsic::barrier;
     if (starts_with_any({"this_thread_block", "this_grid"})) return Intrinsic::pure;
     return name == "thread_rank" ? Intrinsic::per_thread : Intrinsic::opaque;
   }

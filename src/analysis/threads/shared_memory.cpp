@@ -44,6 +44,8 @@ void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bo
 }
 
 void SharedMemory::read(const ThreadValue& address, const Threads& active, Access access) {
+  for (size_t thread = 0; thread < trace_.threads; ++thread)
+    if (active[thread]) trace_.last_read[thread] = access.step;
   if (address.unknown.varies == Varies::by_lane) return;
   const size_t known_hazards = trace_.hazards.size();
   bool crosses_warps = false;

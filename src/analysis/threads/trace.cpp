@@ -7,6 +7,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <deque>
+#include <unordered_map>
 
 #include "analysis/threads/shared_memory.h"
 
@@ -104,8 +105,19 @@ class Tracer {
     std::vector<const void*> locals;
   };
 
+  // What has been stored in a scalar member of a local.
+  struct Member {
+    const ValueDecl* field;
+    int64_t offset;
+    Value value;
+  };
+
   bool is_running() const { return trace_.is_complete && state_.active.any(); }
-  void give_up() { trace_.is_complete = false; }
+
+  void give_up() {
+    if (!std::exchange(trace_.is_complete, false)) return;
+    for (const Guard& guard : guards_) trace_.unfinished.insert(guard.branch);
+  }
 
   // Branches and jumps
 
@@ -374,8 +386,12 @@ class Tracer {
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return math_.unknown(address.local ? by_lane : math_.varies(address));
     if (!address.is_part) return local->second;
-    // The members and elements of a local are not told apart, but each reads the same until the local
-    // changes.
+    const auto* member = dyn_cast<MemberExpr>(&place);
+    if (const auto stored = members_.find(local->second.unknown.id);
+        member && has_fixed_offset(address) && stored != members_.end())
+      for (const Member& known : stored->second)
+        if (known.field == member->getMemberDecl() && known.offset == address.constant) return known.value;
+    // Any other part reads the same until the local changes.
     Value offset = address;
     offset.local = nullptr;
     return math_.apply(BO_Xor,
@@ -383,13 +399,29 @@ class Tracer {
                        offset);
   }
 
-  void store(const Expr& place, const Value& address, const Value& value) {
+  static bool has_fixed_offset(const Value& address) { return !address.unknown.id && !address.numbers; }
+
+  void store(const Expr& place, const Value& address, const Value& value, const ValueDecl* field = nullptr) {
     if (address.shared) memory_.write(address, state_.active, {&place, step_}), ++events_;
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return;
-    local->second = !address.is_part ? value
-                                     : math_.unknown(std::max({math_.varies(local->second),
-                                                               math_.varies(address), math_.varies(value)}));
+    if (!address.is_part) return void(local->second = value);
+    const Value before = std::exchange(
+        local->second,
+        math_.unknown(std::max({math_.varies(local->second), math_.varies(address), math_.varies(value)})));
+    if (const auto* member = dyn_cast<MemberExpr>(&place); member && !field) field = member->getMemberDecl();
+    const auto* scalar = dyn_cast_or_null<FieldDecl>(field);
+    if (!scalar || !scalar->getType()->isScalarType() || scalar->getParent()->isUnion() ||
+        !has_fixed_offset(address))
+      return;
+    std::vector<Member> members = members_[before.unknown.id];
+    llvm::erase_if(members, [&](const Member& known) { return known.offset == address.constant; });
+    members.push_back({field, address.constant, value});
+    members_[local->second.unknown.id] = std::move(members);
+  }
+
+  Value address_of(const FieldDecl& field, const Value& object) {
+    return math_.apply(BO_Add, object, {static_cast<int64_t>(ast_.getFieldOffset(&field) / 8)});
   }
 
   Value temporary(const Expr& expr, Value value) {
@@ -428,8 +460,7 @@ class Tracer {
       const Value base = evaluate(member->getBase());
       const auto* field = dyn_cast<FieldDecl>(member->getMemberDecl());
       if (!field || field->getParent()->isInvalidDecl()) return math_.unknown(math_.varies(base));
-      const Value address = math_.apply(BO_Add, base, {static_cast<int64_t>(ast_.getFieldOffset(field) / 8)});
-      return field->getType()->isReferenceType() ? math_.unknown(by_lane) : address;
+      return field->getType()->isReferenceType() ? math_.unknown(by_lane) : address_of(*field, base);
     }
     if (const auto* choice = dyn_cast<ConditionalOperator>(&expr)) return evaluate_choice(*choice);
     if (const auto* made = dyn_cast<CXXConstructExpr>(&expr)) return construct(*made);
@@ -612,8 +643,13 @@ class Tracer {
     for (const auto& [parameter, argument] : llvm::zip(function.parameters(), arguments))
       set_local(parameter, argument);
     if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function))
-      for (const CXXCtorInitializer* initialiser : constructor->inits())
-        store(*initialiser->getInit(), math_.apply(BO_Add, self, {0}), evaluate(initialiser->getInit()));
+      for (const CXXCtorInitializer* initialiser : constructor->inits()) {
+        const FieldDecl* field =
+            constructor->getParent()->isInvalidDecl() ? nullptr : initialiser->getMember();
+        store(*initialiser->getInit(),
+              field ? address_of(*field, self) : math_.apply(BO_Add, self, math_.unknown(by_block)),
+              evaluate(initialiser->getInit()), field);
+      }
     with_target(Target::Kind::after_return, [&] { run(function.getBody()); });
     const Value result = state_.locals.lookup_or(&function, math_.unknown(by_lane));
     state_.locals.erase(&function);
@@ -697,7 +733,7 @@ class Tracer {
     }
     if (kind != Intrinsic::pure && kind != Intrinsic::per_thread)
       memory_.synchronise(state_.active, kind == Intrinsic::barrier || kind == Intrinsic::opaque);
-    if (kind == Intrinsic::barrier) return math_.unknown(by_block);
+    if (kind == Intrinsic::barrier && name.starts_with("__syncthreads")) return math_.unknown(by_block);
     if (kind == Intrinsic::warp_sync || kind == Intrinsic::legacy_warp)
       return warp_result(name, values.drop_front(kind == Intrinsic::warp_sync && !values.empty()));
     if (name == "thread_rank" && !arguments.empty())
@@ -756,6 +792,7 @@ class Tracer {
   std::vector<Guard> guards_;
   std::deque<Target> targets_;
   std::deque<Frame> frames_;
+  std::unordered_map<uint64_t, std::vector<Member>> members_;  // by the unknown that stands for the whole
   int step_ = -1;
   int branch_start_ = 0;  // the first step of the innermost side of a branch
   int depth_ = 0;

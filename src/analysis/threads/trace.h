@@ -78,8 +78,10 @@ struct Trace {
   std::vector<Step> steps;
   std::vector<Synchronisation> synchronisations;
   std::vector<Hazard> hazards;
-  llvm::DenseSet<const clang::Stmt*> exits;  // branches of which one side leaves the kernel
-  bool is_complete = true;                   // false after a goto, code with errors, or too many steps
+  llvm::DenseSet<const clang::Stmt*> exits;                    // branches of which one side leaves the kernel
+  llvm::DenseSet<const clang::Stmt*> unfinished;               // branches that it was in when it was given up
+  std::vector<int> last_read = std::vector<int>(threads, -1);  // each thread's, of shared memory, as a step
+  bool is_complete = true;  // false after a goto, code with errors, or too many steps
 };
 
 struct TraceRequest {

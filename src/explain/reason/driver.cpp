@@ -179,9 +179,9 @@ std::optional<Diagnosis> of_missing_symbol(const Message& message) {
 
 // The wheel that holds "libcudart.so.12" and its like. From CUDA 13 their names have no suffix.
 std::string wheel_with(StringRef library, int major) {
-  const StringRef name = library.starts_with("libcudart")  ? "cuda-runtime"
-                         : library.starts_with("libnvrtc") ? "cuda-nvrtc"
-                                                           : "cublas";
+  const StringRef name = library.contains("cudart")  ? "cuda-runtime"
+                         : library.contains("nvrtc") ? "cuda-nvrtc"
+                                                     : "cublas";
   return formatted(major < 13 ? "nvidia-{0}-cu{1}" : "'nvidia-{0}=={1}.*'", name, major);
 }
 
@@ -207,7 +207,8 @@ std::optional<Diagnosis> of_missing_runtime(const Message& message, const Log& l
                 : "the CUDA of the rest, which `pip list | grep -i nvidia` and torch.version.cuda show"));
   else
     diagnosis.say(formatted("install a build for CUDA {0}", in_use->major));
-  diagnosis.say(formatted("or add the libraries of CUDA {0} to LD_LIBRARY_PATH{1}", wanted->major,
+  diagnosis.say(formatted("or add the libraries of CUDA {0} to {1}{2}", wanted->major,
+                          message["name"].ends_with(".dll") ? "PATH" : "LD_LIBRARY_PATH",
                           is_import && wanted->major >= kFirstMajorWithWheels
                               ? formatted("; `pip install {0}` puts this one under site-packages/nvidia",
                                           wheel_with(message["name"], wanted->major))

@@ -36,7 +36,8 @@ bool is_in_host_function(SourceLocation at, const frontend::Parsed& parsed) {
 // What of a launch stands under the guard: the launch itself, or a number that it is configured with.
 std::optional<report::Note> launch_under(SourceRange guard, const Context& context) {
   const SourceManager& sources = context.parsed.ast.getSourceManager();
-  for (const Launch& launch : context.index.get<Launches>().all()) {
+  const Launches& launches = context.index.get<Launches>();
+  for (const Launch& launch : llvm::concat<const Launch>(launches.all(), launches.opt_ins())) {
     if (frontend::has_mark(*launch.path.front().function, "device")) continue;
     if (holds(guard, sources.getExpansionLoc(launch.call->getBeginLoc()), sources))
       return report::Note{"this launch is under it",
@@ -44,27 +45,67 @@ std::optional<report::Note> launch_under(SourceRange guard, const Context& conte
     const auto is_guarded = [&](const Stmt& part) {
       return isa<IntegerLiteral>(part) && holds(guard, sources.getSpellingLoc(part.getBeginLoc()), sources);
     };
-    for (const Expr* size : {launch.grid_expr, launch.block_expr, launch.shared_expr})
-      if (size && depends_on(*size, context.index, is_guarded))
+    for (const Expr* size : launch.size_expressions())
+      if (depends_on(*size, context.index, is_guarded))
         return report::Note{"this size comes from it, so the host and the kernel may disagree",
                             context.parsed.locate(size->getSourceRange())};
   }
   return std::nullopt;
 }
 
+// The uses in host functions of numbers that are defined elsewhere, as constants or by macros without
+// arguments.
+struct ConstantUse {
+  SourceLocation definition;
+  SourceRange use;
+};
+
+std::vector<ConstantUse> constants_in_host_code(const frontend::Parsed& parsed) {
+  const SourceManager& sources = parsed.ast.getSourceManager();
+  std::vector<ConstantUse> uses;
+  for (const frontend::Function& function : parsed.functions) {
+    if (function.device || function.decl->isConstexpr() || function.decl->isTemplateInstantiation()) continue;
+    walk(function.decl->getBody(), [&](const Stmt& stmt) {
+      const VarDecl* variable = isa<DeclRefExpr>(stmt) ? variable_of(cast<Expr>(stmt)) : nullptr;
+      if (variable && variable->hasGlobalStorage() && variable->getType().isConstQualified() &&
+          variable->getType()->isIntegerType())
+        uses.push_back({sources.getExpansionLoc(variable->getLocation()), stmt.getSourceRange()});
+      if (isa<IntegerLiteral>(stmt) && stmt.getBeginLoc().isMacroID())
+        if (const CharSourceRange name = sources.getImmediateExpansionRange(stmt.getBeginLoc());
+            name.getBegin() == name.getEnd())
+          uses.push_back({sources.getSpellingLoc(stmt.getBeginLoc()), stmt.getSourceRange()});
+      return !isa<LambdaExpr>(stmt);
+    });
+  }
+  return uses;
+}
+
+std::optional<report::Note> constant_under(SourceRange guard, llvm::ArrayRef<ConstantUse> uses,
+                                           const frontend::Parsed& parsed) {
+  const SourceManager& sources = parsed.ast.getSourceManager();
+  for (const auto& [definition, use] : uses)
+    if (holds(guard, definition, sources) && !holds(guard, sources.getExpansionLoc(use.getBegin()), sources))
+      return report::Note{"this number comes from it, so the host and the kernels may disagree",
+                          parsed.locate(use)};
+  return std::nullopt;
+}
+
 Findings check(const Context& context) {
+  if (context.facts->guards_that_forget_the_host.empty()) return {};
   Findings findings;
+  const std::vector<ConstantUse> constants = constants_in_host_code(context.parsed);
   for (const SourceRange guard : context.facts->guards_that_forget_the_host) {
     const bool is_inside = is_in_host_function(guard.getBegin(), context.parsed);
-    const auto launch = is_inside ? std::nullopt : launch_under(guard, context);
-    if (!is_inside && !launch) continue;
+    auto use = is_inside ? std::nullopt : launch_under(guard, context);
+    if (!is_inside && !use) use = constant_under(guard, constants, context.parsed);
+    if (!is_inside && !use) continue;
     report::Finding& finding = findings.emplace_back(
         report::Finding{.rule = report::Rule::arch_macro_in_host,
                         .message = "host code tests __CUDA_ARCH__, which is never defined there",
                         .where = context.parsed.locate(guard.getBegin()),
                         .notes = {{"the host takes the same side whatever the card; ask "
                                    "cudaDeviceGetAttribute for cudaDevAttrComputeCapabilityMajor instead"}}});
-    if (launch) finding.notes.push_back(*launch);
+    if (use) finding.notes.push_back(*use);
   }
   return findings;
 }

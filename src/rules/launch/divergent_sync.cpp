@@ -1,5 +1,6 @@
 // Threads that skip a synchronisation and then leave the kernel are not waited for, which is why an early
-// return is harmless. Those that go on to wait somewhere else are the fault.
+// return is harmless. Those that go on to wait somewhere else are the fault, as are those that read shared
+// memory without having waited. Whole warps may meet at different barriers; the lanes of one warp may not.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/CharInfo.h>
@@ -54,7 +55,7 @@ bool is_chosen_to_fit(const Expr& argument, const Launch& launch, const Context&
              integer_value(*product->getRHS(), host).value_or(1) % kWarpSize == 0;
     const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
     return variable && (takes_remainder(host.function(), name_of(cast<Expr>(part)), context.parsed) ||
-                        contains(launch.block_expr, [&](const Stmt& size) {
+                        contains(launch.block_operands[0].expr, [&](const Stmt& size) {
                           return isa<DeclRefExpr>(size) && cast<DeclRefExpr>(size).getDecl() == variable;
                         }));
   });
@@ -97,11 +98,19 @@ bool pair_up(const Synchronisation& first, const Synchronisation& second) {
   return first.is_barrier ? second.is_barrier : name_of(first) == name_of(second);
 }
 
-bool other_side_synchronises(const Synchronisation& sync, const Guard& guard, const Trace& trace) {
-  return llvm::any_of(trace.synchronisations, [&](const Synchronisation& other) {
+const Synchronisation* partner_on_other_side(const Synchronisation& sync, const Guard& guard,
+                                             const Trace& trace) {
+  const auto found = llvm::find_if(trace.synchronisations, [&](const Synchronisation& other) {
     const Guard* same = guard_of(other, guard.branch);
     return same && (same->side != guard.side || same->is_jump != guard.is_jump) && pair_up(sync, other);
   });
+  return found == trace.synchronisations.end() ? nullptr : &*found;
+}
+
+bool reads_afterwards(const Threads& threads, const Synchronisation& sync, const Trace& trace) {
+  for (size_t thread = 0; thread < trace.threads; ++thread)
+    if (threads[thread] && trace.last_read[thread] > sync.step) return true;
+  return false;
 }
 
 // Where those that skipped `sync` wait next.
@@ -139,18 +148,19 @@ std::optional<report::Fix> narrower_mask(const Synchronisation& sync, const Trac
   return mask.needs.fix("the mask " + mask.text, parsed);
 }
 
-std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& guard, const Trace& trace,
-                                     const Context& context) {
+std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& guard,
+                                     const KernelTrace& traced, const Context& context) {
+  const auto& [kernel, knows_shape, trace] = traced;
   const Threads missing = missing_at(sync, guard, trace.threads);
   if ((missing.none() && !is_split_by_bound(sync, guard)) ||
-      (!guard.is_jump && trace.exits.contains(guard.branch)))
+      (!guard.is_jump && trace.exits.contains(guard.branch)) || trace.unfinished.contains(guard.branch))
     return std::nullopt;
-  const Synchronisation* wait = next_wait(sync, guard, missing, trace);
-  const bool is_undefined = sync.is_barrier && missing.any() && !guard.is_jump;
-  if ((!wait && !is_undefined) || other_side_synchronises(sync, guard, trace)) return std::nullopt;
-
-  if (missing.none() && is_bound_looked_after(guard, *trace.steps.front().function, context))
-    return std::nullopt;
+  const Synchronisation* partner = partner_on_other_side(sync, guard, trace);
+  const bool splits_warp = guard.varies == Varies::by_lane && guard.is_certain && !guard.is_jump;
+  if (partner && !(sync.is_barrier && splits_warp && knows_shape)) return std::nullopt;
+  const Synchronisation* wait = partner ? partner : next_wait(sync, guard, missing, trace);
+  if (!wait && !(sync.is_barrier && reads_afterwards(missing, sync, trace))) return std::nullopt;
+  if (missing.none() && is_bound_looked_after(guard, *kernel, context)) return std::nullopt;
 
   const frontend::Parsed& parsed = context.parsed;
   const Stmt& place = seen_from(guard, sync, trace);
@@ -168,10 +178,11 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
     finding.notes.push_back({"the call is here", parsed.locate(sync.call->getSourceRange())});
   if (!wait)
     finding.notes.push_back(
-        {"a barrier under a condition that differs within a block is undefined; move it out of the branch"});
+        {"the others go on to read shared memory without waiting; move the barrier out of the branch"});
   else
-    finding.notes.push_back({pair_up(sync, *wait) ? "the others wait here, so the two calls pair up wrongly"
-                                                  : "the others wait here, which can hang the kernel",
+    finding.notes.push_back({!partner && pair_up(sync, *wait)
+                                 ? "the others wait here, so the two calls pair up wrongly"
+                                 : "the others wait here, which can hang the kernel",
                              parsed.locate(wait->call->getSourceRange())});
   // A shuffle may need the very lanes that are missing, and a helper has other callers.
   if (!sync.is_barrier && &place == sync.call && !(missing.any() && name_of(sync).starts_with("__shfl")))
@@ -186,7 +197,7 @@ Findings check(const Context& context) {
     for (const Synchronisation& sync : traced.trace.synchronisations)
       for (const Guard& guard : sync.guards) {
         if (reported.contains(place_of(*guard.branch))) break;
-        if (auto finding = judge(sync, guard, traced.trace, context)) {
+        if (auto finding = judge(sync, guard, traced, context)) {
           reported.insert(place_of(*guard.branch));
           findings.push_back(std::move(*finding));
           break;

@@ -63,6 +63,10 @@ std::optional<report::Finding> judge(const Excess& excess, const AllPasses& pass
 
 }  // namespace
 
+std::string kernel_of(const analysis::Launch& launch) {
+  return launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel";
+}
+
 std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding, TargetSet works_on,
                                 const Context& context) {
   if (works_on == TargetSet::all()) return std::nullopt;

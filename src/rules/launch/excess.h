@@ -26,6 +26,9 @@ struct Excess {
   catalog::TargetSet seen_on;
 };
 
+// "`blur`", or "a kernel" if it is not known.
+std::string kernel_of(const analysis::Launch& launch);
+
 // Something at a launch that only these targets' cards take. Nothing if the host lets no other card get
 // there.
 std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding,

@@ -1,15 +1,19 @@
 // Three things must hold: a 32-bit product can pass its type's limit as the grid grows; the code widens it,
-// or compares it with a 64-bit size; and nothing in sight keeps it small.
+// or compares it with a 64-bit size; and nothing in sight keeps it small. An offset that lacks only the
+// second is left to unbounded-index.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+
+#include <set>
 
 #include "analysis/card_queries.h"
 #include "analysis/splice.h"
 #include "base/error.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
+#include "rules/launch/narrow_indices.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -38,22 +42,27 @@ struct Size {
 
 class Finder {
  public:
-  Finder(const Context& context, const FunctionDecl& function)
-      : context_(context),
-        ast_(context.parsed.ast),
+  Finder(const UnitIndex& unit, const FunctionDecl& function)
+      : unit_(unit),
+        ast_(unit.parsed().ast),
         function_(function),
-        body_(context.index.body(function)),
-        launches_(context.index.get<Launches>().of(function)) {
+        body_(unit.body(function)),
+        launches_(unit.get<Launches>().of(function)) {
     walk(function.getBody(), [&](const Stmt& stmt) { return built_ins_.insert(built_in_name(stmt)), true; });
   }
 
-  void find(Findings& findings) {
+  void find(NarrowIndices& found) {
+    Findings& findings = found.against_intent;
     const size_t first = findings.size();
     walk(function_.getBody(), [&](const Stmt& stmt) {
+      if (const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt))
+        if (auto finding = judge_narrowing(*conversion)) findings.push_back(std::move(*finding));
       const auto* product = dyn_cast<BinaryOperator>(&stmt);
       if (!is_narrow_product(product)) return !isa<LambdaExpr>(stmt);
       auto finding = judge(*product);
       if (!finding) return true;
+      if (finding->rule == report::Rule::unbounded_index)
+        return found.others.push_back(std::move(*finding)), false;
       // The stride of a loop over the grid is one fault with its start.
       const bool is_stride = findings.size() > first && contains(product, [](const Stmt& part) {
                                return built_in_name(part) == "gridDim.x";
@@ -78,7 +87,7 @@ class Finder {
 
   // Whether the number of blocks is a constant, capped, or taken from the card.
   bool is_capped(const Launch& launch) const {
-    return launch.grid[0] || depends_on(*launch.grid_expr, context_.index, [](const Stmt& part) {
+    return launch.grid[0] || depends_on(*launch.grid_operands[0].expr, unit_, [](const Stmt& part) {
              const auto* call = dyn_cast<CallExpr>(&part);
              const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
              const Expr* source = sides_of(part).second;
@@ -165,6 +174,28 @@ class Finder {
     return *sum;
   }
 
+  // Not a part of an array, of shared memory or not, whose size is small.
+  bool may_be_global(const Expr& pointer, int depth = 0) const {
+    return !contains(&pointer, [&](const Stmt& part) {
+      const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+      if (!variable || !variable->isLocalVarDecl()) return false;
+      return variable->getType()->isArrayType()
+                 ? !variable->getType()->getPointeeOrArrayElementType()->isPointerType()
+                 : variable->getType()->isPointerType() && variable->hasInit() && depth < kMostDepth &&
+                       !may_be_global(*variable->getInit(), depth + 4);
+    });
+  }
+
+  // Whether a widened value is multiplied by a stride, so that it counts rows rather than elements.
+  bool is_scaled_in_64_bits(const Expr& product, const Expr& sum) const {
+    for (const Stmt* inner = &product; inner != &sum; inner = body_.parent(*inner))
+      if (const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner));
+          outer && outer->getOpcode() == BO_Mul && has_bits(outer->getType(), 64) &&
+          !integer_value(*(outer->getLHS() == inner ? outer->getRHS() : outer->getLHS()), body_))
+        return true;
+    return false;
+  }
+
   struct Purpose {
     const Expr* wide_size = nullptr;  // that it is compared with
     bool has_narrow_bound = false;
@@ -176,8 +207,9 @@ class Finder {
     const Expr& sum = sum_around(value, subtracts);
     const Stmt* user = body_.parent(sum);
     const auto* binary = dyn_cast_or_null<BinaryOperator>(user);
-    purpose.is_offset |=
-        isa_and_nonnull<ArraySubscriptExpr>(user) || (binary && binary->getType()->isPointerType());
+    const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(user);
+    if (element || (binary && binary->getType()->isPointerType()))
+      purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
     if (binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum)
       if (const VarDecl* counter = variable_of(*binary->getLHS()); counter && counter != variable_of(value) &&
                                                                    has_bits(counter->getType(), 64) &&
@@ -191,6 +223,44 @@ class Finder {
       purpose.has_narrow_bound |= integer_value(other, body_).value_or(INT32_MAX) > 1;
   }
 
+  Purpose purpose_of(const Expr& value, const VarDecl* variable) const {
+    Purpose purpose;
+    followed_.clear();
+    if (!variable) return add_use(value, purpose), purpose;
+    for (const DeclRefExpr* use : body_.uses(*variable).reads) add_use(*use, purpose);
+    return purpose;
+  }
+
+  // `int offset = blockIdx.x * stride`, where the stride has 64 bits.
+  std::optional<report::Finding> judge_narrowing(const ImplicitCastExpr& conversion) const {
+    const VarDecl* variable =
+        has_bits(conversion.getType(), 32) && has_bits(conversion.getSubExpr()->getType(), 64)
+            ? body_.initialised_by(conversion)
+            : nullptr;
+    const Expr* stride = nullptr;
+    const auto find_stride = [&](const Stmt& part) {
+      const auto* product = dyn_cast<BinaryOperator>(&part);
+      if (product && product->getOpcode() == BO_Mul)
+        for (const auto& [count, step] : {std::pair(product->getLHS(), product->getRHS()),
+                                          std::pair(product->getRHS(), product->getLHS())})
+          if (is_wide_size(*step) && !size_of(*step).grows && size_of(*count).grows) stride = step;
+      return isa<ParenExpr, ImplicitCastExpr>(part) ||
+             (product && (product->isAdditiveOp() || product->getOpcode() == BO_Mul));
+    };
+    if (variable) walk(&conversion, find_stride);
+    if (!stride) return std::nullopt;
+    if (const Purpose purpose = purpose_of(conversion, variable);
+        !purpose.is_offset || purpose.has_narrow_bound)
+      return std::nullopt;
+    const frontend::Parsed& parsed = unit_.parsed();
+    return report::Finding{
+        .rule = report::Rule::index_overflow,
+        .message = "this offset is computed in 64 bits, and then cut to 32",
+        .where = parsed.locate(variable->getLocation()),
+        .notes = {{"this factor has 64 bits", parsed.locate(stride->getSourceRange())}},
+        .fix = widening(nullptr, variable, conversion.getSubExpr()->getType(), /*subtracts=*/false)};
+  }
+
   std::optional<report::Finding> judge(const BinaryOperator& product) {
     bool subtracts = false;
     const Expr& sum = sum_around(product, subtracts);
@@ -199,26 +269,30 @@ class Finder {
         assignment && assignment->getOpcode() == BO_Assign)
       variable = variable_of(*assignment->getLHS());
     const bool is_wide = has_bits(sum.getType(), 64);
-    if (!is_wide && !variable) return std::nullopt;
     const Size size = size_of(product);
-    if (!size.grows ||
+    const bool spans_two_sizes =
+        size_of(*product.getLHS()).has_stride && size_of(*product.getRHS()).has_stride;
+    if (!(size.grows || spans_two_sizes) || is_scaled_in_64_bits(product, sum) ||
         size.most <= (is_wide && product.getType()->isUnsignedIntegerType() ? UINT32_MAX : INT32_MAX))
       return std::nullopt;
 
-    Purpose purpose;
-    followed_.clear();
-    if (variable)
-      for (const DeclRefExpr* use : body_.uses(*variable).reads) add_use(*use, purpose);
-    else
-      add_use(product, purpose);
+    const Purpose purpose = purpose_of(product, variable);
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = !size.has_stride && built_ins_.contains("blockIdx.y");
     const bool is_wide_offset = is_wide && purpose.is_offset && (size.has_stride || scales_directly(product));
-    if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size) ||
-        !(purpose.wide_size || is_wide_offset))
-      return std::nullopt;
+    if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
 
-    const frontend::Parsed& parsed = context_.parsed;
+    const frontend::Parsed& parsed = unit_.parsed();
+    if (!size.grows || !(is_wide || variable) || !(purpose.wide_size || is_wide_offset)) {
+      if (!purpose.is_offset || !size.has_stride || !reported_sums_.insert(&sum).second) return std::nullopt;
+      return report::Finding{
+          .rule = report::Rule::unbounded_index,
+          .message = "this offset is computed in 32 bits from sizes that nothing in sight limits",
+          .where = parsed.locate(product.getSourceRange()),
+          .label = product.getType()->isUnsignedIntegerType() ? "wraps at 2^32" : "overflows at 2^31",
+          .fix = widening(&product, is_wide ? nullptr : variable, is_wide ? sum.getType() : ast_.LongLongTy,
+                          subtracts)};
+    }
     report::Finding finding{
         .rule = report::Rule::index_overflow,
         .message = is_wide ? "this product is computed in 32 bits, and widened only after it has wrapped"
@@ -228,7 +302,7 @@ class Finder {
             is_wide && product.getType()->isUnsignedIntegerType() ? "wraps at 2^32" : "overflows at 2^31"};
     if (purpose.wide_size)
       finding.notes.push_back({"this size has 64 bits", parsed.locate(purpose.wide_size->getSourceRange())});
-    finding.fix = widening(product, is_wide ? nullptr : variable,
+    finding.fix = widening(&product, is_wide ? nullptr : variable,
                            is_wide && variable ? variable->getType()
                            : is_wide           ? sum.getType()
                                                : purpose.wide_size->getType(),
@@ -268,17 +342,17 @@ class Finder {
       return (!left || widen(*binary->getLHS(), type, splices)) &&
              (!right || widen(*binary->getRHS(), type, splices));
     }
-    auto extent = extent_of(whole.getSourceRange(), context_.parsed);
-    if (!extent) extent = extent_in_private_macro(whole.getSourceRange(), context_.index);
+    auto extent = extent_of(whole.getSourceRange(), unit_.parsed());
+    if (!extent) extent = extent_in_private_macro(whole.getSourceRange(), unit_);
     if (extent)
       splices.push_back(
-          {*extent, formatted("static_cast<{0}>({1})", type, text_of(*extent, context_.parsed))});
+          {*extent, formatted("static_cast<{0}>({1})", type, text_of(*extent, unit_.parsed()))});
     return extent.has_value();
   }
 
-  std::optional<report::Fix> widening(const BinaryOperator& product, const VarDecl* retyped, QualType wide,
+  std::optional<report::Fix> widening(const BinaryOperator* product, const VarDecl* retyped, QualType wide,
                                       bool subtracts) const {
-    const frontend::Parsed& parsed = context_.parsed;
+    const frontend::Parsed& parsed = unit_.parsed();
     // In an instance, the name of a template's parameter is gone.
     const bool is_generic = wide->getAs<SubstTemplateTypeParmType>() ||
                             (function_.isTemplateInstantiation() && !wide->getAs<TypedefType>());
@@ -292,11 +366,12 @@ class Finder {
                              : is_signed                                          ? "long long"
                                                                                   : "size_t";
     Splices splices;
-    if (!widen(product, type, splices)) return std::nullopt;
-    const auto extent = extent_of(product.getSourceRange(), parsed);
-    report::Fix fix{
-        .safety = report::Safety::safe,
-        .description = brief(extent ? spliced_text(*extent, splices, parsed) : splices.front().text)};
+    if (product && !widen(*product, type, splices)) return std::nullopt;
+    const auto extent = product ? extent_of(product->getSourceRange(), parsed) : std::nullopt;
+    report::Fix fix{.safety = report::Safety::safe,
+                    .description = !product ? "declare it " + type
+                                            : brief(extent ? spliced_text(*extent, splices, parsed)
+                                                           : splices.front().text)};
     if (retyped) {
       const TypeLoc written = retyped->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
       const auto place = extent_of(written.getSourceRange(), parsed);
@@ -305,7 +380,7 @@ class Finder {
         return std::nullopt;
       splices.push_back({*place, type});
       fix.assumption = formatted("what is computed from `{0}` is kept in 64 bits too", retyped->getName());
-    } else if (subtracts || contains(&product, [](const Stmt& part) {
+    } else if (subtracts || contains(product, [](const Stmt& part) {
                  return isa<BinaryOperator>(part) && cast<BinaryOperator>(part).getOpcode() == BO_Sub;
                })) {
       fix.assumption = "the expression is not meant to wrap below zero";
@@ -316,45 +391,36 @@ class Finder {
     return edits ? std::optional(fix) : std::nullopt;
   }
 
-  const Context& context_;
+  const UnitIndex& unit_;
   const ASTContext& ast_;
   const FunctionDecl& function_;
   const Body& body_;
   llvm::ArrayRef<const Launch*> launches_;
   llvm::StringSet<> built_ins_;
   mutable llvm::DenseSet<const VarDecl*> followed_;
+  llvm::DenseSet<const Expr*> reported_sums_;
 };
-
-// Most functions have no 64-bit integer, and need no index of their variables.
-bool widens_near_a_block_index(const FunctionDecl& function) {
-  bool widens = false;
-  bool has_index = false;
-  walk(function.getBody(), [&](const Stmt& stmt) {
-    const auto* conversion = dyn_cast<CastExpr>(&stmt);
-    widens |= conversion && conversion->getCastKind() == CK_IntegralCast &&
-              function.getASTContext().getIntWidth(conversion->getType()) == 64;
-    has_index |= isa<MemberExpr>(stmt) && name_of(*cast<MemberExpr>(stmt).getBase()) == "blockIdx";
-    return !(widens && has_index);
-  });
-  return widens && has_index;
-}
-
-Findings check(const Context& context) {
-  Findings findings;
-  llvm::DenseSet<SourceLocation> reported;
-  for (const frontend::Function& function : context.parsed.functions) {
-    if (!function.device || function.decl->isDependentContext()) continue;
-    const SourceLocation start = function.decl->getBody()->getBeginLoc();
-    const size_t known = findings.size();
-    if (!reported.contains(start) && widens_near_a_block_index(*function.decl))
-      Finder(context, *function.decl).find(findings);
-    if (findings.size() > known) reported.insert(start);
-  }
-  return findings;
-}
 
 }  // namespace
 
-Checks index_overflow() { return {.cuda = check}; }
+NarrowIndices::NarrowIndices(const UnitIndex& unit) {
+  // Instances of a template mostly differ in other things than their integers.
+  std::set<std::pair<SourceLocation, std::vector<uint64_t>>> seen;
+  for (const frontend::Function& function : unit.parsed().functions) {
+    if (!function.device || function.decl->isDependentContext()) continue;
+    std::vector<uint64_t> widths;
+    for (const ParmVarDecl* parameter : function.decl->parameters())
+      if (const QualType type = parameter->getType(); type->isIntegerType())
+        widths.push_back(unit.parsed().ast.getIntWidth(type));
+    if (seen.emplace(function.decl->getBody()->getBeginLoc(), std::move(widths)).second &&
+        contains(function.decl->getBody(),
+                 [](const Stmt& part) { return built_in_name(part).starts_with("blockIdx"); }))
+      Finder(unit, *function.decl).find(*this);
+  }
+}
+
+Checks index_overflow() {
+  return {.cuda = [](const Context& context) { return context.index.get<NarrowIndices>().against_intent; }};
+}
 
 }  // namespace kernfit::rules

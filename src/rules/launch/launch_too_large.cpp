@@ -4,6 +4,7 @@
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/launch/excess.h"
+#include "rules/launch/unbounded_sizes.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -15,8 +16,6 @@ using catalog::TargetSet;
 using Oversized = std::optional<std::string> (*)(const Dim3&, const DeviceLimits&);
 
 constexpr report::Rule kRule = report::Rule::launch_too_large;
-// Every capability from 3.0 has the same limits on dimensions.
-constexpr int kModernCapability = 90;
 
 Dim3 at_least(const KnownDim3& size) {
   Dim3 least;
@@ -25,11 +24,11 @@ Dim3 at_least(const KnownDim3& size) {
   return least;
 }
 
-std::string name_of(const Launch& launch) {
-  return launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel";
+clang::SourceRange range_of(llvm::ArrayRef<Operand> axes) {
+  return {axes.front().expr->getBeginLoc(), axes.back().expr->getEndLoc()};
 }
 
-std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, const clang::Expr& expr,
+std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, llvm::ArrayRef<Operand> operands,
                                     Oversized oversized, const char* cure, const Context& context) {
   std::optional<std::string> why;
   if (!oversized(size, *catalog::limits_of(10))) return std::nullopt;
@@ -40,8 +39,8 @@ std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, cons
   });
   return excess_at(launch,
                    {.rule = kRule,
-                    .message = formatted("{0} is launched with {1}", name_of(launch), *why),
-                    .where = context.parsed.locate(expr.getSourceRange()),
+                    .message = formatted("{0} is launched with {1}", kernel_of(launch), *why),
+                    .where = context.parsed.locate(range_of(operands)),
                     .notes = {{formatted("the launch fails and the kernel never starts; {0}", cure)}}},
                    works_on, context);
 }
@@ -49,15 +48,15 @@ std::optional<Excess> by_dimensions(const Launch& launch, const Dim3& size, cons
 std::optional<Excess> by_bounds(const Launch& launch, const Context& context) {
   const auto bounds = launch.kernel ? launch_bounds_of(*launch.kernel) : std::nullopt;
   const Dim3 block = at_least(launch.block);
-  if (!bounds || catalog::oversized_block(block, *catalog::limits_of(kModernCapability)) ||
+  if (!bounds || catalog::oversized_block(block, catalog::modern_limits()) ||
       block[0] * block[1] * block[2] <= bounds->threads)
     return std::nullopt;
   return excess_at(
       launch,
       {.rule = kRule,
        .message = formatted("{0} is launched with a block of {1} threads, and its launch bound is {2}",
-                            name_of(launch), block[0] * block[1] * block[2], bounds->threads),
-       .where = context.parsed.locate(launch.block_expr->getSourceRange()),
+                            kernel_of(launch), block[0] * block[1] * block[2], bounds->threads),
+       .where = context.parsed.locate(range_of(launch.block_operands)),
        .notes = {{"the launch fails and the kernel never starts; use a smaller block, or raise this bound",
                   context.parsed.locate(bounds->at)}}},
       {}, context);
@@ -87,9 +86,9 @@ std::vector<Excess> excesses(const Context& context) {
     if (excess) all.push_back(std::move(*excess));
   };
   for (const Launch& launch : context.index.get<Launches>().all()) {
-    add(by_dimensions(launch, at_least(launch.block), *launch.block_expr, catalog::oversized_block,
+    add(by_dimensions(launch, at_least(launch.block), launch.block_operands, catalog::oversized_block,
                       "use smaller blocks and more of them", context));
-    add(by_dimensions(launch, at_least(launch.grid), *launch.grid_expr, catalog::oversized_grid,
+    add(by_dimensions(launch, at_least(launch.grid), launch.grid_operands, catalog::oversized_grid,
                       "put the long side in x, or loop in the kernel", context));
     add(by_bounds(launch, context));
   }
@@ -97,7 +96,6 @@ std::vector<Excess> excesses(const Context& context) {
   return all;
 }
 
-// Devices of other makers have limits of their own, which the catalog lacks.
 Findings check_opencl(const Context& context) {
   Findings findings;
   for (const Kernel& kernel : context.index.get<Kernels>().all) {
@@ -106,7 +104,7 @@ Findings check_opencl(const Context& context) {
                             .where = context.parsed.locate(kernel.decl->getLocation()),
                             .notes = {{"clEnqueueNDRangeKernel fails; use a smaller work-group"}}};
     for (const catalog::Gpu& gpu : context.platform.gpus) {
-      const DeviceLimits* limits = block && gpu.capability ? catalog::limits_of(*gpu.capability) : nullptr;
+      const auto limits = block ? catalog::opencl_limits_of(gpu) : std::nullopt;
       if (const auto why = limits ? catalog::oversized_block(*block, *limits) : std::nullopt) {
         finding.message =
             formatted("`{0}` requires {1} on {2}", kernel.decl->getNameAsString(), *why, gpu.name);
@@ -122,6 +120,11 @@ Findings check(const AllPasses& passes) { return judge_excesses(passes, kRule); 
 
 }  // namespace
 
-Checks launch_too_large() { return {.opencl = check_opencl, .excesses = excesses, .all_passes = check}; }
+Checks launch_too_large() {
+  return {.cuda = [](const Context& context) { return context.index.get<UnboundedSizes>().half_capped; },
+          .opencl = check_opencl,
+          .excesses = excesses,
+          .all_passes = check};
+}
 
 }  // namespace kernfit::rules

@@ -100,52 +100,18 @@ std::optional<Excess> by_static_memory(const Kernel& kernel, const Context& cont
   return Excess{std::move(finding), works_on, Excess::Stage::build};
 }
 
-// Whether the opt-in stands after the launch in the same function, with no way back.
-bool comes_too_late(const Launch& opt_in, const Launch& launch, const Context& context) {
-  const FunctionDecl& function = *launch.path.front().function;
-  if (opt_in.path.front().function != &function) return false;
-  const ControlFlow& flow = context.index.control_flow(function);
-  return flow.block_of(*launch.call) && !flow.leading_to({launch.call}).contains(opt_in.call);
-}
-
-// The most dynamic memory that the launch may have been allowed; 0 without an opt-in, and nothing if it is
-// not known.
-std::optional<int64_t> allowance_of(const Launch& launch, const Context& context) {
-  const Launches& launches = context.index.get<Launches>();
-  const SourceManager& sources = context.parsed.ast.getSourceManager();
-  const auto file_of = [&](const Decl& decl) {
-    return sources.getFileID(sources.getExpansionLoc(decl.getLocation()));
-  };
-  // Another file that sees the kernel's declaration may opt in.
-  if (!launch.kernel || !launch.kernel->hasBody() || launches.is_handed_on(*launch.kernel) ||
-      file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
-    return std::nullopt;
-  int64_t allowed = 0;
-  for (const Launch& opt_in : launches.opt_ins()) {
-    if ((opt_in.kernel && opt_in.kernel != launch.kernel) || comes_too_late(opt_in, launch, context))
-      continue;
-    if (!opt_in.kernel || !opt_in.shared_bytes) return std::nullopt;
-    allowed = std::max(allowed, *opt_in.shared_bytes);
-  }
-  // One that this parse has no tree for: under an #if, or lost to an error.
-  const llvm::StringRef text = sources.getBufferData(file_of(*launch.path.front().function));
-  const bool hides_one = text.contains_insensitive("MaxDynamicShared") &&
-                         (launches.opt_ins().empty() || !context.parsed.problems.empty());
-  return hides_one ? std::nullopt : std::optional(allowed);
-}
-
 std::optional<report::Fix> opt_in_fix(const Launch& launch, const Context& context) {
   const frontend::Parsed& parsed = context.parsed;
   const Body& body = context.index.body(*launch.path.front().function);
   const Stmt* whole = launch.call;
   while (isa_and_nonnull<Expr>(body.parent(*whole))) whole = body.parent(*whole);
-  if (launch.kernel_expr != launch.call->getCallee() || !launch.shared_expr ||
-      launch.shared_expr->HasSideEffects(parsed.ast, /*IncludePossibleEffects=*/false) ||
+  if (launch.kernel_expr != launch.call->getCallee() || !launch.shared_operand.expr ||
+      launch.shared_operand.expr->HasSideEffects(parsed.ast, /*IncludePossibleEffects=*/false) ||
       !body.parent(*whole) || whole->getBeginLoc().isMacroID() ||
       whole->getBeginLoc() != launch.call->getBeginLoc())
     return std::nullopt;
   const auto kernel = extent_of(launch.kernel_expr->getSourceRange(), parsed);
-  const auto bytes = extent_of(launch.shared_expr->getSourceRange(), parsed);
+  const auto bytes = extent_of(launch.shared_operand.expr->getSourceRange(), parsed);
   // A name whose template arguments are deduced, or that is overloaded, does not say which function it means.
   const auto* name = dyn_cast<DeclRefExpr>(launch.kernel_expr->IgnoreParenImpCasts());
   const auto* function = name ? dyn_cast<FunctionDecl>(name->getDecl()) : nullptr;
@@ -176,13 +142,12 @@ void add_dynamic_memory(const Launch& launch, const Context& context, std::vecto
   const int64_t fixed = kernel == kernels.end() ? 0 : static_memory_of(*kernel, context, dynamic).bytes;
   const int64_t total = static_cast<int64_t>(llvm::SaturatingAdd<uint64_t>(dynamic, fixed) & INT64_MAX);
   if (total <= kLeastLimit) return;
-  const bool is_launch = launch.block_expr != nullptr;
-  const std::string name = launch.kernel ? formatted("`{0}`", launch.kernel->getNameAsString()) : "a kernel";
+  const bool is_launch = !launch.is_opt_in();
   report::Finding finding{
       .rule = kRule,
-      .message = formatted("{0} {1} {2} of shared memory", name,
+      .message = formatted("{0} {1} {2} of shared memory", kernel_of(launch),
                            is_launch ? "is launched with" : "opts in to", shared_size_text(total)),
-      .where = context.parsed.locate(launch.shared_expr->getSourceRange()),
+      .where = context.parsed.locate(launch.shared_operand.expr->getSourceRange()),
       .label = fixed ? formatted("{0}, beside {1} of static memory", shared_size_text(dynamic),
                                  shared_size_text(fixed))
                      : ""};
@@ -195,7 +160,7 @@ void add_dynamic_memory(const Launch& launch, const Context& context, std::vecto
     all.push_back(std::move(*excess));
 
   const auto allowed = is_launch && total > kSharedWithoutOptIn && cards_with(total).contains({90})
-                           ? allowance_of(launch, context)
+                           ? allowance_of(launch, context.index)
                            : std::nullopt;
   if (!allowed || *allowed >= dynamic) return;
   finding.message += *allowed ? formatted(", and opts in to only {0}", shared_size_text(*allowed))
@@ -223,14 +188,13 @@ std::vector<Excess> excesses(const Context& context) {
   return all;
 }
 
-// NVIDIA's OpenCL has no opt-in. Devices of other makers have limits of their own, which the catalog lacks.
 Findings check_opencl(const Context& context) {
   Findings findings;
   for (const Kernel& kernel : context.index.get<Kernels>().all) {
     const auto [bytes, largest] = static_memory_of(kernel, context);
     std::vector<std::string> cards;
     for (const catalog::Gpu& gpu : context.platform.gpus)
-      if (gpu.capability && bytes > catalog::static_shared_limit({*gpu.capability}))
+      if (const auto limits = catalog::opencl_limits_of(gpu); limits && bytes > limits->shared_per_block)
         cards.push_back(gpu.name);
     if (!cards.empty())
       findings.push_back({.rule = kRule,

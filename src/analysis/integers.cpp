@@ -183,7 +183,10 @@ IntegerEvaluator::Value IntegerEvaluator::evaluate(const Expr* expr, Path member
   if (member.size() == 1 && expr->getType()->isIntegerType())
     return member[0] == "x" ? evaluate(expr) : APSInt::get(1);
   if (!member.empty()) return fold_member(*expr->IgnoreParenCasts()->IgnoreImplicit(), member);
-  const Value value = is_integer_or_pointer(expr->getType()) ? fold(*expr->IgnoreParens()) : std::nullopt;
+  Value value = is_integer_or_pointer(expr->getType()) ? fold(*expr->IgnoreParens()) : std::nullopt;
+  if (!value && fallback && is_integer_or_pointer(expr->getType()) &&
+      isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, CallExpr>(expr->IgnoreParens()))
+    value = APSInt::get(*fallback);
   return value ? Value(converted(*value, expr->getType(), unit_.parsed().ast)) : std::nullopt;
 }
 
@@ -334,6 +337,7 @@ IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call, Path m
   IntegerEvaluator inner = is_for_host_ ? for_host(unit_, *callee, &call, this)
                                         : IntegerEvaluator(unit_, *callee, arguments_of(call, *callee));
   inner.assumed = assumed;
+  inner.fallback = fallback;
   inner.fuel_ = fuel_ / 2;
   inner.depth_ = depth_;
   inner.calls_ = calls_ + 1;

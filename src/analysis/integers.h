@@ -32,6 +32,9 @@ class IntegerEvaluator {
   // Values to take for some expressions, here and in helpers: what a certain card would answer, for one.
   std::function<std::optional<int64_t>(const clang::Expr&)> assumed;
 
+  // A value to take for a variable, member, element or call that has none.
+  std::optional<int64_t> fallback;
+
   // The names that lead to a member: {"blockDim", "x"}.
   using Path = llvm::ArrayRef<llvm::StringRef>;
 

@@ -13,6 +13,8 @@ using namespace clang;
 
 // One side of real data is seldom longer.
 constexpr int64_t kLargestInput = int64_t{1} << 24;
+constexpr int64_t kSmallInput = 16;
+constexpr std::array<int64_t, 2> kFallbacks{1, 1024};
 
 // Whether the function is given the object, rather than building it.
 bool comes_from_outside(const Expr& whole, const FunctionDecl& outermost, const UnitIndex& unit) {
@@ -21,10 +23,17 @@ bool comes_from_outside(const Expr& whole, const FunctionDecl& outermost, const 
     return member->isArrow() || comes_from_outside(*member->getBase(), outermost, unit);
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(&place))
     return comes_from_outside(*element->getBase(), outermost, unit);
-  const auto* parameter = dyn_cast_or_null<ParmVarDecl>(variable_of(place));
-  if (!parameter) return false;
-  if (parameter->getDeclContext() != &outermost) return parameter->getType()->isPointerType();
-  return !parameter->getType()->isIntegerType() || unit.body(outermost).is_unchanged(*parameter);
+  const VarDecl* variable = variable_of(place);
+  const auto* owner =
+      variable ? dyn_cast_or_null<FunctionDecl>(variable->getParentFunctionOrMethod()) : nullptr;
+  if (!owner || !owner->getBody()) return false;
+  const bool is_parameter = isa<ParmVarDecl>(variable);
+  if (!variable->getType()->isIntegerType())
+    return is_parameter && (owner == &outermost || !variable->getType()->isRecordType());
+  // A number that a call fills in, or whose address is passed to the kernel, is not followed further.
+  const Uses& uses = unit.body(*owner).uses(*variable);
+  return uses.assignments.empty() && !uses.stepped &&
+         (is_parameter ? owner == &outermost || !uses.writes.empty() : !variable->hasInit());
 }
 
 bool is_input(const Expr& expr, const FunctionDecl& outermost, const UnitIndex& unit) {
@@ -39,7 +48,7 @@ bool is_input(const Expr& expr, const FunctionDecl& outermost, const UnitIndex& 
   }
   const auto* member = dyn_cast<MemberExpr>(&expr);
   if (member && (!isa<FieldDecl>(member->getMemberDecl()) || name_of(*member).size() == 1)) return false;
-  return comes_from_outside(expr, outermost, unit) && !names_card_property(expr);
+  return comes_from_outside(expr, outermost, unit) && !depends_on(expr, unit, names_card_property);
 }
 
 // `alike` takes the parameters of two functions for the same.
@@ -55,7 +64,7 @@ const VarDecl* root_of(const Expr& expr) {
 class Trial {
  public:
   Trial(const Launch& launch, const UnitIndex& unit, std::vector<const Expr*> inputs = {})
-      : evaluators_(launch.path, unit), inputs_(std::move(inputs)) {
+      : evaluators_(launch.path, unit), sites_(launch.path.size()), inputs_(std::move(inputs)) {
     const bool collects = inputs_.empty();
     const FunctionDecl& outermost = *launch.path.back().function;
     for (size_t site = 0; site < launch.path.size(); ++site)
@@ -68,7 +77,12 @@ class Trial {
       };
   }
 
-  IntegerEvaluator& at(size_t site, int64_t number) { return number_ = number, evaluators_[site]; }
+  IntegerEvaluator& at(size_t site, int64_t number, int64_t fallback) {
+    number_ = number;
+    for (size_t each = site; each < sites_; ++each) evaluators_[each].fallback = fallback;
+    return evaluators_[site];
+  }
+
   const std::vector<const Expr*>& inputs() const { return inputs_; }
 
   bool is_among_inputs(const Expr& expr, const UnitIndex& unit) const {
@@ -80,6 +94,7 @@ class Trial {
 
  private:
   PathEvaluators evaluators_;
+  size_t sites_;
   std::vector<const Expr*> inputs_;
   int64_t number_ = 0;
 };
@@ -90,17 +105,21 @@ std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand
                                     const UnitIndex& unit) {
   Trial trial(launch, unit);
   const auto size_at = [&](int64_t number) -> std::optional<double> {
-    double product = 1;
-    for (const Operand& factor : factors) {
-      const auto value = factor.value(trial.at(0, number));
-      if (!value) return std::nullopt;
-      product *= static_cast<double>(*value);
+    std::optional<double> least;
+    for (const int64_t fallback : kFallbacks) {
+      double product = 1;
+      for (const Operand& factor : factors) {
+        const auto value = factor.value(trial.at(0, number, fallback));
+        if (!value) return std::nullopt;
+        product *= static_cast<double>(*value);
+      }
+      least = std::min(product, least.value_or(product));
     }
-    return product;
+    return least;
   };
   // It goes up in steps, as a product of several large inputs would wrap.
   int64_t fits = 0;
-  int64_t fails = 16;
+  int64_t fails = kSmallInput;
   for (; true; fits = std::exchange(fails, fails * 4)) {
     const auto size = size_at(fails);
     if (!size || trial.inputs().empty()) return std::nullopt;
@@ -120,18 +139,19 @@ bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitInd
   const auto large = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(growth.most) + 1));
   for (const auto& [index, site] : llvm::enumerate(launch.path))
     for (const Test& test : tests_before(site, unit)) {
-      if (const auto value = trial.at(index, large).value_of(test.condition)) {
-        if (test.side != (*value != 0)) return true;
-        continue;
-      }
-      // With an unknown on the other side, an order may be a bound.
-      if (contains(test.condition, [&](const Stmt& part) {
-            const auto* order = dyn_cast<BinaryOperator>(&part);
-            return order && order->isRelationalOp() && !trial.at(index, large).value_of(order) &&
-                   llvm::any_of(std::array{order->getLHS(), order->getRHS()}, [&](const Expr* side) {
-                     return trial.at(index, large).value_of(side) != trial.at(index, 1).value_of(side);
-                   });
-          }))
+      const auto value_at = [&](const Expr* expr, int64_t number) {
+        return trial.at(index, number, kFallbacks.back()).value_of(expr);
+      };
+      const auto grows = [&](const Expr* expr) {
+        return value_at(expr, large) != value_at(expr, kSmallInput);
+      };
+      const auto is_bound = [&](const Stmt& part) {
+        const auto* order = dyn_cast<BinaryOperator>(&part);
+        return order && order->isRelationalOp() && (grows(order->getLHS()) || grows(order->getRHS()));
+      };
+      const auto value = value_at(test.condition, large);
+      if ((!value || test.side != (*value != 0)) &&
+          (grows(test.condition) || contains(test.condition, is_bound)))
         return true;
     }
   return false;

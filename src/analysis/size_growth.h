@@ -2,8 +2,8 @@
 //
 // The inputs are the outermost caller's parameters, members, elements and getters such as `x.size(0)`. The
 // size is evaluated with one trial number for all of them, so that `min(n, 65535)` stays small and `(n + 15)
-// / 16` passes its limit late. A variable that is assigned on only some ways may be a clamp, and gives no
-// answer.
+// / 16` passes its limit late. Anything else that is unknown, such as a variable that an `if` may have
+// clamped, is taken to be 1 and then 1024, and the size has to pass its limit with both.
 #pragma once
 
 #include "analysis/launches.h"

@@ -78,9 +78,9 @@ UnboundedSizes::UnboundedSizes(const UnitIndex& unit) {
     const Limit shared{launch.shared_operand, catalog::kSharedWithoutOptIn,
                        "more than 48 KiB of shared memory needs an opt-in",
                        "opt in with cudaFuncAttributeMaxDynamicSharedMemorySize, and test the result"};
-    // Memory that grows with the block is limited with it.
-    if (const auto bytes = grow(shared);
-        bytes && !(threads && !threads->levels_at && threads->most <= bytes->most))
+    // Memory that grows with the block is limited with it, and a caller that gives the bytes has chosen them.
+    if (const auto bytes = grow(shared); bytes && bytes->most < shared.most &&
+                                         !(threads && !threads->levels_at && threads->most <= bytes->most))
       if (auto finding = finding_for(launch, shared, bytes, unit)) others.push_back(std::move(*finding));
   }
 }

@@ -1,5 +1,7 @@
 #include "analysis/threads/shared_memory.h"
 
+#include <clang/AST/Decl.h>
+
 #include <bit>
 
 namespace kernfit::analysis {
@@ -8,8 +10,8 @@ namespace {
 uint32_t lane_bit(size_t thread) { return uint32_t{1} << (thread % kWarpSize); }
 
 // Without the top bit, because DenseMap keeps the two largest keys for itself.
-uint64_t offset_of(const ThreadValue& address, size_t thread) {
-  return (address.unknown.id + address.at(thread)) % (uint64_t{1} << 63);
+uint64_t offset_of(uint64_t unknown, const ThreadValue& address, size_t thread) {
+  return (unknown + address.at(thread)) % (uint64_t{1} << 63);
 }
 
 }  // namespace
@@ -46,17 +48,21 @@ void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bo
 void SharedMemory::read(const ThreadValue& address, const Threads& active, Access access) {
   for (size_t thread = 0; thread < trace_.threads; ++thread)
     if (active[thread]) trace_.last_read[thread] = access.step;
-  if (address.unknown.varies == Varies::by_lane) return;
+  // An index from data may be any, so the first element stands for it if the lanes have just filled the
+  // array.
+  const bool is_gather = address.unknown.is_data && address.shared->getType()->isConstantArrayType();
+  if (address.unknown.varies == Varies::by_lane && !is_gather) return;
   const size_t known_hazards = trace_.hazards.size();
-  bool crosses_warps = false;
+  bool crosses_warps = is_gather && trace_.threads > kWarpSize;
   for (size_t thread = 0; thread < trace_.threads; ++thread) {
     auto& slots = warps_[thread / kWarpSize];
     if (!active[thread] || (slots.empty() && !is_thorough_)) continue;
-    const Address key{address.shared, offset_of(address, thread)};
-    if (const auto slot = slots.find(key);
-        slot != slots.end() && slot->second.write.lanes && !(slot->second.writers & lane_bit(thread)))
+    const Address key{address.shared, offset_of(is_gather ? 0 : address.unknown.id, address, thread)};
+    if (const auto slot = slots.find(key); slot != slots.end() && slot->second.write.lanes &&
+                                           !(slot->second.writers & lane_bit(thread)) &&
+                                           (!is_gather || slot->second.is_one_of_many))
       add_hazard(slot->second.write, access, thread, /*is_exchange=*/true);
-    if (!is_thorough_) continue;
+    if (!is_thorough_ || is_gather) continue;
     auto& reads = slots[key].reads;
     if (reads.empty() || reads.back().access.step != access.step) reads.push_back({access});
     reads.back().lanes |= lane_bit(thread);
@@ -70,13 +76,14 @@ void SharedMemory::write(const ThreadValue& address, const Threads& active, Acce
   if (address.unknown.varies == Varies::by_lane) return;
   for (size_t thread = 0; thread < trace_.threads; ++thread) {
     if (!active[thread]) continue;
-    const Address key{address.shared, offset_of(address, thread)};
+    const Address key{address.shared, offset_of(address.unknown.id, address, thread)};
     Slot& slot = warps_[thread / kWarpSize][key];
     for (const Use& read : std::exchange(slot.reads, {}))
       if (read.lanes & ~lane_bit(thread)) add_hazard(read, access, thread, /*is_exchange=*/false);
     if (slot.write.access.step != access.step) slot.write = {access};
     slot.write.lanes |= lane_bit(thread);
     slot.writers |= lane_bit(thread);
+    slot.is_one_of_many = address.numbers && std::popcount(lanes_of(active, thread / kWarpSize)) > 1;
     if (is_thorough_) writing_warps_[key] |= lane_bit(thread / kWarpSize);
   }
 }

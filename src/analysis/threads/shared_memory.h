@@ -26,7 +26,8 @@ class SharedMemory {
   };
   struct Slot {
     Use write;
-    uint32_t writers = 0;  // earlier ones too
+    uint32_t writers = 0;         // earlier ones too
+    bool is_one_of_many = false;  // the write gave other lanes other slots
     llvm::SmallVector<Use, 1> reads;
   };
   using Address = std::pair<const clang::VarDecl*, uint64_t>;

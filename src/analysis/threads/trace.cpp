@@ -381,10 +381,17 @@ class Tracer {
 
   // Memory
 
+  Value data(Varies varies) {
+    Value value = math_.unknown(varies);
+    value.unknown.is_data = varies == by_lane;
+    return value;
+  }
+
   Value load(const Expr& place, const Value& address) {
     if (address.shared && !is_waiting_) memory_.read(address, state_.active, {&place, step_}), ++events_;
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
-    if (local == state_.locals.end()) return math_.unknown(address.local ? by_lane : math_.varies(address));
+    if (local == state_.locals.end())
+      return address.local ? math_.unknown(by_lane) : data(math_.varies(address));
     if (!address.is_part) return local->second;
     const auto* member = dyn_cast<MemberExpr>(&place);
     if (const auto stored = members_.find(local->second.unknown.id);
@@ -538,7 +545,8 @@ class Tracer {
       value.is_part |= cast.getCastKind() != CK_NoOp;
       return value;
     }
-    return wrapped(value, cast.getType());
+    return cast.getCastKind() == CK_FloatingToIntegral ? data(math_.varies(value))
+                                                       : wrapped(value, cast.getType());
   }
 
   Value calculate(BinaryOperatorKind operation, Value left, QualType left_type, Value right,
@@ -740,6 +748,8 @@ class Tracer {
       if (const CXXRecordDecl* group = arguments[0]->getType()->getAsCXXRecordDecl();
           group && group->getName() == "thread_block")
         return rank_;
+    if (name.starts_with("atomic") && !values.empty() && values[0].shared && !is_waiting_)
+      memory_.read(values[0], state_.active, {arguments[0], step_});
     if (kind == Intrinsic::pure)
       if (const auto known = integer_function(name, call, values)) return *known;
     return call_unseen(arguments, values, kind == Intrinsic::pure ? by_block : by_lane);

@@ -48,6 +48,11 @@ bool has_same_object(const ThreadValue& first, const ThreadValue& second) {
   return first.shared == second.shared && first.local == second.local;
 }
 
+bool has_only_data(const ThreadValue& first, const ThreadValue& second) {
+  return (!first.unknown.id || first.unknown.is_data) && (!second.unknown.id || second.unknown.is_data) &&
+         (first.unknown.id || second.unknown.id);
+}
+
 // The known part of one value, with the rest of another.
 ThreadValue with_base(ThreadValue known, const ThreadValue& base) {
   known.unknown = base.unknown;
@@ -130,11 +135,12 @@ std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind oper
   if (operation == BO_Shl || operation == BO_Shr)
     return by_constant(operation == BO_Shl ? BO_Mul : BO_Div, value, compute(BO_Shl, 1, constant));
   if (operation == BO_And) return by_constant(BO_Rem, value, compute(BO_Add, constant, 1));
-  const auto [id, varies, zeros] = value.unknown;
+  const auto [id, varies, zeros, is_data] = value.unknown;
   ThreadValue result;
   if (operation == BO_Mul) {
     result = combine(BO_Mul, value, {constant});
-    if (constant) result.unknown = {id * constant, varies, std::min(64, zeros + zero_bits(constant))};
+    if (constant)
+      result.unknown = {id * constant, varies, std::min(64, zeros + zero_bits(constant)), is_data};
     return result;
   }
   // Division goes into each part alone if it leaves no remainder of the unknown one.
@@ -143,7 +149,7 @@ std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind oper
   if (operation == BO_Rem) return combine(BO_And, value, {constant - 1});
   if (operation != BO_Div) return std::nullopt;
   result = combine(BO_Shr, value, {shift});
-  result.unknown = {llvm::hash_combine(id, shift), varies, zeros - shift};
+  result.unknown = {llvm::hash_combine(id, shift), varies, zeros - shift, is_data};
   return result;
 }
 
@@ -169,9 +175,10 @@ ThreadValue ThreadArithmetic::apply(BinaryOperatorKind operation, const ThreadVa
     ThreadValue sum = with_base(combine(operation, left, right), right.shared || right.local ? right : left);
     const uint64_t id =
         operation == BO_Add ? left.unknown.id + right.unknown.id : left.unknown.id - right.unknown.id;
-    sum.unknown = id ? Unknown{id, std::max(left.unknown.varies, right.unknown.varies),
-                               std::min(left.unknown.zero_bits, right.unknown.zero_bits)}
-                     : Unknown();
+    sum.unknown =
+        id ? Unknown{id, std::max(left.unknown.varies, right.unknown.varies),
+                     std::min(left.unknown.zero_bits, right.unknown.zero_bits), has_only_data(left, right)}
+           : Unknown();
     sum.is_part = true;
     return sum;
   }
@@ -185,7 +192,8 @@ ThreadValue ThreadArithmetic::apply(BinaryOperatorKind operation, const ThreadVa
                         : operation == BO_And ? std::max(zeros(left), zeros(right))
                                               : 0;
   return {.unknown = {llvm::hash_combine(operation, hash_of(left), hash_of(right)),
-                      std::max(varies(left), varies(right)), zero_bits}};
+                      std::max(varies(left), varies(right)), zero_bits,
+                      has_only_data(left, right) && !left.numbers && !right.numbers}};
 }
 
 ThreadValue ThreadArithmetic::wrapped(const ThreadValue& value, unsigned bits, bool is_signed) const {
@@ -235,6 +243,7 @@ ThreadValue ThreadArithmetic::either(const ThreadValue& first, const ThreadValue
       unknown(std::max({choice, first.unknown.varies, second.unknown.varies, known_part_varies(gap)}),
               std::min({first.unknown.zero_bits, second.unknown.zero_bits, known_part_zero_bits(gap)}))
           .unknown;
+  result.unknown.is_data = has_only_data(first, second) && !gap.numbers;
   return result;
 }
 

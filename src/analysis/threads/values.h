@@ -49,6 +49,8 @@ struct Unknown {
   uint64_t id = 0;
   Varies varies = Varies::by_block;
   int zero_bits = 64;  // the lowest so many
+  // It comes from each lane's own data alone, so that nothing in the code ties it to the lane.
+  bool is_data = false;
 };
 
 struct ThreadValue {

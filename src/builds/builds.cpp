@@ -65,6 +65,9 @@ void apply_given(const Invocation& given, Unit& unit) {
         &CompileFlags::extended_lambda, &CompileFlags::relocatable, &CompileFlags::single_precision_constants,
         &CompileFlags::per_thread_stream, &CompileFlags::extensible_whole_program})
     flags.*flag |= given.flags.*flag;
+  // With -c or the like they are a whole command, and otherwise may be only what the user thought to matter.
+  flags.switches_known |= given.flags.switches_known && !given.links;
+  flags.device_only |= given.flags.device_only;
   if (given.targets.origin != TargetOrigin::nvcc_default) unit.targets = given.targets;
 }
 
@@ -104,6 +107,7 @@ Unit unbuilt_unit(const std::string& file, llvm::StringRef project, Neighbours& 
   Unit unit = nearest ? *nearest : Unit();
   unit.file = file;
   unit.flags.complete = false;
+  unit.flags.switches_known = false;
   if (!nearest || (!is_included && !llvm::StringRef(file).ends_with_insensitive(".cuh")))
     unit.targets = unknown_targets(
         "no build that kernfit can follow compiles it; give nvcc's flags after `--`, or a compile database "

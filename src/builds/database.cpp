@@ -125,6 +125,7 @@ std::optional<Invocation> read_entry(llvm::ArrayRef<Traced> words, llvm::StringR
   if (words.empty() || words.front().str().contains("hipcc")) return std::nullopt;
   Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform, store);
   invocation.settings.clear();
+  invocation.flags.switches_known = false;
   if (invocation.targets.origin == TargetOrigin::nvcc_default)
     invocation.targets =
         unknown_targets(formatted("{0} is not nvcc, and may set them itself", words.front().str()), {});

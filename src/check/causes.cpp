@@ -39,10 +39,16 @@ void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<A
     if (finding.rule == Rule::removed_api || finding.rule == Rule::toolkit_too_old)
       explained.insert(place_of(finding));
 
+  std::set<report::Location> gaps;
+  for (const Finding& finding : findings)
+    if (finding.rule == Rule::incomplete_analysis) gaps.insert(finding.where);
+  const auto follows_from_gap = [&](const report::Note& note) { return gaps.contains(note.where); };
+
   std::vector<Finding> kept;
   llvm::StringMap<size_t> first;
   for (Finding& finding : findings) {
     if (finding.rule == Rule::incomplete_analysis) {
+      if (llvm::any_of(finding.notes, follows_from_gap)) continue;
       const std::string cause = cause_of(finding);
       if (explained.contains(place_of(finding)) && !llvm::StringRef(cause).contains("also missing")) continue;
       if (const auto [earlier, is_new] = first.try_emplace(cause, kept.size()); !is_new) {

@@ -33,6 +33,7 @@ Unit wrapper_unit(const std::string& file, llvm::ArrayRef<Unit> cuda_files) {
   unit.file = file;
   unit.place = flags::Place::elsewhere;
   unit.flags.complete = false;
+  unit.flags.switches_known = false;
   return unit;
 }
 

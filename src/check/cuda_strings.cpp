@@ -29,6 +29,8 @@ Unit unit_for(const Unit& host, const embedded::Program& program, const embedded
       flags::read_arguments(flags::Compiler::nvcc, flags::split_words(flags::Traced(options.known)),
                             llvm::sys::path::parent_path(host.file), platform, store);
   unit.flags = given.flags;
+  unit.flags.switches_known = false;
+  unit.flags.device_only = !program.is_torch_extension;
   llvm::append_range(unit.flags.macros, host.flags.macros);
   llvm::append_range(unit.flags.include_dirs, host.flags.include_dirs);
   if (!host.flags.standard.empty()) unit.flags.standard = host.flags.standard;

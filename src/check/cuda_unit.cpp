@@ -6,6 +6,36 @@
 #include "rules/registry.h"
 
 namespace kernfit::check {
+namespace {
+
+void add_device_pass(const rules::Context& context, frontend::PassFacts& facts, CudaProgress& progress) {
+  const frontend::Parsed& parsed = context.parsed;
+  const catalog::Target target = context.pass.value();
+  Outcome& outcome = progress.outcome;
+  frontend::follow_target_values(parsed, target, facts);
+  if (progress.schedule.is_wanted(target, parsed)) {
+    llvm::append_range(outcome.findings, rules::check_source(context));
+    rules::publish_facts(context, outcome.facts);
+  }
+  progress.features.add(context, facts);
+  progress.host_is_read |= facts.like_host && parsed.problems.empty();
+  rules::audit(parsed, outcome.audit);
+  // No fix may add to these either.
+  for (const frontend::Problem& problem : parsed.unmodelled) outcome.audit.errors.push_back(problem.where);
+  progress.schedule.close(target, facts);
+}
+
+// Its kernels never run, so all that counts is whether it compiles.
+void add_host_pass(const rules::Context& context, CudaProgress& progress) {
+  for (report::Finding& finding : rules::check_compiles(context)) {
+    finding.notes.insert(finding.notes.begin(), {"this is in nvcc's host pass, where __CUDA_ARCH__ is not defined"});
+    progress.outcome.findings.push_back(std::move(finding));
+  }
+  for (const frontend::Problem& problem : context.parsed.problems) progress.outcome.audit.errors.push_back(problem.where);
+  llvm::append_range(progress.features.missing_apis, rules::find_uses(context, *context.facts).apis);
+}
+
+}  // namespace
 
 catalog::Version toolkit_of(const catalog::Platform& platform) {
   return platform.toolkit.value_or(catalog::all_toolkits().back().version);
@@ -26,25 +56,24 @@ CudaProgress CudaUnit::begin() const {
 
 frontend::Pass CudaUnit::next_pass(const CudaProgress& progress) const {
   return {progress.target.value(), rules::demands_of(unit, platform).built, platform.toolkit,
-          file.flags.windows};
+          file.flags.windows, progress.host_is_next};
 }
 
 void CudaUnit::add(frontend::Parsed parsed, frontend::PassFacts facts, CudaProgress& progress) const {
-  auto& [target, schedule, features, outcome] = progress;
-  frontend::check_execution_spaces(parsed, facts, file.flags);
-  frontend::follow_target_values(parsed, *target, facts);
-  const rules::Context context{parsed, unit, platform, target, &facts};
-  if (schedule.is_wanted(*target, parsed)) {
-    llvm::append_range(outcome.findings, rules::check_source(context));
-    rules::publish_facts(context, outcome.facts);
-  }
-  features.add(context, facts);
-  rules::audit(parsed, outcome.audit);
-  // No fix may add to these either.
-  for (const frontend::Problem& problem : parsed.unmodelled) outcome.audit.errors.push_back(problem.where);
+  auto& [target, host_is_next, host_is_read, schedule, features, outcome] = progress;
   outcome.exceeds_torch_model |= frontend::exceeds_torch_model(parsed);
-  schedule.close(*target, facts);
-  target = schedule.next(features, outcome.coverage() == Coverage::full);
+  frontend::check_execution_spaces(parsed, next_pass(progress), facts, file.flags);
+  const rules::Context context{parsed, unit, platform, target, &facts};
+  if (host_is_next) {
+    add_host_pass(context, progress);
+    target.reset();
+  } else {
+    add_device_pass(context, facts, progress);
+    const bool is_full = outcome.coverage() == Coverage::full;
+    const std::optional<catalog::Target> next = schedule.next(features, is_full);
+    host_is_next = !next && is_full && !host_is_read && !file.flags.device_only;
+    if (!host_is_next) target = next;
+  }
   if (target) return;
 
   llvm::append_range(outcome.findings, rules::check_all_passes({unit, platform, features}));

@@ -10,6 +10,8 @@ namespace kernfit::check {
 // through base/jobs/serial.h between them.
 struct CudaProgress {
   std::optional<catalog::Target> target;  // of the next parse; absent once `outcome` is complete
+  bool host_is_next = false;              // the next parse is nvcc's host pass, which comes last
+  bool host_is_read = false;              // by a device pass that reads the same tokens
   Schedule schedule;
   rules::FeatureFacts features;
   Outcome outcome;

@@ -67,6 +67,8 @@ class ArgumentReader {
   Invocation finish(const catalog::Platform& platform) {
     targets_.relocatable = result_.flags.relocatable;
     targets_.device_debug = result_.flags.device_debug;
+    result_.flags.device_only = targets_.single_image;
+    result_.flags.switches_known = compiler_ == Compiler::nvcc && result_.problem.empty() && !may_hide_switch_;
     if (!result_.problem.empty())
       result_.targets = unknown_targets(result_.problem, {});
     else if (doubt_)
@@ -144,6 +146,7 @@ class ArgumentReader {
         inputs_.push_back(text.str());
     } else {
       result_.exact = false;
+      may_hide_switch_ |= !in_host_options_ && !text.contains('/') && !llvm::sys::path::has_extension(text);
       if (word.has(Traced::kUnknown) && text.ltrim("-\1\2").empty()) note_unknown(word);
     }
   }
@@ -173,6 +176,7 @@ class ArgumentReader {
     if (kind == Kind::other_value || kind == Kind::host_compiler) return;
     result_.exact &= flag.value.certain();
     if (kind == Kind::option_file && !value.certain()) note_unknown(value);
+    may_hide_switch_ |= (kind == Kind::option_file || kind == Kind::rdc) && !flag.value.certain();
     const bool is_macro = kind == Kind::define || kind == Kind::undefine;
     if (!value.certain() || (is_macro && !flag.value.certain())) return;
     if (compiler_ != Compiler::nvcc || in_host_options_) return read_item(kind, value);
@@ -264,6 +268,7 @@ class ArgumentReader {
   std::optional<Traced> doubt_;
   std::optional<Traced> stray_;  // the value of a -gencode, without the option
   bool forwards_unknown_ = false;
+  bool may_hide_switch_ = false;  // some word is not known, and is no path
   bool in_host_options_ = false;
   std::vector<std::shared_ptr<Document>> option_files_;
 };
@@ -278,6 +283,7 @@ Invocation read_compiler_command(Compiler compiler, llvm::ArrayRef<Traced> words
   invocation.targets.toolkit = named.toolkit;
   // A wrapper takes options that nvcc does not.
   if (compiler == Compiler::nvcc && !is_nvcc) invocation.settings.clear();
+  invocation.flags.switches_known &= is_nvcc;
   if (llvm::StringRef root = program.str();
       program.certain() && root.starts_with("/") && root.consume_back("/bin/nvcc") && !root.empty())
     invocation.settings.push_back(make_setting(Setting::Kind::toolkit, {}, program.slice(root.rtrim('/'))));
@@ -361,6 +367,7 @@ std::optional<Invocation> read_command(llvm::ArrayRef<Traced> words, llvm::Strin
   // Whatever it is that the build found, it is given a CUDA file.
   Invocation invocation = read_arguments(Compiler::nvcc, words.drop_front(), directory, platform, store);
   invocation.settings.clear();
+  invocation.flags.switches_known = false;
   if (invocation.targets.origin == TargetOrigin::nvcc_default)
     invocation.targets = unknown_targets(words.front());
   return invocation.cuda_inputs.empty() ? std::nullopt : std::optional(std::move(invocation));

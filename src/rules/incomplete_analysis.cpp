@@ -126,6 +126,21 @@ bool is_plain_syntax_error(const frontend::Problem& error, const frontend::Parse
       });
 }
 
+// By its text too, since a kernel whose head cannot be read is not among the functions.
+bool is_in_device_code(const frontend::Problem& error, const frontend::Parsed& parsed) {
+  if (is_missing_header(error) || frontend::is_execution_space_error(error) || !parsed.in_project(error.at)) return false;
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const clang::SourceLocation at = sources.getExpansionLoc(error.at);
+  const auto [file, offset] = sources.getDecomposedLoc(at);
+  const llvm::StringRef text = sources.getBufferData(file);
+  const llvm::StringRef head = text.slice(text.find_last_of(";{}", offset) + 1, text.find_first_of(";{", offset));
+  return head.contains("__global__") || head.contains("__device__") ||
+         llvm::any_of(parsed.functions, [&](const frontend::Function& function) {
+           const clang::CharSourceRange extent = sources.getExpansionRange(function.decl->getSourceRange());
+           return function.device && extent.isValid() && sources.isPointWithin(at, extent.getBegin(), extent.getEnd());
+         });
+}
+
 // Errors that follow a missing header or another error mostly follow from it, so only causes are reported.
 Findings check(const Context& context) {
   // A header of declarations that only host code includes need not stand alone, and has nothing to check.
@@ -144,12 +159,21 @@ Findings check(const Context& context) {
     const auto examined = problems.take_front(kMostToExamine);
     const auto* error = llvm::find_if(
         examined, [&](const auto& problem) { return is_plain_syntax_error(problem, context.parsed); });
-    if (error != examined.end()) findings.push_back(parse_error(*error, context));
-  } else if (llvm::all_of(problems, frontend::is_execution_space_error)) {
-    for (const frontend::Problem& problem : problems) findings.push_back(refusal(problem, context));
-  } else {
+    const auto* in_kernel = llvm::find_if(
+        examined, [&](const auto& problem) { return is_in_device_code(problem, context.parsed); });
+    if (error != examined.end()) {
+      findings.push_back(parse_error(*error, context));
+    } else if (in_kernel != examined.end()) {
+      // It is shown only if the missing header is not; see check/causes.h.
+      report::Finding finding = parse_error(*in_kernel, context);
+      finding.notes = {{"it may follow from this missing header", findings.front().where}};
+      findings.push_back(std::move(finding));
+    }
+  } else if (!llvm::all_of(problems, frontend::is_execution_space_error)) {
     findings.push_back(parse_error(problems, context));
   }
+  for (const frontend::Problem& problem : llvm::make_filter_range(problems, frontend::is_execution_space_error))
+    findings.push_back(refusal(problem, context));
   return findings;
 }
 

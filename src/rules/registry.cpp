@@ -39,6 +39,8 @@ Findings check_source(const Context& context) {
   return run_hook(context.unit.language == flags::Language::cuda ? &Checks::cuda : &Checks::opencl, context);
 }
 
+Findings check_compiles(const Context& context) { return incomplete_analysis().cuda(context); }
+
 std::vector<Excess> find_excesses(const Context& context) { return run_hook(&Checks::excesses, context); }
 
 Findings check_all_passes(const AllPasses& passes) { return run_hook(&Checks::all_passes, passes); }

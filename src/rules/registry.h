@@ -10,6 +10,9 @@ namespace kernfit::rules {
 // Every rule that reads one parse of a unit in this language.
 Findings check_source(const Context& context);
 
+// Of those, only incomplete-analysis.
+Findings check_compiles(const Context& context);
+
 // Every rule that has the hook of that name.
 std::vector<Excess> find_excesses(const Context& context);
 Findings check_all_passes(const AllPasses& passes);

@@ -155,6 +155,7 @@ void run_unknown(Interpreter& cmake, Arguments arguments) {
   const Traced result =
       cmake.mark(about_cuda || name == "cmake_language" ? Traced::kUnknown : Traced::kBenign);
   if (about_cuda || name == "cmake_language") cmake.model.gaps.skipped_at = cmake.command().range;
+  cmake.model.has_outside_switches |= !name.starts_with("check_");
   const bool names_targets = name == "cmake_language" && cmake.command().range.text().contains("CUDA_ARCH");
   if (names_targets || (about_cuda && name.contains("arch"))) cmake.variables.set(kArchitectures, result);
   for (const Traced& argument : arguments) {

@@ -146,7 +146,8 @@ class TargetGenerator {
 
     for (TargetEntry& entry : targets.entries)
       if (is_lone_number_from_outside(entry.site)) entry.site.separator = "";
-    allow_for_gaps(targets, model_.gaps,
+    invocation.flags.switches_known &= !model_.has_outside_projects && !model_.has_outside_switches;
+    allow_for_gaps(invocation, model_.gaps,
                    targets.origin != TargetOrigin::nvcc_default && !model_.is_default(list),
                    // FindCUDA's commands are not in a compile database.
                    target_.find_cuda_flags ? "" : "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
@@ -294,6 +295,7 @@ std::vector<Unit> custom_units(const Model& model, Reading& reading) {
           return word.str().starts_with("$<") || word.str().contains(" -");
         }))
       invocation->targets = unknown_targets(Traced(Traced::kUnknown, command.where));
+    invocation->flags.switches_known &= invocation->targets.origin != TargetOrigin::unknown;
     for (const std::string& file : invocation->cuda_inputs)
       units.push_back(make_unit(file, *invocation, catalog::BuildSystem::nvcc, command.where));
   }

@@ -214,6 +214,10 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
   if (name == "CUDAToolkit") define_toolkit_version(cmake, "CUDAToolkit_VERSION", /*with_build=*/true);
   if (name == "CUDAToolkit" || name == "Threads" || has_word(arguments, "REQUIRED"))
     set_global(cmake, name + "_FOUND", "TRUE");
+  static constexpr llvm::StringRef kWithoutSwitches[] = {
+      "CUDAToolkit", "Threads", "OpenMP", "MPI",  "OpenGL", "GLEW",   "GLUT",    "glfw3",     "OpenCV", "Boost",
+      "Eigen3",      "GTest",   "HDF5",   "ZLIB", "Git",    "Python", "Python3", "PkgConfig", "Doxygen"};
+  cmake.model.has_outside_switches |= !llvm::is_contained(kWithoutSwitches, name);
   // These packages add target flags of their own.
   if (llvm::is_contained({"Torch", "Caffe2", "Kokkos", "Trilinos"}, name)) {
     cmake.model.has_outside_projects = true;

@@ -75,7 +75,9 @@ void settle_alternatives(std::vector<Unit>& units, llvm::ArrayRef<FileSpan> doub
   }
 }
 
-void allow_for_gaps(BuildTargets& targets, const Gaps& gaps, bool are_set, llvm::StringRef command) {
+void allow_for_gaps(Invocation& invocation, const Gaps& gaps, bool are_set, llvm::StringRef command) {
+  invocation.flags.switches_known &= !gaps.error_at && !gaps.skipped_at;
+  BuildTargets& targets = invocation.targets;
   const std::optional<catalog::Version> toolkit = targets.toolkit;
   if (gaps.error_at)
     targets = unknown_targets(formatted("{0} cannot be read", gaps.error_at.describe()), gaps.error_at);

@@ -32,7 +32,7 @@ struct Gaps {
 };
 
 // Makes targets unknown after an error, or after a skipped command unless `are_set` by the build itself. The
-// reason then names the `command` that writes a compile database, if there is one.
-void allow_for_gaps(BuildTargets& targets, const Gaps& gaps, bool are_set, llvm::StringRef command);
+// reason then names the `command` that writes a compile database, if there is one. Any gap may hide a switch.
+void allow_for_gaps(Invocation& invocation, const Gaps& gaps, bool are_set, llvm::StringRef command);
 
 }  // namespace kernfit::builds

@@ -45,6 +45,7 @@ class ConfigurationReader {
     Invocation invocation =
         reading_.read_nvcc_arguments(arguments(tool), (xml_.document().directory() + "/" + name()).str());
     invocation.targets = combined(ticked_targets(tool), std::move(invocation.targets));
+    invocation.flags.switches_known = false;  // not all of the boxes are read
     std::vector<Unit> units;
     for (const std::string& file : reading_.documents.glob_below(xml_.document().directory().str() + "/*.cu"))
       if (is_source(llvm::StringRef(file).drop_front(xml_.document().directory().size())))

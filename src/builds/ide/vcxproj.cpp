@@ -67,6 +67,7 @@ class ItemReader {
                                      {"generaterelocatabledevicecode", "-dc"}})
       if (is_set(name, "true")) words.emplace_back(flag);
     Invocation invocation = reading_.read_nvcc_arguments(words, directory_);
+    invocation.flags.switches_known &= !msbuild_.skipped_at;
     BuildTargets& targets = invocation.targets;
     const Traced generation = item.lookup("codegeneration");
     const bool is_default =

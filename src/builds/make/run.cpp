@@ -99,7 +99,7 @@ class Runner {
                                   line.where, run_.other_commands);
     if (!invocation || invocation->only_preprocesses) return;
     BuildTargets& targets = invocation->targets;
-    allow_for_gaps(targets, makefile_.gaps, targets.origin != TargetOrigin::nvcc_default, "bear -- make");
+    allow_for_gaps(*invocation, makefile_.gaps, targets.origin != TargetOrigin::nvcc_default, "bear -- make");
     if (invocation->cuda_inputs.empty()) return;
     uses_a_setting_ = uses_a_setting_ || draws_on_any(command, settings_);
     Insertion insertion = targets.origin == TargetOrigin::nvcc_default ? insertion_in(line) : Insertion();

@@ -75,7 +75,11 @@ std::string find_source(const Traced& source, const Extension& extension, const 
 
 std::vector<Unit> units_of(const Extension& extension, const Traced& list, const Document& script,
                            Reading& reading) {
-  const Invocation invocation = invoke(extension, list, script.directory(), reading);
+  Invocation invocation = invoke(extension, list, script.directory(), reading);
+  // A script may add a switch in ways that are not followed, as in a subclass of BuildExtension.
+  CompileFlags& flags = invocation.flags;
+  flags.switches_known &= flags.extended_lambda || !script.text().contains("extended-lambda");
+  flags.switches_known &= flags.relocatable || !(script.text().contains("rdc") || script.text().contains("dlink"));
   // The advice for a build is to set what it heeds.
   const auto system = flag_that_overrules_list(extension, reading) ? catalog::BuildSystem::nvcc
                                                                    : catalog::BuildSystem::pytorch;

@@ -107,6 +107,7 @@ class ScriptRun {
     if (invocation.only_preprocesses) return;
     const FileSpan where = written.words.front().place();
     BuildTargets& targets = invocation.targets;
+    invocation.flags.switches_known &= !unset_word;
     if (targets.origin == TargetOrigin::nvcc_default && unset_word)
       targets = unknown_targets(Traced(Traced::kUnknown, unset_word));
     const auto program = llvm::find_if(written.words, [](const Traced& word) {

@@ -76,6 +76,9 @@ std::vector<std::string> project_macros(const flags::CompileFlags& flags) {
   if (flags.device_debug) macros.emplace_back("-D__CUDACC_DEBUG__");
   if (flags.extensible_whole_program) macros.emplace_back("-D__CUDACC_EWP__");
   if (flags.per_thread_stream) macros.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+  // builtin/nvcc.h defines these for libraries, whatever the flags.
+  if (flags.switches_known && !flags.extended_lambda) macros.emplace_back("-U__CUDACC_EXTENDED_LAMBDA__");
+  if (flags.switches_known && !flags.relaxed_constexpr) macros.emplace_back("-U__CUDACC_RELAXED_CONSTEXPR__");
   return macros;
 }
 

@@ -1,235 +1,495 @@
+// nvcc judges a function's body at three moments:
+//
+// - Its host pass reads the code as written, templates too, and refuses a call of a device function from one
+//   that may run on the host. It does not look at what an instantiation calls.
+// - Its device pass refuses some constructs, such as `throw`, wherever it reads them.
+// - It refuses a host function or variable only in device code that it emits: kernels, functions that other
+//   files can call, and all that these refer to, also from a branch that is never taken.
 #include "frontend/passes/execution_spaces.h"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
-#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
-#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
-#include <clang/Lex/Preprocessor.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "frontend/parser/file_system.h"
+#include "base/text.h"
 #include "frontend/parser/functions.h"
+#include "frontend/passes/restrictions.h"
+#include <clang/AST/Attr.h>
+#include <clang/Lex/Preprocessor.h>
+#include <unordered_map>
+#include <clang/AST/TypeLoc.h>
 
 namespace kernfit::frontend {
 namespace {
 
+using clang::CXXRecordDecl;
+using clang::Expr;
 using clang::FunctionDecl;
 using clang::SourceLocation;
+using clang::Stmt;
+using clang::VarDecl;
 using llvm::dyn_cast;
+using llvm::isa;
+
+const FunctionDecl* function_around(const clang::Decl& decl) {
+  return llvm::dyn_cast_or_null<FunctionDecl>(decl.getParentFunctionOrMethod());
+}
 
 // nvcc works out for itself where these can run.
 bool has_inferred_space(const FunctionDecl& function) {
-  return function.isImplicit() || function.isDefaulted() || clang::isLambdaCallOperator(&function) ||
-         function.getTemplateSpecializationKind() == clang::TSK_ExplicitSpecialization;
+  if (function.isImplicit() || function.isDefaulted()) return true;
+  if (classify(function).device) return false;
+  if (!clang::isLambdaCallOperator(&function))
+    return function.getTemplateSpecializationKind() == clang::TSK_ExplicitSpecialization;
+  const FunctionDecl* around = function_around(function);
+  return !around || has_inferred_space(*around);
 }
 
-bool is_device_variable(const clang::VarDecl& variable) {
-  return llvm::any_of(variable.redecls(), [](const clang::VarDecl* declaration) {
-    return declaration->hasAttr<clang::AnnotateAttr>();
-  });
+llvm::StringRef identifier_of(const clang::NamedDecl& decl) {
+  return decl.getIdentifier() ? decl.getName() : "";
 }
 
-class Checker {
+// The function that a library calls when it is given a lambda or a functor of this type, if there is only one.
+const FunctionDecl* call_operator_of(clang::QualType type) {
+  const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (!record || !record->hasDefinition()) return nullptr;
+  const auto found = record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call));
+  return found.isSingleResult() ? dyn_cast<FunctionDecl>(found.front()) : nullptr;
+}
+
+// What a lambda with __device__ in host code cannot be or do; null if this one does none of it.
+const char* fault_of_extended_lambda(const clang::LambdaExpr& lambda) {
+  const bool for_host_too = has_mark(*lambda.getCallOperator(), "host");
+  if (for_host_too && lambda.isGenericLambda()) return "cannot be generic if it is also __host__";
+  if (lambda.getCaptureDefault() == clang::LCD_ByRef) return "cannot capture by reference; write [=]";
+  for (const clang::LambdaCapture& capture : lambda.captures()) {
+    if (!capture.capturesVariable()) continue;
+    if (capture.getCaptureKind() == clang::LCK_ByRef) return "cannot capture by reference";
+    if (for_host_too && lambda.isInitCapture(&capture)) return "cannot have an init-capture if it is also __host__";
+    const clang::QualType type = capture.getCapturedVar()->getType().getNonReferenceType();
+    const CXXRecordDecl* record = type->getAsCXXRecordDecl();
+    if (type->getAsTagDecl() && function_around(*type->getAsTagDecl()) &&
+        !(record && record->isLambda() && classify(*record->getLambdaCallOperator()).device))
+      return "cannot capture a lambda of the host, or a type that is local to a function";
+  }
+  const FunctionDecl* around = function_around(*lambda.getLambdaClass());
+  for (; around && clang::isLambdaCallOperator(around); around = function_around(*around))
+    if (clang::isGenericLambdaCallOperatorSpecialization(llvm::cast<clang::CXXMethodDecl>(around)) ||
+        around->getDescribedFunctionTemplate())
+      return "cannot stand in a generic lambda";
+  if (!around) return nullptr;
+  if (isa<clang::CXXConstructorDecl, clang::CXXDestructorDecl>(around))
+    return "cannot stand in a constructor or destructor; move it to a public member function";
+  if (around->getAccess() == clang::AS_private || around->getAccess() == clang::AS_protected)
+    return "cannot stand in a private or protected function; make that public";
+  const bool deduces = around->getDeclaredReturnType()->getContainedAutoType();
+  return deduces ? "cannot stand in a function whose return type is deduced" : nullptr;
+}
+
+// Whether nvcc takes an operand of this type for a constraint of inline PTX. A pointer for "r" is left to
+// removed-api, as it was right in 32-bit builds.
+bool fits_constraint(char letter, clang::QualType type, const clang::ASTContext& ast) {
+  if (letter == 'm') return false;
+  if (!llvm::StringRef("hrlfd").contains(letter) || !type->isArithmeticType()) return true;
+  return type->isFloatingType() == (letter == 'f' || letter == 'd') &&
+         ast.getTypeSize(type) == (letter == 'h'                    ? 16
+                                   : letter == 'r' || letter == 'f' ? 32
+                                                                    : 64);
+}
+
+struct Error {
+  SourceLocation at;
+  std::string message;
+};
+
+// What one function refers to, and the errors that count only if it is compiled.
+struct Body {
+  llvm::SmallVector<const FunctionDecl*> refers_to;
+  llvm::SmallVector<const FunctionDecl*> runs;  // those of them that no constant condition rules out
+  std::vector<Error> when_emitted;
+  std::vector<Error> when_run;
+};
+
+class Checker : Restrictions {
  public:
-  Checker(Parsed& parsed, const PassFacts& facts, const flags::CompileFlags& flags)
-      : parsed_(parsed), sources_(parsed.ast.getSourceManager()), facts_(facts), flags_(flags) {}
+  explicit Checker(const Restrictions& restrictions)
+      : Restrictions(restrictions), sources_(parsed.ast.getSourceManager()) {}
 
-  void check(const Function& function) {
-    const FunctionDecl& decl = *function.decl;
-    // Some call operators are instantiated here and not by nvcc.
-    if (decl.isDependentContext() || decl.isInvalidDecl() ||
-        (decl.isTemplateInstantiation() && decl.getOverloadedOperator() == clang::OO_Call))
-      return;
-    if (function.kernel && !decl.getReturnType()->isVoidType())
-      refuse(decl.getLocation(), formatted("kernel '{0}' must return void", decl.getNameAsString()));
-    caller_ = function;
-    kernel_calls_.clear();
-    visit(decl.getBody(), /*is_constant=*/false);
-    if (!kernel_calls_.empty()) check_launches(decl);
+  void check() {
+    llvm::SetVector<const FunctionDecl*> kernels;
+    llvm::SetVector<const FunctionDecl*> exported;
+    for (const Function& function : parsed.functions) {
+      const FunctionDecl& decl = *function.decl;
+      if (decl.isInvalidDecl() || (pass.host && decl.isTemplateInstantiation())) continue;
+      read(function);
+      if (decl.isDependentContext()) continue;
+      if (function.kernel) kernels.insert(decl.getCanonicalDecl());
+      if (function.kernel || !clang::isDiscardableGVALinkage(parsed.ast.GetGVALinkageForFunction(&decl)))
+        exported.insert(decl.getCanonicalDecl());
+    }
+    refuse_from(std::move(exported), &Body::refers_to, &Body::when_emitted);
+    refuse_from(std::move(kernels), &Body::runs, &Body::when_run);
   }
 
  private:
-  void refuse(SourceLocation at, std::string message) {
-    if (parsed_.in_project(at) && !is_inside(at, facts_.doubtful_guards, parsed_))
-      parsed_.problems.push_back(
-          {clang::diag::err_ref_bad_target, std::move(message), "", at, parsed_.locate(at)});
+  void refuse_from(llvm::SetVector<const FunctionDecl*> reached, llvm::SmallVector<const FunctionDecl*> Body::* next,
+                   std::vector<Error> Body::* errors) {
+    for (size_t index = 0; index < reached.size(); ++index) {
+      const Body& body = bodies_[reached[index]];
+      reached.insert_range(body.*next);
+      for (const auto& [at, message] : body.*errors) refuse(at, message);
+    }
   }
 
-  // `is_constant` says that the code may be evaluated while compiling.
-  void visit(const clang::Stmt* code, bool is_constant) {
-    if (!code || llvm::isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::CXXTypeidExpr,
-                           clang::ConstantExpr, clang::RecoveryExpr>(code))
+  void read(const Function& function) {
+    const FunctionDecl& decl = *function.decl;
+    const bool is_known = !has_inferred_space(decl);
+    caller_ = function;
+    body_ = &bodies_[decl.getCanonicalDecl()];
+    on_device_ = is_known && function.device && !pass.host && !decl.isDependentContext();
+    on_host_ = is_known && function.host && facts.like_host && !flags.device_only && !decl.isTemplateInstantiation();
+    kernel_calls_.clear();
+    has_launch_ = false;
+    if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&decl))
+      for (const clang::CXXCtorInitializer* member : constructor->inits())
+        if (member->isWritten()) visit(member->getInit());
+    visit(decl.getBody());
+    if ((has_launch_ || !kernel_calls_.empty()) && !decl.isDependentContext()) check_launches();
+  }
+
+  // Clang may instantiate what nvcc does not.
+  void refuse_on_device(SourceLocation at, std::string message) {
+    if (caller_.decl->isTemplateInstantiation())
+      body_->when_emitted.push_back({at, std::move(message)});
+    else
+      refuse(at, std::move(message));
+  }
+
+  // `as_value` says that only the value of the expression is used, and not its address.
+  void visit(const Stmt* code, bool as_value = false) {
+    if (!code || isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::RecoveryExpr>(code))
       return;
+    if (const auto* constant = dyn_cast<clang::ConstantExpr>(code)) return visit_constant(constant->getSubExpr());
+    if (const auto* given = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(code); given && !given->getType()->isFunctionPointerType()) return;
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(code))
+      return visit_name(*name->getDecl(), name->getLocation(), as_value || (name->isNonOdrUse() && name->getType()->isScalarType()));
+    if (const auto* cast = dyn_cast<clang::CastExpr>(code)) return visit_cast(*cast, as_value);
+    if (const auto* call = dyn_cast<clang::CallExpr>(code); call && call->getDirectCallee()) return visit_call(*call);
+    if (const auto* made = dyn_cast<clang::CXXConstructExpr>(code)) return visit_construction(*made);
+    if (const auto* member = dyn_cast<clang::MemberExpr>(code))
+      return member->getMemberDecl()->isCXXInstanceMember() ? visit(member->getBase(), as_value) : visit_name(*member->getMemberDecl(), member->getMemberLoc(), as_value);
     if (const auto* lambda = dyn_cast<clang::LambdaExpr>(code)) return check_lambda(*lambda);
-    if (const auto* choice = dyn_cast<clang::IfStmt>(code); choice && choice->isConstexpr())
-      return visit(choice->getNondiscardedCase(parsed_.ast).value_or(nullptr), is_constant);
+    if (const auto* choice = dyn_cast<clang::IfStmt>(code)) return visit_if(*choice);
+    if (const auto* omitted = dyn_cast<clang::CXXDefaultArgExpr>(code); omitted && !caller_.host)
+      return visit(omitted->getExpr());
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(code)) {
       for (const clang::Decl* decl : declarations->decls())
-        if (const auto* variable = dyn_cast<clang::VarDecl>(decl)) check_local(*variable);
+        if (const auto* variable = dyn_cast<VarDecl>(decl)) visit_local(*variable);
+        else if (const auto* assertion = dyn_cast<clang::StaticAssertDecl>(decl)) visit_constant(assertion->getAssertExpr());
       return;
     }
-    if (const auto* call = dyn_cast<clang::CallExpr>(code); call && call->getDirectCallee()) {
-      if (is_kernel(*call->getDirectCallee()))
-        kernel_calls_.push_back(call);
-      else
-        check_call(*call->getDirectCallee(), call->getExprLoc(), is_constant);
+    if (on_device_) check_construct(*code);
+    if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code); assignment && assignment->isAssignmentOp())
+      if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS()); name && has_mark(*name->getDecl(), "constant"))
+        refuse(name->getLocation(), formatted("'{0}' is __constant__; set it with cudaMemcpyToSymbol", name->getDecl()->getName()));
+    if (isa<clang::CXXTypeidExpr>(code)) return;
+    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(code);
+    const llvm::SaveAndRestore folded(folded_, folded_ || (element && as_value && is_constant_member(*element)));
+    // Whichever side these take may be a constant's choice.
+    const auto* logical = dyn_cast<clang::BinaryOperator>(code);
+    const llvm::SaveAndRestore unsure(may_not_run_, may_not_run_ || isa<clang::SwitchStmt, clang::ConditionalOperator>(code) || (logical && logical->isLogicalOp()));
+    as_value &= isa<clang::ParenExpr, clang::ConditionalOperator, clang::BinaryOperator, clang::FullExpr>(code);
+    as_value |= isa<clang::AsmStmt, clang::CompoundStmt>(code);
+    for (const Stmt* child : code->children()) visit(child, as_value);
+  }
+
+  // nvcc refuses a host function there too, though the device never runs it.
+  void visit_constant(const Expr* constant) {
+    const llvm::SaveAndRestore folded(folded_, true);
+    if (on_device_ && surely_lacks(flags.relaxed_constexpr)) visit(constant);
+  }
+
+  void visit_cast(const clang::CastExpr& cast, bool as_value) {
+    const clang::CastKind kind = cast.getCastKind();
+    if (kind == clang::CK_ToVoid && isa<clang::DeclRefExpr, clang::MemberExpr>(cast.getSubExpr()->IgnoreParenImpCasts())) return;
+    if (kind == clang::CK_Dynamic && on_device_) refuse_on_device(cast.getBeginLoc(), "device code cannot use dynamic_cast");
+    visit(cast.getSubExpr(), kind == clang::CK_LValueToRValue || (as_value && kind != clang::CK_ArrayToPointerDecay));
+  }
+
+  void visit_if(const clang::IfStmt& choice) {
+    visit(choice.getInit());
+    visit(choice.getConditionVariableDeclStmt());
+    visit(choice.getCond());
+    bool holds = false;
+    const bool is_constant = on_device_ && choice.getCond() && choice.getCond()->EvaluateAsBooleanCondition(holds, parsed.ast);
+    for (const Stmt* branch : {choice.getThen(), choice.getElse()}) {
+      const bool is_dead = is_constant && holds != (branch == choice.getThen());
+      if (choice.isConstexpr() && (is_dead || !is_constant)) continue;
+      const llvm::SaveAndRestore unsure(may_not_run_, may_not_run_ || is_dead);
+      visit(branch);
     }
-    if (const auto* made = dyn_cast<clang::CXXConstructExpr>(code);
-        made && !made->isElidable() && !caller_.host)
-      check_call(*made->getConstructor(), made->getLocation(), is_constant);
-    if (const auto* name = dyn_cast<clang::DeclRefExpr>(code); name && caller_.kernel) check_variable(*name);
-    if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(code); element && caller_.kernel)
-      check_table(*element);
-    if (llvm::isa<clang::CXXThrowExpr, clang::CXXTryStmt>(code) && caller_.kernel)
-      refuse(code->getBeginLoc(), "device code cannot throw or catch exceptions");
-    for (const clang::Stmt* child : code->children()) visit(child, is_constant);
   }
 
-  void check_local(const clang::VarDecl& variable) {
-    const std::string name = variable.getNameAsString();
+  bool is_constant(const Expr& expr) const {
+    return on_device_ && !expr.isValueDependent() && expr.isEvaluatable(parsed.ast);
+  }
+
+  // Of an array, nvcc copies an element into device code only if the array is a member of a class.
+  bool is_constant_member(const clang::ArraySubscriptExpr& element) const {
+    const Expr* array = element.getBase()->IgnoreParenImpCasts();
+    while (const auto* outer = dyn_cast<clang::ArraySubscriptExpr>(array)) array = outer->getBase()->IgnoreParenImpCasts();
+    const auto* name = dyn_cast<clang::DeclRefExpr>(array);
+    return name && name->getDecl()->isCXXClassMember() &&
+           name->getType().isConstQualified() && is_constant(element);
+  }
+
+  void visit_call(const clang::CallExpr& call) {
+    const FunctionDecl& callee = *call.getDirectCallee();
+    const llvm::SaveAndRestore folded(folded_, folded_ || (callee.isConstexpr() && !callee.isTrivial() && is_constant(call)));
+    if (is_kernel(callee)) kernel_calls_.push_back(&call);
+    has_launch_ |= identifier_of(callee) == "__kernfit_launch";
+    check_call(callee, call.getExprLoc());
+    if (const auto* member = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts()); member && callee.isCXXInstanceMember())
+      visit(member->getBase());
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(call.getCallee()->IgnoreParenImpCasts()))
+      for (const clang::TemplateArgumentLoc& argument : name->template_arguments())
+        if (argument.getArgument().getKind() == clang::TemplateArgument::Expression && argument.getSourceExpression()->getType()->isIntegerType())
+          visit_constant(argument.getSourceExpression());
+    const bool is_algorithm = callee.getPrimaryTemplate() && !callee.isCXXClassMember() && !callee.isInStdNamespace() &&
+                              !parsed.in_project(callee.getLocation());
+    for (const Expr* argument : call.arguments()) {
+      visit(argument, /*as_value=*/callee.isTrivial());
+      if (const FunctionDecl* given = is_algorithm ? call_operator_of(argument->getType()) : nullptr)
+        body_->refers_to.push_back(given->getCanonicalDecl());
+    }
+  }
+
+  void visit_construction(const clang::CXXConstructExpr& made) {
+    const clang::CXXConstructorDecl& constructor = *made.getConstructor();
+    const llvm::SaveAndRestore folded(
+        folded_, folded_ || (constructor.isConstexpr() && !constructor.isTrivial() && is_constant(made)));
+    // A kernel's arguments are copied by their bytes.
+    if (!made.isElidable() && !(caller_.host && constructor.isCopyOrMoveConstructor())) check_construction(constructor, made.getLocation());
+    for (const Expr* argument : made.arguments()) visit(argument, /*as_value=*/constructor.isTrivial());
+  }
+
+  void check_construction(const clang::CXXConstructorDecl& constructor, SourceLocation at) {
+    check_call(constructor, at);
+    if (caller_.host || constructor.isTrivial()) return;
+    if (constructor.getParent()->isDynamicClass())
+      for (const clang::CXXMethodDecl* method : constructor.getParent()->methods())
+        if (method->isVirtual()) body_->refers_to.push_back(method->getCanonicalDecl());
+    if (constructor.isImplicit())
+      for (const clang::CXXCtorInitializer* member : constructor.inits())
+        if (const auto* made = dyn_cast<clang::CXXConstructExpr>(member->getInit()); made && !made->getConstructor()->isConstexpr())
+          check_construction(*made->getConstructor(), at);
+  }
+
+  void visit_local(const VarDecl& variable) {
+    const llvm::StringRef space = memory_space(variable);
     const SourceLocation at = variable.getLocation();
-    if (has_mark(variable, "shared") && variable.hasInit() &&
-        !llvm::isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit()))
-      refuse(at, formatted("'{0}' is __shared__, and cannot have an initializer; assign it from one thread",
-                           name));
-    if (has_mark(variable, "shared") && is_surely_host_code())
-      refuse(at, formatted("'{0}' is __shared__ in host code", name));
-    if (!caller_.host && variable.getType()->isVariableArrayType())
-      refuse(at, formatted("the size of '{0}' must be a constant in device code", name));
-    if (!is_device_variable(variable))
-      visit(variable.getInit(), variable.getType().isConstQualified() || variable.isStaticLocal());
+    const auto fault = [&](llvm::StringRef text) { return formatted("'{0}' {1}", variable.getName(), text); };
+    if (on_host_ && !space.empty() && !variable.hasExternalStorage())
+      refuse(at, fault(formatted("is {0} in host code", space)));
+    if (const char* text = on_device_ ? fault_of_device_local(variable) : nullptr) refuse_on_device(at, fault(text));
+    if (const clang::TypeSourceInfo* written = variable.getTypeSourceInfo())
+      if (const auto array = written->getTypeLoc().getAs<clang::ConstantArrayTypeLoc>()) visit_constant(array.getSizeExpr());
+    if (!space.empty() || variable.hasExternalStorage()) return;
+    const bool is_folded = variable.isConstexpr() || (variable.hasInit() && !variable.getType()->isReferenceType() &&
+                           !variable.getType()->isPointerType() && is_constant(*variable.getInit()));
+    const llvm::SaveAndRestore folded(folded_, folded_ || is_folded);
+    visit(variable.getInit());
+    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
+        record && record->hasDefinition() && record->getDestructor() && variable.hasLocalStorage())
+      check_call(*record->getDestructor(), at);
   }
 
-  // nvcc's host pass is not parsed, and a guard may make the code differ there.
-  bool is_surely_host_code() const {
-    return !caller_.device && !caller_.decl->isConstexpr() && !has_inferred_space(*caller_.decl) &&
-           facts_.device_guards.empty();
+  const char* fault_of_device_local(const VarDecl& variable) const {
+    const llvm::StringRef space = memory_space(variable);
+    const bool is_constructed = variable.hasInit() && isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit());
+    if (variable.hasExternalStorage()) return nullptr;
+    if (variable.getType()->isVariableArrayType()) return "must have a constant size in device code";
+    if (const auto* array = parsed.ast.getAsConstantArrayType(variable.getType()); array && array->isZeroSize() && variable.isUsed())
+      return "cannot have size 0 in device code";
+    if (variable.getTSCSpec() != clang::TSCS_unspecified) return "cannot be thread_local in device code";
+    if (space == "__shared__")
+      return variable.hasInit() && !is_constructed ? "is __shared__, and cannot have an initializer; assign it from one thread" : nullptr;
+    if (!variable.isStaticLocal()) return space.empty() ? nullptr : "must be static, or stand outside the function";
+    return !is_constructed && needs_code_to_initialise(variable) ? "is static in device code, and needs a constant value" : nullptr;
   }
 
-  void check_call(const FunctionDecl& callee, SourceLocation at, bool is_constant) {
-    if ((caller_.host && caller_.device) || has_inferred_space(callee) || callee.isInvalidDecl()) return;
-    if (caller_.host) return check_call_from_host(callee, at);
-    if (classify(callee).device || !is_surely_for_host(callee)) return;
-    if (callee.isConstexpr() && (is_constant || !needs_relaxed_constexpr(callee))) return;
-    refuse(at, formatted("device code calls the host function '{0}'; {1}", callee.getQualifiedNameAsString(),
-                         callee.isConstexpr()                       ? "build with --expt-relaxed-constexpr"
-                         : parsed_.in_project(callee.getLocation()) ? "declare it __host__ __device__"
-                                                                    : "it does not exist on the GPU"));
+  void check_construct(const Stmt& code) {
+    if (isa<clang::CXXThrowExpr, clang::CXXTryStmt>(code))
+      refuse_on_device(code.getBeginLoc(), "device code cannot throw or catch exceptions");
+    if (isa<clang::CXXTypeidExpr>(code)) refuse_on_device(code.getBeginLoc(), "device code cannot use typeid");
+    if (const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code)) check_operands(*assembly);
   }
 
-  void check_call_from_host(const FunctionDecl& callee, SourceLocation at) {
-    if (!is_surely_host_code() || callee.isConstexpr() || classify(callee).host) return;
-    const bool is_barrier = callee.getIdentifier() && callee.getName() == "__syncthreads";
-    if (is_barrier) return refuse(at, "host code calls __syncthreads");
-    if (!parsed_.in_project(callee.getLocation())) return;
-    const auto is_plainly_written = [&](const clang::AnnotateAttr* specifier) {
-      const SourceLocation written = sources_.getExpansionLoc(specifier->getLocation());
-      return parsed_.text(clang::CharSourceRange::getTokenRange(written)) == "__device__";
+  void check_operands(const clang::GCCAsmStmt& assembly) {
+    const auto check = [&](llvm::StringRef constraint, const Expr& operand) {
+      const llvm::StringRef letter = constraint.ltrim("=+&");
+      if (letter == "n" && !is_constant(operand)) refuse_on_device(operand.getBeginLoc(), "the constraint \"n\" of inline PTX takes only a constant");
+      // On Windows, `long` is narrower than here.
+      if (letter.size() == 1 && !flags.windows && !fits_constraint(letter.front(), operand.getType(), parsed.ast))
+        refuse_on_device(operand.getBeginLoc(), formatted("the constraint \"{0}\" of inline PTX does not take '{1}'", letter,
+                                                          operand.getType().getUnqualifiedType().getAsString()));
     };
-    if (llvm::any_of(callee.specific_attrs<clang::AnnotateAttr>(), is_plainly_written))
-      refuse(at, formatted("host code calls the device function '{0}'; declare it __host__ __device__",
-                           callee.getQualifiedNameAsString()));
+    for (unsigned i = 0; i < assembly.getNumOutputs(); ++i) check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
+    for (unsigned i = 0; i < assembly.getNumInputs(); ++i) check(assembly.getInputConstraint(i), *assembly.getInputExpr(i));
+    for (unsigned i = 0; i < assembly.getNumClobbers(); ++i)
+      if (assembly.getClobber(i) == "cc") refuse_on_device(assembly.getBeginLoc(), "inline PTX cannot clobber \"cc\"");
   }
 
-  // Built-in headers do not mark everything. The toolkit's declare some standard functions again, in ways
-  // that Clang may not connect with the first declaration.
+  void refer_to(const FunctionDecl& function) {
+    if (folded_ || (!caller_.device && !classify(function).host)) return;
+    body_->refers_to.push_back(function.getCanonicalDecl());
+    if (!may_not_run_) body_->runs.push_back(function.getCanonicalDecl());
+  }
+
+  void check_call(const FunctionDecl& callee, SourceLocation at) {
+    if (callee.isTrivial() || callee.isInvalidDecl()) return;
+    refer_to(callee);
+    if ((!on_host_ && !on_device_) || is_kernel(callee) || has_inferred_space(callee)) return;
+    const Function sides = classify(callee);
+    const auto name = [&] { return callee.getQualifiedNameAsString(); };
+    if (on_host_ && !sides.host && is_surely_for_device(callee, at))
+      refuse(at, formatted("{0} calls the device function '{1}'; {2}", caller_.device ? "a __host__ __device__ function" : "host code", name(),
+                           caller_.device                            ? "put the call under #ifdef __CUDA_ARCH__"
+                           : parsed.in_project(callee.getLocation()) ? "declare it __host__ __device__"
+                                                                     : "it exists only on the GPU"));
+    if (!on_device_) return;
+    if (sides.device && !may_not_run_ && is_in_another_file(callee))
+      body_->when_run.push_back({at, formatted("the device function '{0}' is not defined in this file; define it in a header, or build with -rdc=true", name())});
+    if (sides.device || caller_.host || !is_surely_for_host(callee)) return;
+    if (!callee.isConstexpr() && !folded_)
+      body_->when_emitted.push_back({at, formatted("device code calls the host function '{0}'; {1}", name(),
+                                                   parsed.in_project(callee.getLocation()) ? "declare it __host__ __device__" : "it does not exist on the GPU")});
+    else if (callee.isConstexpr() && surely_lacks(flags.relaxed_constexpr))
+      refuse_on_device(at, formatted("device code calls the host function '{0}'; build with --expt-relaxed-constexpr", name()));
+  }
+
+  // Libraries are read for the device, so their macros may have chosen code that the host does not see.
+  bool is_surely_for_device(const FunctionDecl& callee, SourceLocation at) const {
+    if ((callee.isConstexpr() || caller_.decl->isConstexpr()) && !surely_lacks(flags.relaxed_constexpr)) return false;
+    if (passes_through_library_macro(at, sources_) || (caller_.device && has_checks_turned_off())) return false;
+    if (parsed.in_project(callee.getFirstDecl()->getLocation())) return true;
+    const llvm::StringRef name = identifier_of(callee);
+    return name == "__syncthreads" || (!is_modelled(callee) && callee.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+                                       base::starts_with_any(name, {"__", "atomic", "tex", "surf"}));
+  }
+
+  // A pragma does that for the next function, and is mostly hidden in a macro.
+  bool has_checks_turned_off() const {
+    const llvm::StringRef file = sources_.getBufferData(sources_.getFileID(sources_.getExpansionLoc(caller_.decl->getLocation())));
+    return file.contains_insensitive("exec_check_disable") || file.contains_insensitive("warning_disable");
+  }
+
   bool is_surely_for_host(const FunctionDecl& function) const {
-    if (parsed_.in_project(function.getLocation())) return true;
-    if (parsed_.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT") ||
-        function.getLocation().isInvalid() ||
-        base::is_within(sources_.getFilename(sources_.getExpansionLoc(function.getLocation())), kBuiltinRoot))
-      return false;
+    if (clang::isLambdaCallOperator(&function)) return false;
+    if (parsed.in_project(function.getFirstDecl()->getLocation())) return true;
+    if (is_modelled(function) || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT")) return false;
+    const llvm::StringRef name = identifier_of(function);
     // Older toolkits have cudaDeviceSynchronize on the device too, so it is left to removed-api.
-    if (function.getIdentifier() &&
-        (function.getName().starts_with("_") || function.getName() == "cudaDeviceSynchronize"))
+    if (name.starts_with("_") || name == "cudaDeviceSynchronize" || function.getOverloadedOperator() == clang::OO_New) return false;
+    if (function.isCXXClassMember()) return identifier_of(*llvm::cast<CXXRecordDecl>(function.getDeclContext())) != "initializer_list";
+    if (function.isConstexpr()) return function.getPrimaryTemplate() && !llvm::is_contained({"move", "forward", "pow"}, name);
+    // The toolkit declares some standard functions again, in ways that Clang may not connect with the first.
+    return name.empty() || llvm::none_of(parsed.ast.getTranslationUnitDecl()->lookup(function.getDeclName()), [](const clang::NamedDecl* other) {
+      return other->getAsFunction() && classify(*other->getAsFunction()).device;
+    });
+  }
+
+  // Names with C linkage may be those of nvcc's own library, or of a host such as OptiX.
+  bool is_in_another_file(const FunctionDecl& function) const {
+    if (!surely_whole_program() || flags.device_only || llvm::any_of(parsed.problems, is_missing_header)) return false;
+    const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
+    const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
+    const FunctionDecl& written = pattern ? *pattern : function;
+    return !function.isDefined() && !written.isDefined() && !(method && method->isVirtual()) &&
+           parsed.in_project(written.getFirstDecl()->getLocation()) &&
+           !(written.isExternC() && base::starts_with_any(identifier_of(written), {"_", "cu", "vprintf"})) &&
+           !written.hasAttr<clang::AsmLabelAttr>();
+  }
+
+  void visit_name(const clang::ValueDecl& named, SourceLocation at, bool as_value) {
+    if (const auto* function = dyn_cast<FunctionDecl>(&named)) return caller_.host ? refer_to(*function) : check_call(*function, at);
+    const auto* variable = dyn_cast<VarDecl>(&named);
+    if (!variable || !on_device_ || folded_ || !is_host_variable(*variable)) return;
+    const clang::QualType type = parsed.ast.getBaseElementType(variable->getType());
+    const bool is_const = type.isConstQualified() && !type.isVolatileQualified();
+    const VarDecl* initialised = variable->getInitializingDeclaration();
+    const bool has_value = is_const && (initialised && initialised->hasInit() ? !needs_code_to_initialise(*initialised)
+                                                                              : variable->getTemplateInstantiationPattern() != nullptr);
+    if (has_value && as_value) return;
+    const char* format = !is_const    ? "device code uses the host variable '{0}'; pass it as an argument, or declare it __device__"
+                         : !has_value ? "device code uses the host constant '{0}', whose value is not known while compiling; pass it as an argument"
+                         : variable->getType()->isArrayType() ? "device code uses the host array '{0}'; declare it __constant__"
+                         : "device code needs the address of the host constant '{0}'; copy it to a local variable, or declare it __device__";
+    body_->when_emitted.push_back({at, formatted(format, variable->getName())});
+  }
+
+  // threadIdx and its kin are constants of the toolkit's, with no specifier.
+  bool is_host_variable(const VarDecl& variable) const {
+    if (!variable.isFileVarDecl() || variable.isInvalidDecl() || !memory_space(variable).empty() || variable.getType()->isReferenceType())
       return false;
-    return llvm::none_of(parsed_.ast.getTranslationUnitDecl()->lookup(function.getDeclName()),
-                         [&](const clang::NamedDecl* other) {
-                           return function.getIdentifier() && !function.isCXXClassMember() &&
-                                  !function.isConstexpr() && other->getAsFunction() &&
-                                  classify(*other->getAsFunction()).device;
-                         });
-  }
-
-  // Of the standard library's, nvcc allows std::move, <cmath> and some more without the flag.
-  bool needs_relaxed_constexpr(const FunctionDecl& function) const {
-    if (!flags_.complete || flags_.relaxed_constexpr) return false;
-    const auto* owner = dyn_cast<clang::CXXRecordDecl>(function.getDeclContext());
-    return parsed_.in_project(function.getLocation()) ||
-           (owner && owner->isInStdNamespace() &&
-            llvm::is_contained({"array", "complex"}, owner->getName())) ||
-           (function.getIdentifier() &&
-            function.getDeclContext()->getEnclosingNamespaceContext()->isStdNamespace() &&
-            llvm::is_contained({"min", "max", "lowest", "epsilon", "infinity", "clamp"}, function.getName()));
-  }
-
-  void check_variable(const clang::DeclRefExpr& name) {
-    const auto* variable = dyn_cast<clang::VarDecl>(name.getDecl());
-    if (!variable || !is_host_variable(*variable)) return;
-    // Constants, textures and empty classes have rules of their own.
-    const clang::QualType type = parsed_.ast.getBaseElementType(variable->getType());
-    if (type->isScalarType() && !type.isConstQualified())
-      refuse(
-          name.getLocation(),
-          formatted("a kernel uses the host variable '{0}'; pass it as an argument, or declare it __device__",
-                    variable->getNameAsString()));
-  }
-
-  // Only an element with a constant index is copied into device code.
-  void check_table(const clang::ArraySubscriptExpr& element) {
-    const auto* name = dyn_cast<clang::DeclRefExpr>(element.getBase()->IgnoreParenImpCasts());
-    const auto* table = name ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-    if (table && is_host_variable(*table) && table->getType()->isArrayType() &&
-        table->getType().isConstQualified() && !element.getIdx()->isEvaluatable(parsed_.ast))
-      refuse(name->getLocation(), formatted("a kernel indexes the host array '{0}'; declare it __constant__",
-                                            table->getNameAsString()));
-  }
-
-  bool is_host_variable(const clang::VarDecl& variable) const {
-    return variable.isFileVarDecl() && !variable.isInvalidDecl() &&
-           parsed_.in_project(variable.getLocation()) && !is_device_variable(variable);
+    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl(); record && llvm::is_contained({"texture", "surface"}, identifier_of(*record)))
+      return false;
+    return parsed.in_project(variable.getLocation()) || (!variable.getType().isConstant(parsed.ast) && !is_modelled(variable));
   }
 
   void check_lambda(const clang::LambdaExpr& lambda) {
-    if (flags_.complete && !flags_.extended_lambda && !caller_.device &&
-        has_mark(*lambda.getCallOperator(), "device"))
-      refuse(lambda.getBeginLoc(),
-             "a lambda in host code is declared __device__; build with --extended-lambda");
+    const FunctionDecl& body = *lambda.getCallOperator();
+    if (pass.host || (!has_mark(body, "device") && !has_mark(body, "host"))) return;
+    if (surely_lacks(flags.extended_lambda))
+      refuse(lambda.getBeginLoc(), "a lambda is declared __device__ or __host__; build with --extended-lambda");
+    if (const char* fault = has_mark(body, "device") && caller_.host && !has_inferred_space(*caller_.decl) && !flags.device_only ? fault_of_extended_lambda(lambda) : nullptr)
+      refuse(lambda.getBeginLoc(), formatted("a __device__ lambda in host code {0}", fault));
   }
 
-  void check_launches(const FunctionDecl& function) {
+  void check_launches() {
     llvm::DenseSet<const clang::CallExpr*> launched;
-    for (const Launch& launch : launches_in(function.getBody())) launched.insert(launch.call);
-    if (caller_.kernel && flags_.complete && !flags_.relocatable && !flags_.extensible_whole_program)
-      refuse(kernel_calls_.front()->getExprLoc(), "a kernel launches a kernel; build with -rdc=true");
+    for (const Launch& launch : launches_in(caller_.decl->getBody())) {
+      launched.insert(launch.call);
+      const FunctionDecl* callee = launch.call->getDirectCallee();
+      if (callee && !is_kernel(*callee) && !has_inferred_space(*callee) && !is_modelled(*callee))
+        refuse(launch.call->getExprLoc(), formatted("'{0}' is launched, and is not __global__", callee->getNameAsString()));
+      else if (on_device_ && surely_whole_program())
+        refuse_on_device(launch.call->getExprLoc(), "device code launches a kernel; build with -rdc=true");
+    }
     for (const clang::CallExpr* call : kernel_calls_)
-      if (!launched.contains(call) && parsed_.problems.empty())
+      if (!launched.contains(call))
         refuse(call->getExprLoc(), formatted("kernel '{0}' is called without <<<grid, block>>>",
                                              call->getDirectCallee()->getNameAsString()));
   }
 
-  Parsed& parsed_;
   const clang::SourceManager& sources_;
-  const PassFacts& facts_;
-  const flags::CompileFlags& flags_;
+  std::unordered_map<const FunctionDecl*, Body> bodies_;
+
+  // Of the function that is being read.
   Function caller_;
+  Body* body_ = nullptr;
+  bool on_device_ = false;  // this is how the device pass compiles it
+  bool on_host_ = false;    // this is how the host pass reads it
   std::vector<const clang::CallExpr*> kernel_calls_;
+  bool has_launch_ = false;
+
+  // Of the code that is being visited.
+  bool folded_ = false;  // the compiler works out its value
+  bool may_not_run_ = false;
 };
 
 }  // namespace
 
 // After an error, a specifier may have been lost with the macro that holds it.
-void check_execution_spaces(Parsed& parsed, const PassFacts& facts, const flags::CompileFlags& flags) {
-  if (!parsed.problems.empty() || !parsed.unmodelled.empty()) return;
-  Checker checker(parsed, facts, flags);
-  for (const Function& function : parsed.functions) checker.check(function);
-}
-
-bool is_execution_space_error(const Problem& problem) {
-  return problem.id == clang::diag::err_ref_bad_target;
+void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& facts, const flags::CompileFlags& flags) {
+  if (!llvm::all_of(parsed.problems, is_missing_header) || !parsed.unmodelled.empty()) return;
+  const Restrictions restrictions{parsed, pass, facts, flags};
+  if (!pass.host) check_declarations(restrictions);
+  Checker(restrictions).check();
 }
 
 }  // namespace kernfit::frontend

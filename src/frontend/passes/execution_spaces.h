@@ -1,3 +1,6 @@
+// The errors that nvcc gives about host and device code, and that Clang does not see since it reads both as
+// plain C++. Only those that are certain are given. tests/frontend/fixtures/restrictions.txt has each beside code
+// that nvcc accepts, and is checked against nvcc.
 #pragma once
 
 #include "flags/unit.h"
@@ -5,9 +8,9 @@
 
 namespace kernfit::frontend {
 
-// Adds to `parsed.problems` the errors that nvcc gives about host and device code, and that Clang does not
-// see since it reads both as plain C++. It adds only those that are certain.
-void check_execution_spaces(Parsed& parsed, const PassFacts& facts, const flags::CompileFlags& flags);
+// Adds the errors to `parsed.problems`.
+void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& facts,
+                            const flags::CompileFlags& flags);
 
 bool is_execution_space_error(const Problem& problem);
 

@@ -92,7 +92,8 @@ class MacroSwitch : public clang::PPCallbacks {
   void list_macros() {
     for (const llvm::StringRef name : catalog::target_macros()) {
       const auto value = catalog::macro_value(name, pass_.target);
-      const auto numbers = value ? llvm::ArrayRef(*value) : llvm::ArrayRef<int>();
+      const bool is_seen = value && !(pass_.host && name.starts_with("__"));
+      const auto numbers = is_seen ? llvm::ArrayRef(*value) : llvm::ArrayRef<int>();
       if (name.ends_with("SPECIFIC__"))
         add_since({12, 9}, name, numbers);
       else

@@ -4,7 +4,8 @@
 // pass: the macros change whenever the preprocessor crosses from one kind of file into the other.
 //
 // Each condition on the target that the project's files meet is evaluated for every target in the catalog.
-// Those that take the same side of all of them read the same tokens, so one parse covers them all.
+// Those that take the same side of all of them read the same tokens, so one parse covers them all. Likewise the
+// host pass needs a parse of its own only if it takes another side than each of those.
 #pragma once
 
 #include <clang/Basic/SourceLocation.h>
@@ -27,6 +28,7 @@ struct Pass {
   catalog::TargetSet built;                 // what __CUDA_ARCH_LIST__ names, if `target` is among them
   std::optional<catalog::Version> toolkit;  // what the version macros say; absent for the headers' own
   bool windows = false;  // the project's files see the macros of Visual C++, and libraries those of GCC
+  bool host = false;     // it is nvcc's host pass, in which the project's files see no target
 };
 
 struct MacroUse {
@@ -38,6 +40,7 @@ struct MacroUse {
 struct PassFacts {
   catalog::TargetSet alike = catalog::TargetSet::all();  // the targets that this parse covers
   std::vector<catalog::TargetSet> conditions;            // where each condition on the target holds
+  bool like_host = true;                                 // the host pass reads the same tokens
   size_t project_bytes = 0;
   std::vector<clang::SourceRange> target_guards;
   std::vector<clang::SourceRange> device_guards;  // those too that hold on every target, but not on the host
@@ -63,13 +66,13 @@ struct PassFacts {
 void define_pass_macros(clang::Preprocessor& preprocessor, const Pass& pass);
 
 // Fills `facts` while the preprocessor runs.
-void watch_conditions(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts);
+void watch_conditions(clang::Preprocessor& preprocessor, const Pass& pass, PassFacts& facts);
 
 // Narrows `facts.alike` by what C++ code does with the number of the target, as in `if constexpr`.
 void follow_target_values(const Parsed& parsed, catalog::Target pass, PassFacts& facts);
 
 // Moves from `parsed.problems` into `facts` the errors that are about the pass.
-void take_pass_problems(Parsed& parsed, PassFacts& facts);
+void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts);
 
 // Whether a name is spelt as the toolkit's are, and a project's are not: cudaMalloc, __shfl,
 // textureReference.
@@ -80,6 +83,9 @@ bool lacks_declaration(const Problem& problem, const Parsed& parsed);
 
 // Whether code stands between the #if and the #endif of one of the guards.
 bool is_inside(clang::SourceLocation at, llvm::ArrayRef<clang::SourceRange> guards, const Parsed& parsed);
+
+// Whether a library's macro wrote this token, or took it as an argument.
+bool passes_through_library_macro(clang::SourceLocation at, const clang::SourceManager& sources);
 
 // Whether this is in a header that stands in for a missing one. Such a header is judged where it is
 // included, not at each of its names.

@@ -14,27 +14,32 @@ using clang::Token;
 
 // Whether a library's macro, by its name, depends on the target or exists in some toolkits only.
 bool may_vary(llvm::StringRef name) {
-  return llvm::any_of(std::initializer_list<const char*>{"ARCH", "_SM", "_CG_HAS", "_PTX", "_HAS_NV"},
+  return llvm::any_of(std::initializer_list<const char*>{"ARCH", "_SM", "_CG_HAS", "_PTX", "_HAS_NV", "_CODE", "_COMPIL"},
                       [&](const char* part) { return name.contains(part); }) ||
          catalog::find_api(name);
 }
 
-// `!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800`: the host is asked for, and goes with the newest targets.
-bool provides_for_host(llvm::StringRef condition, catalog::TargetSet holds) {
+std::optional<bool> holds_on_host(llvm::StringRef condition) {
   std::string on_host;
   for (const llvm::StringRef word : llvm::split(condition, ' '))
     if (word != "defined")
       on_host += word.starts_with("__CUDA_ARCH") || word.starts_with("_NV_TARGET") ? "0 " : word.str() + " ";
-  const auto host = catalog::targets_where(on_host);
+  const auto targets = catalog::targets_where(on_host);
+  return targets ? std::optional(!targets->empty()) : std::nullopt;
+}
+
+// `!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800`: the host is asked for, and goes with the newest targets.
+bool provides_for_host(llvm::StringRef condition, catalog::TargetSet holds) {
+  const std::optional<bool> host = holds_on_host(condition);
   return !condition.contains("__CUDA_ARCH__") || !host ||
          (condition.contains("defined") &&
-          host->empty() != holds.contains(catalog::TargetSet::all().list().back()));
+          *host == holds.contains(catalog::TargetSet::all().list().back()));
 }
 
 class ConditionWatcher : public clang::PPCallbacks {
  public:
-  ConditionWatcher(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts)
-      : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), pass_(pass), facts_(facts) {}
+  ConditionWatcher(clang::Preprocessor& preprocessor, const Pass& pass, PassFacts& facts)
+      : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), pass_(pass.target), on_host_(pass.host), facts_(facts) {}
 
   void FileChanged(SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
                    clang::FileID /*previous*/) override {
@@ -79,7 +84,7 @@ class ConditionWatcher : public clang::PPCallbacks {
     if (is_target_macro(use.name)) {
       if (!in_project(use.at)) return;
       if (use.name->getName().starts_with("__"))
-        facts_.uses_target_value = true;
+        facts_.uses_target_value = true, facts_.like_host = false;
       else
         facts_.split(catalog::targets_where(use.name->getName()).value(), pass_);
     } else if (is_from_library(macro.getMacroInfo()) && in_project(sources_.getSpellingLoc(use.at)) &&
@@ -210,13 +215,14 @@ class ConditionWatcher : public clang::PPCallbacks {
     if (asks_missing) asked_unknown_[condition.unknown] = opening;
     if (asks_missing || (condition.asks_library && !condition.asks_target))
       open_doubtful_guards_.insert(opening);
-    if (!condition.asks_target) return;
+    if (!condition.asks_target || on_host_) return;
     if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening))
       follows_device_test_.insert(opening);
     for (const bool calls_give : {false, true}) {
       const auto holds =
           catalog::targets_where(condition.text, calls_give).value_or(catalog::TargetSet(pass_));
       facts_.split(holds, pass_);
+      facts_.like_host &= holds_on_host(condition.text) == holds.contains(pass_);
       if (holds.empty() || holds == catalog::TargetSet::all()) continue;
       open_target_guards_.insert(opening);
       if (!provides_for_host(condition.text, holds) && !is_in_device_guard(opening))
@@ -227,6 +233,7 @@ class ConditionWatcher : public clang::PPCallbacks {
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
   catalog::Target pass_;
+  bool on_host_;
   PassFacts& facts_;
   llvm::DenseSet<SourceLocation> open_target_guards_;
   llvm::DenseSet<SourceLocation> open_device_guards_;
@@ -240,7 +247,7 @@ class ConditionWatcher : public clang::PPCallbacks {
 
 }  // namespace
 
-void watch_conditions(clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts) {
+void watch_conditions(clang::Preprocessor& preprocessor, const Pass& pass, PassFacts& facts) {
   preprocessor.addPPCallbacks(std::make_unique<ConditionWatcher>(preprocessor, pass, facts));
 }
 

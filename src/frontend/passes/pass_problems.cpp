@@ -88,6 +88,14 @@ bool is_inside(clang::SourceLocation at, llvm::ArrayRef<clang::SourceRange> guar
          });
 }
 
+bool passes_through_library_macro(clang::SourceLocation at, const clang::SourceManager& sources) {
+  for (; at.isMacroID(); at = sources.getImmediateExpansionRange(at).getBegin())
+    if (sources.isInSystemHeader(sources.getSpellingLoc(at)) ||
+        (sources.isMacroArgExpansion(at) && passes_through_library_macro(sources.getImmediateSpellingLoc(at), sources)))
+      return true;
+  return false;
+}
+
 bool is_stand_in(clang::SourceLocation at, const clang::SourceManager& sources) {
   return sources.getFilename(sources.getExpansionLoc(at)).starts_with((kBuiltinRoot + "/fallback/").str());
 }
@@ -100,7 +108,12 @@ std::vector<std::string> parameter_types(const clang::FunctionDecl& function) {
   return types;
 }
 
-void take_pass_problems(Parsed& parsed, PassFacts& facts) {
+void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts) {
+  // Libraries are read for the device, and what their macros bring to the host pass proves nothing.
+  if (pass.host && !parsed.problems.empty())
+    if (const clang::SourceLocation at = parsed.problems.front().at;
+        passes_through_library_macro(at, parsed.ast.getSourceManager()) || is_inside(at, facts.doubtful_guards, parsed))
+      parsed.problems.clear();
   llvm::erase_if(parsed.problems, [&](const Problem& problem) {
     if (refuses_target(problem, parsed, facts)) return facts.refusals.push_back(problem), true;
     if (is_never_read(problem, parsed, facts)) return true;

@@ -174,7 +174,7 @@ void CudaParser::read_flags(const CudaParse& parse) {
   parser_->allow(needs.leniency);
   parser_->search_also(file.flags.include_dirs, file.includes.guessed_dirs);
   define_pass_macros(parser_->preprocessor(), pass);
-  watch_conditions(parser_->preprocessor(), pass.target, facts_);
+  watch_conditions(parser_->preprocessor(), pass, facts_);
   parser_->read_command_line(include_directives(file.flags.forced_includes));
 }
 
@@ -196,7 +196,7 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t done) {
   if (llvm::Error error = run(stages, done, required)) return error;
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
-  take_pass_problems(*parsed, facts_);
+  take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful = !visibility->is_faithful(parsed->problems) ||
                          (!parsed->problems.empty() && parser_->missed_a_member());

@@ -1,3 +1,6 @@
+#include <llvm/ADT/STLExtras.h>
+
+#include "frontend/parser/configured.h"
 #include "frontend/parser/directives.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
@@ -12,5 +15,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (const auto end = end_of_group(text, '('); end && text.at(*end) != ')') __builtin_trap();
   for (const auto& rewritten : {without_nvcc_syntax(text), without_number_tables(text)})
     if (rewritten && rewritten->size() != size) __builtin_trap();
+  if (llvm::count(configured_header(text), '\n') <= llvm::count(text, '\n')) __builtin_trap();
   return 0;
 }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/files.h"
+#include "base/text.h"
 
 namespace kernfit::base {
 namespace {
@@ -160,6 +161,32 @@ std::vector<std::string> list_directory(llvm::StringRef directory, llvm::StringR
     if (filename(entry->path()).starts_with(prefix)) paths.push_back(entry->path());
   llvm::sort(paths);
   return paths;
+}
+
+bool holds_many_projects(llvm::StringRef directory) {
+  llvm::SmallString<128> home;
+  const auto permissions = llvm::sys::fs::getPermissions(directory);
+  return directory == "/" || (llvm::sys::path::home_directory(home) && directory == home) ||
+         (permissions && (*permissions & llvm::sys::fs::sticky_bit));
+}
+
+std::string project_root(llvm::StringRef file) {
+  const auto marks_project = [](llvm::StringRef entry) {
+    const std::string name = llvm::sys::path::filename(entry).lower();
+    return name.ends_with(".sln") ||
+           starts_with_any(name, {"makefile", "cmakelists.txt", "configure", "setup.py", "pyproject.toml",
+                                  "meson.build", "kernfit.toml", "license", "licence", "copying"});
+  };
+  const std::string working = real_path(".");
+  llvm::StringRef marked;
+  llvm::StringRef unmarked = llvm::sys::path::parent_path(file);
+  for (llvm::StringRef folder = unmarked;
+       !folder.empty() && !holds_many_projects(folder) && !llvm::sys::fs::exists(folder + "/.git");
+       folder = llvm::sys::path::parent_path(folder)) {
+    if (llvm::any_of(list_directory(folder), marks_project)) marked = folder;
+    if (folder == working) unmarked = folder;
+  }
+  return (marked.empty() ? unmarked : marked).str();
 }
 
 }  // namespace kernfit::base

@@ -44,6 +44,13 @@ class ProjectFolder {
   std::unique_ptr<class Walker> walker_;
 };
 
+// Whether this is such a folder as the home folder or /tmp.
+bool holds_many_projects(llvm::StringRef directory);
+
+// The top folder of the project that a file is in, for one that git does not know: the outermost with a build
+// file or a licence, or else the working folder, or else the file's own.
+std::string project_root(llvm::StringRef file);
+
 // The paths in one folder whose names start with `prefix`, sorted. None if it cannot be read.
 std::vector<std::string> list_directory(llvm::StringRef directory, llvm::StringRef prefix = "");
 

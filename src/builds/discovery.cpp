@@ -19,14 +19,6 @@ namespace path = llvm::sys::path;
 
 constexpr llvm::StringLiteral kCacheName = "CMakeCache.txt";
 
-// A folder that holds many projects, such as the home folder or /tmp.
-bool is_shared(llvm::StringRef directory) {
-  llvm::SmallString<128> home;
-  const auto permissions = fs::getPermissions(directory);
-  return directory == "/" || (path::home_directory(home) && directory == home) ||
-         (permissions && (*permissions & fs::sticky_bit));
-}
-
 std::vector<std::string>* list_for(BuildFiles& found, llvm::StringRef file) {
   const llvm::StringRef name = path::filename(file);
   const auto ends_with = [&](llvm::StringRef end) { return name.ends_with_insensitive(end); };
@@ -80,7 +72,7 @@ class Finder {
       }
       plain_folders_.push_back(directory.str());
       directory = path::parent_path(directory);
-      if (is_top || is_shared(directory)) break;
+      if (is_top || base::holds_many_projects(directory)) break;
     }
   }
 

@@ -68,7 +68,7 @@ class Analyser::Run {
         units_(units),
         store_(store),
         project_files_(project_files),
-        scanner_(store, project_files),
+        scanner_(store),
         checker_(store),
         preludes_(options_.cache, checker_, options_.will_return),
         workers_(options_.width, progress_counter(options_, units.size())),

@@ -135,7 +135,8 @@ class Batch {
     const frontend::PassFacts& facts = parser_.facts();
     for (auto&& [number, build] : llvm::enumerate(state.builds)) {
       const std::optional<catalog::Target> wanted = build.progress.target;
-      if (!wanted || build.progress.host_is_next != parse.pass.host || (wanted != target && (facts.uses_target_value || !facts.alike.contains(*wanted))))
+      if (!wanted || build.progress.host_is_next != parse.pass.host ||
+          (wanted != target && (facts.uses_target_value || !facts.alike.contains(*wanted))))
         continue;
       if (accepted) cuda_unit(task.job, number).add(*parsed, facts, build.progress);
       base::merge(build.record.inputs, parser_.inputs());

@@ -28,10 +28,12 @@ void add_device_pass(const rules::Context& context, frontend::PassFacts& facts, 
 // Its kernels never run, so all that counts is whether it compiles.
 void add_host_pass(const rules::Context& context, CudaProgress& progress) {
   for (report::Finding& finding : rules::check_compiles(context)) {
-    finding.notes.insert(finding.notes.begin(), {"this is in nvcc's host pass, where __CUDA_ARCH__ is not defined"});
+    finding.notes.insert(finding.notes.begin(),
+                         {"this is in nvcc's host pass, where __CUDA_ARCH__ is not defined"});
     progress.outcome.findings.push_back(std::move(finding));
   }
-  for (const frontend::Problem& problem : context.parsed.problems) progress.outcome.audit.errors.push_back(problem.where);
+  for (const frontend::Problem& problem : context.parsed.problems)
+    progress.outcome.audit.errors.push_back(problem.where);
   llvm::append_range(progress.features.missing_apis, rules::find_uses(context, *context.facts).apis);
 }
 

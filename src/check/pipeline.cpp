@@ -66,7 +66,7 @@ void Pipeline::try_build(const Snapshot& snapshot, Findings& findings) {
 
 std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
                                                    const std::set<std::string>& files) {
-  frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
+  frontend::IncludeScanner scanner(snapshot.store);
   std::vector<std::string> includers;
   for (const std::string& file : files_around(snapshot.sources)) {
     if (!base::has_extension(file, base::kKernelExtensions) ||

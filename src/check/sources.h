@@ -25,7 +25,7 @@ struct Sources {
 // absent or is no text file. `query.files` is ignored.
 llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::IgnoreList& excluded);
 
-// The files among which a missing header is sought: the whole repository's, where a part of it was named.
+// The files that may bear on those that are checked: the whole repository's, where a part of it was named.
 std::vector<std::string> files_around(const Sources& sources);
 
 // Why the parser cannot take this file; empty if it can.

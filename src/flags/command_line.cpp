@@ -68,7 +68,8 @@ class ArgumentReader {
     targets_.relocatable = result_.flags.relocatable;
     targets_.device_debug = result_.flags.device_debug;
     result_.flags.device_only = targets_.single_image;
-    result_.flags.switches_known = compiler_ == Compiler::nvcc && result_.problem.empty() && !may_hide_switch_;
+    result_.flags.switches_known =
+        compiler_ == Compiler::nvcc && result_.problem.empty() && !may_hide_switch_;
     if (!result_.problem.empty())
       result_.targets = unknown_targets(result_.problem, {});
     else if (doubt_)

@@ -91,7 +91,7 @@ struct CompileFlags {
   bool per_thread_stream = false;           // --default-stream per-thread
   bool extensible_whole_program = false;    // -ewp
   bool device_only = false;                 // -ptx, -cubin or NVRTC, which have no host pass
-  bool switches_known = false;              // the compiler is nvcc, and surely lacks the switches that are off
+  bool switches_known = false;  // the compiler is nvcc, and surely lacks the switches that are off
   std::vector<GeneratedHeader> generated_headers;
 
   bool operator==(const CompileFlags&) const = default;

@@ -128,16 +128,19 @@ bool is_plain_syntax_error(const frontend::Problem& error, const frontend::Parse
 
 // By its text too, since a kernel whose head cannot be read is not among the functions.
 bool is_in_device_code(const frontend::Problem& error, const frontend::Parsed& parsed) {
-  if (is_missing_header(error) || frontend::is_execution_space_error(error) || !parsed.in_project(error.at)) return false;
+  if (is_missing_header(error) || frontend::is_nvcc_error(error) || !parsed.in_project(error.at))
+    return false;
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
   const clang::SourceLocation at = sources.getExpansionLoc(error.at);
   const auto [file, offset] = sources.getDecomposedLoc(at);
   const llvm::StringRef text = sources.getBufferData(file);
-  const llvm::StringRef head = text.slice(text.find_last_of(";{}", offset) + 1, text.find_first_of(";{", offset));
+  const llvm::StringRef head =
+      text.slice(text.find_last_of(";{}", offset) + 1, text.find_first_of(";{", offset));
   return head.contains("__global__") || head.contains("__device__") ||
          llvm::any_of(parsed.functions, [&](const frontend::Function& function) {
            const clang::CharSourceRange extent = sources.getExpansionRange(function.decl->getSourceRange());
-           return function.device && extent.isValid() && sources.isPointWithin(at, extent.getBegin(), extent.getEnd());
+           return function.device && extent.isValid() &&
+                  sources.isPointWithin(at, extent.getBegin(), extent.getEnd());
          });
 }
 
@@ -169,10 +172,10 @@ Findings check(const Context& context) {
       finding.notes = {{"it may follow from this missing header", findings.front().where}};
       findings.push_back(std::move(finding));
     }
-  } else if (!llvm::all_of(problems, frontend::is_execution_space_error)) {
+  } else if (!llvm::all_of(problems, frontend::is_nvcc_error)) {
     findings.push_back(parse_error(problems, context));
   }
-  for (const frontend::Problem& problem : llvm::make_filter_range(problems, frontend::is_execution_space_error))
+  for (const frontend::Problem& problem : llvm::make_filter_range(problems, frontend::is_nvcc_error))
     findings.push_back(refusal(problem, context));
   return findings;
 }

@@ -1,5 +1,10 @@
 // What nvcc compiles is read in full, and what it refuses is never clean.
+#include <llvm/ADT/StringExtras.h>
+
+#include <set>
+
 #include "base/error.h"
+#include "base/files.h"
 #include "check/check.h"
 
 namespace kernfit::test {
@@ -24,7 +29,10 @@ template <bool B> static int pick(int n) { return n; }
 template int pick<true>(int);
 template <class T> struct A { template <int N> static __device__ T f(T x) { return x * N; } };
 template <class T, int N> __device__ T g(T x) { return A<T>::f<N>(x); }
-__global__ void k(int* p) { p[0] = g<int, 2>(first(p)); })"},
+template <class T> struct Base { __device__ int get(T) { return 1; } };
+template <class T> struct Derived : Base<T> { __device__ int got(T x) { return get(x); } };
+template <class T> struct Unused { int n; void f() const { n = this->absent; } void g() const { n = 1; } };
+__global__ void k(int* p, void* q) { p[0] = g<int, 2>(first(p)) + Derived<int>().got((int)p); q = q + 1; })"},
     {"both_sides", true, R"(#include <cstdio>
 #include <cmath>
 #include <utility>
@@ -40,17 +48,43 @@ __global__ void k(float* p) {
   printf("%p", memset(malloc(4), 0, 4));
 }
 void launch() { k<<<1, either()>>>(nullptr); })"},
-    {"host_call", false, "int f() { return 1; }\n__device__ int unused() { return f(); }"},
-    {"library_call", false, "#include <cstdlib>\n__global__ void k(int* p) { *p = rand(); }"},
-    {"device_call", false, "__device__ int f() { return 1; }\nint g() { return f(); }"},
-    {"host_variable", false, "int n;\n__global__ void k(int* p) { *p = n; }"},
+    {"host_branches", true, R"(#include <cstdio>
+#include <nv/target>
+#ifdef __CUDA_ARCH__
+#define EITHER __host__ __device__
+#else
+#define EITHER
+#endif
+int on_host;
+EITHER int count(int* p) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(p, __CUDA_ARCH__);
+#else
+  if (!p) throw 1;
+  return fputs("a", stderr) + on_host;
+#endif
+}
+__host__ __device__ void wait() { NV_IF_TARGET(NV_IS_DEVICE, (__syncthreads();)) }
+#ifdef __CUDA_ARCH__
+__device__ void only_there(int*) {}
+#endif
+template <class T> __global__ void k(T* p) { count(p), only_there(p); }
+int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
+    {"own_macros", true,
+     "#define N 4\n#define real float\n#define size(a) 1\n#undef size\n#include <vector>\nstd::vector<real> "
+     "v(N);"},
     {"no_configuration", false, "__global__ void k() {}\nvoid f() { k(); }"},
-    {"host_table", false, "constexpr int t[] = {1, 2};\n__global__ void k(int* p) { *p = t[*p]; }"},
-    {"shared_value", false, "__global__ void k(int* p) { __shared__ int s = 0; *p = s; }"},
     {"array_size", false, "__global__ void k(int* p) { int a[*p]; a[0] = 1; *p = a[0]; }"},
-    {"exception", false, "__global__ void k() { throw 1; }"},
+    {"narrow_on_host", false, "int f(int* p) { return (int)p; }"},
+    {"host_member", false, "struct S { S() {} };\nstruct T { S s; };\n__global__ void k() { T t; }"},
     {"no_header", false, "std::vector<int> v;"},
-    {"kernel_result", false, "__global__ int k() { return 1; }"},
+    {"constant_memory", false, "__constant__ char a[40000], b[40000];"},
+    {"host_branch", false, "int f() {\n#ifndef __CUDA_ARCH__\n  return absent;\n#endif\n}"},
+    {"host_lacks_it", false,
+     "#ifdef __CUDA_ARCH__\n__device__ void f() {}\n#endif\n__global__ void k() { f(); }"},
+    {"host_calls_device", false,
+     "__device__ void f() {}\n__host__ __device__ void g() {\n#ifndef __CUDA_ARCH__\nf();\n#endif\n}"},
+    {"macro_in_library", false, "#define count 3\n#include <bitset>"},
 };
 
 TEST(NvccAgreement, AFileIsCleanOnlyIfItCompiles) {
@@ -68,10 +102,119 @@ TEST(NvccAgreement, NvccGivesTheSameVerdicts) {
   const Workspace folder;
   for (const Sample& sample : kSamples) {
     folder.write("a.cu", sample.code);
-    const Outcome outcome = folder.run(
-        formatted("nvcc -arch=sm_80 {0} a.cu", sample.name == std::string("device_call") ? "-c" : "-ptx"));
+    const Outcome outcome = folder.run("nvcc -arch=sm_80 -c a.cu");
     EXPECT_EQ(outcome.status == 0, sample.compiles) << sample.name << "\n" << outcome.err;
   }
+}
+
+// fixtures/restrictions.txt as a source file with the same line numbers.
+struct Restrictions {
+  Restrictions() {
+    const std::string text =
+        llvm::cantFail(base::read_file(source_path("tests/frontend/fixtures/restrictions.txt")));
+    for (llvm::StringRef line : llvm::split(text, '\n')) {
+      const unsigned number = lines.size() + 1;
+      if (line.starts_with("no ")) refused.insert(number);
+      const bool is_case = line.consume_front("no ") || line.consume_front("ok ");
+      lines.push_back(is_case ? formatted("namespace line{0}_ {{ {1} }", number, line) : line.str());
+    }
+  }
+
+  std::vector<std::string> lines;
+  std::set<unsigned> refused;
+};
+
+// The numbers that follow `prefix` in the lines that have an error.
+std::set<unsigned> numbers_after(llvm::StringRef prefix, llvm::StringRef log) {
+  std::set<unsigned> numbers;
+  for (const llvm::StringRef line : llvm::split(log, '\n'))
+    if (unsigned number = 0; (line.contains_insensitive("error") || line.contains("fatal")) &&
+                             !line.split(prefix).second.take_while(llvm::isDigit).getAsInteger(10, number))
+      numbers.insert(number);
+  return numbers;
+}
+
+TEST(Restrictions, AreErrorsAtTheirLines) {
+  const Restrictions cases;
+  const Workspace folder;
+  folder.write("a.cu", llvm::join(cases.lines, "\n"));
+  const Outcome outcome = folder.run(
+      "kernfit check --format concise --select incomplete-analysis -- -c -arch=sm_80 --extended-lambda");
+  const std::set<unsigned> found = numbers_after("a.cu:", outcome.out);
+  for (unsigned line = 1; line <= cases.lines.size(); ++line)
+    EXPECT_EQ(found.contains(line), cases.refused.contains(line)) << cases.lines[line - 1];
+}
+
+// Each of nvcc's programs reports its own errors only when those before it have none.
+TEST(Restrictions, AreThoseOfNvcc) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs nvcc";
+  Restrictions cases;
+  const Workspace folder;
+  for (;;) {
+    folder.write("a.cu", llvm::join(cases.lines, "\n"));
+    const Outcome outcome =
+        folder.run("nvcc -w -c -arch=sm_80 --extended-lambda -Xcudafe --error_limit=999 a.cu");
+    if (outcome.status == 0) break;
+    std::set<unsigned> found = numbers_after("a.cu(", outcome.err);
+    if (found.empty()) found = numbers_after("line", outcome.err);
+    ASSERT_THAT(found, testing::Not(IsEmpty())) << outcome.err;
+    for (const unsigned line : found) {
+      ASSERT_EQ(cases.refused.erase(line), 1) << cases.lines[line - 1] << outcome.err;
+      cases.lines[line - 1].clear();
+    }
+  }
+  EXPECT_THAT(cases.refused, IsEmpty());
+}
+
+TEST(Restrictions, KernelParametersHaveLessRoomOnOldTargetsAndToolkits) {
+  const Workspace folder;
+  folder.write("a.cu", "struct S { char a[4097]; };\n__global__ void k(S) {}\n");
+  EXPECT_THAT(check(folder, "--toolkit 12.1 -- -arch=sm_70"), IsEmpty());
+  for (const char* old : {"--toolkit 12.0 -- -arch=sm_70", "--toolkit 12.1 -- -arch=sm_61"})
+    EXPECT_THAT(check(folder, old), ElementsAre("a.cu:2:17 incomplete-analysis"));
+}
+
+TEST(Restrictions, AMissingSwitchIsAnErrorOnlyWhereTheWholeCommandIsKnown) {
+  const auto findings = [](const char* build, const std::string& text, const char* arguments = "") {
+    const Workspace folder;
+    folder.write("a.cu", R"(constexpr int twice(int n) { return 2 * n; }
+__device__ int elsewhere();
+__global__ void k(int* p) { *p = twice(*p) + elsewhere(); }
+void f() { [] __device__ {}; }
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+void g() { [] __device__ {}; }
+#endif
+)");
+    folder.write(build, text);
+    return check(folder, arguments).size();
+  };
+  const std::string cmake = "project(p CUDA)\nadd_library(a a.cu)\n";
+  EXPECT_EQ(findings("Makefile", "a.o: a.cu\n\tnvcc -c a.cu\n"), 3);
+  EXPECT_EQ(findings("Makefile", "a.o: a.cu\n\tnvcc -dc --extended-lambda --expt-relaxed-constexpr a.cu\n"),
+            0);
+  EXPECT_EQ(findings("Makefile", "a.o: a.cu\n\tnvcc $(shell ./flags) -c a.cu\n"), 0);
+  EXPECT_EQ(findings("CMakeLists.txt", cmake), 3);
+  EXPECT_EQ(findings("CMakeLists.txt", "set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\n" + cmake), 2);
+  EXPECT_EQ(findings("CMakeLists.txt", cmake + "find_package(raft)\ntarget_link_libraries(a raft::raft)\n"),
+            0);
+  EXPECT_EQ(findings("README", "", "-- -arch=sm_80"), 0);
+  EXPECT_EQ(findings("README", "", "-- -arch=sm_80 -c"), 3);
+}
+
+TEST(NvccAgreement, BlamesTheMacroThatBreaksALibrary) {
+  const Workspace folder;
+  folder.write("a.cu", "// e\n#define count 3\n#include <bitset>\n");
+  folder.write("b.cu", "#include <bitset>\n#define count 3\n");
+  EXPECT_THAT(check(folder), ElementsAre("a.cu:2:9 incomplete-analysis"));
+  if (has_program("nvcc"))
+    EXPECT_THAT(folder.run("kernfit check b.cu -- -DT=float").out, HasSubstr("-DT replaces a name"));
+}
+
+TEST(NvccAgreement, FindsARemovedNameThatOnlyTheHostReads) {
+  const Workspace folder;
+  folder.write("a.cu", "void f() {\n#ifndef __CUDA_ARCH__\n  cudaThreadSynchronize();\n#endif\n}\n");
+  EXPECT_THAT(folder.run("kernfit check --format json --toolkit 13.0").findings(),
+              ElementsAre("a.cu:3:3 removed-api"));
 }
 
 TEST(NvccAgreement, FlagsBringTheirHeadersAndMacros) {
@@ -108,6 +251,65 @@ TEST(NvccAgreement, ReadsAHeaderThatCMakeWouldWrite) {
   folder.write("config.h.in", "typedef @REAL@ real;\n");
   folder.write("k.cu", "#include \"config.h\"\n__global__ void k(real* p) { *p *= 0.1; }\n");
   EXPECT_THAT(check(folder), ElementsAre("k.cu:2:36 accidental-double"));
+}
+
+TEST(NvccAgreement, ReadsAHeaderThatAutoconfWouldWrite) {
+  const Workspace folder;
+  const std::string config = R"(/* Define to 1 if you have the <sys/time.h> header file. */
+#undef HAVE_SYS_TIME_H
+
+/* Define to 1 if you have the <windows.h> header file. */
+#undef HAVE_WINDOWS_H
+
+#undef PACKAGE_NAME
+#define MAJOR @MAJOR@
+)";
+  folder.write("config/config.h.in", config + "typedef float real;\n");
+  folder.write("src/k.cu", R"(#include <config.h>
+#if HAVE_SYS_TIME_H && !defined(HAVE_WINDOWS_H)
+__global__ void k(real* p) { *p *= 0.1; }
+#endif
+const char* name = PACKAGE_NAME + MAJOR;
+)");
+  EXPECT_THAT(check(folder), ElementsAre("src/k.cu:3:36 accidental-double"));
+  folder.write("config/config.h.in", config + "typedef double real;\n");
+  EXPECT_THAT(check(folder), IsEmpty());
+}
+
+TEST(NvccAgreement, TakesTheMacrosOfAnExtensionWithoutPyTorch) {
+  const Workspace folder;
+  folder.write("setup.py",
+               "# build_ext runs nvcc\nsetup(ext_modules=[Extension('k', ['k.cu'], define_macros=[('REAL', "
+               "'float')])])\n");
+  folder.write("k.cu", "__global__ void k(REAL* p) { *p *= 0.1; }\n");
+  EXPECT_THAT(check(folder), ElementsAre("k.cu:1:36 accidental-double"));
+}
+
+TEST(HeaderGuessing, DependsOnTheProjectAndNotOnThePathsNamed) {
+  const Workspace folder;
+  for (const char* project : {"a", "b"}) {
+    folder.write(formatted("{0}/LICENSE", project), "");
+    folder.write(formatted("{0}/gpu/k.cu", project),
+                 "#include \"real.h\"\n__global__ void k(real* p) { *p *= 0.1; }\n");
+  }
+  folder.write("a/deep/down/real.h", "typedef float real;\n");
+  for (const char* paths : {"a", "a/gpu", "a/gpu/k.cu", "a --exclude deep"})
+    EXPECT_THAT(check(folder, paths), ElementsAre("a/gpu/k.cu:2:36 accidental-double")) << paths;
+  EXPECT_THAT(check(folder, "a b"),
+              ElementsAre("a/gpu/k.cu:2:36 accidental-double", "b/gpu/k.cu:1:11 incomplete-analysis"));
+}
+
+TEST(Causes, SilencingAMissingHeaderHidesNoErrorInDeviceCode) {
+  const Workspace folder;
+  const std::string include = "#include \"absent.h\" // NOLINT(incomplete-analysis)\n";
+  const std::string kernel = "__global__ void k(real* p) { *p *= 0.1; }\n";
+  folder.write("host.cu", include + "void f() { from_header(); }\n");
+  folder.write("kernel.cu", include + kernel);
+  folder.write("loud.cu", "#include \"absent.h\"\n" + kernel);
+  folder.write("space.cu", include + "int f();\n__global__ void k() { f(); }\n");
+  EXPECT_THAT(check(folder),
+              ElementsAre("kernel.cu:2:19 incomplete-analysis", "loud.cu:1:11 incomplete-analysis",
+                          "space.cu:3:23 incomplete-analysis"));
 }
 
 TEST(Causes, AMissingHeaderIsOneFindingAndHidesNoSyntaxError) {

@@ -67,7 +67,9 @@ TEST_F(Passes, SupportFollowsGuardsOfEveryKind) {
   EXPECT_EQ(
       supports(guarded("#define AT_LEAST(n) (__CUDA_ARCH__ / 10 >= n)\n#if 0\n#elif AT_LEAST(90)", "#endif")),
       "sm_10 to sm_89 and sm_90a");
-  EXPECT_EQ(supports(guarded("constexpr int arch = __CUDA_ARCH__; if constexpr (arch >= 900) {", "}")),
+  EXPECT_EQ(supports(guarded(
+                "#ifdef __CUDA_ARCH__\nconstexpr int arch = __CUDA_ARCH__; if constexpr (arch >= 900) {",
+                "}\n#endif")),
             "sm_10 to sm_89 and sm_90a");
 }
 

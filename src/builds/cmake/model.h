@@ -107,7 +107,8 @@ struct Model {
   Traced toolkit_root;                  // where the project names one
   Gaps gaps;
   bool has_outside_projects = false;  // they may read variables that this one only sets
-  bool has_outside_switches = false;  // a package or an unknown command may give nvcc such as --extended-lambda
+  bool has_outside_switches =
+      false;  // a package or an unknown command may give nvcc such as --extended-lambda
 
   bool is_default(const Traced& architectures) const;
   // `given` with the toolkit that the project names, as platform_for has it.

@@ -215,8 +215,9 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
   if (name == "CUDAToolkit" || name == "Threads" || has_word(arguments, "REQUIRED"))
     set_global(cmake, name + "_FOUND", "TRUE");
   static constexpr llvm::StringRef kWithoutSwitches[] = {
-      "CUDAToolkit", "Threads", "OpenMP", "MPI",  "OpenGL", "GLEW",   "GLUT",    "glfw3",     "OpenCV", "Boost",
-      "Eigen3",      "GTest",   "HDF5",   "ZLIB", "Git",    "Python", "Python3", "PkgConfig", "Doxygen"};
+      "CUDAToolkit", "Threads", "OpenMP",  "MPI",       "OpenGL", "GLEW", "GLUT",
+      "glfw3",       "OpenCV",  "Boost",   "Eigen3",    "GTest",  "HDF5", "ZLIB",
+      "Git",         "Python",  "Python3", "PkgConfig", "Doxygen"};
   cmake.model.has_outside_switches |= !llvm::is_contained(kWithoutSwitches, name);
   // These packages add target flags of their own.
   if (llvm::is_contained({"Torch", "Caffe2", "Kokkos", "Trilinos"}, name)) {

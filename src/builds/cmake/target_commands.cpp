@@ -189,8 +189,12 @@ void run_directory_usage(Interpreter& cmake, Arguments arguments) {
   while (!arguments.empty() && llvm::is_contained({"SYSTEM", "BEFORE", "AFTER"}, arguments[0].str()))
     arguments.consume_front();
   std::vector<Properties*> affected{&cmake.directory().properties};
-  if (command == "add_definitions")
-    return change(cmake, affected, "DEFINITION_FLAGS", join(arguments, ";"), How::append);
+  if (command == "add_definitions") {
+    std::vector<Traced> flags = arguments.vec();
+    for (Traced& flag : flags)
+      if (flag.str().starts_with("/D")) flag = Traced("-") + flag.substr(1);
+    return change(cmake, affected, "DEFINITION_FLAGS", join(flags, ";"), How::append);
+  }
   // Unlike the others, this reaches the targets that the directory already has.
   if (command == "include_directories" && cmake.budget.spend(cmake.model.targets.size()))
     for (Target& target : cmake.model.targets)

@@ -163,7 +163,8 @@ std::optional<Value> Library::run_command(const Call& call) const {
 std::optional<Value> Library::call_function(llvm::StringRef dotted, const Call& call) {
   const llvm::StringRef name = dotted.substr(dotted.rfind('.') + 1);
   const Traced first = text_of(call.argument(0));
-  if (name == "CUDAExtension") add_extension(call);
+  if (name == "CUDAExtension") add_extension(Extension::Kind::setuptools, call);
+  if (name == "Extension") add_extension(Extension::Kind::without_torch, call);
   if ((name == "load" || name == "load_inline") && (dotted == name || dotted.contains("cpp_extension.")))
     add_jit_extension(name == "load_inline", call);
   if (name == "getenv") return read_environment(name, call);
@@ -197,8 +198,8 @@ void Library::add(Extension extension, const Call& call, const Value& include_di
     extensions.push_back(std::move(extension));
 }
 
-void Library::add_extension(const Call& call) {
-  Extension extension{.sources = heap_.texts_of(call.argument(1, "sources"))};
+void Library::add_extension(Extension::Kind kind, const Call& call) {
+  Extension extension{.kind = kind, .sources = heap_.texts_of(call.argument(1, "sources"))};
   const Value options = call.keyword("extra_compile_args");
   extension.flags = heap_.texts_of(
       options.may_be<Dictionary>() ? heap_.element(options, string("nvcc"), call.node.text) : options);

@@ -19,9 +19,9 @@ struct Call {
   Value keyword(llvm::StringRef name) const { return argument(SIZE_MAX, name); }
 };
 
-// A call that has PyTorch build an extension.
+// A call that has PyTorch build an extension, or setuptools, which the script has then taught to run nvcc.
 struct Extension {
-  enum class Kind { setuptools, load, load_inline };
+  enum class Kind { setuptools, load, load_inline, without_torch };
 
   Kind kind = Kind::setuptools;
   FileSpan where;
@@ -60,7 +60,7 @@ class Library {
   std::optional<Value> run_command(const Call& call) const;
   Value list_folder(const Traced& folder, bool walks, FileSpan where);
   Value glob(const Traced& pattern);
-  void add_extension(const Call& call);
+  void add_extension(Extension::Kind kind, const Call& call);
   void add_jit_extension(bool is_inline, const Call& call);
   void add(Extension extension, const Call& call, const Value& include_dirs);
 

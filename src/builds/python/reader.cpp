@@ -28,7 +28,9 @@ bool is_since(catalog::Version release, const Reading& reading) {
 
 // PyTorch adds no targets of its own once any flag holds the letters "arch". Its JIT builds do so since 2.9.
 const Traced* flag_that_overrules_list(const Extension& extension, const Reading& reading) {
-  if (extension.kind != Extension::Kind::setuptools && !is_since({2, 9}, reading)) return nullptr;
+  if (extension.kind == Extension::Kind::without_torch ||
+      (extension.kind != Extension::Kind::setuptools && !is_since({2, 9}, reading)))
+    return nullptr;
   const auto found = llvm::find_if(extension.flags, [](const Traced& flag) {
     return flag.str().contains("arch") && !flag.str().contains("TORCH_EXTENSION_NAME");
   });
@@ -37,8 +39,11 @@ const Traced* flag_that_overrules_list(const Extension& extension, const Reading
 
 Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRef directory,
                   Reading& reading) {
-  std::vector<Traced> words = split_words(Traced(kTorchFlags));
-  words.emplace_back("-DTORCH_EXTENSION_NAME=" + extension.name.substr(extension.name.rfind('.') + 1));
+  const bool by_torch = extension.kind != Extension::Kind::without_torch;
+  std::vector<Traced> words =
+      by_torch ? split_words(Traced(kTorchFlags)) : std::vector{Traced(Traced::kUnknown, extension.where)};
+  if (by_torch)
+    words.emplace_back("-DTORCH_EXTENSION_NAME=" + extension.name.substr(extension.name.rfind('.') + 1));
   llvm::append_range(words, extension.preprocessor_flags);
   // Without ninja a flag is one argument; with it, a flag that holds a space is split.
   for (const Traced& flag : extension.flags) {
@@ -48,6 +53,7 @@ Invocation invoke(const Extension& extension, const Traced& list, llvm::StringRe
                        has_target_flag(flag.str()) && flag.certain() ? plain.split() : std::vector{plain});
   }
   Invocation invocation = reading.read_nvcc_arguments(words, directory);
+  if (!by_torch) return invocation;
   // With the release unknown, the analysis tries C++17 and then C++20.
   if (invocation.flags.standard.empty() && reading.torch)
     invocation.flags.standard = is_since({2, 12}, reading) ? "c++20" : "c++17";
@@ -79,10 +85,13 @@ std::vector<Unit> units_of(const Extension& extension, const Traced& list, const
   // A script may add a switch in ways that are not followed, as in a subclass of BuildExtension.
   CompileFlags& flags = invocation.flags;
   flags.switches_known &= flags.extended_lambda || !script.text().contains("extended-lambda");
-  flags.switches_known &= flags.relocatable || !(script.text().contains("rdc") || script.text().contains("dlink"));
+  flags.switches_known &=
+      flags.relocatable || !(script.text().contains("rdc") || script.text().contains("dlink"));
   // The advice for a build is to set what it heeds.
-  const auto system = flag_that_overrules_list(extension, reading) ? catalog::BuildSystem::nvcc
-                                                                   : catalog::BuildSystem::pytorch;
+  const auto system =
+      extension.kind == Extension::Kind::without_torch || flag_that_overrules_list(extension, reading)
+          ? catalog::BuildSystem::nvcc
+          : catalog::BuildSystem::pytorch;
   std::vector<Unit> units;
   for (const Traced& source : extension.sources)
     if (source.str().ends_with(".cu") && source.assumed().certain())
@@ -154,7 +163,8 @@ void read_with(const Node& module, const Document& script, const Traced& given_l
 
 Build read_setup(const Document& script, Reading& reading) {
   Build build{script.path()};
-  if (!script.text().contains("CUDAExtension") && !script.text().contains("cpp_extension")) return build;
+  const auto has = [&](llvm::StringRef text) { return script.text().contains(text); };
+  if (!has("CUDAExtension") && !has("cpp_extension") && !(has("Extension(") && has("nvcc"))) return build;
   SyntaxError error;
   const Node module = parse(whole(script), error);
   if (error) {

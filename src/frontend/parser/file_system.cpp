@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "frontend/parser/configured.h"
 #include "frontend/parser/ff_header.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
@@ -116,8 +117,19 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     memory_.addFileNoOwn(file.path, /*ModificationTime=*/0, llvm::MemoryBufferRef(file.text, ""));
   }
 
-  // The headers of Windows and PyTorch, and the latter's folders, come into being when they are asked for.
+  void configure(const std::string& path) {
+    const std::string real = path.substr(kConfiguredRoot.size());
+    if (const auto folder = status(real); folder && folder->isDirectory())
+      add_to_memory({path + "/.folder", ""});
+    else if (const std::string source = real + kTemplateSuffix.str(); status(source))
+      memory_.addFile(path, /*ModificationTime=*/0,
+                      llvm::MemoryBuffer::getMemBufferCopy(configured_header(read_from_store(source))));
+  }
+
+  // Configured headers, those of Windows and PyTorch, and their folders come into being when they are asked
+  // for.
   vfs::InMemoryFileSystem& memory_with(const std::string& path) {
+    if (base::is_within(path, kConfiguredRoot)) configure(path);
     if (const llvm::StringRef text = windows_header_text(path); !text.empty()) add_to_memory({path, text});
     if (!base::is_within(path, kTorchIncludeDir)) return memory_;
     if (const llvm::StringRef text = torch_header_text(path); !text.empty())

@@ -10,6 +10,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/walk.h"
+#include "frontend/parser/configured.h"
 #include "frontend/parser/dialect.h"
 #include "frontend/parser/file_system.h"
 #include "frontend/parser/windows.h"
@@ -53,32 +55,55 @@ const IncludeScanner::Found* IncludeScanner::find(llvm::ArrayRef<std::string> di
   return nullptr;
 }
 
-std::optional<std::string> IncludeScanner::guess_dir(const std::string& name, const std::string& includer) {
-  if (!files_by_name_) {
-    files_by_name_.emplace();
-    for (std::string& file : list_project_()) (*files_by_name_)[filename(file)].push_back(std::move(file));
-  }
-  // The match nearest to the includer, and of those the least deep.
-  std::optional<llvm::StringRef> best;
-  const auto rank = [&](llvm::StringRef file) {
-    return std::pair(shared_depth(file, includer), -ssize_t(file.count('/')));
+const IncludeScanner::FilesByName& IncludeScanner::files_around(const std::string& file) {
+  const auto list = [&](const std::string& root) -> const FilesByName* {
+    const auto [project, is_new] = projects_.try_emplace(root);
+    if (is_new && !root.empty())
+      for (std::string& path : base::holds_many_projects(root) ? base::list_directory(root)
+                                                               : base::list_project_files(root).files)
+        project->second[filename(path)].push_back(std::move(path));
+    return &project->second;
   };
-  for (const llvm::StringRef file : (*files_by_name_)[filename(name)])
-    if (file.ends_with("/" + name) && (!best || rank(file) > rank(*best))) best = file;
-  if (best) return best->drop_back(name.size() + 1).str();
+  const FilesByName*& files = around_[file];
+  if (files) return *files;
+  files = list(base::repository_root(file));
+  // A file that git ignores may be a project of its own. One that is not saved yet is in no listing.
+  if (files->empty() ||
+      (!llvm::is_contained(files->lookup(filename(file)), file) && llvm::sys::fs::exists(file)))
+    files = list(base::project_root(file));
+  return *files;
+}
+
+std::optional<std::string> IncludeScanner::guess_dir(const std::string& name, const std::string& includer,
+                                                     const std::string& file) {
+  const FilesByName& files = files_around(file);
+  // The folder of the match nearest to the includer, and of those the least deep.
+  const auto nearest = [&](const std::string& wanted) -> std::optional<std::string> {
+    const auto rank = [&](llvm::StringRef match) {
+      return std::pair(shared_depth(match, includer), -ssize_t(match.count('/')));
+    };
+    std::vector<std::string> matches = files.lookup(filename(wanted));
+    std::erase_if(matches, [&](const std::string& match) { return !match.ends_with("/" + wanted); });
+    if (matches.empty()) return std::nullopt;
+    const std::string best = std::ranges::max(matches, {}, rank);
+    return best.substr(0, best.size() - wanted.size() - 1);
+  };
+  if (auto dir = nearest(name)) return dir;
 
   llvm::StringRef above = parent_path(includer);
   for (int level = 0; level <= kLevelsUp && above.count('/') > 1; ++level, above = parent_path(above))
     for (const char* usual : kUsualDirs)
       if (std::string dir = above.str() + usual; find(dir, name)) return dir;
+  if (const auto dir = nearest(name + kTemplateSuffix.str())) return kConfiguredRoot.str() + *dir;
   return std::nullopt;
 }
 
 // Goes through the includes of one file in the order of the preprocessor.
 class IncludeScanner::Walk {
  public:
-  Walk(IncludeScanner& scanner, const flags::CompileFlags& flags, llvm::ArrayRef<std::string> library_dirs)
-      : scanner_(scanner), flags_(flags), library_dirs_(library_dirs) {
+  Walk(IncludeScanner& scanner, const std::string& file, const flags::CompileFlags& flags,
+       llvm::ArrayRef<std::string> library_dirs)
+      : scanner_(scanner), file_(file), flags_(flags), library_dirs_(library_dirs) {
     for (const llvm::StringRef macro : flags.macros) guards_.insert(macro.drop_front(2).split('=').first);
   }
 
@@ -148,8 +173,8 @@ class IncludeScanner::Walk {
 
   const Found* guess(const std::string& name, const std::string& includer) {
     if (const Found* found = scanner_.find(result.guessed_dirs, name)) return found;
-    const auto dir = scanner_.guess_dir(name, includer);
-    if (!dir) return nullptr;
+    const auto dir = scanner_.guess_dir(name, includer, file_);
+    if (!dir || llvm::is_contained(result.guessed_dirs, *dir)) return nullptr;
     result.guessed_dirs.push_back(*dir);
     return scanner_.find(*dir, name);
   }
@@ -176,6 +201,7 @@ class IncludeScanner::Walk {
   }
 
   IncludeScanner& scanner_;
+  const std::string& file_;
   const flags::CompileFlags& flags_;
   llvm::ArrayRef<std::string> library_dirs_;
   std::vector<Open> open_;
@@ -186,7 +212,7 @@ class IncludeScanner::Walk {
 
 Includes IncludeScanner::scan(const std::string& file, const flags::CompileFlags& flags,
                               const std::vector<std::string>& library_dirs) {
-  Walk walk(*this, flags, library_dirs);
+  Walk walk(*this, file, flags, library_dirs);
   if (flags.extended_lambda) walk.result.library_headers.insert("functional");  // through cuda_runtime.h
   for (const std::string& forced : flags.forced_includes) walk.force(forced, file);
   walk.visit(file, /*leads=*/true);

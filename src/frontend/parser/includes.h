@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringMap.h>
 
-#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -36,15 +35,14 @@ struct Includes {
 // Follows #include lines without preprocessing. Reads each file, and looks at each path, once.
 class IncludeScanner {
  public:
-  // `project_files` lists the files among which a missing header is sought. It is called when first needed.
-  IncludeScanner(base::FileStore store, std::function<std::vector<std::string>()> project_files)
-      : store_(std::move(store)), list_project_(std::move(project_files)) {}
+  explicit IncludeScanner(base::FileStore store) : store_(std::move(store)) {}
 
   Includes scan(const std::string& file, const flags::CompileFlags& flags,
                 const std::vector<std::string>& library_dirs);
 
  private:
   class Walk;
+  using FilesByName = llvm::StringMap<std::vector<std::string>>;
   struct File {
     llvm::StringRef path;
     Directives directives;
@@ -58,11 +56,14 @@ class IncludeScanner {
   const File& read(const std::string& path);
   // `name` in the first of `dirs` that has it; null if none does.
   const Found* find(llvm::ArrayRef<std::string> dirs, const std::string& name);
-  std::optional<std::string> guess_dir(const std::string& name, const std::string& includer);
+  // Those among which a header that `file` lacks is sought. They do not depend on what else is checked.
+  const FilesByName& files_around(const std::string& file);
+  std::optional<std::string> guess_dir(const std::string& name, const std::string& includer,
+                                       const std::string& file);
 
   base::FileStore store_;
-  std::function<std::vector<std::string>()> list_project_;
-  std::optional<llvm::StringMap<std::vector<std::string>>> files_by_name_;
+  llvm::StringMap<FilesByName> projects_;       // by their top folder
+  llvm::StringMap<const FilesByName*> around_;  // by the file that asks
   llvm::StringMap<File> files_;
   llvm::StringMap<Found> found_;
 };

@@ -9,19 +9,20 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
+#include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/TypeLoc.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Support/SaveAndRestore.h>
+
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "frontend/parser/functions.h"
 #include "frontend/passes/restrictions.h"
-#include <clang/AST/Attr.h>
-#include <clang/Lex/Preprocessor.h>
-#include <unordered_map>
-#include <clang/AST/TypeLoc.h>
 
 namespace kernfit::frontend {
 namespace {
@@ -53,11 +54,13 @@ llvm::StringRef identifier_of(const clang::NamedDecl& decl) {
   return decl.getIdentifier() ? decl.getName() : "";
 }
 
-// The function that a library calls when it is given a lambda or a functor of this type, if there is only one.
+// The function that a library calls when it is given a lambda or a functor of this type, if there is only
+// one.
 const FunctionDecl* call_operator_of(clang::QualType type) {
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !record->hasDefinition()) return nullptr;
-  const auto found = record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call));
+  const auto found =
+      record->lookup(record->getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call));
   return found.isSingleResult() ? dyn_cast<FunctionDecl>(found.front()) : nullptr;
 }
 
@@ -69,7 +72,8 @@ const char* fault_of_extended_lambda(const clang::LambdaExpr& lambda) {
   for (const clang::LambdaCapture& capture : lambda.captures()) {
     if (!capture.capturesVariable()) continue;
     if (capture.getCaptureKind() == clang::LCK_ByRef) return "cannot capture by reference";
-    if (for_host_too && lambda.isInitCapture(&capture)) return "cannot have an init-capture if it is also __host__";
+    if (for_host_too && lambda.isInitCapture(&capture))
+      return "cannot have an init-capture if it is also __host__";
     const clang::QualType type = capture.getCapturedVar()->getType().getNonReferenceType();
     const CXXRecordDecl* record = type->getAsCXXRecordDecl();
     if (type->getAsTagDecl() && function_around(*type->getAsTagDecl()) &&
@@ -136,8 +140,8 @@ class Checker : Restrictions {
   }
 
  private:
-  void refuse_from(llvm::SetVector<const FunctionDecl*> reached, llvm::SmallVector<const FunctionDecl*> Body::* next,
-                   std::vector<Error> Body::* errors) {
+  void refuse_from(llvm::SetVector<const FunctionDecl*> reached,
+                   llvm::SmallVector<const FunctionDecl*> Body::* next, std::vector<Error> Body::* errors) {
     for (size_t index = 0; index < reached.size(); ++index) {
       const Body& body = bodies_[reached[index]];
       reached.insert_range(body.*next);
@@ -151,7 +155,8 @@ class Checker : Restrictions {
     caller_ = function;
     body_ = &bodies_[decl.getCanonicalDecl()];
     on_device_ = is_known && function.device && !pass.host && !decl.isDependentContext();
-    on_host_ = is_known && function.host && facts.like_host && !flags.device_only && !decl.isTemplateInstantiation();
+    on_host_ =
+        is_known && function.host && facts.like_host && !flags.device_only && !decl.isTemplateInstantiation();
     kernel_calls_.clear();
     has_launch_ = false;
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&decl))
@@ -173,36 +178,52 @@ class Checker : Restrictions {
   void visit(const Stmt* code, bool as_value = false) {
     if (!code || isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::RecoveryExpr>(code))
       return;
-    if (const auto* constant = dyn_cast<clang::ConstantExpr>(code)) return visit_constant(constant->getSubExpr());
-    if (const auto* given = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(code); given && !given->getType()->isFunctionPointerType()) return;
+    if (const auto* constant = dyn_cast<clang::ConstantExpr>(code))
+      return visit_constant(constant->getSubExpr());
+    if (const auto* given = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(code);
+        given && !given->getType()->isFunctionPointerType())
+      return;
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(code))
-      return visit_name(*name->getDecl(), name->getLocation(), as_value || (name->isNonOdrUse() && name->getType()->isScalarType()));
+      return visit_name(*name->getDecl(), name->getLocation(),
+                        as_value || (name->isNonOdrUse() && name->getType()->isScalarType()));
     if (const auto* cast = dyn_cast<clang::CastExpr>(code)) return visit_cast(*cast, as_value);
-    if (const auto* call = dyn_cast<clang::CallExpr>(code); call && call->getDirectCallee()) return visit_call(*call);
+    if (const auto* call = dyn_cast<clang::CallExpr>(code); call && call->getDirectCallee())
+      return visit_call(*call);
     if (const auto* made = dyn_cast<clang::CXXConstructExpr>(code)) return visit_construction(*made);
     if (const auto* member = dyn_cast<clang::MemberExpr>(code))
-      return member->getMemberDecl()->isCXXInstanceMember() ? visit(member->getBase(), as_value) : visit_name(*member->getMemberDecl(), member->getMemberLoc(), as_value);
+      return member->getMemberDecl()->isCXXInstanceMember()
+                 ? visit(member->getBase(), as_value)
+                 : visit_name(*member->getMemberDecl(), member->getMemberLoc(), as_value);
     if (const auto* lambda = dyn_cast<clang::LambdaExpr>(code)) return check_lambda(*lambda);
     if (const auto* choice = dyn_cast<clang::IfStmt>(code)) return visit_if(*choice);
     if (const auto* omitted = dyn_cast<clang::CXXDefaultArgExpr>(code); omitted && !caller_.host)
       return visit(omitted->getExpr());
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(code)) {
       for (const clang::Decl* decl : declarations->decls())
-        if (const auto* variable = dyn_cast<VarDecl>(decl)) visit_local(*variable);
-        else if (const auto* assertion = dyn_cast<clang::StaticAssertDecl>(decl)) visit_constant(assertion->getAssertExpr());
+        if (const auto* variable = dyn_cast<VarDecl>(decl))
+          visit_local(*variable);
+        else if (const auto* assertion = dyn_cast<clang::StaticAssertDecl>(decl))
+          visit_constant(assertion->getAssertExpr());
       return;
     }
     if (on_device_) check_construct(*code);
-    if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code); assignment && assignment->isAssignmentOp())
-      if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS()); name && has_mark(*name->getDecl(), "constant"))
-        refuse(name->getLocation(), formatted("'{0}' is __constant__; set it with cudaMemcpyToSymbol", name->getDecl()->getName()));
+    if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code);
+        assignment && assignment->isAssignmentOp())
+      if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS());
+          name && has_mark(*name->getDecl(), "constant"))
+        refuse(name->getLocation(), formatted("'{0}' is __constant__; set it with cudaMemcpyToSymbol",
+                                              name->getDecl()->getName()));
     if (isa<clang::CXXTypeidExpr>(code)) return;
     const auto* element = dyn_cast<clang::ArraySubscriptExpr>(code);
-    const llvm::SaveAndRestore folded(folded_, folded_ || (element && as_value && is_constant_member(*element)));
+    const llvm::SaveAndRestore folded(folded_,
+                                      folded_ || (element && as_value && is_constant_member(*element)));
     // Whichever side these take may be a constant's choice.
     const auto* logical = dyn_cast<clang::BinaryOperator>(code);
-    const llvm::SaveAndRestore unsure(may_not_run_, may_not_run_ || isa<clang::SwitchStmt, clang::ConditionalOperator>(code) || (logical && logical->isLogicalOp()));
-    as_value &= isa<clang::ParenExpr, clang::ConditionalOperator, clang::BinaryOperator, clang::FullExpr>(code);
+    const llvm::SaveAndRestore unsure(
+        may_not_run_, may_not_run_ || isa<clang::SwitchStmt, clang::ConditionalOperator>(code) ||
+                          (logical && logical->isLogicalOp()));
+    as_value &=
+        isa<clang::ParenExpr, clang::ConditionalOperator, clang::BinaryOperator, clang::FullExpr>(code);
     as_value |= isa<clang::AsmStmt, clang::CompoundStmt>(code);
     for (const Stmt* child : code->children()) visit(child, as_value);
   }
@@ -215,9 +236,13 @@ class Checker : Restrictions {
 
   void visit_cast(const clang::CastExpr& cast, bool as_value) {
     const clang::CastKind kind = cast.getCastKind();
-    if (kind == clang::CK_ToVoid && isa<clang::DeclRefExpr, clang::MemberExpr>(cast.getSubExpr()->IgnoreParenImpCasts())) return;
-    if (kind == clang::CK_Dynamic && on_device_) refuse_on_device(cast.getBeginLoc(), "device code cannot use dynamic_cast");
-    visit(cast.getSubExpr(), kind == clang::CK_LValueToRValue || (as_value && kind != clang::CK_ArrayToPointerDecay));
+    if (kind == clang::CK_ToVoid &&
+        isa<clang::DeclRefExpr, clang::MemberExpr>(cast.getSubExpr()->IgnoreParenImpCasts()))
+      return;
+    if (kind == clang::CK_Dynamic && on_device_)
+      refuse_on_device(cast.getBeginLoc(), "device code cannot use dynamic_cast");
+    visit(cast.getSubExpr(),
+          kind == clang::CK_LValueToRValue || (as_value && kind != clang::CK_ArrayToPointerDecay));
   }
 
   void visit_if(const clang::IfStmt& choice) {
@@ -225,7 +250,8 @@ class Checker : Restrictions {
     visit(choice.getConditionVariableDeclStmt());
     visit(choice.getCond());
     bool holds = false;
-    const bool is_constant = on_device_ && choice.getCond() && choice.getCond()->EvaluateAsBooleanCondition(holds, parsed.ast);
+    const bool is_constant =
+        on_device_ && choice.getCond() && choice.getCond()->EvaluateAsBooleanCondition(holds, parsed.ast);
     for (const Stmt* branch : {choice.getThen(), choice.getElse()}) {
       const bool is_dead = is_constant && holds != (branch == choice.getThen());
       if (choice.isConstexpr() && (is_dead || !is_constant)) continue;
@@ -241,26 +267,30 @@ class Checker : Restrictions {
   // Of an array, nvcc copies an element into device code only if the array is a member of a class.
   bool is_constant_member(const clang::ArraySubscriptExpr& element) const {
     const Expr* array = element.getBase()->IgnoreParenImpCasts();
-    while (const auto* outer = dyn_cast<clang::ArraySubscriptExpr>(array)) array = outer->getBase()->IgnoreParenImpCasts();
+    while (const auto* outer = dyn_cast<clang::ArraySubscriptExpr>(array))
+      array = outer->getBase()->IgnoreParenImpCasts();
     const auto* name = dyn_cast<clang::DeclRefExpr>(array);
-    return name && name->getDecl()->isCXXClassMember() &&
-           name->getType().isConstQualified() && is_constant(element);
+    return name && name->getDecl()->isCXXClassMember() && name->getType().isConstQualified() &&
+           is_constant(element);
   }
 
   void visit_call(const clang::CallExpr& call) {
     const FunctionDecl& callee = *call.getDirectCallee();
-    const llvm::SaveAndRestore folded(folded_, folded_ || (callee.isConstexpr() && !callee.isTrivial() && is_constant(call)));
+    const llvm::SaveAndRestore folded(
+        folded_, folded_ || (callee.isConstexpr() && !callee.isTrivial() && is_constant(call)));
     if (is_kernel(callee)) kernel_calls_.push_back(&call);
     has_launch_ |= identifier_of(callee) == "__kernfit_launch";
     check_call(callee, call.getExprLoc());
-    if (const auto* member = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts()); member && callee.isCXXInstanceMember())
+    if (const auto* member = dyn_cast<clang::MemberExpr>(call.getCallee()->IgnoreParenImpCasts());
+        member && callee.isCXXInstanceMember())
       visit(member->getBase());
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(call.getCallee()->IgnoreParenImpCasts()))
       for (const clang::TemplateArgumentLoc& argument : name->template_arguments())
-        if (argument.getArgument().getKind() == clang::TemplateArgument::Expression && argument.getSourceExpression()->getType()->isIntegerType())
+        if (argument.getArgument().getKind() == clang::TemplateArgument::Expression &&
+            argument.getSourceExpression()->getType()->isIntegerType())
           visit_constant(argument.getSourceExpression());
-    const bool is_algorithm = callee.getPrimaryTemplate() && !callee.isCXXClassMember() && !callee.isInStdNamespace() &&
-                              !parsed.in_project(callee.getLocation());
+    const bool is_algorithm = callee.getPrimaryTemplate() && !callee.isCXXClassMember() &&
+                              !callee.isInStdNamespace() && !parsed.in_project(callee.getLocation());
     for (const Expr* argument : call.arguments()) {
       visit(argument, /*as_value=*/callee.isTrivial());
       if (const FunctionDecl* given = is_algorithm ? call_operator_of(argument->getType()) : nullptr)
@@ -273,7 +303,8 @@ class Checker : Restrictions {
     const llvm::SaveAndRestore folded(
         folded_, folded_ || (constructor.isConstexpr() && !constructor.isTrivial() && is_constant(made)));
     // A kernel's arguments are copied by their bytes.
-    if (!made.isElidable() && !(caller_.host && constructor.isCopyOrMoveConstructor())) check_construction(constructor, made.getLocation());
+    if (!made.isElidable() && !(caller_.host && constructor.isCopyOrMoveConstructor()))
+      check_construction(constructor, made.getLocation());
     for (const Expr* argument : made.arguments()) visit(argument, /*as_value=*/constructor.isTrivial());
   }
 
@@ -285,7 +316,8 @@ class Checker : Restrictions {
         if (method->isVirtual()) body_->refers_to.push_back(method->getCanonicalDecl());
     if (constructor.isImplicit())
       for (const clang::CXXCtorInitializer* member : constructor.inits())
-        if (const auto* made = dyn_cast<clang::CXXConstructExpr>(member->getInit()); made && !made->getConstructor()->isConstexpr())
+        if (const auto* made = dyn_cast<clang::CXXConstructExpr>(member->getInit());
+            made && !made->getConstructor()->isConstexpr())
           check_construction(*made->getConstructor(), at);
   }
 
@@ -295,12 +327,15 @@ class Checker : Restrictions {
     const auto fault = [&](llvm::StringRef text) { return formatted("'{0}' {1}", variable.getName(), text); };
     if (on_host_ && !space.empty() && !variable.hasExternalStorage())
       refuse(at, fault(formatted("is {0} in host code", space)));
-    if (const char* text = on_device_ ? fault_of_device_local(variable) : nullptr) refuse_on_device(at, fault(text));
+    if (const char* text = on_device_ ? fault_of_device_local(variable) : nullptr)
+      refuse_on_device(at, fault(text));
     if (const clang::TypeSourceInfo* written = variable.getTypeSourceInfo())
-      if (const auto array = written->getTypeLoc().getAs<clang::ConstantArrayTypeLoc>()) visit_constant(array.getSizeExpr());
+      if (const auto array = written->getTypeLoc().getAs<clang::ConstantArrayTypeLoc>())
+        visit_constant(array.getSizeExpr());
     if (!space.empty() || variable.hasExternalStorage()) return;
-    const bool is_folded = variable.isConstexpr() || (variable.hasInit() && !variable.getType()->isReferenceType() &&
-                           !variable.getType()->isPointerType() && is_constant(*variable.getInit()));
+    const bool is_folded =
+        variable.isConstexpr() || (variable.hasInit() && !variable.getType()->isReferenceType() &&
+                                   !variable.getType()->isPointerType() && is_constant(*variable.getInit()));
     const llvm::SaveAndRestore folded(folded_, folded_ || is_folded);
     visit(variable.getInit());
     if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
@@ -310,38 +345,52 @@ class Checker : Restrictions {
 
   const char* fault_of_device_local(const VarDecl& variable) const {
     const llvm::StringRef space = memory_space(variable);
-    const bool is_constructed = variable.hasInit() && isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit());
+    const bool is_constructed =
+        variable.hasInit() && isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit());
     if (variable.hasExternalStorage()) return nullptr;
     if (variable.getType()->isVariableArrayType()) return "must have a constant size in device code";
-    if (const auto* array = parsed.ast.getAsConstantArrayType(variable.getType()); array && array->isZeroSize() && variable.isUsed())
+    if (const auto* array = parsed.ast.getAsConstantArrayType(variable.getType());
+        array && array->isZeroSize() && variable.isUsed())
       return "cannot have size 0 in device code";
     if (variable.getTSCSpec() != clang::TSCS_unspecified) return "cannot be thread_local in device code";
     if (space == "__shared__")
-      return variable.hasInit() && !is_constructed ? "is __shared__, and cannot have an initializer; assign it from one thread" : nullptr;
-    if (!variable.isStaticLocal()) return space.empty() ? nullptr : "must be static, or stand outside the function";
-    return !is_constructed && needs_code_to_initialise(variable) ? "is static in device code, and needs a constant value" : nullptr;
+      return variable.hasInit() && !is_constructed
+                 ? "is __shared__, and cannot have an initializer; assign it from one thread"
+                 : nullptr;
+    if (!variable.isStaticLocal())
+      return space.empty() ? nullptr : "must be static, or stand outside the function";
+    return !is_constructed && needs_code_to_initialise(variable)
+               ? "is static in device code, and needs a constant value"
+               : nullptr;
   }
 
   void check_construct(const Stmt& code) {
     if (isa<clang::CXXThrowExpr, clang::CXXTryStmt>(code))
       refuse_on_device(code.getBeginLoc(), "device code cannot throw or catch exceptions");
-    if (isa<clang::CXXTypeidExpr>(code)) refuse_on_device(code.getBeginLoc(), "device code cannot use typeid");
+    if (isa<clang::CXXTypeidExpr>(code))
+      refuse_on_device(code.getBeginLoc(), "device code cannot use typeid");
     if (const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code)) check_operands(*assembly);
   }
 
   void check_operands(const clang::GCCAsmStmt& assembly) {
     const auto check = [&](llvm::StringRef constraint, const Expr& operand) {
       const llvm::StringRef letter = constraint.ltrim("=+&");
-      if (letter == "n" && !is_constant(operand)) refuse_on_device(operand.getBeginLoc(), "the constraint \"n\" of inline PTX takes only a constant");
+      if (letter == "n" && !is_constant(operand))
+        refuse_on_device(operand.getBeginLoc(), "the constraint \"n\" of inline PTX takes only a constant");
       // On Windows, `long` is narrower than here.
-      if (letter.size() == 1 && !flags.windows && !fits_constraint(letter.front(), operand.getType(), parsed.ast))
-        refuse_on_device(operand.getBeginLoc(), formatted("the constraint \"{0}\" of inline PTX does not take '{1}'", letter,
-                                                          operand.getType().getUnqualifiedType().getAsString()));
+      if (letter.size() == 1 && !flags.windows &&
+          !fits_constraint(letter.front(), operand.getType(), parsed.ast))
+        refuse_on_device(operand.getBeginLoc(),
+                         formatted("the constraint \"{0}\" of inline PTX does not take '{1}'", letter,
+                                   operand.getType().getUnqualifiedType().getAsString()));
     };
-    for (unsigned i = 0; i < assembly.getNumOutputs(); ++i) check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
-    for (unsigned i = 0; i < assembly.getNumInputs(); ++i) check(assembly.getInputConstraint(i), *assembly.getInputExpr(i));
+    for (unsigned i = 0; i < assembly.getNumOutputs(); ++i)
+      check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
+    for (unsigned i = 0; i < assembly.getNumInputs(); ++i)
+      check(assembly.getInputConstraint(i), *assembly.getInputExpr(i));
     for (unsigned i = 0; i < assembly.getNumClobbers(); ++i)
-      if (assembly.getClobber(i) == "cc") refuse_on_device(assembly.getBeginLoc(), "inline PTX cannot clobber \"cc\"");
+      if (assembly.getClobber(i) == "cc")
+        refuse_on_device(assembly.getBeginLoc(), "inline PTX cannot clobber \"cc\"");
   }
 
   void refer_to(const FunctionDecl& function) {
@@ -357,55 +406,74 @@ class Checker : Restrictions {
     const Function sides = classify(callee);
     const auto name = [&] { return callee.getQualifiedNameAsString(); };
     if (on_host_ && !sides.host && is_surely_for_device(callee, at))
-      refuse(at, formatted("{0} calls the device function '{1}'; {2}", caller_.device ? "a __host__ __device__ function" : "host code", name(),
-                           caller_.device                            ? "put the call under #ifdef __CUDA_ARCH__"
+      refuse(at, formatted("{0} calls the device function '{1}'; {2}",
+                           caller_.device ? "a __host__ __device__ function" : "host code", name(),
+                           caller_.device ? "put the call under #ifdef __CUDA_ARCH__"
                            : parsed.in_project(callee.getLocation()) ? "declare it __host__ __device__"
                                                                      : "it exists only on the GPU"));
     if (!on_device_) return;
     if (sides.device && !may_not_run_ && is_in_another_file(callee))
-      body_->when_run.push_back({at, formatted("the device function '{0}' is not defined in this file; define it in a header, or build with -rdc=true", name())});
+      body_->when_run.push_back({at, formatted("the device function '{0}' is not defined in this file; "
+                                               "define it in a header, or build with -rdc=true",
+                                               name())});
     if (sides.device || caller_.host || !is_surely_for_host(callee)) return;
     if (!callee.isConstexpr() && !folded_)
-      body_->when_emitted.push_back({at, formatted("device code calls the host function '{0}'; {1}", name(),
-                                                   parsed.in_project(callee.getLocation()) ? "declare it __host__ __device__" : "it does not exist on the GPU")});
+      body_->when_emitted.push_back(
+          {at, formatted("device code calls the host function '{0}'; {1}", name(),
+                         parsed.in_project(callee.getLocation()) ? "declare it __host__ __device__"
+                                                                 : "it does not exist on the GPU")});
     else if (callee.isConstexpr() && surely_lacks(flags.relaxed_constexpr))
-      refuse_on_device(at, formatted("device code calls the host function '{0}'; build with --expt-relaxed-constexpr", name()));
+      refuse_on_device(
+          at, formatted("device code calls the host function '{0}'; build with --expt-relaxed-constexpr",
+                        name()));
   }
 
   // Libraries are read for the device, so their macros may have chosen code that the host does not see.
   bool is_surely_for_device(const FunctionDecl& callee, SourceLocation at) const {
-    if ((callee.isConstexpr() || caller_.decl->isConstexpr()) && !surely_lacks(flags.relaxed_constexpr)) return false;
-    if (passes_through_library_macro(at, sources_) || (caller_.device && has_checks_turned_off())) return false;
+    if ((callee.isConstexpr() || caller_.decl->isConstexpr()) && !surely_lacks(flags.relaxed_constexpr))
+      return false;
+    if (passes_through_library_macro(at, sources_) || (caller_.device && has_checks_turned_off()))
+      return false;
     if (parsed.in_project(callee.getFirstDecl()->getLocation())) return true;
     const llvm::StringRef name = identifier_of(callee);
-    return name == "__syncthreads" || (!is_modelled(callee) && callee.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-                                       base::starts_with_any(name, {"__", "atomic", "tex", "surf"}));
+    return name == "__syncthreads" ||
+           (!is_modelled(callee) && callee.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
+            base::starts_with_any(name, {"__", "atomic", "tex", "surf"}));
   }
 
   // A pragma does that for the next function, and is mostly hidden in a macro.
   bool has_checks_turned_off() const {
-    const llvm::StringRef file = sources_.getBufferData(sources_.getFileID(sources_.getExpansionLoc(caller_.decl->getLocation())));
+    const llvm::StringRef file =
+        sources_.getBufferData(sources_.getFileID(sources_.getExpansionLoc(caller_.decl->getLocation())));
     return file.contains_insensitive("exec_check_disable") || file.contains_insensitive("warning_disable");
   }
 
   bool is_surely_for_host(const FunctionDecl& function) const {
     if (clang::isLambdaCallOperator(&function)) return false;
     if (parsed.in_project(function.getFirstDecl()->getLocation())) return true;
-    if (is_modelled(function) || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT")) return false;
+    if (is_modelled(function) || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
+      return false;
     const llvm::StringRef name = identifier_of(function);
     // Older toolkits have cudaDeviceSynchronize on the device too, so it is left to removed-api.
-    if (name.starts_with("_") || name == "cudaDeviceSynchronize" || function.getOverloadedOperator() == clang::OO_New) return false;
-    if (function.isCXXClassMember()) return identifier_of(*llvm::cast<CXXRecordDecl>(function.getDeclContext())) != "initializer_list";
-    if (function.isConstexpr()) return function.getPrimaryTemplate() && !llvm::is_contained({"move", "forward", "pow"}, name);
+    if (name.starts_with("_") || name == "cudaDeviceSynchronize" ||
+        function.getOverloadedOperator() == clang::OO_New)
+      return false;
+    if (function.isCXXClassMember())
+      return identifier_of(*llvm::cast<CXXRecordDecl>(function.getDeclContext())) != "initializer_list";
+    if (function.isConstexpr())
+      return function.getPrimaryTemplate() && !llvm::is_contained({"move", "forward", "pow"}, name);
     // The toolkit declares some standard functions again, in ways that Clang may not connect with the first.
-    return name.empty() || llvm::none_of(parsed.ast.getTranslationUnitDecl()->lookup(function.getDeclName()), [](const clang::NamedDecl* other) {
-      return other->getAsFunction() && classify(*other->getAsFunction()).device;
-    });
+    return name.empty() ||
+           llvm::none_of(parsed.ast.getTranslationUnitDecl()->lookup(function.getDeclName()),
+                         [](const clang::NamedDecl* other) {
+                           return other->getAsFunction() && classify(*other->getAsFunction()).device;
+                         });
   }
 
   // Names with C linkage may be those of nvcc's own library, or of a host such as OptiX.
   bool is_in_another_file(const FunctionDecl& function) const {
-    if (!surely_whole_program() || flags.device_only || llvm::any_of(parsed.problems, is_missing_header)) return false;
+    if (!surely_whole_program() || flags.device_only || llvm::any_of(parsed.problems, is_missing_header))
+      return false;
     const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
     const FunctionDecl& written = pattern ? *pattern : function;
@@ -416,37 +484,51 @@ class Checker : Restrictions {
   }
 
   void visit_name(const clang::ValueDecl& named, SourceLocation at, bool as_value) {
-    if (const auto* function = dyn_cast<FunctionDecl>(&named)) return caller_.host ? refer_to(*function) : check_call(*function, at);
+    if (const auto* function = dyn_cast<FunctionDecl>(&named))
+      return caller_.host ? refer_to(*function) : check_call(*function, at);
     const auto* variable = dyn_cast<VarDecl>(&named);
     if (!variable || !on_device_ || folded_ || !is_host_variable(*variable)) return;
     const clang::QualType type = parsed.ast.getBaseElementType(variable->getType());
     const bool is_const = type.isConstQualified() && !type.isVolatileQualified();
     const VarDecl* initialised = variable->getInitializingDeclaration();
-    const bool has_value = is_const && (initialised && initialised->hasInit() ? !needs_code_to_initialise(*initialised)
-                                                                              : variable->getTemplateInstantiationPattern() != nullptr);
+    const bool has_value = is_const && (initialised && initialised->hasInit()
+                                            ? !needs_code_to_initialise(*initialised)
+                                            : variable->getTemplateInstantiationPattern() != nullptr);
     if (has_value && as_value) return;
-    const char* format = !is_const    ? "device code uses the host variable '{0}'; pass it as an argument, or declare it __device__"
-                         : !has_value ? "device code uses the host constant '{0}', whose value is not known while compiling; pass it as an argument"
-                         : variable->getType()->isArrayType() ? "device code uses the host array '{0}'; declare it __constant__"
-                         : "device code needs the address of the host constant '{0}'; copy it to a local variable, or declare it __device__";
+    const char* format =
+        !is_const
+            ? "device code uses the host variable '{0}'; pass it as an argument, or declare it __device__"
+        : !has_value ? "device code uses the host constant '{0}', whose value is not known while compiling; "
+                       "pass it as an argument"
+        : variable->getType()->isArrayType()
+            ? "device code uses the host array '{0}'; declare it __constant__"
+            : "device code needs the address of the host constant '{0}'; copy it to a local variable, or "
+              "declare it __device__";
     body_->when_emitted.push_back({at, formatted(format, variable->getName())});
   }
 
   // threadIdx and its kin are constants of the toolkit's, with no specifier.
   bool is_host_variable(const VarDecl& variable) const {
-    if (!variable.isFileVarDecl() || variable.isInvalidDecl() || !memory_space(variable).empty() || variable.getType()->isReferenceType())
+    if (!variable.isFileVarDecl() || variable.isInvalidDecl() || !memory_space(variable).empty() ||
+        variable.getType()->isReferenceType())
       return false;
-    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl(); record && llvm::is_contained({"texture", "surface"}, identifier_of(*record)))
+    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
+        record && llvm::is_contained({"texture", "surface"}, identifier_of(*record)))
       return false;
-    return parsed.in_project(variable.getLocation()) || (!variable.getType().isConstant(parsed.ast) && !is_modelled(variable));
+    return parsed.in_project(variable.getLocation()) ||
+           (!variable.getType().isConstant(parsed.ast) && !is_modelled(variable));
   }
 
   void check_lambda(const clang::LambdaExpr& lambda) {
     const FunctionDecl& body = *lambda.getCallOperator();
     if (pass.host || (!has_mark(body, "device") && !has_mark(body, "host"))) return;
     if (surely_lacks(flags.extended_lambda))
-      refuse(lambda.getBeginLoc(), "a lambda is declared __device__ or __host__; build with --extended-lambda");
-    if (const char* fault = has_mark(body, "device") && caller_.host && !has_inferred_space(*caller_.decl) && !flags.device_only ? fault_of_extended_lambda(lambda) : nullptr)
+      refuse(lambda.getBeginLoc(),
+             "a lambda is declared __device__ or __host__; build with --extended-lambda");
+    if (const char* fault = has_mark(body, "device") && caller_.host && !has_inferred_space(*caller_.decl) &&
+                                    !flags.device_only
+                                ? fault_of_extended_lambda(lambda)
+                                : nullptr)
       refuse(lambda.getBeginLoc(), formatted("a __device__ lambda in host code {0}", fault));
   }
 
@@ -456,7 +538,8 @@ class Checker : Restrictions {
       launched.insert(launch.call);
       const FunctionDecl* callee = launch.call->getDirectCallee();
       if (callee && !is_kernel(*callee) && !has_inferred_space(*callee) && !is_modelled(*callee))
-        refuse(launch.call->getExprLoc(), formatted("'{0}' is launched, and is not __global__", callee->getNameAsString()));
+        refuse(launch.call->getExprLoc(),
+               formatted("'{0}' is launched, and is not __global__", callee->getNameAsString()));
       else if (on_device_ && surely_whole_program())
         refuse_on_device(launch.call->getExprLoc(), "device code launches a kernel; build with -rdc=true");
     }
@@ -485,7 +568,8 @@ class Checker : Restrictions {
 }  // namespace
 
 // After an error, a specifier may have been lost with the macro that holds it.
-void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& facts, const flags::CompileFlags& flags) {
+void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& facts,
+                            const flags::CompileFlags& flags) {
   if (!llvm::all_of(parsed.problems, is_missing_header) || !parsed.unmodelled.empty()) return;
   const Restrictions restrictions{parsed, pass, facts, flags};
   if (!pass.host) check_declarations(restrictions);

@@ -4,8 +4,8 @@
 // pass: the macros change whenever the preprocessor crosses from one kind of file into the other.
 //
 // Each condition on the target that the project's files meet is evaluated for every target in the catalog.
-// Those that take the same side of all of them read the same tokens, so one parse covers them all. Likewise the
-// host pass needs a parse of its own only if it takes another side than each of those.
+// Those that take the same side of all of them read the same tokens, so one parse covers them all. Likewise
+// the host pass needs a parse of its own only if it takes another side than each of those.
 #pragma once
 
 #include <clang/Basic/SourceLocation.h>
@@ -70,6 +70,9 @@ void watch_conditions(clang::Preprocessor& preprocessor, const Pass& pass, PassF
 
 // Narrows `facts.alike` by what C++ code does with the number of the target, as in `if constexpr`.
 void follow_target_values(const Parsed& parsed, catalog::Target pass, PassFacts& facts);
+
+// For the host pass, at the end of the unit: keeps Clang from instantiating what only the device runs.
+void leave_device_templates(clang::ASTContext& ast);
 
 // Moves from `parsed.problems` into `facts` the errors that are about the pass.
 void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts);

@@ -14,7 +14,8 @@ using clang::Token;
 
 // Whether a library's macro, by its name, depends on the target or exists in some toolkits only.
 bool may_vary(llvm::StringRef name) {
-  return llvm::any_of(std::initializer_list<const char*>{"ARCH", "_SM", "_CG_HAS", "_PTX", "_HAS_NV", "_CODE", "_COMPIL"},
+  return llvm::any_of(std::initializer_list<const char*>{"ARCH", "_SM", "_CG_HAS", "_PTX", "_HAS_NV", "_CODE",
+                                                         "_COMPIL"},
                       [&](const char* part) { return name.contains(part); }) ||
          catalog::find_api(name);
 }
@@ -32,14 +33,17 @@ std::optional<bool> holds_on_host(llvm::StringRef condition) {
 bool provides_for_host(llvm::StringRef condition, catalog::TargetSet holds) {
   const std::optional<bool> host = holds_on_host(condition);
   return !condition.contains("__CUDA_ARCH__") || !host ||
-         (condition.contains("defined") &&
-          *host == holds.contains(catalog::TargetSet::all().list().back()));
+         (condition.contains("defined") && *host == holds.contains(catalog::TargetSet::all().list().back()));
 }
 
 class ConditionWatcher : public clang::PPCallbacks {
  public:
   ConditionWatcher(clang::Preprocessor& preprocessor, const Pass& pass, PassFacts& facts)
-      : preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()), pass_(pass.target), on_host_(pass.host), facts_(facts) {}
+      : preprocessor_(preprocessor),
+        sources_(preprocessor.getSourceManager()),
+        pass_(pass.target),
+        on_host_(pass.host),
+        facts_(facts) {}
 
   void FileChanged(SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
                    clang::FileID /*previous*/) override {

@@ -7,6 +7,7 @@
 
 #include "catalog/features.h"
 #include "frontend/parser/file_system.h"
+#include "frontend/parser/functions.h"
 #include "frontend/parser/legacy_names.h"
 #include "frontend/passes/pass.h"
 
@@ -23,19 +24,56 @@ bool refuses_target(const Problem& problem, const Parsed& parsed, const PassFact
          is_inside(problem.at, facts.target_guards, parsed);
 }
 
-// nvcc's device pass reads a template's body only to instantiate it. Its host pass reads every body, but does
-// not see what stands under __CUDA_ARCH__.
-bool is_never_read(const Problem& problem, const Parsed& parsed, const PassFacts& facts) {
-  if (problem.id != diag::err_undeclared_var_use && problem.id != diag::err_no_member) return false;
+std::vector<Function> functions_around(const Problem& problem, const Parsed& parsed) {
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
-  const clang::SourceLocation at = sources.getExpansionLoc(problem.at);
-  if (!is_inside(at, facts.device_guards, parsed) || legacy_macro_for(problem, parsed)) return false;
-  bool found = false;
-  for (const Function& function : parsed.functions) {
+  std::vector<Function> around;
+  llvm::copy_if(parsed.functions, std::back_inserter(around), [&](const Function& function) {
     const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
-    if (!sources.isPointWithin(at, body.getBegin(), body.getEnd())) continue;
+    return sources.isPointWithin(sources.getExpansionLoc(problem.at), body.getBegin(), body.getEnd());
+  });
+  return around;
+}
+
+// nvcc's own front end only warns of these, and the host compiler, which refuses some, never sees device
+// code. Clang loses the expression, but in a template it would lose the whole instantiation.
+bool is_allowed_on_device(const Problem& problem, const Parsed& parsed) {
+  const bool is_recovered = problem.id == diag::err_found_in_dependent_base;
+  if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int &&
+      problem.id != diag::err_typecheck_pointer_arith_void_type)
+    return false;
+  const std::vector<Function> around = functions_around(problem, parsed);
+  return !around.empty() && llvm::all_of(around, [&](const Function& function) {
+    return function.device && (is_recovered || (!function.host && !function.decl->isDependentContext()));
+  });
+}
+
+// An instantiation that failed has no body, and so is not among the functions.
+bool has_used_instance(const clang::FunctionDecl& member, const clang::CXXRecordDecl& owner) {
+  const clang::ClassTemplateDecl* generic = owner.getDescribedClassTemplate();
+  return generic && llvm::any_of(generic->specializations(), [&](const clang::CXXRecordDecl* made) {
+           return llvm::any_of(made->lookup(member.getDeclName()),
+                               [](const clang::NamedDecl* same) { return same->isUsed(); });
+         });
+}
+
+// nvcc's device pass reads a template's body only to instantiate it. Its host pass reads every body, but does
+// not see what stands under __CUDA_ARCH__, and leaves the members of a class template for an instantiation.
+bool is_never_read(const Problem& problem, const Parsed& parsed, const PassFacts& facts) {
+  const bool is_absence = problem.id == diag::err_undeclared_var_use || problem.id == diag::err_no_member;
+  if (!is_absence && problem.id != diag::err_typecheck_assign_const && problem.id != diag::err_access)
+    return false;
+  const bool is_guarded = is_inside(problem.at, facts.device_guards, parsed);
+  if ((problem.id == diag::err_undeclared_var_use && !is_guarded) || legacy_macro_for(problem, parsed))
+    return false;
+  bool found = false;
+  for (const Function& function : functions_around(problem, parsed)) {
+    const auto* owner = llvm::dyn_cast<clang::CXXRecordDecl>(function.decl->getDeclContext());
+    if (is_absence && !is_guarded &&
+        !(owner && llvm::StringRef(problem.message).contains(owner->getNameAsString() + "<")))
+      return false;
+    if (owner && function.decl->isDependentContext() && has_used_instance(*function.decl, *owner))
+      return false;
     if (!function.decl->isDependentContext()) return false;
-    // An instantiation that failed has no body, and so is not among the functions.
     if (const clang::FunctionTemplateDecl* generic = function.decl->getDescribedFunctionTemplate();
         generic && llvm::any_of(generic->specializations(), [](const clang::FunctionDecl* made) {
           return made->isInvalidDecl() && made->isUsed();
@@ -91,7 +129,8 @@ bool is_inside(clang::SourceLocation at, llvm::ArrayRef<clang::SourceRange> guar
 bool passes_through_library_macro(clang::SourceLocation at, const clang::SourceManager& sources) {
   for (; at.isMacroID(); at = sources.getImmediateExpansionRange(at).getBegin())
     if (sources.isInSystemHeader(sources.getSpellingLoc(at)) ||
-        (sources.isMacroArgExpansion(at) && passes_through_library_macro(sources.getImmediateSpellingLoc(at), sources)))
+        (sources.isMacroArgExpansion(at) &&
+         passes_through_library_macro(sources.getImmediateSpellingLoc(at), sources)))
       return true;
   return false;
 }
@@ -108,15 +147,28 @@ std::vector<std::string> parameter_types(const clang::FunctionDecl& function) {
   return types;
 }
 
+void leave_device_templates(clang::ASTContext& ast) {
+  std::vector<const clang::Decl*> declarations;
+  llvm::copy_if(
+      ast.getTranslationUnitDecl()->noload_decls(), std::back_inserter(declarations),
+      [&](const clang::Decl* decl) { return is_in_project(decl->getLocation(), ast.getSourceManager()); });
+  for (const Function& function : functions_within(declarations))
+    if (const clang::FunctionDecl& decl = *function.decl;
+        !function.host && decl.isDependentContext() && decl.doesThisDeclarationHaveABody() &&
+        !decl.isConstexpr() && !decl.getReturnType()->getContainedAutoType())
+      const_cast<clang::FunctionDecl&>(decl).setHasSkippedBody();
+}
+
 void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts) {
   // Libraries are read for the device, and what their macros bring to the host pass proves nothing.
   if (pass.host && !parsed.problems.empty())
     if (const clang::SourceLocation at = parsed.problems.front().at;
-        passes_through_library_macro(at, parsed.ast.getSourceManager()) || is_inside(at, facts.doubtful_guards, parsed))
+        passes_through_library_macro(at, parsed.ast.getSourceManager()) ||
+        is_inside(at, facts.doubtful_guards, parsed))
       parsed.problems.clear();
   llvm::erase_if(parsed.problems, [&](const Problem& problem) {
     if (refuses_target(problem, parsed, facts)) return facts.refusals.push_back(problem), true;
-    if (is_never_read(problem, parsed, facts)) return true;
+    if (is_never_read(problem, parsed, facts) || is_allowed_on_device(problem, parsed)) return true;
     // A copy with another return type stands beside the library's function, and every call finds both.
     const auto is_subject = [&](const clang::FunctionDecl* own) {
       return own->getNameAsString() == problem.subject;

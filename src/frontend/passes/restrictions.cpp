@@ -36,7 +36,8 @@ bool has_statements(const FunctionDecl& function) {
 bool is_empty_construction(const clang::Expr& init) {
   const auto* made = dyn_cast<clang::CXXConstructExpr>(init.IgnoreImplicit());
   if (!made || made->getNumArgs() > 0 || made->getConstructor()->getParent()->isDynamicClass()) return false;
-  const auto* definition = llvm::cast_or_null<clang::CXXConstructorDecl>(made->getConstructor()->getDefinition());
+  const auto* definition =
+      llvm::cast_or_null<clang::CXXConstructorDecl>(made->getConstructor()->getDefinition());
   return !definition || (!has_statements(*definition) &&
                          llvm::all_of(definition->inits(), [](const clang::CXXCtorInitializer* member) {
                            return is_empty_construction(*member->getInit());
@@ -58,7 +59,8 @@ bool may_be_constant_to_nvcc(const clang::Stmt* code, const Restrictions& restri
   const clang::NamedDecl* named = nullptr;
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(code)) named = name->getDecl();
   if (const auto* made = dyn_cast<clang::CXXConstructExpr>(code)) named = made->getConstructor();
-  return (named && (restrictions.is_modelled(*named) || llvm::StringRef(named->getNameAsString()).ends_with("abs"))) ||
+  return (named &&
+          (restrictions.is_modelled(*named) || llvm::StringRef(named->getNameAsString()).ends_with("abs"))) ||
          llvm::any_of(code->children(),
                       [&](const clang::Stmt* child) { return may_be_constant_to_nvcc(child, restrictions); });
 }
@@ -112,7 +114,8 @@ class TemplateArguments {
   // What the first that has no such name is; null if all have one.
   const char* fault(llvm::ArrayRef<clang::TemplateArgument> arguments) {
     for (const clang::TemplateArgument& argument : arguments) {
-      const char* found = argument.getKind() == clang::TemplateArgument::Pack   ? fault(argument.getPackAsArray())
+      const char* found = argument.getKind() == clang::TemplateArgument::Pack
+                              ? fault(argument.getPackAsArray())
                           : argument.getKind() == clang::TemplateArgument::Type ? fault(argument.getAsType())
                                                                                 : nullptr;
       if (found) return found;
@@ -215,14 +218,17 @@ class Checker : Restrictions {
     for (const clang::ParmVarDecl* parameter : kernel.parameters())
       if (!parameter->getType()->isReferenceType()) bytes += size_of(*parameter);
     if (bytes > limit)
-      refuse(kernel.getLocation(),
-             formatted("the parameters of kernel '{0}' take {1} bytes, and {2} are allowed{3}; pass a pointer "
-                       "to device memory",
-                       kernel.getNameAsString(), bytes, limit, is_recent ? "" : " before sm_70 and CUDA 12.1"));
+      refuse(
+          kernel.getLocation(),
+          formatted("the parameters of kernel '{0}' take {1} bytes, and {2} are allowed{3}; pass a pointer "
+                    "to device memory",
+                    kernel.getNameAsString(), bytes, limit, is_recent ? "" : " before sm_70 and CUDA 12.1"));
   }
 
   int64_t size_of(const VarDecl& variable) const {
-    return parsed.ast.getTypeSizeInCharsIfKnown(variable.getType()).value_or(clang::CharUnits()).getQuantity();
+    return parsed.ast.getTypeSizeInCharsIfKnown(variable.getType())
+        .value_or(clang::CharUnits())
+        .getQuantity();
   }
 
   void check_variable(const VarDecl& variable) {
@@ -262,7 +268,7 @@ void Restrictions::refuse(clang::SourceLocation at, std::string message) const {
       parsed.problems.size() >= kMostErrors ||
       llvm::any_of(parsed.problems, [&](const Problem& known) { return known.at == at; }))
     return;
-  parsed.problems.push_back({kErrorId, std::move(message), "", at, parsed.locate(at)});
+  parsed.problems.push_back(nvcc_error(std::move(message), at, parsed));
 }
 
 bool Restrictions::is_modelled(const clang::Decl& decl) const {
@@ -273,7 +279,8 @@ bool Restrictions::is_modelled(const clang::Decl& decl) const {
 
 bool Restrictions::needs_code_to_initialise(const VarDecl& variable) const {
   const clang::Expr* init = variable.getInit();
-  return init && !init->isValueDependent() && !init->containsErrors() && !variable.hasConstantInitialization() &&
+  return init && !init->isValueDependent() && !init->containsErrors() &&
+         !variable.hasConstantInitialization() &&
          !init->isConstantInitializer(parsed.ast, variable.getType()->isReferenceType()) &&
          !variable.evaluateValue() && !may_be_constant_to_nvcc(init, *this);
 }
@@ -291,6 +298,10 @@ void check_declarations(const Restrictions& restrictions) {
   for (const Function& function : restrictions.parsed.functions) checker.check_instance(function);
 }
 
-bool is_execution_space_error(const Problem& problem) { return problem.id == kErrorId; }
+Problem nvcc_error(std::string message, clang::SourceLocation at, const Parsed& parsed) {
+  return {kErrorId, std::move(message), "", at, parsed.locate(at)};
+}
+
+bool is_nvcc_error(const Problem& problem) { return problem.id == kErrorId; }
 
 }  // namespace kernfit::frontend

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/jobs/serial.h"
+#include "frontend/sharing/macro_clashes.h"
 #include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
 
@@ -21,6 +22,7 @@ struct CudaParser::Isolation {
   bool recording = false;
   Mentions mentions;
   Visibility* visibility = nullptr;  // owned by the preprocessor
+  MacroClashes* clashes = nullptr;   // likewise
 };
 
 namespace {
@@ -135,7 +137,7 @@ llvm::Error CudaParser::read_layer(const Layer& layer) {
 
 // Parses what any of the files may need of the prelude, and hides it.
 llvm::Error CudaParser::isolate(const Prelude& prelude) {
-  auto& [graph, recording, mentions, visibility] = *isolation_;
+  auto& [graph, recording, mentions, visibility, clashes] = *isolation_;
   clang::Preprocessor& preprocessor = parser_->preprocessor();
   for (const llvm::StringRef path : prelude.project_files)
     mentions.add(path, store_.read_or_empty(path), preprocessor);
@@ -162,6 +164,9 @@ void CudaParser::set_inputs_aside() { prelude_inputs_ = preludes_.keep_inputs(st
 void CudaParser::read_flags(const CudaParse& parse) {
   const auto& [file, pass, needs] = parse;
   if (!needs.shared) set_inputs_aside();
+  auto clashes = std::make_unique<MacroClashes>(parser_->preprocessor(), isolation_->graph);
+  isolation_->clashes = clashes.get();
+  parser_->preprocessor().addPPCallbacks(std::move(clashes));
   std::vector<std::string> macros = project_macros(file.flags);
   for (const std::string& macro : needs.legacy) macros.push_back("-D" + macro);
   parser_->read_command_line(macro_directives(macros));
@@ -194,8 +199,15 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t done) {
   const Plan stages = plan(parse);
   const size_t required = std::ranges::find_if(stages, &Stage::optional) - stages.begin();
   if (llvm::Error error = run(stages, done, required)) return error;
+  if (parse.pass.host)
+    parser_->before_each_declaration([this](clang::SourceLocation at) {
+      if (isolation_->visibility) isolation_->visibility->parser_is_at(at);
+      if (at.isInvalid()) leave_device_templates(parser_->ast());
+    });
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
+  doubts_.macro_clash = isolation_->clashes->suspects_one();
+  isolation_->clashes->blame(*parsed);
   take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful = !visibility->is_faithful(parsed->problems) ||

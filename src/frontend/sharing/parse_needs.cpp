@@ -7,6 +7,7 @@
 #include <clang/Basic/DiagnosticSema.h>
 
 #include "frontend/parser/legacy_names.h"
+#include "frontend/passes/execution_spaces.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -52,6 +53,11 @@ bool ParseNeeds::fall_back(bool in_shared_step) {
 
 bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
   if (ask_for_legacy(parsed, needs)) return false;
+  if (doubts.macro_clash && (doubts.lazy || !needs.libraries.bodies)) {
+    needs.libraries = {.bodies = true};
+    needs.shared = false;
+    return false;
+  }
   if (!needs.libraries.bodies && llvm::any_of(parsed.functions, awaits_library_instantiation)) {
     needs.libraries.bodies = true;
     needs.shared = false;
@@ -62,7 +68,8 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
     return false;
   }
   // After a missing header, errors are to be expected. Any others are confirmed by a full and lenient parse.
-  if (parsed.problems.empty() || llvm::any_of(parsed.problems, is_missing_header)) return true;
+  if (llvm::all_of(parsed.problems, is_nvcc_error) || llvm::any_of(parsed.problems, is_missing_header))
+    return true;
   const bool redeclares = llvm::any_of(parsed.problems, [](const Problem& problem) {
     return problem.id == clang::diag::err_static_non_static;
   });

@@ -24,8 +24,9 @@ struct ParseNeeds {
 
 // What may have gone wrong with the short cuts of a parse.
 struct ParseDoubts {
-  bool lazy = false;        // library declarations were left out
-  bool unfaithful = false;  // the prelude was not what the file would have read for itself
+  bool lazy = false;         // library declarations were left out
+  bool unfaithful = false;   // the prelude was not what the file would have read for itself
+  bool macro_clash = false;  // a macro of the project may break a library; see macro_clashes.h
 };
 
 // Whether a parse that was made with `needs` will do. If not, `needs` change for the next. This cannot go on

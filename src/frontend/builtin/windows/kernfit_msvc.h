@@ -5,6 +5,13 @@
 #include <time.h>
 
 typedef int errno_t;
+typedef long long __time64_t;
+struct _timeb {
+  time_t time;
+  unsigned short millitm;
+  short timezone, dstflag;
+};
+void _ftime(_timeb*);
 #define _countof(array) (sizeof(array) / sizeof((array)[0]))
 #define _MAX_PATH 260
 #define _TRUNCATE ((size_t)-1)
@@ -34,6 +41,7 @@ KERNFIT_SECURE(memcpy)
 KERNFIT_SECURE(localtime)
 KERNFIT_SECURE(gmtime)
 KERNFIT_SECURE(ctime)
+KERNFIT_SECURE(_ftime)
 KERNFIT_SECURE(_itoa)
 KERNFIT_SECURE(_dupenv)
 KERNFIT_SECURE(mbstowcs)

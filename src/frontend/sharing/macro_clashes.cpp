@@ -1,0 +1,167 @@
+#include "frontend/sharing/macro_clashes.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/Support/Path.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "frontend/parser/file_system.h"
+#include "frontend/passes/execution_spaces.h"
+
+namespace kernfit::frontend {
+namespace {
+
+using clang::SourceLocation;
+using llvm::StringRef;
+
+uint64_t length_bit(StringRef name) { return uint64_t{1} << (name.size() % 64); }
+
+// An include guard is in no library, a reserved name is meant for one, and another name mostly does as well
+// as the first.
+bool may_break_code(const clang::IdentifierInfo& name, const clang::MacroDirective& directive) {
+  const llvm::ArrayRef<clang::Token> body = directive.getMacroInfo()->tokens();
+  return name.getTokenID() == clang::tok::identifier && !name.getName().starts_with("_") &&
+         !directive.getPrevious() && !(body.empty() && name.getName().contains('_')) &&
+         !(body.size() == 1 && body.front().is(clang::tok::identifier));
+}
+
+}  // namespace
+
+void MacroClashes::MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) {
+  const clang::SourceManager& sources = preprocessor_.getSourceManager();
+  if (!is_in_project(name.getLocation(), sources) || !may_break_code(*name.getIdentifierInfo(), *directive))
+    return;
+  const StringRef text = name.getIdentifierInfo()->getName();
+  macros_[text].definition = directive->getMacroInfo();
+  lengths_[static_cast<unsigned char>(text.front())] |= length_bit(text);
+  has_lower_case_ |= llvm::any_of(text, llvm::isLower);
+}
+
+void MacroClashes::MacroUndefined(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
+                                  const clang::MacroDirective* /*directive*/) {
+  if (const auto macro = macros_.find(name.getIdentifierInfo()->getName()); macro != macros_.end())
+    macro->second.definition = nullptr;
+}
+
+void MacroClashes::MacroExpands(const clang::Token& name, const clang::MacroDefinition& definition,
+                                clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) {
+  const auto macro = macros_.find(name.getIdentifierInfo()->getName());
+  if (macro == macros_.end() || macro->second.definition != definition.getMacroInfo() ||
+      preprocessor_.isParsingIfOrElifDirective())
+    return;
+  const clang::SourceManager& sources = preprocessor_.getSourceManager();
+  if (sources.isInSystemHeader(name.getLocation()))
+    expansions_.push_back({name.getIdentifierInfo(), definition.getMacroInfo()->getDefinitionLoc(),
+                           sources.getExpansionLoc(name.getLocation())});
+}
+
+// Standard libraries have no names in capitals but their own macros.
+bool MacroClashes::may_clash_in(StringRef path) const {
+  const bool is_standard = path.contains("/c++/") || path.contains("/cuda/std/") ||
+                           path.contains("/cuda/__") || path.contains("/bits/");
+  return !macros_.empty() && !path.starts_with(kBuiltinRoot) && (has_lower_case_ || !is_standard);
+}
+
+void MacroClashes::InclusionDirective(SourceLocation /*hash*/, const clang::Token& /*directive*/,
+                                      StringRef /*name*/, bool /*angled*/,
+                                      clang::CharSourceRange /*spelling*/, clang::OptionalFileEntryRef file,
+                                      StringRef /*folder*/, StringRef /*relative*/,
+                                      const clang::Module* /*module*/, bool /*imported*/,
+                                      clang::SrcMgr::CharacteristicKind /*kind*/) {
+  const std::optional<unsigned> header = file ? prelude_.find(*file) : std::nullopt;
+  if (!header) return;
+  if (unread_.empty()) {
+    unread_.resize(prelude_.headers.size());
+    for (const auto& [path, number] : prelude_.by_path) unread_[number] = path;
+  }
+  include(*header);
+}
+
+void MacroClashes::include(unsigned header) {
+  const StringRef path = std::exchange(unread_[header], "");
+  if (path.empty()) return;
+  if (const auto file =
+          may_clash_in(path) ? preprocessor_.getFileManager().getOptionalFileRef(path) : std::nullopt)
+    if (const auto buffer = preprocessor_.getSourceManager().getMemoryBufferForFileOrNone(*file))
+      search(buffer->getBuffer());
+  for (const unsigned inner : prelude_.headers[header].includes) include(inner);
+}
+
+void MacroClashes::FileChanged(SourceLocation at, FileChangeReason reason,
+                               clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) {
+  const clang::SourceManager& sources = preprocessor_.getSourceManager();
+  if (reason == EnterFile && clang::SrcMgr::isSystem(kind) && may_clash_in(sources.getFilename(at)))
+    search(sources.getBufferData(sources.getFileID(at)));
+}
+
+// This reads many megabytes, so it is no lexer: whatever it gets wrong only costs or saves a second parse.
+void MacroClashes::search(StringRef text) {
+  size_t directive_end = 0;
+  const char* const bytes = text.data();
+  for (size_t at = 0; at < text.size();) {
+    const size_t begin = at;
+    const char c = bytes[at++];
+    if (c == ' ') continue;
+    if (c == '/' && bytes[at] == '/')
+      at = text.find('\n', at);
+    else if (c == '/' && bytes[at] == '*')
+      at = text.find("*/", at + 1);
+    else if (c == '"')
+      at = std::min(text.find_first_of("\"\n", at), text.size()) + 1;
+    else if (c == '#')
+      directive_end = text.find_first_of("(\n", at);
+    if (!base::is_word_byte(c)) continue;
+    while (base::is_word_byte(bytes[at])) ++at;
+    const StringRef word(bytes + begin, at - begin);
+    if ((lengths_[static_cast<unsigned char>(c)] & length_bit(word)) == 0) continue;
+    const auto macro = macros_.find(word);
+    if (macro == macros_.end() || !macro->second.definition) continue;
+    if (begin < directive_end || text.take_front(begin).ends_with("defined("))
+      macro->second.in_directive = true;
+    else
+      macro->second.in_code |=
+          macro->second.definition->isObjectLike() || text.substr(at).ltrim().starts_with("(");
+  }
+}
+
+bool MacroClashes::suspects_one() const {
+  return llvm::any_of(macros_,
+                      [](const auto& macro) { return macro.second.in_code && !macro.second.in_directive; });
+}
+
+void MacroClashes::blame(Parsed& parsed) const {
+  const clang::SourceManager& sources = preprocessor_.getSourceManager();
+  // Macros of the command line come before this header too, which has been read without them.
+  if (const clang::MacroInfo* guard =
+          preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("__CUDA_RUNTIME_H__"))) {
+    MacroClashes given(preprocessor_, prelude_);
+    for (const auto& [name, macro] : macros_)
+      if (macro.definition && sources.isWrittenInCommandLineFile(macro.definition->getDefinitionLoc()))
+        given.macros_[name].definition = macro.definition;
+    given.lengths_ = lengths_;
+    if (!given.macros_.empty())
+      given.search(sources.getBufferData(sources.getFileID(guard->getDefinitionLoc())));
+    for (const auto& [name, macro] : given.macros_)
+      if (macro.in_code && !macro.in_directive)
+        parsed.problems.push_back(nvcc_error(formatted("-D{0} replaces a name in cuda_runtime.h, which nvcc "
+                                                       "includes in every file; rename the macro",
+                                                       name),
+                                             {}, parsed));
+  }
+  if (parsed.problems.empty() || parsed.problems.front().at.isInvalid() ||
+      parsed.in_project(parsed.problems.front().at))
+    return;
+  const SourceLocation error = sources.getExpansionLoc(parsed.problems.front().at);
+  for (const auto& [name, defined_at, at] : llvm::reverse(expansions_))
+    if (sources.getFileID(at) == sources.getFileID(error) &&
+        sources.getExpansionLineNumber(at) <= sources.getExpansionLineNumber(error)) {
+      parsed.problems = {nvcc_error(
+          formatted("the macro '{0}' replaces a name in {1}; rename it, or define it after the #include",
+                    name->getName(), llvm::sys::path::filename(sources.getFilename(at))),
+          defined_at, parsed)};
+      return;
+    }
+}
+
+}  // namespace kernfit::frontend

@@ -99,11 +99,7 @@ class Trial {
   int64_t number_ = 0;
 };
 
-}  // namespace
-
-std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand> factors, int64_t limit,
-                                    const UnitIndex& unit) {
-  Trial trial(launch, unit);
+std::optional<SizeGrowth> growth_in(Trial&& trial, llvm::ArrayRef<Operand> factors, int64_t limit) {
   const auto size_at = [&](int64_t number) -> std::optional<double> {
     std::optional<double> least;
     for (const int64_t fallback : kFallbacks) {
@@ -133,6 +129,7 @@ std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand
   return SizeGrowth{trial.inputs(), fits};
 }
 
+// Whether a branch or an assertion on the way to the launch may keep the inputs at or below `most`.
 bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitIndex& unit) {
   Trial trial(launch, unit, growth.inputs);
   // A power of two passes the tests of alignment.
@@ -155,6 +152,19 @@ bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitInd
         return true;
     }
   return false;
+}
+
+}  // namespace
+
+std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand> factors, int64_t limit,
+                                    const UnitIndex& unit) {
+  auto together = growth_in(Trial(launch, unit), factors, limit);
+  if (!together || together->levels_at || !is_kept_small(launch, *together, unit)) return together;
+  for (const Expr* input : together->inputs)
+    if (auto alone = together->inputs.size() > 1 ? growth_in(Trial(launch, unit, {input}), factors, limit) : std::nullopt;
+        alone && !alone->levels_at && !is_kept_small(launch, *alone, unit))
+      return alone;
+  return std::nullopt;
 }
 
 }  // namespace kernfit::analysis

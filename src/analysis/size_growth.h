@@ -16,11 +16,9 @@ struct SizeGrowth {
   std::optional<int64_t> levels_at;  // if it never passes the limit, what it is for large inputs
 };
 
-// Of the product of `factors`. Nothing if it has no inputs or cannot be evaluated.
+// Of the product of `factors`. Nothing if it cannot be evaluated, or has no input that the branches and assertions
+// on the way leave free.
 std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand> factors, int64_t limit,
                                     const UnitIndex& unit);
-
-// Whether a branch or an assertion on the way to the launch may keep the inputs at or below `most`.
-bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitIndex& unit);
 
 }  // namespace kernfit::analysis

@@ -115,6 +115,7 @@ class Finder {
 
   Size size_of(const Expr& whole, int depth = 0) const {
     const Expr& expr = *whole.IgnoreParenCasts();
+    if (expr.isValueDependent() && isa<DeclRefExpr, UnaryExprOrTypeTraitExpr>(expr)) return {1};
     if (const auto value = integer_value(expr, body_)) return {std::abs(static_cast<double>(*value))};
     if (const std::string name = built_in_name(expr);
         name.starts_with("blockIdx") || name.starts_with("gridDim"))
@@ -279,7 +280,7 @@ class Finder {
     const Purpose purpose = purpose_of(product, variable);
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = !size.has_stride && built_ins_.contains("blockIdx.y");
-    const bool is_wide_offset = is_wide && purpose.is_offset && (size.has_stride || scales_directly(product));
+    const bool is_wide_offset = is_wide && (purpose.is_offset ? size.has_stride || scales_directly(product) : variable && !size.has_stride && scales_directly(product));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
 
     const frontend::Parsed& parsed = unit_.parsed();
@@ -406,8 +407,12 @@ class Finder {
 NarrowIndices::NarrowIndices(const UnitIndex& unit) {
   // Instances of a template mostly differ in other things than their integers.
   std::set<std::pair<SourceLocation, std::vector<uint64_t>>> seen;
+  // A template without instances, as in a header that is checked alone, is judged as it is written.
+  llvm::DenseSet<SourceLocation> instantiated;
+  for (const frontend::Function& function : unit.parsed().functions)
+    if (function.decl->isTemplateInstantiation()) instantiated.insert(function.decl->getBody()->getBeginLoc());
   for (const frontend::Function& function : unit.parsed().functions) {
-    if (!function.device || function.decl->isDependentContext()) continue;
+    if (!function.device || (function.decl->isDependentContext() && instantiated.contains(function.decl->getBody()->getBeginLoc()))) continue;
     std::vector<uint64_t> widths;
     for (const ParmVarDecl* parameter : function.decl->parameters())
       if (const QualType type = parameter->getType(); type->isIntegerType())

@@ -161,7 +161,8 @@ std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand
   auto together = growth_in(Trial(launch, unit), factors, limit);
   if (!together || together->levels_at || !is_kept_small(launch, *together, unit)) return together;
   for (const Expr* input : together->inputs)
-    if (auto alone = together->inputs.size() > 1 ? growth_in(Trial(launch, unit, {input}), factors, limit) : std::nullopt;
+    if (auto alone = together->inputs.size() > 1 ? growth_in(Trial(launch, unit, {input}), factors, limit)
+                                                 : std::nullopt;
         alone && !alone->levels_at && !is_kept_small(launch, *alone, unit))
       return alone;
   return std::nullopt;

@@ -16,8 +16,8 @@ struct SizeGrowth {
   std::optional<int64_t> levels_at;  // if it never passes the limit, what it is for large inputs
 };
 
-// Of the product of `factors`. Nothing if it cannot be evaluated, or has no input that the branches and assertions
-// on the way leave free.
+// Of the product of `factors`. Nothing if it cannot be evaluated, or has no input that the branches and
+// assertions on the way leave free.
 std::optional<SizeGrowth> growth_of(const Launch& launch, llvm::ArrayRef<Operand> factors, int64_t limit,
                                     const UnitIndex& unit);
 

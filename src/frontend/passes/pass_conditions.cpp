@@ -73,6 +73,7 @@ class ConditionWatcher : public clang::PPCallbacks {
   void MacroDefined(const Token& name, const clang::MacroDirective* /*macro*/) override {
     if (const auto asked = asked_unknown_.find(name.getIdentifierInfo()); asked != asked_unknown_.end())
       open_doubtful_guards_.erase(asked->second);
+    if (!open_forgetful_guards_.empty()) target_flags_.insert(name.getIdentifierInfo());
   }
   void Endif(SourceLocation at, SourceLocation opening) override {
     if (open_target_guards_.erase(opening)) facts_.target_guards.emplace_back(opening, at);
@@ -114,6 +115,7 @@ class ConditionWatcher : public clang::PPCallbacks {
     std::string text;
     bool asks_target = false;
     bool asks_library = false;
+    bool asks_flag = false;                          // one of `target_flags_`
     const clang::IdentifierInfo* unknown = nullptr;  // an undefined name that is not the compiler's
   };
 
@@ -145,6 +147,7 @@ class ConditionWatcher : public clang::PPCallbacks {
       condition.text += macro ? "1 " : "0 ";
       condition.asks_library |= is_from_library(macro) && may_vary(name->getName());
       if (!macro) add_undefined(condition, name);
+      condition.asks_flag |= target_flags_.contains(name);
     }
   }
 
@@ -192,6 +195,8 @@ class ConditionWatcher : public clang::PPCallbacks {
       if (const clang::IdentifierInfo* name = token.getIdentifierInfo())
         condition.asks_library |=
             is_from_library(preprocessor_.getMacroInfo(name)) && may_vary(name->getName());
+    condition.asks_flag = llvm::any_of(
+        tokens, [&](const Token& token) { return target_flags_.contains(token.getIdentifierInfo()); });
     clang::DiagnosticsEngine& diagnostics = preprocessor_.getDiagnostics();
     const bool was_silent = diagnostics.getSuppressAllDiagnostics();
     diagnostics.setSuppressAllDiagnostics(true);
@@ -219,6 +224,8 @@ class ConditionWatcher : public clang::PPCallbacks {
     if (asks_missing) asked_unknown_[condition.unknown] = opening;
     if (asks_missing || (condition.asks_library && !condition.asks_target))
       open_doubtful_guards_.insert(opening);
+    if (condition.asks_flag && !condition.asks_target && !on_host_ && !is_in_device_guard(opening))
+      open_forgetful_guards_.insert(opening);
     if (!condition.asks_target || on_host_) return;
     if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening))
       follows_device_test_.insert(opening);
@@ -242,6 +249,7 @@ class ConditionWatcher : public clang::PPCallbacks {
   llvm::DenseSet<SourceLocation> open_target_guards_;
   llvm::DenseSet<SourceLocation> open_device_guards_;
   llvm::DenseSet<SourceLocation> open_forgetful_guards_;
+  llvm::DenseSet<const clang::IdentifierInfo*> target_flags_;  // the macros that were defined under those
   llvm::DenseSet<SourceLocation> follows_device_test_;
   llvm::DenseSet<SourceLocation> open_doubtful_guards_;
   llvm::DenseMap<const clang::IdentifierInfo*, SourceLocation> asked_unknown_;  // the latest guard to ask

@@ -2,6 +2,7 @@
 #include <clang/Basic/SourceManager.h>
 
 #include "analysis/card_queries.h"
+#include "analysis/splice.h"
 #include "frontend/passes/pass.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
@@ -105,6 +106,10 @@ Findings check(const Context& context) {
                         .where = context.parsed.locate(guard.getBegin()),
                         .notes = {{"the host takes the same side whatever the card; ask "
                                    "cudaDeviceGetAttribute for cudaDevAttrComputeCapabilityMajor instead"}}});
+    if (!text_around(guard, context.parsed)
+             .take_until([](char c) { return c == '\n'; })
+             .contains("__CUDA_ARCH__"))
+      finding.label = "this macro is defined by a test of it";
     if (use) finding.notes.push_back(*use);
   }
   return findings;

@@ -133,7 +133,8 @@ class Finder {
       return {left.most * std::exp2(std::min(right.most, 32.0)), left.grows && !right.has_stride,
               left.has_stride};
     if (binary->getOpcode() == BO_Mul)
-      return {left.most * right.most, left.grows || right.grows, left.has_stride || right.has_stride};
+      return {left.most * right.most, left.grows || right.grows,
+              left.has_stride || right.has_stride || (left.grows && right.grows)};
     return left.grows == right.grows
                ? Size{left.most + right.most, left.grows, left.has_stride || right.has_stride}
            : left.grows ? left
@@ -280,7 +281,9 @@ class Finder {
     const Purpose purpose = purpose_of(product, variable);
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = !size.has_stride && built_ins_.contains("blockIdx.y");
-    const bool is_wide_offset = is_wide && (purpose.is_offset ? size.has_stride || scales_directly(product) : variable && !size.has_stride && scales_directly(product));
+    const bool is_wide_offset =
+        is_wide && (purpose.is_offset ? size.has_stride || scales_directly(product)
+                                      : variable && !size.has_stride && scales_directly(product));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
 
     const frontend::Parsed& parsed = unit_.parsed();
@@ -410,9 +413,12 @@ NarrowIndices::NarrowIndices(const UnitIndex& unit) {
   // A template without instances, as in a header that is checked alone, is judged as it is written.
   llvm::DenseSet<SourceLocation> instantiated;
   for (const frontend::Function& function : unit.parsed().functions)
-    if (function.decl->isTemplateInstantiation()) instantiated.insert(function.decl->getBody()->getBeginLoc());
+    if (function.decl->isTemplateInstantiation())
+      instantiated.insert(function.decl->getBody()->getBeginLoc());
   for (const frontend::Function& function : unit.parsed().functions) {
-    if (!function.device || (function.decl->isDependentContext() && instantiated.contains(function.decl->getBody()->getBeginLoc()))) continue;
+    if (!function.device || (function.decl->isDependentContext() &&
+                             instantiated.contains(function.decl->getBody()->getBeginLoc())))
+      continue;
     std::vector<uint64_t> widths;
     for (const ParmVarDecl* parameter : function.decl->parameters())
       if (const QualType type = parameter->getType(); type->isIntegerType())

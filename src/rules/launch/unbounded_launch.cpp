@@ -20,8 +20,7 @@ struct Limit {
 
 std::optional<report::Finding> finding_for(const Launch& launch, const Limit& limit,
                                            const std::optional<SizeGrowth>& growth, const UnitIndex& unit) {
-  if (!growth || growth->levels_at || !growth->most)
-    return std::nullopt;
+  if (!growth || growth->levels_at || !growth->most) return std::nullopt;
   const frontend::Parsed& parsed = unit.parsed();
   std::vector<std::string> names;
   for (const clang::Expr* input : growth->inputs)

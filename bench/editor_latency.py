@@ -3,7 +3,7 @@
 
     editor_latency.py FILE... [--edits N] [--binary FILE] [--clangd PROGRAM]
 
-Each file is opened and analysed once. Then both servers get the same edits: a statement typed at the top
+Each file is opened and analysed once. Two seconds later both servers get the same edits: a statement typed at the top
 of the file's last kernel, with another number each time. Each is sent when the last one has been answered.
 """
 
@@ -66,6 +66,7 @@ def time_edits(client: Client, file: Path, edits: int) -> list[float]:
     place = [match.end() for match in KERNEL_BODY.finditer(text)][-1]
     item = {"uri": file.as_uri(), "languageId": "cuda-cpp", "version": 0, "text": text}
     client.milliseconds_to_diagnostics("textDocument/didOpen", {"textDocument": item})
+    time.sleep(2)
     times = []
     for version in range(1, edits + 1):
         change = {

@@ -32,14 +32,6 @@ bool may_be_fragment(const Unit& unit) {
   return unit.place == flags::Place::file && (extension == ".cuh" || !unit.flags.complete);
 }
 
-// Adds the headers that the builds would write, and have not yet.
-base::FileStore with_generated_headers(base::FileStore store, const std::vector<Unit>& units) {
-  for (const Unit& unit : units)
-    for (const flags::GeneratedHeader& header : unit.flags.generated_headers)
-      if (!store.exists(header.path)) store.set_overlay(header.path, header.text);
-  return store;
-}
-
 bool fails_on_a_target(const Analysed& result) {
   return llvm::any_of(result.outcome.findings, [](const report::Finding& finding) {
     return finding.needs && !finding.targets.empty();
@@ -83,7 +75,7 @@ class Analyser::Run {
           &*dialects_.insert(frontend::cuda_dialect(file.flags, libraries, toolkit_of(platform))).first;
       std::string key =
           base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform, file.flags,
-                         file.includes.guessed_dirs, *file.dialect, examines_all_targets);
+                         file.includes.guessed_dirs, *file.dialect, examines_all_targets, options_.will_return);
       if (unit.is_cuda_file()) preludes_.expect(need_of(file));
       jobs_.push_back({unit, platform, std::move(file), std::move(key), examines_all_targets});
     }
@@ -190,10 +182,16 @@ class Analyser::Run {
 Analyser::Analyser(AnalysisOptions options)
     : options_(std::move(options)), libraries_(frontend::find_libraries(options_.platform.toolkit)) {}
 
+void Analyser::resume_from(frontend::Preambles& preambles) {
+  options_.preambles = &preambles;
+  options_.cache = base::Cache();
+}
+
 std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const base::FileStore& store,
                                         const ProjectFiles& project_files) const {
   const Analyse run = [&](const std::vector<Unit>& some, const base::FileStore& files) {
-    const base::FileStore complete = with_generated_headers(files, some);
+    base::FileStore complete = files;
+    for (const Unit& unit : some) complete = frontend::with_generated_headers(std::move(complete), unit.flags);
     std::vector<Analysed> results = Run(*this, some, complete, project_files, false).all();
     // One file that fails on a target may move its build to others, which all of the files must then support.
     if (llvm::none_of(results, fails_on_a_target)) return results;

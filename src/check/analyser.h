@@ -10,6 +10,7 @@
 #include "check/outcome.h"
 #include "flags/unit.h"
 #include "frontend/parser/libraries.h"
+#include "frontend/sharing/preambles.h"
 
 namespace kernfit::check {
 
@@ -19,6 +20,7 @@ struct AnalysisOptions {
   bool will_return = false;                                 // the same files will soon be analysed again
   unsigned width = 1;                                       // how many files at a time
   std::function<void(size_t done, size_t total)> progress;  // may be empty
+  frontend::Preambles* preambles = nullptr;
 };
 
 // The files among which a missing header is sought. It is called only if one is missing.
@@ -30,12 +32,16 @@ struct Analysed {
   // For a file that was analysed only as part of another unit that includes it, that unit's index.
   // Its findings are there, and `outcome` has none.
   std::optional<size_t> includer;
+  std::vector<frontend::ParseRecipe> parses;  // under `will_return` only
 };
 
 // Analyses units: from the cache where nothing that they read has changed, and otherwise in workers.
 class Analyser {
  public:
   explicit Analyser(AnalysisOptions options);
+
+  // From now on, parses go on from these where they can, and results are not worth caching.
+  void resume_from(frontend::Preambles& preambles);
 
   // One result for each unit.
   std::vector<Analysed> analyse(const std::vector<flags::Unit>& units, const base::FileStore& store,

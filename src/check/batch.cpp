@@ -121,25 +121,38 @@ class Batch {
     return {unit.file, unit.next_pass(state.builds[state.leader()].progress), state.needs};
   }
 
+  std::optional<frontend::Preambles::Match> preamble_of(const frontend::CudaParse& parse) const {
+    return setting_.options.preambles ? setting_.options.preambles->find(parse) : std::nullopt;
+  }
+
   Task next_task(size_t group, const CudaState& state) {
-    return {group, parser_.steps_of(next_parse(group, state)), base::to_bytes(state)};
+    const frontend::CudaParse parse = next_parse(group, state);
+    return {group, preamble_of(parse) ? std::vector<base::Step>() : parser_.steps_of(parse), base::to_bytes(state)};
   }
 
   Task parse_cuda(const Task& task, size_t prepared) {
     auto state = base::from_bytes<CudaState>(task.state);
+    const auto preamble = preamble_of(next_parse(task.job, state));
+    if (preamble) {
+      state.needs.include(preamble->needs);
+      preamble->parser.parser().allow(state.needs.leniency);
+    }
+    frontend::CudaParser& parser = preamble ? preamble->parser : parser_;
     const frontend::CudaParse parse = next_parse(task.job, state);
-    auto parsed = parser_.finish(parse, prepared);
+    auto parsed = preamble ? parser.finish(parse) : parser.finish(parse, prepared);
     if (!parsed) return fail(task.job, toString(parsed.takeError()));
-    const bool accepted = frontend::accept_parse(*parsed, parser_.doubts(), state.needs);
+    const bool accepted = frontend::accept_parse(*parsed, parser.doubts(), state.needs);
     const catalog::Target target = parse.pass.target;
-    const frontend::PassFacts& facts = parser_.facts();
+    const frontend::PassFacts& facts = parser.facts();
     for (auto&& [number, build] : llvm::enumerate(state.builds)) {
       const std::optional<catalog::Target> wanted = build.progress.target;
       if (!wanted || (wanted != target && (facts.uses_target_value || !facts.alike.contains(*wanted))))
         continue;
       if (accepted) cuda_unit(task.job, number).add(*parsed, facts, build.progress);
-      base::merge(build.record.inputs, parser_.inputs());
-      build.record.prelude_inputs.insert(parser_.prelude_inputs());
+      base::merge(build.record.inputs, parser.inputs());
+      build.record.prelude_inputs.insert(parser.prelude_inputs());
+      if (accepted && setting_.options.will_return && wanted == target)
+        build.record.analysed.parses.push_back(frontend::recipe_of(parse));
     }
     if (state.leader() < state.builds.size()) return next_task(task.job, state);
     std::vector<Record> records;

@@ -26,6 +26,8 @@ class Pipeline {
 
   builds::BuildQuery query(const base::FileStore& store) const;
 
+  void resume_from(frontend::Preambles& preambles) { analyser_.resume_from(preambles); }
+
   // Lists the files and reads the builds. The results are empty.
   llvm::Expected<Snapshot> read_builds(const base::FileStore& store);
 

@@ -86,7 +86,7 @@ void Session::adopt(Repair repair) {
   written_ = std::move(repair);
 }
 
-llvm::Expected<report::Report> Session::report() {
+llvm::Expected<report::Report> Session::report(llvm::StringRef fixes_only_in) {
   report::Report report{.findings = pipeline_.findings_of(snapshot_), .store = snapshot_.store};
   pipeline_.try_build(snapshot_, report.findings);
   written_.explain_refusals(report.findings);
@@ -102,6 +102,8 @@ llvm::Expected<report::Report> Session::report() {
                                                                 report.findings, snapshot_.store));
   merge_findings(report.findings);
   if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
+  for (report::Finding& finding : report.findings)
+    if (!fixes_only_in.empty() && finding.where.file != fixes_only_in) finding.fix.reset();
   BuildVerifier(pipeline_.query(snapshot_.store), snapshot_).withdraw_failing_fixes(report.findings);
   keep_one_finding_per_cause(report.findings, snapshot_.results);
   summarise(snapshot_, skipped, platform_, report);

@@ -25,6 +25,9 @@ class Session {
   llvm::Error read_builds(const base::FileStore& store);
   void analyse_units(const base::FileStore& store);
 
+  // See Analyser::resume_from.
+  void resume_from(frontend::Preambles& preambles) { pipeline_.resume_from(preambles); }
+
   // The rest need a successful `analyse` or `read_builds`.
 
   // The CUDA and OpenCL files of the repository, other than those named, that may include this one.
@@ -43,7 +46,8 @@ class Session {
   llvm::Expected<Verified> write_verified(report::Safety limit, const Verification& verification);
 
   // The findings that the user wants to see, with the summary. Writes the baseline if the filter says so.
-  llvm::Expected<report::Report> report();
+  // To verify the fixes of a build takes time, so a caller that shows one file's can do without the others.
+  llvm::Expected<report::Report> report(llvm::StringRef fixes_only_in = "");
 
  private:
   void adopt(Repair repair);

@@ -1,29 +1,63 @@
 #include "server/background.h"
 
-#include <fcntl.h>
+#include <llvm/Support/Errno.h>
 #include <llvm/Support/ErrorHandling.h>
-#include <llvm/Support/raw_ostream.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 
-namespace kernfit::server {
+#include "base/jobs/serial.h"
 
-Background::Background(llvm::function_ref<std::string()> work) {
+namespace kernfit::server {
+namespace {
+
+void send_message(int socket, llvm::StringRef message) {
+  const std::string bytes = base::to_bytes(message.str());
+  for (llvm::StringRef rest = bytes; !rest.empty();) {
+    const ssize_t sent = llvm::sys::RetryAfterSignal(-1, send, socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (sent < 0) return;
+    rest = rest.drop_front(sent);
+  }
+}
+
+std::optional<std::string> receive_bytes(int socket, size_t size) {
+  std::string bytes(size, '\0');
+  for (size_t done = 0; done < size;) {
+    const ssize_t more = llvm::sys::RetryAfterSignal(-1, read, socket, bytes.data() + done, size - done);
+    if (more <= 0) return std::nullopt;
+    done += more;
+  }
+  return bytes;
+}
+
+std::optional<std::string> receive_message(int socket) {
+  const auto size = receive_bytes(socket, sizeof(size_t));
+  return size ? receive_bytes(socket, base::from_bytes<size_t>(*size)) : std::nullopt;
+}
+
+}  // namespace
+
+Background::Background(llvm::function_ref<std::optional<std::string>(llvm::StringRef)> answer) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) llvm::reportFatalUsageError("kernfit: no file descriptor is left");
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    llvm::reportFatalUsageError("kernfit: no file descriptor is left");
   process_ = fork();
   if (process_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    llvm::raw_fd_ostream out(ends[1], /*shouldClose=*/false, /*unbuffered=*/true);
-    out << work();
-    _exit(out.has_error() ? 1 : 0);
+    close(ends[0]);
+    while (const auto question = receive_message(ends[1])) {
+      const auto reply = answer(*question);
+      if (!reply) break;
+      send_message(ends[1], *reply);
+    }
+    _exit(0);
   }
-  pipe_ = ends[0];
+  socket_ = ends[0];
   close(ends[1]);
 }
 
@@ -32,20 +66,11 @@ Background::~Background() {
     kill(process_, SIGKILL);
     waitpid(process_, nullptr, 0);
   }
-  close(pipe_);
+  close(socket_);
 }
 
-bool Background::collect() {
-  std::array<char, 1 << 16> buffer;
-  const ssize_t size = read(pipe_, buffer.data(), buffer.size());
-  if (size > 0) bytes_.append(buffer.data(), size);
-  return size == 0 || (size < 0 && errno != EINTR);
-}
+void Background::ask(llvm::StringRef question) const { send_message(socket_, question); }
 
-std::optional<std::string> Background::result() {
-  int status = -1;
-  if (process_ > 0) waitpid(std::exchange(process_, -1), &status, 0);
-  return status == 0 ? std::optional(std::move(bytes_)) : std::nullopt;
-}
+std::optional<std::string> Background::answer() const { return receive_message(socket_); }
 
 }  // namespace kernfit::server

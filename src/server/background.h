@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <sys/types.h>
 
 #include <optional>
@@ -8,28 +9,29 @@
 
 namespace kernfit::server {
 
-// Work in a forked process, which the caller does not wait for. A crash costs only that work, the memory that
-// it used goes with it, and to drop it is to kill it, with the workers that it has started.
+// A forked process that answers one question at a time, for which the caller need not wait. A crash costs only
+// that process, the memory that it used goes with it, and to drop it is to kill it, with the workers that it has
+// started.
 class Background {
  public:
-  explicit Background(llvm::function_ref<std::string()> work);
+  // `answer` runs in that process, and ends it by returning nothing.
+  explicit Background(llvm::function_ref<std::optional<std::string>(llvm::StringRef question)> answer);
   ~Background();
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
 
-  // Readable when there is something to collect.
-  int descriptor() const { return pipe_; }
+  // The answer to the question before must have been taken.
+  void ask(llvm::StringRef question) const;
 
-  // False while there is more to come.
-  bool collect();
+  // Readable when the answer is ready, or none will come.
+  int descriptor() const { return socket_; }
 
-  // What the work returned; nothing if it died. Call it once, after `collect` has returned true.
-  std::optional<std::string> result();
+  // Waits for the answer. Nothing if the process has ended.
+  std::optional<std::string> answer() const;
 
  private:
   pid_t process_ = -1;
-  int pipe_ = -1;
-  std::string bytes_;
+  int socket_ = -1;
 };
 
 }  // namespace kernfit::server

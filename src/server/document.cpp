@@ -94,7 +94,7 @@ llvm::Expected<Review> Document::try_review(const base::FileStore& store) {
       llvm::any_of(units, [](const flags::Unit& unit) { return unit.place == flags::Place::strings; }))
     if (llvm::Error error = session_->read_builds(store)) return error;
   if (!is_build_file_) session_->analyse_units(store);
-  auto report = session_->report();
+  auto report = session_->report(path_);
   if (!report) return report.takeError();
 
   Review review{std::move(report->findings)};
@@ -102,8 +102,11 @@ llvm::Expected<Review> Document::try_review(const base::FileStore& store) {
   std::erase_if(review.findings, [&](const report::Finding& finding) {
     return is_build_file_ ? finding.where.file != path_ : units.empty() && finding.where.line == 0;
   });
-  for (const check::Analysed& result : session_->snapshot().results)
+  for (const check::Analysed& result : session_->snapshot().results) {
     review.files_read.insert(result.files_read.begin(), result.files_read.end());
+    llvm::copy_if(result.parses, std::back_inserter(review.parses),
+                  [&](const frontend::ParseRecipe& parse) { return parse.path == path_; });
+  }
   review.builds = builds_of(*session_, review.findings);
   return review;
 }

@@ -23,6 +23,7 @@ struct Review {
   std::vector<report::Finding> findings;  // in any file
   std::set<std::string> files_read;
   std::vector<BuiltAs> builds;
+  std::vector<frontend::ParseRecipe> parses;  // whose main file is the document
 
   size_t count_parse_errors() const;
 };
@@ -38,6 +39,9 @@ class Document {
 
   // Whether a change to this file makes it necessary to open the document anew.
   bool depends_on(const std::string& file) const;
+
+  // See check::Analyser::resume_from.
+  void resume_from(frontend::Preambles& preambles) { session_->resume_from(preambles); }
 
   // A build file is judged without reading the code that it builds. Run this in the background.
   Review review(const base::FileStore& store);

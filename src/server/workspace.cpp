@@ -9,6 +9,9 @@ namespace kernfit::server {
 namespace {
 
 constexpr std::chrono::milliseconds kPause(1500);
+constexpr std::chrono::milliseconds kLongestWaitForResident(500);
+// Each takes as much memory as a worker.
+constexpr size_t kMostPreambles = 4;
 
 std::set<std::string> files_with_findings(const Review& review) {
   std::set<std::string> files;
@@ -39,11 +42,13 @@ void Workspace::change(const lsp::DidChangeTextDocumentParams& changes) {
 
 void Workspace::activate(const std::string& uri) {
   const auto& [file, version, text] = tabs_.at(uri);
-  const bool differs = store_.read_or_empty(file) != text;
+  const std::string before = store_.read_or_empty(file);
+  const bool differs = before != text;
   store_.set_overlay(file, text);
   buffers_[file] = {uri, version};
   OpenFile& open = open_[file];
   open.touched = Clock::now();
+  if (differs && open.latest) open.edited_at = first_difference(before, text);
   for (Request& request : std::exchange(open.requests, {})) request(nullptr);
   outdate(file, open);
   if (differs) note_change(file);
@@ -57,7 +62,8 @@ void Workspace::close(const lsp::URIForFile& uri) {
     if (other.file == file) return activate(name);
 
   auto closed = open_.extract(file);
-  if (running_for_ == file) running_.reset();
+  if (running_for_ == file) stop_running();
+  if (resident_for_ == file) drop_resident();
   for (Request& request : closed.mapped().requests) request(nullptr);
   store_.remove_overlay(file);
   if (store_.read_or_empty(file) != tab.mapped().text) note_change(file);
@@ -68,6 +74,7 @@ void Workspace::close(const lsp::URIForFile& uri) {
 }
 
 void Workspace::reload() {
+  drop_resident();
   for (auto& [file, open] : open_) {
     open.document.reset();
     open.is_being_typed = false;
@@ -81,6 +88,7 @@ void Workspace::note_change(const std::string& changed) {
     if (open.document && open.document->depends_on(changed)) open.document.reset();
     if (file != changed && open.document && open.latest && !open.latest->files_read.contains(changed))
       continue;
+    if (file != changed && file == resident_for_) drop_resident();
     open.is_being_typed = open.latest.has_value();
     outdate(file, open);
   }
@@ -90,7 +98,29 @@ void Workspace::outdate(const std::string& file, OpenFile& open) {
   open.is_current = open.is_held = false;
   if (running_for_ != file) return;
   running_is_outdated_ = true;
-  if (open.latest) running_.reset();
+  if (from_scratch_ ? open.latest.has_value() : Clock::now() > running_since_ + kLongestWaitForResident)
+    stop_running();
+}
+
+void Workspace::stop_running() {
+  if (running_ && !from_scratch_) resident_.reset();
+  from_scratch_.reset();
+  running_ = nullptr;
+}
+
+void Workspace::drop_resident() {
+  if (!from_scratch_) running_ = nullptr;
+  resident_.reset();
+}
+
+void Workspace::keep_resident(const std::string& file, OpenFile& open) {
+  const std::vector<frontend::ParseRecipe>& parses = open.latest->parses;
+  const auto is_later = [&](const auto& other) { return other.second.touched > open.touched; };
+  if (parses.empty() || parses.size() > kMostPreambles || !open.document || llvm::any_of(open_, is_later)) return;
+  if (resident_ && resident_for_ == file && resident_->suits(parses, *store_.overlay(file))) return;
+  resident_.reset();
+  resident_for_ = file;
+  resident_.emplace(*open.document, parses, store_, open.edited_at);
 }
 
 void Workspace::when_current(const std::string& file, Request request) {
@@ -138,7 +168,7 @@ void Workspace::work_until_readable(int input) {
     if (!running_) start_next();
     watched[1] = {running_ ? running_->descriptor() : -1, POLLIN, 0};
     poll(watched, 2, show_held());
-    if (watched[0].revents == 0 && watched[1].revents != 0 && running_->collect()) finish();
+    if (watched[0].revents == 0 && watched[1].revents != 0) finish();
   }
 }
 
@@ -150,12 +180,22 @@ void Workspace::start_next() {
                  })->first;
   running_is_outdated_ = false;
   Document& document = document_of(running_for_);
-  running_.emplace([&] { return base::to_bytes(document.review(store_)); });
+  const std::string& text = *store_.overlay(running_for_);
+  running_since_ = Clock::now();
+  if (resident_ && resident_for_ == running_for_ && resident_->is_ready() && resident_->suits({}, text)) {
+    running_ = &resident_->review(text);
+  } else {
+    running_ = &from_scratch_.emplace([&](llvm::StringRef) { return base::to_bytes(document.review(store_)); });
+    running_->ask("");
+  }
 }
 
 void Workspace::finish() {
-  const std::optional<std::string> bytes = running_->result();
-  running_.reset();
+  const std::optional<std::string> bytes = running_->answer();
+  // If a resident has ended, the file is analysed from scratch.
+  if (!bytes && !from_scratch_) return stop_running();
+  from_scratch_.reset();
+  running_ = nullptr;
   OpenFile& open = open_.at(running_for_);
   open.latest =
       bytes ? base::from_bytes<Review>(*bytes) : failed_review(running_for_, "kernfit crashed on this text");
@@ -164,6 +204,7 @@ void Workspace::finish() {
   open.is_held = open.is_being_typed && open.latest->count_parse_errors() > open.shown.count_parse_errors();
   if (!open.is_held) show(running_for_, *open.latest);
   for (Request& request : std::exchange(open.requests, {})) request(&*open.latest);
+  keep_resident(running_for_, open);
 }
 
 int Workspace::show_held() {

@@ -4,7 +4,8 @@
 //
 // One analysis runs at a time, in the background, for the file that was touched last. A change kills the
 // analysis that it outdates, unless that is the file's first: it fills the cache, and would never end under
-// steady typing. A result with new parse errors is most likely of a half-typed line, so it is shown only once
+// steady typing. The file that is being typed in has a resident, whose analyses are so short that they are
+// left to end. A result with new parse errors is most likely of a half-typed line, so it is shown only once
 // the typing has paused or the file is saved.
 
 #include <llvm/ADT/FunctionExtras.h>
@@ -12,8 +13,7 @@
 #include <chrono>
 #include <deque>
 
-#include "server/background.h"
-#include "server/document.h"
+#include "server/resident.h"
 #include "server/view.h"
 
 namespace kernfit::server {
@@ -54,6 +54,7 @@ class Workspace {
   struct OpenFile {
     Clock::time_point touched;
     bool is_being_typed = false;
+    size_t edited_at = std::string::npos;
     std::optional<Document> document;  // absent until it is needed again
     std::optional<Review> latest;
     bool is_current = false;  // `latest` is of the present text
@@ -82,6 +83,9 @@ class Workspace {
   void outdate(const std::string& file, OpenFile& open);
   void start_next();
   void finish();
+  void stop_running();
+  void drop_resident();
+  void keep_resident(const std::string& file, OpenFile& open);
   void show(const std::string& file, Review review);
   void publish(const std::set<std::string>& files);
   // Shows the results that have waited long enough, and returns the milliseconds until the next has, or -1.
@@ -96,7 +100,11 @@ class Workspace {
   std::deque<PendingFix> fixes_;
   bool takes_versions_ = false;
   std::map<std::string, OpenFile> open_;
-  std::optional<Background> running_;
+  std::optional<Background> from_scratch_;
+  std::optional<Resident> resident_;
+  std::string resident_for_;
+  const Background* running_ = nullptr;  // of one of those two
+  Clock::time_point running_since_;
   std::string running_for_;
   bool running_is_outdated_ = false;
 };

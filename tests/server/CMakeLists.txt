@@ -1,1 +1,1 @@
-kernfit_test(server program)
+kernfit_test(server test_analysis program)

@@ -58,19 +58,6 @@ void prepare_heap() {
   madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
-// Sets limits and redirections, which nested jobs inherit.
-void become_worker() {
-  lower_limit(RLIMIT_CPU, kMaxJobSeconds);
-  lower_limit(RLIMIT_DATA, kMaxJobBytes);
-  lower_limit(RLIMIT_CORE, 0);
-  raise_stack_limit();
-  // Clang's `#pragma clang __debug` and its crash messages must not reach the report.
-  const int nowhere = open("/dev/null", O_WRONLY);
-  dup2(nowhere, STDOUT_FILENO);
-  dup2(nowhere, STDERR_FILENO);
-  prepare_heap();
-}
-
 llvm::Expected<std::string> result_of(Running ended) {
   int status = 0;
   while (waitpid(ended.process, &status, 0) < 0 && errno == EINTR) continue;
@@ -90,6 +77,18 @@ eventfd_t take(int counter) {
 }
 
 }  // namespace
+
+void become_worker() {
+  lower_limit(RLIMIT_CPU, kMaxJobSeconds);
+  lower_limit(RLIMIT_DATA, kMaxJobBytes);
+  lower_limit(RLIMIT_CORE, 0);
+  raise_stack_limit();
+  // Clang's `#pragma clang __debug` and its crash messages must not reach the report.
+  const int nowhere = open("/dev/null", O_WRONLY);
+  dup2(nowhere, STDOUT_FILENO);
+  dup2(nowhere, STDERR_FILENO);
+  prepare_heap();
+}
 
 bool ran_out_of_time(llvm::StringRef cause) { return cause.ends_with("processor time"); }
 

@@ -12,6 +12,9 @@ namespace kernfit::base {
 inline constexpr int kMaxJobSeconds = 300;
 inline constexpr uint64_t kMaxJobBytes = uint64_t{4} << 30;
 
+// Sets the limits above for this process and its children, silences them, and readies the heap for parsing.
+void become_worker();
+
 // Whether the cause of a job's death says that it passed kMaxJobSeconds.
 bool ran_out_of_time(llvm::StringRef cause);
 

@@ -1,6 +1,7 @@
 #include "frontend/parser/parsed.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/Basic/FileManager.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
@@ -24,10 +25,12 @@ std::optional<FileSpan> span_of(const clang::ASTContext& ast, clang::CharSourceR
   return FileSpan{base::Span::between(offset, sources.getFileOffset(range.getEnd())), file};
 }
 
-// Empty for text that is in no file on disk, such as macros from the command line.
+// As base::real_path gives it, but Clang asks the disk only once. Empty for text that is in no file on disk, such
+// as macros from the command line.
 std::string path_of(const clang::SourceManager& sources, clang::FileID file) {
   const auto entry = sources.getFileEntryRefForID(file);
-  return entry && !base::is_within(entry->getName(), kBuiltinRoot) ? entry->getName().str() : "";
+  if (!entry || base::is_within(entry->getName(), kBuiltinRoot)) return "";
+  return base::absolute_path(sources.getFileManager().getCanonicalName(*entry));
 }
 
 }  // namespace
@@ -53,7 +56,7 @@ report::Location Parsed::locate(clang::SourceRange tokens) const {
   unsigned column = sources.getColumnNumber(span->file, span->offset);
   if (line == 1 && sources.getBufferData(span->file).starts_with(base::kUtf8Bom))
     column -= base::kUtf8Bom.size();
-  return {base::real_path(path), line, column, static_cast<unsigned>(span->length)};
+  return {path, line, column, static_cast<unsigned>(span->length)};
 }
 
 llvm::StringRef Parsed::text(clang::CharSourceRange range) const {
@@ -69,11 +72,10 @@ std::optional<report::Edit> Parsed::edit(clang::CharSourceRange range, llvm::Str
     return embedding->edit(span->offset, span->length, text);
   const std::string path = path_of(sources, span->file);
   if (path.empty()) return std::nullopt;
-  const std::string file = base::real_path(path);
   // The buffer bears the name under which the file was read, which is how `inputs` knows it.
   const auto input = inputs.find(sources.getBufferOrFake(span->file).getBufferIdentifier().str());
   if (input == inputs.end()) return std::nullopt;
-  return report::Edit{file, span->offset, span->length, text.str(), input->second.hash};
+  return report::Edit{path, span->offset, span->length, text.str(), input->second.hash};
 }
 
 }  // namespace kernfit::frontend

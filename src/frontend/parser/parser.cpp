@@ -4,6 +4,7 @@
 #include "frontend/parser/parser.h"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/Stack.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -16,7 +17,9 @@
 #include "base/error.h"
 #include "frontend/lazy/lazy_libraries.h"
 #include "frontend/parser/functions.h"
+#include "frontend/parser/growing_file.h"
 #include "frontend/parser/launches.h"
+#include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/problems.h"
 #include "frontend/parser/template_keywords.h"
 
@@ -110,10 +113,25 @@ class Parser::Clang : public clang::ASTFrontendAction {
     return read_to_end();
   }
 
-  void read_last(clang::FileID main) {
+  void enter_main(clang::FileEntryRef file, clang::FileID main) const {
+    compiler.getPreprocessor().markIncluded(file);
     sources().setMainFileID(main);
     enter(main);
-    read_to_end();
+  }
+
+  // A class whose declarator follows on a later line looks complete, and shows only by an error at its end.
+  bool parse_part(std::optional<Tokens> tokens) {
+    if (!tokens || tokens->empty()) return tokens.has_value();
+    const clang::SourceLocation last = tokens->back().getLocation();
+    const size_t known = collector.problems.size();
+    parse(std::move(*tokens));
+    return llvm::all_of(llvm::drop_begin(collector.problems, known), [&](const Problem& problem) {
+      return problem.id != clang::diag::err_expected_after && problem.at != last;
+    });
+  }
+
+  void read_last() {
+    read_to_end(growing ? growing->complete(latest_text, compiler.getPreprocessor()) : Tokens());
     catch_up();
     before_declaration({});
     parser_->ParseTopLevelDecl();
@@ -128,6 +146,8 @@ class Parser::Clang : public clang::ASTFrontendAction {
   ProblemCollector collector;
   clang::CompilerInstance compiler;
   std::optional<LazyLibraries> lazy;
+  std::optional<GrowingFile> growing;
+  std::string latest_text;  // of `growing`
   bool adds_template_keywords = false;
   std::function<void(clang::SourceLocation)> before_declaration = [](clang::SourceLocation) {};
   std::vector<const clang::Decl*> declarations;  // as in Parsed
@@ -141,11 +161,10 @@ class Parser::Clang : public clang::ASTFrontendAction {
   void enter(clang::FileID file) const { compiler.getPreprocessor().EnterSourceFile(file, nullptr, root_); }
 
   // Returns whether the input ends between two declarations at the top level.
-  bool read_to_end() {
+  bool read_to_end(Tokens tokens = {}) {
     if (lazy) return lazy->read();
     namespace tok = clang::tok;
-    Tokens tokens;
-    int depth = 0;
+    int depth = llvm::count_if(tokens, [](const clang::Token& token) { return token.is(tok::l_brace); });
     for (clang::Token token; compiler.getPreprocessor().Lex(token), token.isNot(tok::eof);) {
       const bool begins_declaration =
           depth == 0 && tokens.size() > kTokensAtATime &&
@@ -305,13 +324,34 @@ std::string Parser::precompiled() {
   return {buffer->Data.data(), buffer->Data.size()};
 }
 
+bool Parser::read_up_to(const std::string& path, llvm::StringRef text, size_t offset) {
+  if (!clang_->growing) {
+    const auto file = llvm::expectedToOptional(clang_->find(path));
+    if (!file) return false;
+    clang_->sources().overrideFileContents(*file, clang_->growing.emplace().make_buffer(path, text.size()));
+    clang_->enter_main(*file, clang_->open(*file));
+  }
+  return continue_with(text) &&
+         clang_->parse_part(clang_->growing->read_up_to(clang_->latest_text, offset, preprocessor()));
+}
+
+bool Parser::continue_with(llvm::StringRef text) {
+  const clang::SourceManager& sources = clang_->sources();
+  const llvm::StringRef path = sources.getBufferOrFake(sources.getMainFileID()).getBufferIdentifier();
+  clang_->inputs[path.str()] = {base::Input::Kind::content, base::content_hash(text), base::place_hash(path)};
+  clang_->latest_text = without_nvcc_syntax(text).value_or(text.str());
+  return clang_->growing->continues_in(clang_->latest_text);
+}
+
 llvm::Expected<Parsed> Parser::finish(const std::string& path, const Embedding* embedding) {
-  auto file = clang_->find(path);
-  if (!file) return file.takeError();
-  const clang::FileID main = clang_->open(*file);
-  if (!clang_->sources().getBufferOrNone(main)) return failure("{0}", problems().back().message);
-  preprocessor().markIncluded(*file);
-  clang_->read_last(main);
+  if (!clang_->growing) {
+    auto file = clang_->find(path);
+    if (!file) return file.takeError();
+    const clang::FileID main = clang_->open(*file);
+    if (!clang_->sources().getBufferOrNone(main)) return failure("{0}", problems().back().message);
+    clang_->enter_main(*file, main);
+  }
+  clang_->read_last();
 
   Parsed parsed{clang_->compiler.getASTContext(), preprocessor(), clang_->inputs, embedding,
                 clang_->declarations};

@@ -72,6 +72,13 @@ class Parser {
   // All that has been read, as a precompiled header. The parser is of no further use.
   std::string precompiled();
 
+  // Reads the main file as far as an offset from `boundary_before`, or further than the last call did. False
+  // if it cannot be split there, or no longer begins as it did; the parser is then of no further use.
+  // Libraries must not be read lazily.
+  bool read_up_to(const std::string& path, llvm::StringRef text, size_t offset);
+  // After `read_up_to`, gives the text that `finish` goes on with. False if that does not begin alike.
+  bool continue_with(llvm::StringRef text);
+
   // Reads the main file and ends the unit. Errors in the code are in Parsed::problems; this fails only if the
   // file cannot be opened. The result lives as long as the parser.
   llvm::Expected<Parsed> finish(const std::string& path, const Embedding* embedding = nullptr);

@@ -40,6 +40,12 @@ llvm::Error run(const auto& plan, size_t begin, size_t end) {
 
 }  // namespace
 
+base::FileStore with_generated_headers(base::FileStore store, const flags::CompileFlags& flags) {
+  for (const flags::GeneratedHeader& header : flags.generated_headers)
+    if (!store.exists(header.path)) store.set_overlay(header.path, header.text);
+  return store;
+}
+
 CudaParser::CudaParser(const Preludes& preludes, const base::FileStore& store)
     : preludes_(preludes), store_(store), isolation_(std::make_unique<Isolation>()) {}
 CudaParser::~CudaParser() = default;
@@ -194,6 +200,10 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t done) {
   const Plan stages = plan(parse);
   const size_t required = std::ranges::find_if(stages, &Stage::optional) - stages.begin();
   if (llvm::Error error = run(stages, done, required)) return error;
+  return finish(parse);
+}
+
+llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
   take_pass_problems(*parsed, facts_);

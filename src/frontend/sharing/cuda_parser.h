@@ -17,6 +17,9 @@ struct CudaFile {
   const Prelude* prelude = nullptr;  // may hold more library headers than the file includes
 };
 
+// Adds the headers that the build would write, and has not yet.
+base::FileStore with_generated_headers(base::FileStore store, const flags::CompileFlags& flags);
+
 // One attempt to read a file as nvcc's device pass does.
 struct CudaParse {
   const CudaFile& file;
@@ -36,6 +39,10 @@ class CudaParser {
 
   // Reads the file after the first `done` steps. The result lives as long as this object.
   llvm::Expected<Parsed> finish(const CudaParse& parse, size_t done);
+  // After all steps.
+  llvm::Expected<Parsed> finish(const CudaParse& parse);
+  // Once a step has run.
+  Parser& parser() { return *parser_; }
   ParseDoubts doubts() const { return doubts_; }
 
   // Writes a prelude to the cache as a precompiled header. It shares no steps.

@@ -46,6 +46,13 @@ bool may_blame_leading_headers(const Problem& problem) { return problem.message.
 
 }  // namespace
 
+void ParseNeeds::include(const ParseNeeds& other) {
+  legacy.insert(other.legacy.begin(), other.legacy.end());
+  libraries.bodies |= other.libraries.bodies;
+  leniency.static_redeclarations |= other.leniency.static_redeclarations;
+  leniency.missing_template |= other.leniency.missing_template;
+}
+
 bool ParseNeeds::fall_back(bool in_shared_step) {
   return (in_shared_step && std::exchange(shared, false)) || std::exchange(libraries.lazy, false);
 }

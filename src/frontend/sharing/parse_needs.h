@@ -18,6 +18,9 @@ struct ParseNeeds {
   Leniency leniency;
   bool shared = true;  // it starts from a prelude, and from the leading headers of other files
 
+  // Takes on what another parse of the file needed in order to mean the same.
+  void include(const ParseNeeds& other);
+
   // For a parse that died or failed. False if there is no short cut left to give up.
   bool fall_back(bool in_shared_step);
 };

@@ -10,19 +10,13 @@ namespace kernfit::analysis {
 using namespace clang;
 
 void walk(const Stmt* root, llvm::function_ref<bool(const Stmt&)> visit) {
-  for (llvm::SmallVector<const Stmt*, 32> pending{root}; !pending.empty();) {
-    const Stmt* stmt = pending.pop_back_val();
-    if (!stmt || !visit(*stmt)) continue;
-    const size_t first = pending.size();
-    llvm::append_range(pending, stmt->children());
-    std::reverse(pending.begin() + first, pending.end());
-  }
+  if (!root || !visit(*root)) return;
+  for (const Stmt* child : root->children()) walk(child, visit);
 }
 
 bool contains(const Stmt* root, llvm::function_ref<bool(const Stmt&)> test) {
-  bool found = false;
-  walk(root, [&](const Stmt& stmt) { return !(found = found || test(stmt)); });
-  return found;
+  return root && (test(*root) ||
+                  llvm::any_of(root->children(), [&](const Stmt* child) { return contains(child, test); }));
 }
 
 bool alike(const Expr& first, const Expr& second, const ASTContext& ast) {

@@ -231,6 +231,9 @@ class Reader {
     const base::Span group = take_group(/*may_skip=*/after_name && !template_parameters_ && !is_typedef_);
     const TokenRange content = range(group, tokens_);
     returns_auto_ |= is_operand && content.size() == 1 && content.front().is(tok::kw_auto);
+    // libstdc++ makes sure of this in each type trait, where Clang's own would complain anyway.
+    unused_ |= content.size() > 2 && content[2].is(tok::identifier) &&
+               content[2].getIdentifierInfo()->isStr("__is_complete_or_unbounded");
     if (is_operand) return;
     const bool points = !content.empty() && content.front().isOneOf(tok::star, tok::amp, tok::ampamp);
     if (points || at(tok::l_paren)) {
@@ -283,10 +286,23 @@ class Reader {
         for (essential_ = true; !at_end();) take_one(/*may_skip=*/false);
         return;
       }
+      if (follows(tok::kw_noexcept) && at(tok::l_paren) && is_in_template() && !context_.keep_bodies) {
+        drop_condition();
+        continue;
+      }
       const bool is_decltype = follows(tok::kw_decltype);
       take_term();
       returns_auto_ |= is_decltype && tokens_[tokens_.size() - 2].is(tok::kw_auto);
     }
+  }
+
+  bool is_in_template() const { return source_.in_library() && (context_.in_class || template_parameters_); }
+
+  // Whether a library's function may throw costs many type traits to tell, and changes no finding.
+  void drop_condition() {
+    const size_t begin = tokens_.size();
+    take_group(/*may_skip=*/true);
+    if (tokens_.size() > begin + 3 || skipped_by(tokens_[begin + 1])) tokens_.truncate(begin);
   }
 
   void read_body(size_t begin) {

@@ -145,7 +145,18 @@ void LazyLibraries::seek(Name name, Libraries where) {
   use.waiting.clear();
 }
 
-void LazyLibraries::mention_all(llvm::ArrayRef<Token> tokens, Libraries around) {
+// Whether the class, or one around it, has such a member, which then hides all else of that name.
+bool LazyLibraries::seek_in_class(Name name, const Node* owner) {
+  for (; owner; owner = owner->owner)
+    if (const auto found = owner->members_by_name.find(name); found != owner->members_by_name.end()) {
+      for (Node* member : found->second)
+        if (!std::exchange(member->named_by_its_class, true)) to_consider_.push_back(member);
+      return true;
+    }
+  return false;
+}
+
+void LazyLibraries::mention_all(llvm::ArrayRef<Token> tokens, Libraries around, const Node* owner) {
   const auto is = [&](size_t index, tok::TokenKind kind) {
     return index < tokens.size() && tokens[index].is(kind);
   };
@@ -168,6 +179,10 @@ void LazyLibraries::mention_all(llvm::ArrayRef<Token> tokens, Libraries around) 
     const bool is_member =
         is(index - 1, tok::period) ||
         (is(index - 1, tok::arrow) && (is(index - 2, tok::identifier) || is(index - 2, tok::kw_this)));
+    const bool may_be_own = is_member ? is(index - 2, tok::kw_this)
+                                      : !is(index - 1, tok::coloncolon) && !is(index - 1, tok::kw_template) &&
+                                            !is(index - 1, tok::arrow);
+    if (may_be_own && seek_in_class(name, owner)) continue;
     // A call may find its function in the namespace of an argument.
     const bool is_call =
         !is_qualified && is(index + 1, tok::l_paren) && !(index > 0 && ends_type(tokens[index - 1]));
@@ -198,7 +213,7 @@ void LazyLibraries::consider(Node& node) {
   const auto is_mentioned = [&](Name name) {
     return is_member ? uses_[name].mentioned : (uses_[name].sought_in & node.scope->space->library) != 0;
   };
-  if (!names.empty() && llvm::none_of(names, is_mentioned)) {
+  if (!names.empty() && !node.named_by_its_class && llvm::none_of(names, is_mentioned)) {
     for (const Name name : names) uses_[name].waiting.push_back(&node);
     return;
   }
@@ -226,13 +241,19 @@ void LazyLibraries::expand(Node& node) {
     }
   }
   const Libraries around = node.scope->space->library;
-  mention_all(node.expanded, ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal);
+  mention_all(node.expanded, ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal, node.owner);
 }
 
 void LazyLibraries::read_members(Node& node) {
   node.members_at = node.expanded.size();
   while (!source_.token().isOneOf(tok::eof, tok::r_brace)) {
-    Node& member = add(read_declaration(source_, {.in_class = true, .keep_bodies = keep_bodies_}));
+    const Declaration declaration = read_declaration(source_, {.in_class = true, .keep_bodies = keep_bodies_});
+    if (declaration.kind == Kind::unused) continue;
+    Node& member = add(declaration);
+    // Friends are no members, and a constructor does not hide the other specializations of its class.
+    if (llvm::none_of(declaration.tokens, [](const Token& token) { return token.is(tok::kw_friend); }))
+      for (const Name name : declaration.names)
+        if (name != node.declaration.declared_class) node.members_by_name[name].push_back(&member);
     member.owner = &node;
     member.scope = node.scope;
     node.members.push_back(&member);

@@ -6,7 +6,7 @@
 // preprocessed.
 //
 // A declaration is needed once its name is mentioned: by the project, or by another needed declaration.
-// Members of classes are treated alike. Given
+// Members of classes are treated alike, but what a class says of its own members concerns no other. Given
 //
 //   namespace std {
 //   template <class T> struct allocator {...};
@@ -24,6 +24,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/TinyPtrVector.h>
 
 #include <deque>
 #include <map>
@@ -75,12 +76,14 @@ class LazyLibraries {
     const Node* owner = nullptr;  // the class, for a member
     size_t order = 0;
     bool first_overload = false;
+    bool named_by_its_class = false;
     bool needed = false;
     bool returned = false;
     // Once it is needed: its tokens without placeholders, and the members to put at `members_at`.
     Tokens expanded;
     std::vector<Node*> members;
     size_t members_at = 0;
+    llvm::DenseMap<Name, llvm::TinyPtrVector<Node*>> members_by_name;
   };
   struct Use {
     bool mentioned = false;   // if only as a member
@@ -97,7 +100,8 @@ class LazyLibraries {
   void open_namespace(const clang::Token& name, bool is_inline, bool ends_with_parent);
 
   void seek(Name name, Libraries where);
-  void mention_all(llvm::ArrayRef<clang::Token> tokens, Libraries around);
+  bool seek_in_class(Name name, const Node* owner);
+  void mention_all(llvm::ArrayRef<clang::Token> tokens, Libraries around, const Node* owner = nullptr);
   Name first_unmet_condition(const Node& node);
   void consider(Node& node);
   void expand(Node& node);

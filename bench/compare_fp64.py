@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares kernfit's accidental-double findings with the FP64 instructions in nvcc's PTX.
 
-    compare_fp64.py DIRECTORY [--kernfit PROGRAM] [--keep FOLDER] [--most N] [-- NVCC FLAGS]
+    compare_fp64.py DIRECTORY [--kernfit PROGRAM] [--keep FOLDER] [--most N] [--richest N] [-- NVCC FLAGS]
 
 A line is an accidental site if it has FP64 arithmetic, its PTX function has floats, loads and stores no
 double data and is no instantiation for double, and its source function never says `double`. A finding is real
@@ -28,6 +28,7 @@ Line = tuple[Path, int]
 LOCATION = re.compile(r"\.loc\s+(\d+) (\d+) (\d+)(?:.*inlined_at (\d+) (\d+) (\d+))?")
 FP64 = re.compile(r"(@\S+\s+)?(?!(ld|st|mov|selp|cvt\.f64\.f32|cvt\.ftz\.f64\.f32)\b)[a-z][\w.]*\.f64")
 DOUBLE_DATA = re.compile(r"^\s*(ld|st|atom|red|wmma)\.(?!param|local)[\w.:]*f64", re.MULTILINE)
+DOUBLE_LITERAL = re.compile(r"(?<![\w.])(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[-+]?\d+)?(?![\w.])|M_PI")
 # sinf and cosf reduce a huge argument with one product in double, between two conversions.
 REDUCTION = re.compile(
     r"cvt\.rn\.f64\.s64[^;]*;\s*mul(\.rn)?\.f64[^;]*0d3BF921FB54442D19;\s*cvt\.rn(\.ftz)?\.f32\.f64[^;]*;"
@@ -99,7 +100,14 @@ def function_says_double(line: Line) -> bool:
     return re.search(r"\bdouble", code) is not None
 
 
-def compile_all(root: Path, sources: list[Path], flags: list[str], keep: Path) -> tuple[list[Path], Emitted]:
+def count_double_literals(source: Path) -> int:
+    """Those in functions that run on the device and never say `double`."""
+    code = re.sub(r"//.*|/\*[\s\S]*?\*/", "", "\n".join(source_lines(source)))
+    functions = re.findall(r"__(?:global|device)__[^;{]*\{[\s\S]*?\n ?\}", code)
+    return sum(len(DOUBLE_LITERAL.findall(function)) for function in functions if "double" not in function)
+
+
+def compile_all(root: Path, sources: list[Path], flags: list[str], keep: Path, enough: int | None) -> tuple[list[Path], Emitted]:
     nvcc = Nvcc(root, flags)
     compiled, emitted = [], Emitted()
     for source in sources:
@@ -111,6 +119,8 @@ def compile_all(root: Path, sources: list[Path], flags: list[str], keep: Path) -
         if text := ptx.read_text(errors="replace"):
             compiled.append(source)
             read_ptx(text, root, emitted)
+        if len(compiled) == enough:
+            break
     return compiled, emitted
 
 
@@ -128,13 +138,18 @@ def main() -> int:
     parser.add_argument("--kernfit", default=str(Path(__file__).resolve().parents[1] / "build/kernfit"))
     parser.add_argument("--keep", type=Path, help="keep the PTX here for the next run")
     parser.add_argument("--most", type=int, help="take an even sample of this many files")
+    parser.add_argument("--richest", type=int, help="take this many files that compile, by their unsuffixed literals")
     options = parser.parse_args(words)
     root = options.directory.resolve()
+    sources = cuda_files(root, options.most)
+    if options.richest:
+        counts = Counter({source: count_double_literals(source) for source in sources})
+        sources = [source for source, count in counts.most_common() if count]
 
     with tempfile.TemporaryDirectory() as scratch:
         keep = (options.keep or Path(scratch)).resolve()
         keep.mkdir(parents=True, exist_ok=True)
-        compiled, emitted = compile_all(root, cuda_files(root, options.most), flags, keep)
+        compiled, emitted = compile_all(root, sources, flags, keep, options.richest)
     if not compiled:
         sys.exit("nvcc compiled no file")
     command = [options.kernfit, "check", "--format", "json", *map(str, compiled), "--", *flags]

@@ -317,6 +317,7 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
       (unit.targets.configuration += unit.targets.configuration.empty() ? "CUDA " : ", CUDA ") +=
           to_string(*own);
   if (reading.traces) result.traces = std::move(*reading.traces);
+  result.variants = std::move(reading.variants);
   result.files = documents.paths();
   return result;
 }

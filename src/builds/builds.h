@@ -21,7 +21,7 @@ struct BuildQuery {
   std::vector<std::string> flags;  // after "--"; they add to a build's flags and replace its targets
   catalog::Platform platform;
   base::FileStore store;
-  // For comparing two states of the build files: fills Builds::traces, and reads no compile database or
+  // For comparing two states of the build files: fills Builds::traces and Builds::variants, and reads no compile database or
   // CMake cache, which would hide what an edit does.
   bool traces = false;
 };
@@ -34,6 +34,15 @@ struct Trace {
   bool operator==(const Trace&) const = default;
 };
 
+// A build as one of its switches makes it, such as `make DEBUG=1`.
+struct Variant {
+  Trace trace;
+  std::vector<Unit> units;
+};
+
+// By the build file, and the switches as a user would type them.
+using Variants = std::map<std::pair<std::string, std::string>, Variant>;
+
 struct Builds {
   // At least one for each .cu, .cuh, .cl and .ocl file of the query, and one for each other file of it that a
   // build compiles as CUDA.
@@ -42,6 +51,7 @@ struct Builds {
   // file.
   std::vector<Unit> other_commands;
   std::map<std::string, Trace> traces;    // by build file
+  Variants variants;
   CompileFlags given;                     // what the query's flags say, for kernels inside host files
   std::vector<report::Finding> findings;  // about the build files themselves
   std::vector<std::string> files;         // the build files that were read

@@ -21,6 +21,7 @@ using report::Finding, report::Rule;
 
 // Fixes are tried together, and a group that fails is split. After so many readings it fails as a whole.
 constexpr int kMostReadings = 64;
+constexpr const char* kLosesCards = "the build would no longer serve every card that it serves now";
 
 // What a fix is meant to change, and so what may differ afterwards.
 enum class Aim {
@@ -62,6 +63,30 @@ std::string difference(const std::set<std::string>& before, const std::set<std::
   return "other flags or commands would change too";
 }
 
+// Empty if the build does what it did.
+std::string change_in(const builds::Trace& old, const builds::Trace& now, Aim aim) {
+  if (now.failures.size() > old.failures.size()) return "with it, the build would stop with an error of its own";
+  if (aim > Aim::spelling || old.commands == now.commands) return "";
+  return "the build does more with this text: " + difference(old.commands, now.commands);
+}
+
+std::vector<catalog::Image> images_of(const flags::Unit& unit) {
+  std::vector<catalog::Image> images;
+  for (const flags::TargetEntry& entry : unit.targets.entries) llvm::append_range(images, entry.images);
+  return images;
+}
+
+// A file that nvcc or cuobjdump names after one of the targets, and that a command needs: `mv a.sm_35.ptx b`.
+std::string file_named_after(llvm::ArrayRef<catalog::Target> targets, const builds::Trace& trace) {
+  for (const llvm::StringRef command : trace.commands)
+    for (const llvm::StringRef word : llvm::split(command.starts_with("rm ") ? "" : command, ' '))
+      for (const catalog::Target target : targets)
+        if (word.contains(formatted(".sm_{0}.", target.capability)) ||
+            word.contains(formatted(".compute_{0}.", target.capability)))
+          return word.str();
+  return "";
+}
+
 }  // namespace
 
 // The builds as a fresh checkout has them.
@@ -73,7 +98,14 @@ struct BuildVerifier::State {
     std::set<int> capabilities;  // that it loads on, of those that the toolkit and the code can do
   };
 
+  // A build under some switches.
+  struct Variant {
+    builds::Trace trace;
+    std::map<std::string, std::set<int>> capabilities;  // by source file
+  };
+
   std::map<std::string, builds::Trace> traces;
+  std::map<builds::Variants::key_type, Variant> variants;
   std::map<std::pair<std::string, Rule>, size_t> counts;  // of findings, by their file
   std::map<std::string, Source> sources;
   std::map<std::string, std::vector<std::set<catalog::Image>>> images;  // by the file that sets them
@@ -110,19 +142,29 @@ BuildVerifier::State BuildVerifier::read(const base::FileStore& store) const {
       for (const catalog::TargetInfo& info : catalog::all_targets())
         if (!llvm::is_contained(*supports, info.target))
           unsupported.emplace(unit.targets.where.file, info.target);
-  for (const flags::Unit& unit : builds.units) {
-    State::Source& source = state.sources.try_emplace(unit.file, unit.targets.where.file).first->second;
-    source.unknown += unit.targets.origin == flags::TargetOrigin::unknown ? 1 : 0;
-    std::vector<catalog::Image> images;
-    for (const flags::TargetEntry& entry : unit.targets.entries) llvm::append_range(images, entry.images);
-    state.images[unit.targets.where.file].emplace_back(images.begin(), images.end());
+  const auto add_capabilities = [&](const flags::Unit& unit, std::set<int>& capabilities) {
+    const std::vector<catalog::Image> images = images_of(unit);
     const std::optional<catalog::Version> toolkit = flags::platform_for(unit.targets, query.platform).toolkit;
     for (const catalog::TargetInfo& info : catalog::all_targets())
       if (info.target.suffix == catalog::Suffix::none && !info.tegra &&
           !catalog::refusal(info.target, toolkit) &&
           !unsupported.contains({unit.targets.where.file, info.target}) &&
           catalog::loads(images, info.target.capability).result <= catalog::Load::jit)
-        source.capabilities.insert(info.target.capability);
+        capabilities.insert(info.target.capability);
+  };
+  for (auto& [key, variant] : builds.variants) {
+    State::Variant& kept = state.variants[key] = {std::move(variant.trace)};
+    for (const flags::Unit& unit : variant.units) {
+      if (!unit.targets.conflict.empty()) kept.trace.failures.insert(unit.file);
+      if (supported_.contains(unit.file)) add_capabilities(unit, kept.capabilities[unit.file]);
+    }
+  }
+  for (const flags::Unit& unit : builds.units) {
+    State::Source& source = state.sources.try_emplace(unit.file, unit.targets.where.file).first->second;
+    source.unknown += unit.targets.origin == flags::TargetOrigin::unknown ? 1 : 0;
+    const std::vector<catalog::Image> images = images_of(unit);
+    state.images[unit.targets.where.file].emplace_back(images.begin(), images.end());
+    add_capabilities(unit, source.capabilities);
   }
   rules::check_builds(
       {query.platform, builds.units, store, builds.other_commands, {}, {}, nullptr, builds.findings},
@@ -148,12 +190,19 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
 
   const Aim aim = aim_of(*findings.front());
   Faults faults;
-  for (const auto& [file, now] : after.traces) {
-    const builds::Trace& old = before_->traces[file];
-    if (now.failures.size() > old.failures.size())
-      faults.emplace(file, "with it, the build would stop with an error of its own");
-    else if (aim <= Aim::spelling && old.commands != now.commands)
-      faults.emplace(file, "the build does more with this text: " + difference(old.commands, now.commands));
+  for (const auto& [file, now] : after.traces)
+    if (std::string change = change_in(before_->traces[file], now, aim); !change.empty())
+      faults.emplace(file, std::move(change));
+  const bool keeps_cards = aim == Aim::targets && findings.front()->fix->safety != report::Safety::unsafe;
+  for (auto& [key, now] : after.variants) {
+    const auto old = before_->variants.find(key);
+    // A variant that stops with an error cannot be harmed.
+    if (old == before_->variants.end() || !old->second.trace.failures.empty()) continue;
+    std::string change = change_in(old->second.trace, now.trace, aim);
+    for (const auto& [file, capabilities] : old->second.capabilities)
+      if (change.empty() && keeps_cards && !std::ranges::includes(now.capabilities[file], capabilities))
+        change = kLosesCards;
+    if (!change.empty()) faults.emplace(key.first, formatted("under `{0}`, {1}", key.second, change));
   }
   for (const auto& [key, count] : after.counts) {
     const bool may_come_out =
@@ -165,9 +214,8 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
     const State::Source& now = after.sources[file];
     if (now.unknown > old.unknown)
       faults.emplace(old.build_file, "with it, the targets could no longer be read");
-    else if (aim == Aim::targets && findings.front()->fix->safety != report::Safety::unsafe &&
-             !std::ranges::includes(now.capabilities, old.capabilities))
-      faults.emplace(old.build_file, "the build would no longer serve every card that it serves now");
+    else if (keeps_cards && !std::ranges::includes(now.capabilities, old.capabilities))
+      faults.emplace(old.build_file, kLosesCards);
   }
   for (const Finding* finding : findings) {
     const std::string& file = finding->where.file;
@@ -231,10 +279,18 @@ void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
   }
   if (!groups.empty() && !before_) before_ = std::make_unique<State>(read(query_.store));
   for (const auto& [key, group] : groups) judge(group);
-  for (Finding& finding : findings)
-    if (const auto verdict = finding.fix ? verdicts_.find(finding.fix->edits) : verdicts_.end();
-        verdict != verdicts_.end() && !verdict->second.empty())
+  for (Finding& finding : findings) {
+    const auto verdict = finding.fix ? verdicts_.find(finding.fix->edits) : verdicts_.end();
+    if (verdict == verdicts_.end()) continue;
+    if (!verdict->second.empty()) {
       report::withdraw_fix(finding, "no fix is offered: " + verdict->second);
+    } else if (finding.rule == Rule::target_removed && finding.fix->safety < report::Safety::likely) {
+      const std::string stale = file_named_after(finding.targets, before_->traces[finding.where.file]);
+      if (stale.empty()) continue;
+      finding.fix->safety = report::Safety::likely;
+      finding.fix->assumption = formatted("you rename `{0}`, in a command of the build, after the new target", stale);
+    }
+  }
 }
 
 }  // namespace kernfit::check

@@ -3,7 +3,8 @@
 // An edit is chosen from the text around a target, which cannot show all that a build does with that text
 // afterwards. So before a fix is offered, it is made in memory and the build files are read again. It stands
 // only if the finding is gone, no finding or error is new, no card is lost, and every command is the same
-// apart from the flags that the fix is about.
+// apart from the flags that the fix is about. That must also hold under each of the build's switches, such as
+// `make DEBUG=1`.
 
 #include <map>
 #include <memory>

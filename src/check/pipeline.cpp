@@ -66,12 +66,22 @@ void Pipeline::try_build(const Snapshot& snapshot, Findings& findings) {
 
 std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
                                                    const std::set<std::string>& files) {
-  frontend::IncludeScanner scanner(snapshot.store, [&] { return files_around(snapshot.sources); });
+  // Searching for a name costs much less than following includes.
+  const auto names_one = [&](const std::string& file) {
+    if (!base::is_c_like(file)) return false;
+    const std::string text(snapshot.store.read_or_empty(file));
+    return llvm::any_of(files, [&](const std::string& header) {
+      return file != header && llvm::StringRef(text).contains(llvm::sys::path::filename(header));
+    });
+  };
+  const auto is_unnamed = [&](const std::string& file) {
+    return base::has_extension(file, base::kKernelExtensions) && !llvm::binary_search(snapshot.sources.files, file);
+  };
+  const std::vector<std::string>& around = files_around(snapshot.sources);
+  if (llvm::none_of(around, is_unnamed) || llvm::none_of(around, names_one)) return {};
+  frontend::IncludeScanner scanner(snapshot.store, [&] { return around; });
   std::vector<std::string> includers;
-  for (const std::string& file : files_around(snapshot.sources)) {
-    if (!base::has_extension(file, base::kKernelExtensions) ||
-        llvm::binary_search(snapshot.sources.files, file))
-      continue;
+  for (const std::string& file : llvm::make_filter_range(around, is_unnamed)) {
     const auto included = scanner.scan(file, {}, {}).project_files;
     if (llvm::any_of(files, [&](const std::string& header) { return llvm::is_contained(included, header); }))
       includers.push_back(file);

@@ -42,6 +42,21 @@ std::vector<report::Location> errors_of(const Outcome& outcome) {
   return errors;
 }
 
+// Whether its fix gives a working build another target.
+bool adds_target(const Finding& finding) {
+  using report::Rule;
+  return finding.fix &&
+         llvm::is_contained({Rule::gpu_not_covered, Rule::ptx_too_new, Rule::target_unset}, finding.rule);
+}
+
+bool has_new_errors(const Snapshot& before, const Snapshot& after) {
+  std::map<llvm::StringRef, std::ptrdiff_t> gain;
+  for (const Snapshot* snapshot : {&before, &after})
+    for (const auto& [unit, result] : llvm::zip(snapshot->sources.units, snapshot->results))
+      gain[unit.file] += std::ssize(errors_of(result.outcome)) * (snapshot == &after ? 1 : -1);
+  return llvm::any_of(gain, [](const auto& file) { return file.second > 0; });
+}
+
 // The fixes of one round, applied on top of the drafts so far.
 struct Trial {
   edits::Drafts drafts;
@@ -68,6 +83,7 @@ class Repairer {
       const Snapshot& snapshot = state_.snapshot;
       if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot);
       Findings all = pipeline_.findings_of(snapshot);
+      consult_other_includers(pipeline_, snapshot, all);
       if (is_settled) pipeline_.try_build(snapshot, all);
       move_to_originals(all, state_.drafts);
       Findings wanted = all;
@@ -83,9 +99,12 @@ class Repairer {
   }
 
  private:
+  bool is_fixable(const Finding& finding) const {
+    return finding.fix && finding.fix->safety <= limit_ && !state_.refusals.contains(id_of(finding));
+  }
+
   bool is_allowed(const Finding& finding) const {
-    return finding.fix && finding.fix->safety <= limit_ && !state_.refusals.contains(id_of(finding)) &&
-           (!only_ || only_->contains(id_of(finding)));
+    return is_fixable(finding) && (!only_ || only_->contains(id_of(finding)));
   }
 
   // One edit can serve two findings, through a macro or a variable. It is made only if both allow it.
@@ -150,27 +169,27 @@ class Repairer {
         indices.push_back(index);
       }
     const size_t refused = state_.refusals.size();
+    std::optional<Snapshot> rebuilt;
+    if (llvm::any_of(trial.taken,
+                     [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
+      if (llvm::Error error = pipeline_.read_builds(store).moveInto(rebuilt)) return error;
+      rebuilt->results = pipeline_.analyse(rebuilt->sources.units, rebuilt->sources, store);
+      // Only to tell an edit's errors from a new flag's is the code read with its old flags too.
+      if (!has_new_errors(snapshot, *rebuilt)) units.clear();
+    }
     std::vector<Analysed> after = pipeline_.analyse(units, snapshot.sources, store);
     for (const auto& [unit, index, result] : llvm::zip(units, indices, after))
       refuse_harm(trial, unit, snapshot.results[index], result);
     if (const auto others = pipeline_.units_of(pipeline_.other_includers(snapshot, trial.files), store);
         !others.empty()) {
       const std::vector<Analysed> before = pipeline_.analyse(others, snapshot.sources, snapshot.store);
-      refuse_unsuitable(trial, others, before);
       for (const auto& [unit, old, now] :
            llvm::zip(others, before, pipeline_.analyse(others, snapshot.sources, store)))
         refuse_harm(trial, unit, old, now);
     }
+    if (rebuilt && state_.refusals.size() == refused) refuse_failing_targets(trial, *rebuilt);
     if (state_.refusals.size() > refused) return llvm::Error::success();
 
-    std::optional<Snapshot> rebuilt;
-    if (llvm::any_of(trial.taken,
-                     [&](const Finding* one) { return build_edits_->edits_a_build_file(*one->fix); })) {
-      if (llvm::Error error = pipeline_.read_builds(store).moveInto(rebuilt)) return error;
-      rebuilt->results = pipeline_.analyse(rebuilt->sources.units, rebuilt->sources, store);
-      refuse_failing_targets(trial, *rebuilt);
-      if (state_.refusals.size() > refused) return llvm::Error::success();
-    }
     llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
     state_.drafts = std::move(trial.drafts);
     if (rebuilt) {
@@ -194,7 +213,7 @@ class Repairer {
       for (const auto& [unit, result] : llvm::zip(snapshot.sources.units, snapshot.results))
         for (const Finding& finding : result.outcome.findings)
           if ((info(finding.rule).is_parse_error || info(finding.rule).concern == report::Concern::build) &&
-              (&snapshot != &rebuilt || !is_allowed(finding)))
+              (&snapshot != &rebuilt || !is_fixable(finding)))
             failures.emplace(unit.targets.where.file, finding.rule);
       return failures;
     };
@@ -202,30 +221,9 @@ class Repairer {
     for (const auto& [file, rule] : rules_of_failures(rebuilt))
       for (const Finding* finding : trial.taken)
         if (!before.contains({file, rule}) && finding->where.file == file &&
-            llvm::is_contained({Rule::gpu_not_covered, Rule::ptx_too_new, Rule::target_unset}, finding->rule))
+            adds_target(*finding))
           state_.refusals.try_emplace(id_of(*finding),
                                       formatted("the new target would lead to {0}", info(rule).name));
-  }
-
-  // Refuses the narrowing fixes that would not have been offered, had these units been named too.
-  void refuse_unsuitable(const Trial& trial, const std::vector<flags::Unit>& others,
-                         const std::vector<Analysed>& results) {
-    const auto narrows = [](const Finding* finding) { return info(finding->rule).narrows; };
-    if (llvm::none_of(trial.taken, narrows)) return;
-    Snapshot wider = state_.snapshot;
-    llvm::append_range(wider.sources.units, others);
-    llvm::append_range(wider.results, results);
-    Findings findings = pipeline_.findings_of(wider);
-    move_to_originals(findings, state_.drafts);
-    std::set<FindingId> still_allowed;
-    for (const Finding& finding : findings)
-      if (is_allowed(finding)) still_allowed.insert(id_of(finding));
-    for (const Finding* finding : llvm::make_filter_range(trial.taken, narrows))
-      if (!still_allowed.contains(id_of(*finding)))
-        state_.refusals.try_emplace(
-            id_of(*finding),
-            formatted("it does not suit the way in which {0}{1} uses this code",
-                      base::display_path(others.front().file), others.size() > 1 ? " or another file" : ""));
   }
 
   void refuse_harm(const Trial& trial, const flags::Unit& unit, const Analysed& before,
@@ -283,6 +281,46 @@ void Repair::explain_refusals(Findings& findings) const {
   for (auto&& [finding, original] : llvm::zip(findings, originals))
     if (const auto refusal = refusals.find(id_of(original)); refusal != refusals.end())
       withdraw_fix(finding, "the fix was not applied: " + refusal->second);
+}
+
+void consult_other_includers(Pipeline& pipeline, const Snapshot& snapshot, Findings& findings) {
+  const auto narrows = [](const Finding& finding) { return finding.fix && info(finding.rule).narrows; };
+  std::set<std::string> files;
+  for (const Finding& finding : llvm::make_filter_range(findings, narrows))
+    for (const Edit& edit : finding.fix->edits) files.insert(edit.file);
+  if (files.empty()) return;
+  const auto others = pipeline.units_of(pipeline.other_includers(snapshot, files), snapshot.store);
+  if (others.empty()) return;
+  Snapshot wider = snapshot;
+  llvm::append_range(wider.sources.units, others);
+  llvm::append_range(wider.results, pipeline.analyse(others, snapshot.sources, snapshot.store));
+  std::map<FindingId, std::optional<report::Fix>> fixes;
+  for (Finding& finding : pipeline.findings_of(wider)) fixes.try_emplace(id_of(finding), std::move(finding.fix));
+  for (Finding& finding : findings) {
+    if (!narrows(finding)) continue;
+    if (const auto& fix = fixes[id_of(finding)]; fix && fix->edits == finding.fix->edits)
+      finding.fix = fix;
+    else
+      withdraw_fix(finding, formatted("no automatic fix: it does not suit the way in which {0}{1} uses this code",
+                                      base::display_path(others.front().file),
+                                      others.size() > 1 ? " or another file" : ""));
+  }
+}
+
+llvm::Error try_added_targets(Pipeline& pipeline, Filter& filter, const Snapshot& snapshot, Findings& findings) {
+  std::set<FindingId> tried;
+  report::Safety limit = report::Safety::rounding;
+  for (const Finding& finding : llvm::make_filter_range(findings, adds_target)) {
+    tried.insert(id_of(finding));
+    limit = std::max(limit, finding.fix->safety);
+  }
+  if (tried.empty()) return llvm::Error::success();
+  auto trial = repair(pipeline, filter, snapshot, limit, &tried);
+  if (!trial) return trial.takeError();
+  for (Finding& finding : findings)
+    if (const auto refusal = trial->refusals.find(id_of(finding)); refusal != trial->refusals.end())
+      withdraw_fix(finding, "no fix is offered: " + refusal->second);
+  return llvm::Error::success();
 }
 
 llvm::Expected<Repair> repair(Pipeline& pipeline, Filter& filter, Snapshot snapshot, report::Safety limit,

@@ -86,7 +86,7 @@ void Session::adopt(Repair repair) {
   written_ = std::move(repair);
 }
 
-llvm::Expected<report::Report> Session::report() {
+llvm::Expected<report::Report> Session::report(bool exact_fixes) {
   report::Report report{.findings = pipeline_.findings_of(snapshot_), .store = snapshot_.store};
   pipeline_.try_build(snapshot_, report.findings);
   written_.explain_refusals(report.findings);
@@ -103,6 +103,10 @@ llvm::Expected<report::Report> Session::report() {
   merge_findings(report.findings);
   if (llvm::Error error = filter_.finish(report, files_checked(snapshot_))) return error;
   BuildVerifier(pipeline_.query(snapshot_.store), snapshot_).withdraw_failing_fixes(report.findings);
+  if (exact_fixes) {
+    consult_other_includers(pipeline_, snapshot_, report.findings);
+    if (llvm::Error error = try_added_targets(pipeline_, filter_, snapshot_, report.findings)) return error;
+  }
   keep_one_finding_per_cause(report.findings, snapshot_.results);
   summarise(snapshot_, skipped, platform_, report);
   return report;

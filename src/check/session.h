@@ -42,8 +42,9 @@ class Session {
   // Writes those of the fixes up to `limit` with which the user's command passes, and takes their results.
   llvm::Expected<Verified> write_verified(report::Safety limit, const Verification& verification);
 
-  // The findings that the user wants to see, with the summary. Writes the baseline if the filter says so.
-  llvm::Expected<report::Report> report();
+  // The findings that the user wants to see, with the summary. Writes the baseline if the filter says so. With
+  // `exact_fixes`, offers only what `repair` would do, which can cost the analysis of more files or targets.
+  llvm::Expected<report::Report> report(bool exact_fixes = false);
 
  private:
   void adopt(Repair repair);

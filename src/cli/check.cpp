@@ -69,7 +69,7 @@ llvm::Expected<std::optional<std::string>> read_standard_input(const Arguments& 
 llvm::Expected<int> print_findings(check::Session& session, const Arguments& arguments,
                                    std::optional<Safety> applied = {},
                                    llvm::raw_ostream& out = llvm::outs()) {
-  auto report = session.report();
+  auto report = session.report(/*exact_fixes=*/true);
   if (!report) return report.takeError();
   return print_verdict(*report, arguments, applied, out);
 }
@@ -88,7 +88,7 @@ llvm::Expected<int> fix_standard_input(check::Session& session, Safety limit, ll
 llvm::Expected<int> fix(check::Session& session, Safety limit, const Arguments& arguments) {
   auto fixed = make_fixes(session, limit, arguments);
   if (!fixed) return fixed.takeError();
-  auto report = session.report();
+  auto report = session.report(/*exact_fixes=*/!fixed->is_preview);
   if (!report) return report.takeError();
   if (print_patch(*fixed, arguments)) return report->findings.empty() ? 0 : 1;
   add_to_report(*fixed, *report);

@@ -199,6 +199,33 @@ TEST_F(Flow, AHeaderIsLeftIfAnotherIncluderNeedsItsDoubles) {
   }
 }
 
+TEST_F(Flow, AReportWeighsTheIncludersThatWereNotNamed) {
+  folder.write("scale.cuh", "__device__ inline float scale(float x) { return x * 0.1; }\n");
+  folder.write("a.cu", "#include \"scale.cuh\"\n__global__ void a(float* y) { y[0] = scale(y[1]); }\n");
+  folder.write("b.cu", "#include \"scale.cuh\"\n__global__ void b(int* n, float x) { n[0] = scale(x); }\n");
+  folder.run("git init -q");
+  EXPECT_THAT(check("a.cu").out, HasSubstr("fix (unsafe, "));
+  EXPECT_THAT(check("--diff a.cu").out, testing::Not(HasSubstr("0.1f")));
+}
+
+TEST_F(Flow, ATargetOnWhichTheCodeFailsIsNotOffered) {
+  folder.write("Makefile", "k: k.cu\n\tnvcc -gencode arch=compute_80,code=sm_80 -o $@ $<\n");
+  folder.write("k.cu", "__global__ void __launch_bounds__(1024, 2) k(float* y) { y[0] = 1; }\n");
+  EXPECT_THAT(folder.run("kernfit check --gpu 12.0 --toolkit 13.0 .").out,
+              HasSubstr("no fix is offered: the new target would lead to"));
+}
+
+TEST_F(Flow, ABuildEditMustSuitEverySwitch) {
+  folder.write("k.cu", "__global__ void k() {}\n");
+  const auto offered = [&](const std::string& more) {
+    folder.write("Makefile", "SM = 35\n" + more + "k: k.cu\n\tnvcc -arch=sm_$(SM) $(D) -o $@ $<\n");
+    return folder.run("kernfit check --toolkit 13.0 .").out;
+  };
+  EXPECT_THAT(offered("ifdef DEBUG\nD = -G\nendif\n"), HasSubstr("fix (safe"));
+  EXPECT_THAT(offered("ifdef DEBUG\nD = -DSM=$(SM)\nendif\n"), HasSubstr("no fix is offered: under `DEBUG=1`"));
+  EXPECT_THAT(offered("ptx: k\n\tmv k.sm_35.ptx k.ptx\n"), HasSubstr("you rename `k.sm_35.ptx`"));
+}
+
 TEST_F(Flow, AFixThatWouldNotCompileIsTakenBackAlone) {
   folder.write("a.cu", R"(__global__ void k(float* y, int log1pf, int logf) {
   y[0] = log(1.0 + y[1]);
@@ -216,7 +243,7 @@ TEST_F(Flow, AConstantFollowsTheMacroThatTypesItsDestination) {
 #define REAL float
 #endif
 __device__ REAL third(int n) { return n / 3.0; }
-__device__ void take(float, const REAL& value);
+__device__ void take(float, const REAL& value) {}
 __global__ void k(int n) {
   const REAL seventh = n / 7.0;
   take(n / 9.0, n / 11.0);

@@ -28,7 +28,20 @@ struct Outcome {
   std::optional<Traced> default_architectures;
   std::vector<Setting> libraries;
   Steps steps;
+  Switches all_switches;
 };
+
+// The build type, the options and the variables that conditions found to be off.
+Switches switches_of(const Model& model) {
+  std::map<std::string, std::string> others;
+  for (const llvm::StringRef name : model.switches_off.keys()) others[name.str()] = "ON";
+  for (const auto& [name, value] : model.cache)
+    if (value.str().equals_insensitive("ON")) others[name.str()] = "OFF";
+  others.erase("CMAKE_BUILD_TYPE");
+  Switches switches{{"CMAKE_BUILD_TYPE", "Debug"}, {"CMAKE_BUILD_TYPE", "Release"}};
+  llvm::append_range(switches, others);
+  return switches;
+}
 
 bool is_extras_switch(llvm::StringRef name) {
   const std::string upper = name.upper();
@@ -76,6 +89,7 @@ class ProjectReader {
     Outcome fresh = evaluate_with_cuda(plain);
     if (!compiles_all(fresh.units, reading_.wanted) && switch_on(plain, fresh.extras_switches))
       add_new_files(fresh.units, evaluate(plain).units);
+    if (!fresh.units.empty()) trace_variants(plain, fresh.all_switches);
     Build build{.file = source_.str() + "/CMakeLists.txt", .steps = std::move(fresh.steps)};
     for (const Document* cache : caches) add_configuration(build.units, evaluate_cached(*cache, fresh), "");
     if (caches.empty())
@@ -99,16 +113,29 @@ class ProjectReader {
   }
 
  private:
+  void trace_variants(const Configuration& plain, const Switches& switches) {
+    const llvm::StringSet<> visited = visited_;
+    reading_.trace_variants(switches, "-D", [&](const Switches& given) {
+      Configuration switched = plain;
+      for (const auto& [name, value] : given) switched.cache.try_emplace(name, value);
+      Outcome outcome = evaluate(switched);
+      return std::pair(std::move(outcome.units), std::move(outcome.all_switches));
+    });
+    visited_ = visited;
+  }
+
   Outcome evaluate(const Configuration& configuration, bool has_cache = false) {
     if (reading_.steps) reading_.steps->clear();
     Model model = Interpreter(reading_, parsed_, configuration).configure(source_);
     std::vector<Unit> custom = custom_units(model, reading_);
     std::vector<CudaTarget> targets = generate(model, reading_, has_cache);
+    Switches switches = reading_.traces ? switches_of(model) : Switches();
     Outcome outcome{.units = std::move(custom),
                     .findings = find_ignored_settings(model, targets, parsed_),
                     .cache = std::move(model.cache),
                     .default_architectures = model.default_architectures,
-                    .libraries = std::move(model.libraries)};
+                    .libraries = std::move(model.libraries),
+ .all_switches = std::move(switches)};
     llvm::append_range(outcome.findings, model.errors);
     if (reading_.steps) outcome.steps = steps_of(model, targets, reading_);
     const auto from_environment =

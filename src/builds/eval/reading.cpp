@@ -5,6 +5,8 @@
 #include <llvm/Support/Path.h>
 
 #include "report/rule_ids.h"
+#include <llvm/Support/SaveAndRestore.h>
+#include <deque>
 
 namespace kernfit::builds {
 namespace {
@@ -146,6 +148,42 @@ bool is_host_compiler(llvm::StringRef program) {
   return llvm::any_of(std::array{"cc", "++", "cxx", "clang", "icpc", "fortran", "f90"},
                       [&](const char* end) { return name.ends_with(end); }) ||
          name == "ld";
+}
+
+void Reading::trace_variants(const Switches& switches, llvm::StringRef prefix,
+                             llvm::function_ref<std::pair<std::vector<Unit>, Switches>(const Switches&)> read) {
+  constexpr size_t kMostVariants = 16;
+  if (!traces) return;
+  std::deque<Switches> pending;
+  std::set<Switches::value_type> known;
+  const auto add = [&](const Switches& given, const Switches& found) {
+    for (const auto& each : found)
+      if (!llvm::is_contained(llvm::make_first_range(given), each.first) && known.insert(each).second)
+        pending.emplace_back(given).push_back(each);
+  };
+  add({}, switches);
+  for (size_t count = 1; !pending.empty() && count <= kMostVariants; ++count) {
+    Switches given = std::move(pending.front());
+    for (pending.pop_front(); count == kMostVariants && !pending.empty(); pending.pop_front())
+      given.push_back(pending.front().back());
+    std::string name;
+    for (const auto& [variable, value] : given) name += (name.empty() ? "" : " ") + prefix.str() + variable + "=" + value;
+    Variant& variant = variants[{current_file, name}];
+
+    const llvm::SaveAndRestore own_traces(traces, std::optional(std::map<std::string, Trace>()));
+    const llvm::SaveAndRestore own_problems(problems, {});
+    const llvm::SaveAndRestore own_calls(cmake_calls, {});
+    const llvm::SaveAndRestore own_installs(torch_installs, {});
+    const llvm::SaveAndRestore own_uses(single_uses, {});
+    const llvm::SaveAndRestore own_file(current_file);
+    auto [units, found] = read(given);
+    variant.units = std::move(units);
+    for (Trace& trace : llvm::make_second_range(*traces)) {
+      variant.trace.commands.merge(trace.commands);
+      variant.trace.failures.merge(trace.failures);
+    }
+    add(given, found);
+  }
 }
 
 bool is_cuda_switch(llvm::StringRef name) {

@@ -302,6 +302,21 @@ void Makefile::run_rule(const Line& line) {
   current_rule_ = &rules.emplace_back(std::move(rule));
 }
 
+std::pair<Traced, std::vector<std::string>> Makefile::expand_tested(const Traced& text) {
+  if (!reading.traces) return {expand(text), {}};
+  llvm::StringSet<> earlier = std::exchange(referenced, {});
+  Traced value = expand(text);
+  std::vector<std::string> names;
+  for (const llvm::StringRef name : referenced.keys())
+    if (const Traced raw = variables.get(name);
+        !name.empty() && llvm::isAlpha(name[0]) && (raw.empty() || raw.origin()) && !raw.str().contains('$'))
+      names.push_back(name.str());
+  llvm::sort(names);
+  earlier.insert_range(referenced.keys());
+  referenced = std::move(earlier);
+  return {std::move(value), std::move(names)};
+}
+
 Truth Makefile::evaluate(const Traced& condition) {
   if (condition.empty()) return true;
   const llvm::StringRef keyword = first_word(condition.str());
@@ -311,13 +326,17 @@ Truth Makefile::evaluate(const Traced& condition) {
     const Traced name = expand(operand).trim();
     const Traced raw = variables.get(name.str());
     if (raw.empty()) tested.insert(name.str());
+    if (reading.traces && name.certain()) switches.emplace_back(name.str(), raw.empty() ? "1" : "");
     if (!name.certain() || !raw.certain() || raw.str().contains("$(\4")) return std::nullopt;
     return raw.empty() != positive;
   }
   const auto sides = comparands(operand);
   if (!sides) return std::nullopt;
-  const Traced left = expand(sides->first);
-  const Traced right = expand(sides->second);
+  const auto [left, in_left] = expand_tested(sides->first);
+  const auto [right, in_right] = expand_tested(sides->second);
+  for (const auto& [names, other] : {std::pair(&in_left, &right), std::pair(&in_right, &left)})
+    for (const std::string& name : *names)
+      switches.emplace_back(name, left.str() != right.str() ? other->str() : is_off(other->str()) ? "1" : "0");
   for (const auto& [written, value] : {std::pair(&sides->first, &left), std::pair(&sides->second, &right)})
     if (written->str().starts_with("$") && is_off(value->str())) tested.insert(written->str().trim("$(){}"));
   if (left.certain() && right.certain()) return (left.str() == right.str()) == positive;
@@ -440,8 +459,10 @@ std::optional<Traced> Makefile::call_control_function(llvm::StringRef name,
     return index < arguments.size() ? expand(arguments[index]) : Traced();
   };
   if (name == "if") {
-    const Traced condition = argument(0);
+    const auto [condition, names] = expand_tested(arguments.front());
     const Truth truth = is_present(condition);
+    for (const std::string& variable : names)
+      if (variables.get(variable).empty()) switches.emplace_back(variable, "1");
     return truth ? argument(*truth ? 1 : 2) : either(argument(1), argument(2), condition.doubt(), " ");
   }
   if (name == "or" || name == "and") {

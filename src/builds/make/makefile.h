@@ -63,6 +63,7 @@ class Makefile {
   std::vector<Assignment> assignments;                                 // the others that took place
   std::vector<std::pair<std::string, std::string>> search_paths;       // vpath's patterns and folders
   llvm::StringSet<> tested;      // the variables that conditionals found to be off
+  Switches switches;             // only where the reading has traces
   llvm::StringSet<> referenced;  // the variables that were expanded since someone last cleared this
   Gaps gaps;
   bool has_one_shell = false;  // for all lines of a recipe
@@ -88,6 +89,8 @@ class Makefile {
 
   void run_conditional(const Script& script, size_t index);
   Truth evaluate(const Traced& condition);
+  // Expands one side of a condition, and gives the variables in it that a user may set.
+  std::pair<Traced, std::vector<std::string>> expand_tested(const Traced& text);
   Traced merge(const Traced& first, const Traced& second, FileSpan cause);
 
   Traced expand_reference(const Traced& inner, llvm::StringRef so_far);

@@ -27,6 +27,7 @@ std::string signature(const MakeCall& call) {
 struct Tree {
   Build build;
   std::vector<std::string> switches;
+  Switches all_switches;
   bool has_cuda_goal = false;
 };
 
@@ -47,6 +48,7 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
     std::ranges::move(run.other_commands, std::back_inserter(tree.build.other_commands));
     llvm::append_range(tree.build.findings, run.findings);
     llvm::append_range(tree.switches, run.switches);
+    llvm::append_range(tree.all_switches, run.all_switches);
     tree.has_cuda_goal |= run.has_cuda_goal;
     // A generated makefile starts itself for dozens of goals that compile nothing.
     for (const MakeCall& call : run.calls)
@@ -56,20 +58,34 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
   return tree;
 }
 
+// The build of a tree, once its variants are traced too.
+Build with_variants(Tree tree, const MakeCall& call, Reading& reading) {
+  if (tree.build.units.empty()) return std::move(tree.build);
+  reading.current_file = call.file;
+  reading.trace_variants(tree.all_switches, "", [&](const Switches& given) {
+    MakeCall switched = call;
+    for (const auto& [name, value] : given) switched.arguments.try_emplace(name, value);
+    llvm::StringSet<> reached;
+    Tree variant = read_tree(switched, reading, reached);
+    return std::pair(std::move(variant.build.units), std::move(variant.all_switches));
+  });
+  return std::move(tree.build);
+}
+
 // Adds to `call` the switches that turn CUDA on, if it needs any.
 Build read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reached) {
   Tree plain = read_tree(call, reading, reached);
-  if (plain.switches.empty() || plain.has_cuda_goal) return std::move(plain.build);
+  if (plain.switches.empty() || plain.has_cuda_goal) return with_variants(std::move(plain), call, reading);
   std::string name;
   for (const std::string& variable : plain.switches)
     if (call.arguments.try_emplace(variable, "1").second) name += (name.empty() ? "" : " ") + variable + "=1";
   Tree switched = read_tree(call, reading, reached);
   if (!switched.has_cuda_goal) {
     call.arguments.clear();
-    return std::move(plain.build);
+    return with_variants(std::move(plain), call, reading);
   }
   for (Unit& unit : switched.build.units) unit.targets.configuration = name;
-  return std::move(switched.build);
+  return with_variants(std::move(switched), call, reading);
 }
 
 Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {

@@ -59,6 +59,7 @@ class Runner {
     for (const llvm::StringRef name : makefile_.tested.keys())
       if (is_cuda_switch(name)) run_.switches.push_back(name.str());
     llvm::sort(run_.switches);
+    run_.all_switches = std::move(makefile_.switches);
     return std::move(run_);
   }
 

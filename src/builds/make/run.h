@@ -11,6 +11,7 @@ struct MakeRun {
   std::vector<report::Finding> findings;
   std::vector<MakeCall> calls;
   std::vector<std::string> switches;  // that are off, and would turn CUDA on
+  Switches all_switches;
   bool has_cuda_goal = false;         // or else its units are what its pattern rules could compile
 };
 

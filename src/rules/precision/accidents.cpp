@@ -66,7 +66,8 @@ class Classifier {
     Term result{term.kind, term.expr, term.value, term.decl, {}, term.op};
     for (const Term& operand : term.operands) result.operands.push_back(resolved(operand, levels - 1));
     const auto is_constant = [](const Term& operand) { return operand.kind == Kind::constant; };
-    if (term.computes() && !term.is(Op::select) && llvm::all_of(result.operands, is_constant))
+    if (term.computes() && !term.is(Op::select) && llvm::all_of(result.operands, is_constant) &&
+ is_folded(term.op, result.operands.front().value))
       result.kind = Kind::constant;
     return result;
   }

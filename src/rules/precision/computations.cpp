@@ -107,6 +107,7 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
       if (!known) return std::nullopt;
       operands[index] = *known;
     }
+    if (is_double(computation->type) && !is_folded(computation->op, operands[0])) return std::nullopt;
     value = numerics::operation(computation->op).value({operands[0], operands[1], operands[2]});
   } else if (core.getType()->isSignedIntegerType()) {
     value = integer_value(core, body);
@@ -206,6 +207,10 @@ bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {
     return alike(*first, *choice.getTrueExpr(), ast) && alike(*second, *choice.getFalseExpr(), ast);
   };
   return picks(test->getLHS(), test->getRHS()) || picks(test->getRHS(), test->getLHS());
+}
+
+bool is_folded(Op op, std::optional<double> first_operand) {
+  return op == Op::pow ? first_operand == 2.0 : !llvm::is_contained({Op::cbrt, Op::log2, Op::erf, Op::rsqrt}, op);
 }
 
 const Expr* only_assignment(const VarDecl& variable, const Body& body) {

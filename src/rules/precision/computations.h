@@ -36,6 +36,9 @@ bool is_assignment(const clang::Stmt& stmt);
 // For a ?: that picks the lesser or greater of the two values which it compares.
 bool is_extremum(const clang::ConditionalOperator& choice, const clang::ASTContext& ast);
 
+// Whether nvcc computes this operation in double at compile time, if its operands are constants.
+bool is_folded(numerics::Op op, std::optional<double> first_operand);
+
 // The value of a float that is declared first and assigned once later, as in old C. Otherwise null.
 const clang::Expr* only_assignment(const clang::VarDecl& variable, const Body& body);
 

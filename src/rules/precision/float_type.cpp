@@ -213,8 +213,12 @@ std::optional<FloatType> FloatTypeFinder::named(const Expr& expr) const {
 std::optional<FloatType> FloatTypeFinder::of(llvm::ArrayRef<const Expr*> data,
                                              llvm::ArrayRef<const Expr*> stores) const {
   if (data.empty()) std::swap(data, stores);
-  for (const Expr* expr : data)
+  for (const Expr* expr : data) {
+    // A half type's operators return that type, and not the T that it stands for.
+    const bool is_dependent_half = !is_float(expr->getType()) && dependent_.contains(expr->getSourceRange());
+    if (auto precision = is_dependent_half ? of_dependent(*expr) : std::nullopt) return precision;
     if (auto precision = named(*expr)) return precision;
+  }
   // A template that computes on plain floats and stores a T means to compute in float, unless T is double
   // too.
   for (const Expr* expr : stores)

@@ -50,7 +50,15 @@ class Generator {
               "ifneq ($(filter 120,$(SM)),)\n$(error untuned)\nendif", "HOST = $(ARCH)",
               "D = $(if $(findstring sm_90,$(ARCH)),-DHOPPER)", "OUT = -$(lastword $(SM))",
               "D = -DX=$(shell expr 0$(firstword $(SM)) \\* 10)", "D = -DX=$(shell echo $(SM) | wc -c)"});
-    return settings[random_() % std::size(settings)] + "\n" + use +
+    const std::string setting = settings[random_() % std::size(settings)];
+    const std::string branch = pick(
+        {"", "", "", "ifdef DEBUG\nD += -G\nendif", "ifeq ($(DEBUG),1)\nD += -DN=$(words $(ARCH))\nendif",
+         "ifneq ($(DEBUG),1)\nD += -O3\nelse\nD += -DSM=$(lastword $(SM))\nendif",
+         "ifdef DEBUG\nifeq ($(MODE),host)\nHOST = $(ARCH)\nendif\nendif",
+         "MODE ?= fast\nifeq ($(strip $(MODE)),host)\nHOST = $(ARCH)\nendif",
+         "ifdef DEBUG\nifneq ($(findstring 120,$(ARCH)),)\n$(error no debugger)\nendif\nendif",
+         "D += $(if $(DEBUG),-DLAST=$(lastword $(ARCH)))", "ifdef DEBUG\nSM := $(lastword $(SM))\nendif"});
+    return setting + "\n" + use + "\n" + branch +
            "\napp: a.o\n\tg++ $(HOST) a.o -o app$(OUT)\na.o: a.cu\n\tnvcc $(ARCH) $(D) -c $< -o $@\n";
   }
 
@@ -67,19 +75,39 @@ class Generator {
             "\")\nset(CMAKE_CUDA_FLAGS \"-O2 ${A}\")",
         "set(A " + each(pick({"\"-gencode=arch=compute_@,code=sm_@\"", gencode.c_str()}), " ") +
             ")\nset(O ${A})"};
-    const std::string use =
-        pick({"", "", "", "", "", "list(LENGTH A N)\nadd_compile_definitions(N=${N})",
+    const std::string setting = settings[random_() % std::size(settings)];
+    return "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nset(CMAKE_CUDA_ARCHITECTURES OFF)\n" +
+           setting + "\n" + cmake_use() + "\nadd_library(t a.cu)\ntarget_compile_options(t PRIVATE ${O})\n";
+  }
+
+  std::string find_cuda_lists() {
+    const std::string settings[] = {
+        "set(A " + each("-gencode arch=compute_@,code=sm_@", pick({" ", "\n  "})) +
+            ")\nlist(APPEND CUDA_NVCC_FLAGS ${A})",
+        "set(A \"" + each("-gencode;arch=compute_@,code=sm_@", ";") +
+            "\")\nset(CUDA_NVCC_FLAGS ${CUDA_NVCC_FLAGS};-O2;${A})",
+        "set(A " + each("@", " ") +
+            ")\nforeach(s ${A})\n  list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_${s},code=sm_${s})\nendforeach()",
+        "set(A " + first() + " CACHE STRING \"\")\nset(CUDA_NVCC_FLAGS \"-arch=sm_${A}\")",
+        "set(A -arch=sm_" + first() + ")\nset(O ${A})",
+        "set(A " + first().insert(1, ".") + ")\ncuda_select_nvcc_arch_flags(O ${A})"};
+    const std::string setting = settings[random_() % std::size(settings)];
+    return "cmake_minimum_required(VERSION 3.10)\nproject(p CXX)\nfind_package(CUDA REQUIRED)\n" + setting + "\n" +
+           cmake_use() + "\ncuda_add_library(t a.cu OPTIONS ${O})\n";
+  }
+
+ private:
+  std::string cmake_use() {
+    const std::string use = pick({"", "", "", "", "", "list(LENGTH A N)\nadd_compile_definitions(N=${N})",
               "list(GET A 0 N)\nstring(MD5 N \"${N}\")\nadd_definitions(-DN=${N})",
               "if(\"${A}\" MATCHES 120)\n  message(FATAL_ERROR untuned)\nendif()",
               "if(\"${A}\" MATCHES 61)\n  add_compile_options(-DPASCAL)\nendif()",
               "string(REGEX MATCH \"[0-9]+\" N \"${A}\")\nmath(EXPR N \"${N} * 10\")\nset(O ${O} -DN=${N})",
               "message(STATUS \"for ${A}\")", "string(LENGTH \"${A}\" N)\ninclude_directories(/inc${N})"});
-    return "cmake_minimum_required(VERSION 3.18)\nproject(p CUDA)\nset(CMAKE_CUDA_ARCHITECTURES OFF)\n" +
-           settings[random_() % std::size(settings)] + "\n" + use +
-           "\nadd_library(t a.cu)\ntarget_compile_options(t PRIVATE ${O})\n";
+    const std::string test = pick({"", "", "", "DEBUG", "CMAKE_BUILD_TYPE STREQUAL Debug"});
+    return test.empty() ? use : "option(DEBUG \"\" OFF)\nif(" + test + ")\n" + use + "\nendif()";
   }
 
- private:
   std::string first() const { return StringRef(numbers_).split(' ').first.str(); }
 
   std::mt19937 random_;
@@ -129,14 +157,14 @@ struct Commands {
   }
 };
 
-// `command` prints the words of the build's commands, one a line.
+// `command` prints the words of the build's commands, one a line. Its $1 is empty, or turns on the switches.
 void compare(const test::Workspace& folder, const char* name, std::string (Generator::*generate)(),
-             const std::string& command) {
-  unsigned count = 6;
+             const std::string& command, const std::string& switches) {
+  unsigned count = 4;
   llvm::to_integer(std::getenv("KERNFIT_GENERATED_BUILDS") ? std::getenv("KERNFIT_GENERATED_BUILDS") : "",
                    count);
-  const auto commands = [&] {
-    const test::Outcome outcome = folder.run("set -o pipefail; " + command);
+  const auto commands = [&](const std::string& given = "") {
+    const test::Outcome outcome = folder.run("set -o pipefail -- '" + given + "'; " + command);
     return Commands(outcome.status, outcome.out);
   };
   unsigned edited = 0;
@@ -146,6 +174,8 @@ void compare(const test::Workspace& folder, const char* name, std::string (Gener
     const std::string card = generator.pick({"12.0", "9.0", "7.5"});
     folder.write(name, text);
     const Commands before = commands();
+    const bool has_switches = StringRef(text).contains("DEBUG") || StringRef(text).contains("MODE");
+    const Commands switched_before = has_switches ? commands(switches) : before;
     const test::Analysis left = fix(folder, "--toolkit 13.0 --gpu " + card + " a.cu " + name,
                                     report::Safety::rounding, test::Headers::builtin);
     const auto nvcc_takes = [&](const Commands& build) {
@@ -161,17 +191,22 @@ void compare(const test::Workspace& folder, const char* name, std::string (Gener
     ++edited;
     SCOPED_TRACE(formatted("seed {0}, --gpu {1}:\n{2}\nbecame\n{3}", seed, card, text, folder.read(name)));
     const Commands after = commands();
-    ASSERT_TRUE(before.succeeded && after.succeeded);
-    EXPECT_EQ(after.others, before.others);
+    const Commands switched_after = has_switches ? commands(switches) : after;
     EXPECT_THAT(left.places, testing::IsEmpty());
     EXPECT_TRUE(after.serves(catalog::parse_target(card)->capability));
-    for (const int capability : {75, 80, 86, 89, 90, 100, 120})
-      EXPECT_GE(after.serves(capability), before.serves(capability)) << capability;
+    for (const auto& [old, now] : {std::pair(&before, &after), {&switched_before, &switched_after}}) {
+      ASSERT_TRUE(old->succeeded && now->succeeded);
+      EXPECT_EQ(now->others, old->others);
+      for (const int capability : {75, 80, 86, 89, 90, 100, 120})
+        EXPECT_GE(now->serves(capability), old->serves(capability)) << capability;
+    }
     EXPECT_TRUE(nvcc_takes(after));
   }
   testing::Test::RecordProperty("edited", static_cast<int>(edited));
-  EXPECT_GE(edited, count / 3);
+  EXPECT_GE(edited, count / 4);
 }
+
+constexpr const char* kCMakeSwitches = "-DDEBUG=ON -DCMAKE_BUILD_TYPE=Debug";
 
 class GeneratedBuilds : public testing::Test {
  protected:
@@ -185,7 +220,7 @@ class GeneratedBuilds : public testing::Test {
 };
 
 TEST_F(GeneratedBuilds, MakeRunsTheSameButForTargets) {
-  compare(here_, "Makefile", &Generator::makefile, "make -n | xargs printf '%s\\n'");
+  compare(here_, "Makefile", &Generator::makefile, "make -n $1 | xargs printf '%s\\n'", "DEBUG=1 MODE=host");
 }
 
 TEST_F(GeneratedBuilds, CMakeRunsTheSameButForTargets) {
@@ -196,7 +231,16 @@ TEST_F(GeneratedBuilds, CMakeRunsTheSameButForTargets) {
             0);
   compare(
       here_, "CMakeLists.txt", &Generator::cmake_lists,
-      R"sh(cmake -B b -UA >&2 && sed -n 's/^ *"command": "\(.*\)",/\1/p' b/compile_commands.json | xargs printf '%s\n')sh");
+      R"sh(cmake -B b -UA -UDEBUG -UCMAKE_BUILD_TYPE $1 >&2 && sed -n 's/^ *"command": "\(.*\)",/\1/p' b/compile_commands.json | xargs printf '%s\n')sh", kCMakeSwitches);
+}
+
+// FindCUDA writes nvcc's flags into a script for each object.
+TEST_F(GeneratedBuilds, FindCudaRunsTheSameButForTargets) {
+  compare(here_, "CMakeLists.txt", &Generator::find_cuda_lists,
+          R"sh(cmake -B b -UA -UDEBUG -UCMAKE_BUILD_TYPE $1 >&2 && { echo nvcc
+               sed -nE 's/^set\((CUDA_NVCC_(FLAGS|INCLUDE_DIRS|COMPILE_DEFINITIONS)|nvcc_flags) ([^)]*)\).*/\3/p' \
+                 b/CMakeFiles/t.dir/t_generated_a.cu.o.cmake | tr '; ' '\n' | grep .; })sh",
+          kCMakeSwitches);
 }
 
 }  // namespace

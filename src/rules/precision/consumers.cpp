@@ -21,6 +21,8 @@ constexpr size_t kMostSteps = 20000;
 constexpr size_t kMostCallDepth = 8;
 constexpr const char* kPossibleUse = "its last digits do not matter on {0}, which may read it from an array";
 constexpr const char* kKeepsDigits = "the sum or difference on {0} keeps at least 1% of its largest term";
+constexpr const char* kUnreadUse = "its last digits do not matter in the code that {0} runs";
+constexpr const char* kClearOfEdge = "the argument on {0} stays clear of the edge of its function's domain";
 constexpr const char* kSmallExponent = "the terms of the exponent on {0} stay below 100";
 
 // What has happened to the value on its way, each stage further from the site than the one before.
@@ -91,7 +93,7 @@ bool is_negated(const Expr& value, const Body& body, int levels = 8) {
   if (const VarDecl* variable = variable_of(core); variable && body.owns(*variable))
     return (!isa<ParmVarDecl>(variable) && variable->hasInit() && negated(variable->getInit())) ||
            llvm::any_of(body.uses(*variable).assignments, [&](const BinaryOperator* assignment) {
-             return levels > 4 && assignment->getOpcode() == BO_Assign &&
+             return levels > 4 && llvm::is_contained({BO_Assign, BO_MulAssign}, assignment->getOpcode()) &&
                     is_negated(*assignment->getRHS(), body, 2);
            });
   const auto computation = computation_of(core, body.parsed());
@@ -139,7 +141,7 @@ class Follower {
         break;
       }
       if (seen_
-              .insert({flow.expr, flow.stage, flow.is_possible_only + flow.in_later_launch, flow.stored_in,
+              .insert({flow.expr, flow.stage, flow.came_round, flow.is_possible_only, flow.in_later_launch, flow.stored_in,
                        flow.calls.empty() ? nullptr : flow.calls.back().first})
               .second)
         advance(flow);
@@ -193,7 +195,8 @@ class Follower {
     if (const VarDecl* variable = body.initialised_by(*flow.expr))
       return define(flow, *variable, *body.declaration(*variable));
     const Stmt* user = body.parent(*flow.expr);
-    if (!user) return;
+    if (!user) return initialise_member(flow);
+    if (isa<AsmStmt>(user) && flow.stage != Stage::compared) return assume(assumptions_, kUnreadUse, flow);
     if (isa<ReturnStmt>(user)) return give_back(flow);
     const auto* expr = dyn_cast<Expr>(user);
     if (!expr) return control(flow, *user);
@@ -204,6 +207,7 @@ class Follower {
     if (wrapped(*expr)) return pending_.push_back(flow.at(*expr));
     const auto* call = dyn_cast<CallExpr>(expr);
     if (call && enter(flow, *call)) return;
+    if (const auto* construction = dyn_cast<CXXConstructExpr>(expr)) construct(flow, *construction);
     if (flow.stage == Stage::compared) return pending_.push_back(flow.at(*expr));
     if (call) store_through_pointers(flow, *call);
     if (!is_real(flow.expr->getType())) return access(flow, *expr);
@@ -421,7 +425,11 @@ class Follower {
 
   // From an aggregate or a pointer towards the value inside or behind it.
   void access(const Flow& flow, const Expr& user) {
-    if (is_whole(user.getType())) return;
+    const auto* member = dyn_cast<MemberExpr>(&user);
+    const auto* field = member ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const bool overlays = field && field->getParent()->isUnion();
+    if (is_whole(user.getType()->getBaseElementTypeUnsafe()->getCanonicalTypeInternal()))
+      return overlays ? demand_exact("has its bits read as an integer", flow) : void();
     const QualType from = flow.expr->getType()->getPointeeType();
     const QualType to = user.getType()->getPointeeType();
     if (isa<ExplicitCastExpr>(user) && !from.isNull() && !to.isNull() && is_real(from) && is_whole(to) &&
@@ -429,9 +437,8 @@ class Follower {
       return demand_exact("has its bits read as an integer", flow);
     Flow next = flow.at(user);
     if (is_real(user.getType()) && flow.stored_in) {
-      const auto* member = dyn_cast<MemberExpr>(&user);
       const auto* stored_member = dyn_cast<MemberExpr>(flow.stored_in);
-      if (member && stored_member && member->getMemberDecl() != stored_member->getMemberDecl()) return;
+      if (member && !overlays && stored_member && member->getMemberDecl() != stored_member->getMemberDecl()) return;
       if (is_another_element(*flow.stored_in, user, flow.came_round, *flow.body)) return;
       next.stored_in = nullptr;
     }
@@ -457,7 +464,7 @@ class Follower {
     if (!callee || !body_.parsed().in_project(callee->getLocation())) return false;
     if (!callee->getBody() || flow.calls.size() >= kMostCallDepth) {
       if (!callee->isImplicit() && !callee->isDefaulted() && !computation_of(call, body_.parsed()))
-        assume(assumptions_, "its last digits do not matter in the function that {0} calls", flow);
+        assume(assumptions_, kUnreadUse, flow);
       return false;
     }
     const Body& inside = body_.unit().body(*callee);
@@ -478,6 +485,31 @@ class Follower {
     for_each_read(*callee->getParamDecl(index), inside,
                   [&](const Expr& read) { pending_.push_back(entered.at(read)); });
     return true;
+  }
+
+  // The new object holds the value as a whole, so here only the constructor's own uses of it matter.
+  void construct(Flow flow, const CXXConstructExpr& construction) {
+    const FunctionDecl* constructor = construction.getConstructor()->getDefinition();
+    const size_t index = llvm::find(construction.arguments(), flow.expr) - construction.arguments().begin();
+    if (!constructor || !constructor->getBody() || constructor->isDefaulted() ||
+        !body_.parsed().in_project(constructor->getLocation()) || index >= constructor->getNumParams())
+      return;
+    flow.body = &body_.unit().body(*constructor);
+    flow.calls.clear();
+    for_each_read(*constructor->getParamDecl(index), *flow.body,
+                  [&](const Expr& read) { pending_.push_back(flow.at(read)); });
+  }
+
+  void initialise_member(const Flow& flow) {
+    const auto* constructor = dyn_cast<CXXConstructorDecl>(&flow.body->function());
+    if (!constructor) return;
+    for (const CXXCtorInitializer* initialiser : constructor->inits())
+      for (const Stmt* code : initialiser->getInit() == flow.expr ? code_of(*constructor) : llvm::SmallVector<Stmt*, 1>())
+        walk(code, [&](const Stmt& stmt) {
+          const auto* member = dyn_cast<MemberExpr>(&stmt);
+          if (member && member->getMemberDecl() == initialiser->getAnyMember()) pending_.push_back(flow.at(*member));
+          return true;
+        });
   }
 
   void for_each_caller(const Flow& flow, llvm::function_ref<void(const Flow&, const CallExpr&)> visit) {
@@ -513,6 +545,7 @@ class Follower {
     if (name.starts_with("sincos") && is_first) return check_angle(flow, name.contains("pi"));
     if (name == "modff" || name == "modf" || name == "fract" || name.starts_with("remquo"))
       return truncate(flow);
+    if (name.contains("inv") || name.contains("gamma")) assume(assumptions_, kClearOfEdge, flow);
     if (name.starts_with("frcp") || name == "recip") check_zero(flow, true);
     if (const auto computation = intrinsic_computation(call, name))
       return go_through(flow, call, *computation);
@@ -593,6 +626,16 @@ class Follower {
     demand_exact("is the angle of a sine or cosine", flow);
   }
 
+  // The logarithm of a ratio is a difference.
+  bool is_ratio_near_one(const Flow& flow) const {
+    const Expr* value = &core_of(*flow.expr);
+    if (const VarDecl* variable = variable_of(*value); variable && flow.body->only_value(*variable))
+      value = &core_of(*flow.body->only_value(*variable));
+    const auto ratio = computation_of(*value, body_.parsed());
+    return ratio && ratio->op == Op::divide && !constant_value(*ratio->operands[1], *flow.body) &&
+           range_of(*value, flow).contains(1);
+  }
+
   void check_singularities(const Flow& flow, Op op, size_t operand, const Expr* exponent) {
     if (op == Op::tan && range_of(*flow.expr, flow).max_magnitude() > numerics::kLargestAcuteAngle)
       assume(assumptions_, "the angle on {0} stays within 1.5 radians", flow);
@@ -605,10 +648,17 @@ class Follower {
     switch (op) {
       case Op::divide:
         return operand == 1 ? check_zero(flow, true) : void();
-      case Op::rsqrt:
       case Op::log:
       case Op::log2:
       case Op::log10:
+        if (is_ratio_near_one(flow)) assume(assumptions_, "the ratio on {0} stays 1% away from 1", flow);
+        return check_zero(flow, true);
+      case Op::log1p:
+        if (range_of(*flow.expr, flow).low < numerics::kLeastRemainder - 1) assume(assumptions_, kClearOfEdge, flow);
+        return;
+      case Op::atan2:
+        return assume(assumptions_if_cancelled_, kKeepsDigits, flow);
+      case Op::rsqrt:
         return check_zero(flow, true);
       case Op::sqrt:
         return check_zero(flow, false);
@@ -640,6 +690,9 @@ class Follower {
     const size_t operand = llvm::find(operands, flow.expr) - operands.begin();
     check_singularities(flow, computation.op, operand, operands.back());
     const Op op = computation.op;
+    // In `v *= gain`, an error in the gain is made again in each iteration.
+    if (flow.came_round && (is_product(op) || (op == Op::fma && operand < 2)))
+      assume(assumptions_, "the loop around {0} does not compound its error", flow);
     if (is_sum(op) || llvm::is_contained({Op::fma, Op::mad, Op::fdim, Op::mix}, op))
       return std::max(flow.stage, stage_in_sum(flow, computation));
     const auto factor = is_product(op) ? constant_value(*operands[operand == 0], *flow.body) : std::nullopt;
@@ -692,7 +745,7 @@ class Follower {
   Assumptions assumptions_;
   Assumptions assumptions_if_cancelled_;
   llvm::SmallVector<Flow> pending_;
-  std::set<std::tuple<const Expr*, Stage, int, const Expr*, const CallExpr*>> seen_;
+  std::set<std::tuple<const Expr*, Stage, bool, bool, bool, const Expr*, const CallExpr*>> seen_;
   std::set<std::pair<const CallExpr*, unsigned>> returned_through_;  // arguments that a callee stored through
 };
 

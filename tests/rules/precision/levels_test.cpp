@@ -74,6 +74,12 @@ __global__ void earlier(float x, float* o, int* n) { float* p = o + 1; o[1] = x 
 __global__ void atomic(float x, float* o, int* n) { atomicAdd(&o[1], x * 1.05); n[0] = o[1]; }  // unsafe
 __global__ void copy(float x, int* n) { float u = x * 1.05, v; memcpy(&v, &u, 4); n[0] = v; }  // unsafe
 __global__ void bits(float x, int* n) { n[0] = __float_as_int(x * 1.05) & 255; }  // unsafe: bits
+struct Cell { int i; __device__ Cell(float x) : i(x) {} };
+__global__ void made(float x, int* n) { n[0] = Cell(x * 1.05).i; }  // unsafe: an integer
+struct Late { float u; int i; __device__ Late(float x) : u(x) { i = u; } };
+__global__ void member(float x, int* n) { n[0] = Late(x * 1.05).i; }  // unsafe: an integer
+__global__ void overlaid(float x, int* n) { union { float f; int i; } u; u.f = x * 1.05; n[0] = u.i; }  // unsafe: bits
+__global__ void ptx(float x, int* n) { float u = x * 1.05; asm("cvt.rzi.s32.f32 %0, %1;" : "=r"(*n) : "f"(u)); }  // likely
 __global__ void greatest(float x, int* n) { atomicMax(n, __float_as_int(x * 1.05)); }  // rounding
 __global__ void sign(float x, float* o) { float u = x * 1.05; o[0] = copysignf(1, u - o[1]); }  // likely: either way
 __global__ void loop(float* o, int n) { float* p = o; while (n--) p[0] = o[0] * 0.9; }  // unsafe: next iteration
@@ -177,6 +183,13 @@ TEST(Levels, AValueIsFollowedToWhatMagnifiesIt) {
   y[2] = tanf(slope);
   float latitude = fminf(fabsf(a), 90) * 0.017453292519943295;  // likely: clear of zero
   y[3] = b / cosf(latitude);
+  float share = 1.0 / (1.0 + a * a);  // likely: edge of its function's domain
+  y[4] = log1pf(-share);
+  float price = a * a + 0.1;  // likely: ratio on line 13
+  y[5] = logf(price / b);
+  float gain = exp(-a * 0.001);  // likely: does not compound
+  for (int step = 0; step < 1000000; ++step) b *= gain;
+  y[6] = b;
 })");
 }
 
@@ -201,7 +214,7 @@ void run(float* y, float* u, float* v, float* w, int* n) {
 
 TEST(Levels, CodeThatWasNotReadMayNeedAValuesLastDigits) {
   expect_levels(R"(extern __device__ int bin(float x);
-__global__ void k(int* n, float x) { n[0] = bin(x * 0.1); }  // likely: the function that line 2 calls
+__global__ void k(int* n, float x) { n[0] = bin(x * 0.1); }  // likely: the code that line 2 runs
 __device__ float scaled(float x) { return x * 0.1; }  // likely: code elsewhere
 __device__ float other(float x) { return x * 0.1; }  // rounding
 __global__ void branches(float* y) {

@@ -9,7 +9,7 @@
 
 namespace kernfit::analysis {
 
-// Calls `visit` for a statement and all inside it, in source order, without recursion. Where `visit` returns
+// Calls `visit` for a statement and all inside it, in source order. Where `visit` returns
 // false, the inside is skipped.
 void walk(const clang::Stmt* root, llvm::function_ref<bool(const clang::Stmt&)> visit);
 

@@ -45,9 +45,14 @@ class Session {
   // Writes those of the fixes up to `limit` with which the user's command passes, and takes their results.
   llvm::Expected<Verified> write_verified(report::Safety limit, const Verification& verification);
 
+  // Which fixes a report offers. To verify them takes time, so a caller asks for no more than it shows.
+  struct Offer {
+    bool exact = false;       // only what `repair` would do, which can cost the analysis of more files or targets
+    llvm::StringRef only_in;  // one file's, if not empty
+  };
+
   // The findings that the user wants to see, with the summary. Writes the baseline if the filter says so.
-  // To verify the fixes of a build takes time, so a caller that shows one file's can do without the others.
-  llvm::Expected<report::Report> report(llvm::StringRef fixes_only_in = "");
+  llvm::Expected<report::Report> report(Offer offer);
 
  private:
   void adopt(Repair repair);

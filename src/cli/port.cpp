@@ -120,7 +120,7 @@ llvm::Expected<int> run_port(const Arguments& given) {
     for (const auto& [file, draft] : fixed->repair.drafts) repaired.set_overlay(file, draft.text());
     if (llvm::Error error = session->analyse(repaired)) return error;
   }
-  auto report = session->report();
+  auto report = session->report({});
   if (!report) return report.takeError();
   if (fixed->is_preview) fixed->repair.explain_refusals(report->findings);
   // The real build has answered what the trial could not.

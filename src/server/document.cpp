@@ -94,7 +94,7 @@ llvm::Expected<Review> Document::try_review(const base::FileStore& store) {
       llvm::any_of(units, [](const flags::Unit& unit) { return unit.place == flags::Place::strings; }))
     if (llvm::Error error = session_->read_builds(store)) return error;
   if (!is_build_file_) session_->analyse_units(store);
-  auto report = session_->report(path_);
+  auto report = session_->report({.only_in = path_});
   if (!report) return report.takeError();
 
   Review review{std::move(report->findings)};
@@ -125,7 +125,7 @@ Review failed_review(const std::string& file, const std::string& cause) {
 llvm::Expected<edits::Drafts> Document::fix_all(const base::FileStore& store) {
   if (!session_) return failure("{0}", error_);
   if (llvm::Error error = session_->analyse(store)) return error;
-  auto report = session_->report();
+  auto report = session_->report({});
   if (!report) return report.takeError();
   std::set<check::FindingId> own;
   for (const report::Finding& finding : report->findings)

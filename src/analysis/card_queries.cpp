@@ -99,7 +99,7 @@ void add_exits(const Stmt* earlier, bool is_callee, std::vector<Test>& tests) {
   });
 }
 
-// Which conditions depend on the card. A dispatch over hundreds of instantiations meets the same conditions
+// Which conditions depend on the card, and which statements leave early. A dispatch over hundreds of instantiations meets the same conditions
 // and names again for each of its launches.
 class CardQuestions {
  public:
@@ -107,6 +107,7 @@ class CardQuestions {
 
   bool asks(const Expr& condition) {
     const auto is_property = [&](const Stmt& part) {
+      ++steps;
       const auto [name, is_new] = names_.try_emplace(named_by(part));
       if (is_new) name->second = names_card_property(part);
       return name->second;
@@ -116,10 +117,19 @@ class CardQuestions {
     return known->second;
   }
 
+  llvm::ArrayRef<Test> exits_in(const Stmt* statement) {
+    const auto [known, is_new] = exits_.try_emplace(statement);
+    if (is_new) add_exits(statement, /*is_callee=*/false, known->second), ++steps;
+    return known->second;
+  }
+
+  size_t steps = 0;
+
  private:
   const UnitIndex& unit_;
   llvm::StringMap<bool> names_;
   llvm::DenseMap<const Expr*, bool> conditions_;
+  llvm::DenseMap<const Stmt*, std::vector<Test>> exits_;
 };
 
 class Reach {
@@ -206,10 +216,12 @@ std::vector<Test> tests_before(const Site& site, const UnitIndex& unit) {
     if (const auto* block = dyn_cast<CompoundStmt>(outer);
         block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
       for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner)))
-        add_exits(earlier, /*is_callee=*/false, tests);
+        llvm::append_range(tests, unit.get<CardQuestions>().exits_in(earlier));
   }
   return tests;
 }
+
+size_t card_query_steps(const UnitIndex& unit) { return unit.get<CardQuestions>().steps; }
 
 bool names_card_property(const Stmt& stmt) {
   static const llvm::Regex names(

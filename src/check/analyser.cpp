@@ -106,6 +106,7 @@ class Analyser::Run {
       analyse(batch);
       waiting = not_included_by(batch, later);
     }
+    leave_out_unused_headers();
     // Trimming visits every cache entry, which costs more than checking a few files. So small runs seldom
     // trim.
     constexpr size_t kFewFiles = 32;
@@ -114,6 +115,21 @@ class Analyser::Run {
   }
 
  private:
+  // One that a file includes only under a condition that is off need not stand alone.
+  void leave_out_unused_headers() {
+    llvm::DenseMap<llvm::StringRef, size_t> includers;
+    for (const auto& [index, job] : llvm::enumerate(jobs_))
+      if (!results_[index].includer && results_[index].outcome.coverage() == Coverage::full)
+        for (const llvm::StringRef file : job.file.includes.project_files) includers.try_emplace(file, index);
+    llvm::DenseSet<size_t> needed;
+    for (const Analysed& result : results_)
+      if (result.includer) needed.insert(*result.includer);
+    for (auto&& [index, unit, result] : llvm::enumerate(units_, results_))
+      if (result.outcome.coverage() == Coverage::partial && llvm::StringRef(unit.file).ends_with_insensitive(".cuh") &&
+          includers.contains(unit.file) && !needed.contains(index))
+        result = {.includer = includers[unit.file], .left_out = true};
+  }
+
   std::vector<size_t> not_included_by(const std::vector<size_t>& batch,
                                       const std::vector<size_t>& candidates) {
     std::map<llvm::StringRef, size_t> includers;

@@ -21,7 +21,7 @@ struct AnalysisOptions {
   std::function<void(size_t done, size_t total)> progress;  // may be empty
 };
 
-// The files among which a missing header is sought. It is called only if one is missing.
+// The files that may bear on those that are checked. It is called only if they are needed.
 using ProjectFiles = std::function<std::vector<std::string>()>;
 
 struct Analysed {
@@ -30,6 +30,7 @@ struct Analysed {
   // For a file that was analysed only as part of another unit that includes it, that unit's index.
   // Its findings are there, and `outcome` has none.
   std::optional<size_t> includer;
+  bool left_out = false;  // that unit includes it only in a branch that is off, and it does not stand alone
 };
 
 // Analyses units: from the cache where nothing that they read has changed, and otherwise in workers.

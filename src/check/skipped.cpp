@@ -87,8 +87,9 @@ std::optional<std::string> ignored_kernel_file(const Sources& sources, const bas
 Skipped find_skipped(const Snapshot& snapshot, const base::IgnoreList& excluded) {
   const Sources& sources = snapshot.sources;
   std::set<StringRef> read(sources.build_files.begin(), sources.build_files.end());
+  std::set<StringRef> left_out;
   for (const auto& [unit, result] : llvm::zip(sources.units, snapshot.results)) {
-    read.insert(unit.file);
+    (result.left_out ? left_out : read).insert(unit.file);
     read.insert(result.files_read.begin(), result.files_read.end());
   }
   const std::set<StringRef> named(sources.roots.begin(), sources.roots.end());
@@ -98,7 +99,7 @@ Skipped find_skipped(const Snapshot& snapshot, const base::IgnoreList& excluded)
   Skipped skipped;
   for (const std::string& file : sources.files) {
     if (read.contains(file)) continue;
-    const std::string kind = kind_of(file, snapshot.store);
+    const std::string kind = left_out.contains(file) ? "a header that only another configuration includes" : kind_of(file, snapshot.store);
     if (!kind.empty()) skipped.files[kind].push_back(file);
     if (!named.contains(file)) continue;
     if (!kind.empty())

@@ -157,6 +157,7 @@ void summarise(const Snapshot& snapshot, const Skipped& skipped, const catalog::
   llvm::json::Array listed;
   for (const auto& [unit, result] : llvm::zip(snapshot.sources.units, results)) {
     if (unit.place == flags::Place::elsewhere) continue;
+    if (result.left_out) continue;
     const Source source{unit, (result.includer ? results[*result.includer] : result).outcome};
     files[unit.file] = std::max(files[unit.file], source.outcome.coverage());
     listed.push_back(to_json(source));

@@ -10,6 +10,9 @@
 
 namespace kernfit::flags {
 
+// Among a unit's macros, this says that the host compiler has -fpermissive.
+inline constexpr llvm::StringLiteral kPermissiveMacro = "KERNFIT_PERMISSIVE";
+
 enum class OptionKind {
   // These take a value, and the first four name targets.
   arch,

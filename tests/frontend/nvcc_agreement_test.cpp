@@ -32,7 +32,8 @@ template <class T, int N> __device__ T g(T x) { return A<T>::f<N>(x); }
 template <class T> struct Base { __device__ int get(T) { return 1; } };
 template <class T> struct Derived : Base<T> { __device__ int got(T x) { return get(x); } };
 template <class T> struct Unused { int n; void f() const { n = this->absent; } void g() const { n = 1; } };
-__global__ void k(int* p, void* q) { p[0] = g<int, 2>(first(p)) + Derived<int>().got((int)p); q = q + 1; })"},
+__global__ void k(int* p, void* q) { p[0] = g<int, 2>(first(p)) + Derived<int>().got((int)p); q = q + 1; }
+__global__ void jumps(int* p) { switch (*p) { case 1: int a = p > 0; case 2: break; } })"},
     {"both_sides", true, R"(#include <cstdio>
 #include <cmath>
 #include <utility>
@@ -77,6 +78,8 @@ int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
     {"array_size", false, "__global__ void k(int* p) { int a[*p]; a[0] = 1; *p = a[0]; }"},
     {"narrow_on_host", false, "int f(int* p) { return (int)p; }"},
     {"host_member", false, "struct S { S() {} };\nstruct T { S s; };\n__global__ void k() { T t; }"},
+    {"returns_value", false, "__global__ void k() { return 1; }"},
+    {"jump_on_host", false, "void f(int n) { switch (n) { case 1: int a = 1; case 2: break; } }"},
     {"no_header", false, "std::vector<int> v;"},
     {"constant_memory", false, "__constant__ char a[40000], b[40000];"},
     {"host_branch", false, "int f() {\n#ifndef __CUDA_ARCH__\n  return absent;\n#endif\n}"},
@@ -283,6 +286,23 @@ TEST(NvccAgreement, TakesTheMacrosOfAnExtensionWithoutPyTorch) {
                "'float')])])\n");
   folder.write("k.cu", "__global__ void k(REAL* p) { *p *= 0.1; }\n");
   EXPECT_THAT(check(folder), ElementsAre("k.cu:1:36 accidental-double"));
+}
+
+TEST(NvccAgreement, APermissiveHostCompilerTakesMore) {
+  const Workspace folder;
+  folder.write("a.cu", "struct S { void S::f(); };\nint f(int* p) { goto end; int a = 1; end: return (int)p; }\n");
+  EXPECT_THAT(check(folder, "-- -Xcompiler -O2,-fpermissive"), IsEmpty());
+  EXPECT_THAT(check(folder), ElementsAre("a.cu:1:20 incomplete-analysis"));
+}
+
+TEST(NvccAgreement, AHeaderOfAnotherConfigurationNeedNotStandAlone) {
+  const Workspace folder;
+  folder.write("a.cu", "#ifdef USE_ROCM\n#include \"rocm.cuh\"\n#endif\n");
+  folder.write("rocm.cuh", "__device__ float f(float x) { return __builtin_amdgcn_rcph(x) + wavefront; }\n");
+  const Outcome outcome = folder.run("kernfit check");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("Not checked.*rocm.cuh"));
+  EXPECT_EQ(folder.run("kernfit check a.cu rocm.cuh").status, 1);
 }
 
 TEST(HeaderGuessing, DependsOnTheProjectAndNotOnThePathsNamed) {

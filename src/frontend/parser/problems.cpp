@@ -36,12 +36,8 @@ bool nvcc_accepts(unsigned id) {
     case diag::err_pragma_loop_compatibility:
     case diag::err_requires_positive_value:
     // And of these.
-    case diag::err_switch_into_protected_scope:
-    case diag::err_goto_into_protected_scope:
-    case diag::err_member_extra_qualification:
     case diag::err_friend_decl_with_def_arg_must_be_def:
     case diag::err_integer_literal_too_large:
-    case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
     case diag::err_variable_object_no_init:
       return true;
     default:
@@ -130,6 +126,11 @@ bool is_missing_header(const Problem& problem) { return problem.id == diag::err_
 
 void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
   preprocessor.addPPCallbacks(std::make_unique<MissingHeaders>(preprocessor, problems));
+  // Extensions of Clang's, which nvcc or GCC lacks.
+  if (preprocessor.getLangOpts().CUDA)
+    for (const unsigned id : {diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11, diag::ext_designated_init_reordered,
+                              diag::ext_explicit_specialization_storage_class})
+      preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 
 void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,

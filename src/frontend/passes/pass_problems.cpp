@@ -10,6 +10,7 @@
 #include "frontend/parser/functions.h"
 #include "frontend/parser/legacy_names.h"
 #include "frontend/passes/pass.h"
+#include "flags/options.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -34,16 +35,21 @@ std::vector<Function> functions_around(const Problem& problem, const Parsed& par
   return around;
 }
 
-// nvcc's own front end only warns of these, and the host compiler, which refuses some, never sees device
-// code. Clang loses the expression, but in a template it would lose the whole instantiation.
-bool is_allowed_on_device(const Problem& problem, const Parsed& parsed) {
-  const bool is_recovered = problem.id == diag::err_found_in_dependent_base;
+// nvcc's own front end only warns of these. GCC refuses them without -fpermissive, but never sees device code.
+// For the last two Clang loses the expression, and in a template it would lose the whole instantiation.
+bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed) {
+  const bool is_recovered = llvm::is_contained<unsigned>(
+      {diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope, diag::err_goto_into_protected_scope, diag::err_member_extra_qualification,
+       diag::err_typecheck_ordered_comparison_of_pointer_and_zero, diag::ext_in_class_initializer_float_type_cxx11}, problem.id);
   if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int &&
       problem.id != diag::err_typecheck_pointer_arith_void_type)
     return false;
+  const bool is_permissive = pass.windows || parsed.preprocessor.isMacroDefined(flags::kPermissiveMacro);
   const std::vector<Function> around = functions_around(problem, parsed);
-  return !around.empty() && llvm::all_of(around, [&](const Function& function) {
-    return function.device && (is_recovered || (!function.host && !function.decl->isDependentContext()));
+  if (around.empty()) return is_permissive && is_recovered;
+  return llvm::all_of(around, [&](const Function& function) {
+    const bool is_template = function.decl->isDependentContext();
+    return is_recovered ? is_permissive || function.device || is_template : !is_template && (is_permissive || !function.host);
   });
 }
 
@@ -168,7 +174,7 @@ void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts) {
       parsed.problems.clear();
   llvm::erase_if(parsed.problems, [&](const Problem& problem) {
     if (refuses_target(problem, parsed, facts)) return facts.refusals.push_back(problem), true;
-    if (is_never_read(problem, parsed, facts) || is_allowed_on_device(problem, parsed)) return true;
+    if (is_never_read(problem, parsed, facts) || is_tolerated(problem, pass, parsed)) return true;
     // A copy with another return type stands beside the library's function, and every call finds both.
     const auto is_subject = [&](const clang::FunctionDecl* own) {
       return own->getNameAsString() == problem.subject;

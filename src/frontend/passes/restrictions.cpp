@@ -186,6 +186,8 @@ class Checker : Restrictions {
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
     if (method && method->isVirtual()) check_overrides(*method);
     const auto name = [&] { return function.getNameAsString(); };
+    if (function.getExceptionSpecType() == clang::EST_Dynamic && is_surely_cxx17())
+      refuse(at, formatted("'{0}' lists what it throws, which C++17 forbids; remove the list", name()));
     if (is_kernel(function)) {
       if (const char* fault = fault_of_kernel(function))
         refuse(at, formatted("kernel '{0}' {1}", name(), fault));
@@ -198,6 +200,12 @@ class Checker : Restrictions {
         if (has_mark(*parameter, "grid_constant"))
           refuse(at, formatted("'{0}' has a __grid_constant__ parameter, and is not a kernel", name()));
     }
+  }
+
+  bool is_surely_cxx17() const {
+    const llvm::StringRef standard = flags.standard;
+    return !flags.windows && (standard.ends_with("++17") || standard.contains("++2") ||
+                              (standard.empty() && flags.switches_known && pass.toolkit >= catalog::Version{13}));
   }
 
   void check_overrides(const clang::CXXMethodDecl& method) {
@@ -242,6 +250,8 @@ class Checker : Restrictions {
     if (variable.isInline() && variable.isExternallyVisible() && surely_whole_program())
       refuse_as("inline; make it static, or build with -rdc=true");
     if (!variable.isThisDeclarationADefinition()) return;
+    if (variable.getPreviousDecl() && space != "__shared__" && surely_whole_program() && !flags.device_only)
+      refuse_as("its `extern` declaration has defined it already; remove that, or build with -rdc=true");
     if (space == "__shared__" && variable.hasInit() &&
         !llvm::isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit()))
       refuse_as("cannot have an initializer; assign it from one thread");

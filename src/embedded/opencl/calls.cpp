@@ -5,6 +5,8 @@
 #include "embedded/literals.h"
 #include "embedded/opencl.h"
 #include "embedded/opencl/stray_directives.h"
+#include <llvm/ADT/StringSwitch.h>
+#include "base/error.h"
 
 namespace kernfit::embedded::opencl {
 namespace {
@@ -40,6 +42,19 @@ std::string global_parameters(StringRef list) {
   return parameters;
 }
 
+// A class of PyOpenCL that writes a kernel around snippets.
+struct Generator {
+  StringRef name;
+  StringRef parameters;  // after the context, in order
+};
+
+constexpr Generator kGenerators[] = {
+    {"ElementwiseKernel", "arguments operation"},
+    {"ReductionKernel", "dtype_out neutral reduce_expr map_expr arguments"},
+    {"GenericScanKernel", "dtype arguments input_expr scan_expr neutral output_statement is_segment_start_expr"},
+    {"InclusiveScanKernel", "dtype scan_expr neutral"},
+    {"ExclusiveScanKernel", "dtype scan_expr neutral"}};
+
 class Calls : public ApiCalls {
  public:
   using ApiCalls::ApiCalls;
@@ -65,7 +80,7 @@ class Calls : public ApiCalls {
   void visit_call(StringRef function, size_t parenthesis) override;
   void visit_method(size_t index) override;
   void create_from_strings(ArrayRef<TokenRange> arguments, size_t parenthesis);
-  void create_from_snippets(bool reduces, size_t parenthesis);
+  void create_from_snippets(const Generator& generator, size_t parenthesis);
   void create_from_argument(ArrayRef<TokenRange> arguments, size_t parenthesis);
 
   std::vector<std::string> kernel_files_;
@@ -73,9 +88,8 @@ class Calls : public ApiCalls {
 };
 
 void Calls::visit_call(StringRef function, size_t parenthesis) {
-  if ((function == "ElementwiseKernel" || function == "ReductionKernel") &&
-      syntax_.text().contains("pyopencl"))
-    return create_from_snippets(function == "ReductionKernel", parenthesis);
+  for (const Generator& generator : kGenerators)
+    if (function == generator.name && syntax_.text().contains("pyopencl")) return create_from_snippets(generator, parenthesis);
   const bool creates =
       function == "Program" || function == "create_with_source" || function == "build_with_source";
   const bool requests = function == "clCreateKernel" ||
@@ -146,40 +160,58 @@ void Calls::create_from_strings(ArrayRef<TokenRange> arguments, size_t parenthes
   create(source, parenthesis);
 }
 
-// PyOpenCL writes a kernel around an operation, or around the expression that a reduction maps each element
-// by.
-void Calls::create_from_snippets(bool reduces, size_t parenthesis) {
+void Calls::create_from_snippets(const Generator& generator, size_t parenthesis) {
   const auto arguments = syntax_.split(syntax_.inside(parenthesis));
-  const auto find = [&](StringRef keyword, size_t position = SIZE_MAX) -> TokenRange {
-    for (const auto& [index, range] : llvm::enumerate(arguments))
+  // The first argument is the context, where CuPy's and PyCUDA's classes of the same names take a string.
+  if (arguments.empty() || evaluator_.evaluate(arguments[0]).kind == Kind::text) return;
+  const auto in_order = llvm::to_vector(llvm::split(generator.parameters, ' '));
+  const auto find = [&](StringRef keyword) -> TokenRange {
+    for (const auto& [index, range] : llvm::enumerate(ArrayRef(arguments).drop_front()))
       if (const bool is_named = syntax_[range.begin + 1].is("=");
-          is_named ? syntax_[range.begin].is(keyword) : index == position)
-        return {range.begin + (is_named ? 2 : 0), range.end};
+          is_named ? syntax_[range.begin].is(keyword) : index < in_order.size() && in_order[index] == keyword) {
+        const TokenRange value{range.begin + (is_named ? 2 : 0), range.end};
+        return syntax_[value.begin].is("None") ? TokenRange() : value;
+      }
     return {};
   };
-  const Value parameters = evaluator_.evaluate(find("arguments", reduces ? 5 : 1));
-  const Value body = evaluator_.evaluate(find(reduces ? "map_expr" : "operation", reduces ? 4 : 2));
-  if (parameters.kind != Kind::text || parameters.text.has_holes() || body.kind != Kind::text) return;
-  // The first argument is the context, where CuPy's and PyCUDA's classes of the same names take a string.
-  if (evaluator_.evaluate(arguments[0]).kind == Kind::text) return;
 
   Value source{.kind = Kind::list};
   const auto supply = [&](StringRef code) {
     source.items.emplace_back(Value{.kind = Kind::text}).text.add(code, {}, Piece::Kind::supplied);
   };
-  const StringRef declared = parameters.text.bytes();
-  if (declared.contains("cfloat_t") || declared.contains("cdouble_t"))
+  const auto add = [&](StringRef before, StringRef keyword, StringRef after) {
+    if (find(keyword).empty()) return;
+    supply(before);
+    source.items.push_back(evaluator_.evaluate(find(keyword)));
+    supply(after);
+  };
+  std::string declared;
+  if (const TokenRange list = find("arguments"); !list.empty()) {
+    const Value parameters = evaluator_.evaluate(list);
+    if (parameters.kind == Kind::text && !parameters.text.has_holes())
+      declared = global_parameters(parameters.text.bytes());
+    else
+      source.extent = Extent::fragment;
+  }
+  if (StringRef(declared).contains("cfloat_t") || StringRef(declared).contains("cdouble_t"))
     supply("#include <pyopencl-complex.h>\n");
   supply("#define PYOPENCL_ELWISE_CONTINUE return\n");
-  if (const TokenRange preamble = find("preamble"); !preamble.empty())
-    source.items.push_back(evaluator_.evaluate(preamble));
-  supply("\n__kernel void pyopencl_kernel(" + global_parameters(declared) +
-         "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n{\n");
-  if (const TokenRange setup = find("loop_prep"); !setup.empty())
-    source.items.push_back(evaluator_.evaluate(setup));
-  supply(reduces ? ";\ntypedef float out_type;\n(void)(" : ";\n");
-  source.items.push_back(body);
-  supply(reduces ? "\n);\n}}}\n" : "\n;\n}}}\n");
+  add("", "preamble", "\n");
+  const TokenRange dtype = find(in_order.front());
+  const StringRef type = llvm::StringSwitch<StringRef>(dtype.empty() ? "" : syntax_[dtype.end - 1].text)
+                             .Case("float32", "float").Case("float64", "double").Cases({"int32", "uint32"}, "int").Cases({"int64", "uint64"}, "long").Default("");
+  supply("__kernel void pyopencl_kernel(" + declared + "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n");
+  // A type that is chosen at run time is read as int, which gives no finding about precision.
+  if (type.empty() && in_order.front() != "arguments") source.extent = Extent::fragment;
+  supply(formatted("typedef {0} out_type;\n", type.empty() ? "int" : type));
+  for (const StringRef combining : {"reduce_expr", "scan_expr"})
+    add("{ out_type a = 0, b = 0; bool across_seg_boundary = false; a = (", combining, "\n); }\n");
+  supply("{\n");
+  add("", "loop_prep", "\n;\n");
+  for (const StringRef expression : {"map_expr", "input_expr", "is_segment_start_expr"}) add("(void)(", expression, "\n);\n");
+  add("", "operation", "\n;\n");
+  add("const long N = n; out_type item = 0, prev_item = 0, last_item = 0;\n", "output_statement", "\n;\n");
+  supply("}}}\n");
   create(source, parenthesis);
   creations_.back().builds.push_back(options_of(find("options")));
 }

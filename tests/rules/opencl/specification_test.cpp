@@ -95,6 +95,16 @@ total = ReductionKernel(ctx, np.float32, neutral="0", reduce_expr="a+b", argumen
   EXPECT_THAT(here.read("a.py"), HasSubstr("fmax(x[i], 0.0f)"));
 }
 
+TEST_F(Specification, ScansAndSnippetsWithUnknownArgumentsAreNotPassedOver) {
+  here.write("a.py", R"py(import pyopencl
+good = GenericScanKernel(ctx, np.int32, "int *x", "x[i]", "a + b", "0", "x[i] = item + prev_item + N")
+bad = InclusiveScanKernel(ctx, np.float32, "fmax(a + b, 0.0)")
+worse = ReductionKernel(ctx, np.float32, "0", "a % b", arguments="float *in")
+)py");
+  here.write("b.py", "import pyopencl\nunknown = ElementwiseKernel(ctx, parameters(), 'x[i] = 1')\n");
+  EXPECT_THAT(analyse(here).places, ElementsAre("a.py:3:45 opencl-build-error", "a.py:4:50 opencl-build-error", "b.py:2:49 incomplete-analysis"));
+}
+
 TEST_F(Specification, ErrorsGetTheCuresThatExplainGives) {
   for (const auto& [code, cure] :
        {std::pair{"void f() { local int a[4]; }", "at the top of the __kernel function"},

@@ -23,7 +23,7 @@ struct AnalysisOptions {
   frontend::Preambles* preambles = nullptr;
 };
 
-// The files among which a missing header is sought. It is called only if one is missing.
+// The files that may bear on those that are checked. It is called only if they are needed.
 using ProjectFiles = std::function<std::vector<std::string>()>;
 
 struct Analysed {
@@ -33,6 +33,7 @@ struct Analysed {
   // Its findings are there, and `outcome` has none.
   std::optional<size_t> includer;
   std::vector<frontend::ParseRecipe> parses;  // under `will_return` only
+  bool left_out = false;  // that unit includes it only in a branch that is off, and it does not stand alone
 };
 
 // Analyses units: from the cache where nothing that they read has changed, and otherwise in workers.

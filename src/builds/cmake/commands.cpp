@@ -121,7 +121,7 @@ constexpr Builtin kBuiltins[] = {
     {"install export add_test enable_testing set_tests_properties "
      "add_dependencies mark_as_advanced source_group target_precompile_headers define_property "
      "fetchcontent_declare cuda_build_clean_target "
-     "set_directory_properties",
+     "set_directory_properties feature_summary add_feature_info set_package_properties cmake_print_variables",
      run_nothing, 0},
 };
 

@@ -8,6 +8,7 @@
 #include "builds/uses_flags.h"
 #include "flags/spelling.h"
 #include "report/rule_ids.h"
+#include "builds/cmake/steps.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -208,7 +209,11 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
       cmake.budget.spend(100 * cmake.package_prefixes.size()))
     cmake.package_prefixes.push_back(name.str() + "_");
   if (name == "CUDA") return load_find_cuda(cmake);
-  if (has_word(arguments, "REQUIRED") && !llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name))
+  // OpenCV's CMake package takes only its own major version.
+  const bool is_known = llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name) ||
+                        (cmake.reading.steps && name == "OpenCV" && package_value("OpenCV_LIBS") &&
+                         (arguments.size() < 2 || arguments[1].str().ltrim("123").size() == arguments[1].size()));
+  if (has_word(arguments, "REQUIRED") && !is_known)
     cmake.reading.note_unknown_step(cmake.command().range,
                                     "only CMake can tell whether it finds " + name.str());
   if (name == "CUDAToolkit") define_toolkit_version(cmake, "CUDAToolkit_VERSION", /*with_build=*/true);

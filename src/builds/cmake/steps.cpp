@@ -9,6 +9,7 @@
 #include "builds/cmake/link_graph.h"
 #include "flags/words.h"
 #include "machine/toolkits.h"
+#include "machine/packages.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -75,6 +76,18 @@ class Planner {
                   ")\nendif()");
   }
 
+  // What the targets of packages pass on to those that link them.
+  Words flags_of_packages(const Target& target) const {
+    Words words;
+    for (const Traced& library : with_inherited(target, "LINK_LIBRARIES")) {
+      if (library.str().contains("OpenMP::")) words.emplace_back("-fopenmp");
+      if (library.str() == "-lopencv_core") words.emplace_back("-I" + package_value("OpenCV_INCLUDE_DIRS").value_or("."));
+      if (library.str().contains("CUDA::") && toolkit_)
+        for (const std::string& folder : toolkit_->include_dirs) words.emplace_back("-I" + folder);
+    }
+    return words;
+  }
+
   Words host_command(const Target& target, const std::string& file, StringRef language) const {
     const Directory& directory = *target.directory;
     const Properties source = directory.sources.lookup(file);
@@ -98,11 +111,7 @@ class Planner {
       for (const Traced& value : values)
         words.push_back(value.str().starts_with(flag) ? value : Traced(flag) + value);
     }
-    for (const Traced& library : with_inherited(target, "LINK_LIBRARIES")) {
-      if (library.str().contains("OpenMP::")) words.emplace_back("-fopenmp");
-      if (library.str().contains("CUDA::") && toolkit_)
-        for (const std::string& folder : toolkit_->include_dirs) words.emplace_back("-I" + folder);
-    }
+    llvm::append_range(words, flags_of_packages(target));
     if (target.find_cuda_flags && toolkit_) words.emplace_back("-I" + toolkit_->include_dirs.front());
     return words;
   }
@@ -150,6 +159,7 @@ class Planner {
     if (const CudaTarget* cuda = cuda_.lookup(&target))
       for (auto [unit, words] : llvm::zip_equal(cuda->units, cuda->arguments)) {
         Words command{Traced("nvcc"), Traced("-x"), Traced("cu")};
+        llvm::copy_if(flags_of_packages(target), std::back_inserter(command), [](const Traced& flag) { return flag.str().starts_with("-I"); });
         // CMake sees to the device link.
         llvm::copy_if(words, std::back_inserter(command),
                       [](const Traced& word) { return word.str() != "-dc"; });
@@ -222,6 +232,10 @@ std::optional<std::string> package_value(StringRef name) {
     return name == "cuda_driver"                  ? "-lcuda"
            : name == "nvtx3" || name == "toolkit" ? "-ldl"
                                                   : "-l" + name.str();
+  if (name.consume_front("OpenCV_") && (name.starts_with("INCLUDE") || name.starts_with("LIB"))) {
+    const auto flags = machine::ask_pkg_config({name.starts_with("LIB") ? "--libs" : "--cflags-only-I", "opencv4"});
+    return flags ? std::optional(join(Traced(" " + *flags).replaced(" -I", Traced(" ")).split(), ";").str().str()) : std::nullopt;
+  }
   const bool is_of_cuda =
       name.consume_front("CUDA_") || name.consume_front("CUDAToolkit_") || name.consume_front("CMAKE_CUDA_");
   const auto toolkit = is_of_cuda ? machine::find_installed_toolkit() : std::nullopt;

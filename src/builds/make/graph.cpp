@@ -165,6 +165,8 @@ class Walker {
     for (const Rule& rule : patterns_) {
       const llvm::StringRef pattern = rule.targets.front();
       if (!makefile_.budget.spend(0) || (pattern == "%" && chain > 0)) continue;
+      // No built-in rule links a name such as main.cu.
+      if (pattern == "%" && !rule.recipe.front().where && llvm::sys::path::has_extension(target)) continue;
       const llvm::StringRef folder = pattern.contains('/') ? "" : target.take_front(target.rfind('/') + 1);
       const auto stem = match_stem(pattern, target.drop_front(folder.size()));
       if (!stem || stem->empty()) continue;

@@ -34,6 +34,7 @@ class ScriptRun {
  public:
   ScriptRun(const Document& script, llvm::StringRef folder, Reading& reading) : reading_(reading) {
     build.file = script.path();
+    if (reading.steps) reading.steps->clear();
     Budget budget;
     Shell shell(reading, budget, folder,
                 [this](Words words, const Node& written, Shell& from) { observe(words, written, from); });
@@ -48,6 +49,7 @@ class ScriptRun {
     settle_alternatives(build.units, doubts_);
     if (runs_other_builds_) build.findings.clear();
     // What follows the last compiler runs the program, and an image has compilers of its own.
+    if (reading.steps) build.steps = std::move(*reading.steps);
     build.steps.resize(is_dockerfile(script.path()) ? 0 : compiling_steps_);
     if (native_ && is_dockerfile(script.path())) build.findings.push_back(no_card_to_detect(native_));
   }
@@ -80,9 +82,9 @@ class ScriptRun {
   void note_step(Words words, const Node& written, const Shell& shell) {
     const Traced& last = written.words.back();
     const Opening end{last.origin_at(last.size() - 1).back()};
-    build.steps.push_back({Step::Kind::command, words.vec(), shell.directory(), written.words.front().place(),
+    reading_.steps->push_back({Step::Kind::command, words.vec(), shell.directory(), written.words.front().place(),
                            shell.doubt || shell.unset_word, "", end, end, end});
-    if (is_host_compiler(words.front().str())) compiling_steps_ = build.steps.size();
+    if (is_host_compiler(words.front().str())) compiling_steps_ = reading_.steps->size();
   }
 
   void find_native(Words words) {

@@ -7,6 +7,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "base/files.h"
+#include "machine/packages.h"
 
 namespace kernfit::builds::shell {
 namespace {
@@ -148,6 +149,19 @@ std::vector<Traced> expand_braces(const Traced& word) {
   for (const llvm::StringRef item : llvm::split(inside, ','))
     words.push_back(word.substr(0, open) + word.slice(item) + word.substr(open + inside.size() + 2));
   return words;
+}
+
+// The steps of a build hold what this machine's packages really need.
+Result ask_for_packages(llvm::ArrayRef<Traced> words, const std::string& directory, Steps& steps) {
+  std::vector<std::string> arguments;
+  for (const Traced& word : words) {
+    arguments.push_back(word.str().str());
+    if (word.str() == "opencv" && word.place() && !machine::ask_pkg_config({"--exists", "opencv"}) &&
+        machine::ask_pkg_config({"--exists", "opencv4"}))
+      steps.push_back({Step::Kind::package, {word, Traced(arguments.back() = "opencv4")}, directory, word.place()});
+  }
+  const std::optional<std::string> answer = machine::ask_pkg_config(arguments);
+  return {Traced(answer.value_or("")), answer.has_value()};
 }
 
 }  // namespace
@@ -425,6 +439,8 @@ Result Shell::run_command(const Node& node, const Traced& input) {
     return {.success = true};
   }
   if (auto result = run_builtin(words)) return std::move(*result);
+  if (reading_.steps && words.front().str() == "pkg-config" && all_certain(words))
+    return ask_for_packages(llvm::ArrayRef(words).drop_front(), directory(), *reading_.steps);
   if (observer_) {
     variables.run_aside([&] {
       for (const Traced& word : assignments) assign(word);

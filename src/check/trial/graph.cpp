@@ -94,6 +94,9 @@ struct Command {
     const auto absolute = [&](StringRef file) { return base::absolute_path(file, directory); };
     llvm::SmallVector<StringRef> items;
     value.split(items, is_nvcc ? "," : "\n", -1, /*KeepEmpty=*/false);
+    // GCC would read more options from that file.
+    is_partial |= name.starts_with("@") || value.contains('@');
+    llvm::erase_if(items, [](StringRef item) { return item.starts_with("@"); });
     if (!name.starts_with("-")) {
       inputs.push_back(absolute(name));
     } else if (is_among(name, "-o --output-file")) {
@@ -154,7 +157,7 @@ struct Command {
 // Options that nvcc passes to no program under --dryrun, and with which it writes no file.
 bool is_safe_for_nvcc(llvm::ArrayRef<std::string> options) {
   return llvm::none_of(options, [](StringRef option) {
-    return option.find_first_of("/$`;&|<>\n") != StringRef::npos ||
+    return option.find_first_of("/@$`;&|<>\n") != StringRef::npos ||
            base::starts_with_any(option.ltrim('-'), {"time", "clean", "arbin", "archiver", "dp",
                                                      "drive-prefix", "idp", "input-drive", "fdevice-time"});
   });
@@ -169,6 +172,12 @@ class Builder {
     const StringRef first = step.words.front().str();
     if (step.kind == Step::Kind::unknown) return unknown(first.str());
     if (step.kind == Step::Kind::include) return lacks_include(step.words.front());
+    if (step.kind == Step::Kind::package) {
+      const std::string installed = step.words.back().str().str();
+      return fail(formatted("pkg-config has no package {0}, which is installed as {1}", first, installed),
+                  step.words.front().origin() ? std::optional(step.words.front().origin().replaced_by(installed)) : std::nullopt,
+                  "ask for " + installed, "the code works with that release");
+    }
     if (step.kind == Step::Kind::prerequisite) {
       if (!is_made(absolute(first)) && !has_run_unknown())
         fail(formatted("make needs `{0}`, which is absent, and has no rule for it", base::printable(first)));
@@ -182,10 +191,12 @@ class Builder {
            !builds::is_host_compiler(words.front().str()))
       words = words.drop_front();
     const std::string name = path::filename(words.front().assumed().str()).str();
-    if (builds::is_host_compiler(name)) return add_compiler(words, name.ends_with("nvcc"));
+    if (builds::is_host_compiler(name) && name != "ld") return add_compiler(words, name.ends_with("nvcc"));
     if (name == "ar" && words.size() > 2) return add_archive(words.drop_front(2));
     if (name == "mkdir" || name == "install")
       for (const Traced& word : words.drop_front()) folders_.insert(absolute(word.assumed().str()));
+    if (is_among(name, "cp mv ln") && words.size() > 2 && words.back().certain())
+      check_folder(absolute(words.back().str()) + (words.back().str().ends_with("/") ? "/file" : ""));
     if (is_among(name, "cp mv ln") && words.size() > 2)
       for (const Traced& word : words.drop_front().drop_back())
         for (const auto& [file, node] : results_matching(absolute(word.str())))
@@ -266,20 +277,18 @@ class Builder {
     return found;
   }
 
-  // Empty if it is absent, or is one of the project's own files.
+  // Empty unless it is on the PATH, or under /usr or /opt, and is none of the project's own files.
   std::string installed(StringRef program) const {
-    const std::string file = program.contains('/') ? absolute(program)
-                             : llvm::sys::findProgramByName(program).getError()
-                                 ? ""
-                                 : *llvm::sys::findProgramByName(program);
-    const auto is_the_projects = [&](const std::string& root) {
+    const auto on_path = llvm::sys::findProgramByName(path::filename(program));
+    const std::string file = program.contains('/') ? absolute(program) : on_path ? *on_path : "";
+    const auto holds_it = [&](const std::string& root) {
       const std::string repository = base::repository_root(root);
-      return base::is_within(base::absolute_path(file), repository.empty() ? root : repository);
+      return base::is_within(base::real_path(file), repository.empty() ? root : repository) ||
+             base::is_within(file, repository.empty() ? root : repository);
     };
-    const bool is_in_bin =
-        path::filename(path::parent_path(file)).starts_with("bin") || !program.contains('/');
-    return is_in_bin && llvm::sys::fs::can_execute(file) && llvm::none_of(around_.roots, is_the_projects) &&
-                   !base::is_within(base::absolute_path(file), step_->directory)
+    const bool is_installed = (on_path && file == *on_path) || base::starts_with_any(file, {"/usr/", "/opt/"});
+    return is_installed && file.starts_with('/') && llvm::sys::fs::can_execute(file) &&
+                   llvm::none_of(around_.roots, holds_it) && !holds_it(step_->directory)
                ? file
                : "";
   }

@@ -30,7 +30,12 @@ const clang::ValueDecl* named_by(const clang::Stmt& stmt) {
 
 class Collector {
  public:
-  explicit Collector(const frontend::Parsed& parsed) : parsed_(parsed), names_(parsed.ast) {}
+  explicit Collector(const Context& context) : parsed_(context.parsed), names_(parsed_.ast) {
+    // Since CUDA 13.0 the code that launches a kernel has a static variable, and so needs the C++ library.
+    if (context.platform.toolkit >= catalog::Version{13, 0} &&
+        llvm::any_of(parsed_.functions, [](const frontend::Function& function) { return function.kernel; }))
+      symbols_.needed.insert("__cxa_guard_acquire");
+  }
 
   Symbols run() && {
     for (const frontend::Function& function : parsed_.functions) define(function);
@@ -41,6 +46,8 @@ class Collector {
           if (const clang::ValueDecl* named = named_by(stmt);
               named && seen_.insert(named->getCanonicalDecl()).second)
             use(*named);
+          if (llvm::isa<clang::CXXNewExpr, clang::CXXThrowExpr, clang::CXXBindTemporaryExpr>(stmt))
+            symbols_.needed.insert("__gxx_personality_v0");
           // A lambda may be for the device, and a compiler drops what a constant condition rules out.
           const auto* choice = dyn_cast<clang::IfStmt>(&stmt);
           return !llvm::isa<clang::LambdaExpr>(stmt) &&
@@ -92,6 +99,10 @@ class Collector {
         symbols_.needed.insert(names_.getName(variable));
     } else if (const auto* function = dyn_cast<clang::FunctionDecl>(&decl)) {
       const auto* method = dyn_cast<clang::CXXMethodDecl>(function);
+      if (!is_own && function->getIdentifier() &&
+          llvm::is_contained({"sqrt", "pow", "exp", "log", "log2", "log10", "sin", "cos", "tan", "atan", "atan2", "acos", "asin", "tanh", "fmod"},
+                             function->getName().rtrim('f')))
+        symbols_.needed.insert(function->getName().str());
       if (const clang::FunctionDecl* definition = function->getDefinition()) {
         if (is_own && !frontend::is_kernel(*definition)) pending_.push_back(definition);
       } else if (is_own ? !(method && method->isVirtual()) && !function->isTemplateInstantiation()
@@ -117,7 +128,7 @@ class Collector {
 
 std::optional<Symbols> gather(const Context& context) {
   if (!context.unit.is_cuda_file() || !context.parsed.problems.empty()) return std::nullopt;
-  return Collector(context.parsed).run();
+  return Collector(context).run();
 }
 
 Findings judge(const Project&, llvm::ArrayRef<Published<Symbols>>) { return {}; }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "rules/porting/members.h"
 #include "rules/porting/repair_table.h"
+#include "base/file_kinds.h"
 
 namespace kernfit::rules {
 namespace {
@@ -115,12 +116,35 @@ Fix fix_from(const RepairRow& row, std::string description, report::Edit edit) {
           row.assumes.str()};
 }
 
+// Host code cannot name a variable of the device. So the one CUDA file that defines it gets a function that gives
+// its address. Returns the call of that, and adds to `edits`.
+std::optional<std::string> symbol_from_host(ProjectText& project, const SourceText& host, size_t call, const std::string& name,
+                                            std::vector<report::Edit>& edits) {
+  std::vector<ProjectText::Place> definitions;
+  for (const std::string& file : std::vector(project.files_with(name))) {
+    const SourceText& source = project.file(file);
+    for (size_t i = 0; i < source.tokens().size() && StringRef(file).ends_with(".cu"); ++i) {
+      const StringRef head = source[i] == name ? source.text({source.statement_start(i), i}) : "";
+      if ((head.contains("__constant__") || head.contains("__device__")) && !head.contains("extern") && !head.contains('(') &&
+          source.tokens()[i].braces == 0 && source.tokens()[i].directive == kNone && source[i + 1] != "(")
+        definitions.emplace_back(&source, i);
+    }
+  }
+  if (definitions.size() != 1) return std::nullopt;
+  const auto [source, token] = definitions.front();
+  const std::string function = name + "_symbol", heading = formatted("const void* {0}(void)", function);
+  if (!source->mentions(function))
+    edits.push_back(source->insert_below(source->statement_end(token), formatted("extern \"C\" {0} {{ return (const void*)&{1}; }\n", heading, name)));
+  if (!host.text({0, call}).contains(heading))
+    edits.push_back(host.insert_above(host.outermost_start(call), "#ifdef __cplusplus\nextern \"C\"\n#endif\n" + heading + ";\n\n"));
+  return function + "()";
+}
+
 // A local variable may hide the symbol that a string named.
 std::optional<std::string> symbol_for(ProjectText& project, const SourceText& source, size_t call,
                                       const std::string& name) {
   const StringRef last = StringRef(name).substr(StringRef(name).rfind(':') + 1);
-  if (llvm::none_of(project.closure(source), [&](const SourceText* each) { return each->mentions(last); }) ||
-      source.path().ends_with(".c") || source.path().ends_with(".cpp"))
+  if (llvm::none_of(project.closure(source), [&](const SourceText* each) { return each->mentions(last); }))
     return std::nullopt;
   for (size_t i = source.outermost_start(call); i < call; ++i)
     if (source[i] == name && source.tokens()[i].braces + (source[source.statement_end(i)] != ";") > 0 &&
@@ -193,8 +217,11 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
                 project_.declares(source, source[token]))) {
       continue;
     }
+    std::vector<report::Edit> more_edits;
     if (const auto symbol = match->parts.find("S"); symbol != match->parts.end()) {
-      const auto spelt = symbol_for(project_, source, token, symbol->second);
+      const auto spelt = base::has_extension(source.path(), base::kCExtensions)
+                             ? symbol_from_host(project_, source, token, symbol->second, more_edits)
+                             : symbol_for(project_, source, token, symbol->second);
       is_repairable = spelt.has_value();
       symbol->second = spelt.value_or("");
     }
@@ -217,6 +244,7 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
                                              : text.ends_with("(")                  ? "...)"
                                                                                     : ""),
                                         smallest_edit(source, match->tokens, text));
+    if (use.fix) llvm::append_range(use.fix->edits, more_edits);
     return use;
   }
   return std::nullopt;

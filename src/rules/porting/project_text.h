@@ -21,6 +21,7 @@ class ProjectText {
 
   const Project& project() const { return project_; }
   const SourceText& file(const std::string& path);
+  const std::vector<std::string>& all_files();
 
   // The project's file that an #include most likely means; empty for a library's header.
   std::string resolve(const SourceText& includer, llvm::StringRef header);
@@ -59,7 +60,6 @@ class ProjectText {
   Macro macro(const SourceText& source, llvm::StringRef name, size_t before);
   Compiled holds(const SourceText& source, const SourceText::Directive& condition, bool& is_doubtful);
   Compiled compiled_branch(const SourceText& source, size_t branch);
-  const std::vector<std::string>& all_files();
 
   const Project& project_;
   std::map<std::string, SourceText> files_;

@@ -24,6 +24,7 @@
 #include "base/text.h"
 #include "report/rule_ids.h"
 #include "rules/porting/name_repairs.h"
+#include "rules/porting/texture_streams.h"
 
 namespace kernfit::rules {
 namespace {
@@ -114,14 +115,13 @@ class Port {
                   [](const std::string& file) { return file.empty() || StringRef(file).ends_with(kHeader); });
   }
 
-  // The driver API finds a reference by its name in a module, and no object has a name.
-  bool is_bound_by_name() {
-    return !all_.is_used_by_host && llvm::any_of(order_, [&](const std::string& name) {
-      return llvm::any_of(project_.files_with('"' + name + '"'), [&](const std::string& file) {
-        return project_.file(file).bytes().contains("GetTexRef") ||
-               project_.file(file).bytes().contains("GetSurfRef");
-      });
-    });
+  // Whether the driver API finds the references by their names, and launches the kernels with the arguments
+  // that they have now.
+  bool is_in_module() {
+    if (!is_in_module_)
+      is_in_module_ = !all_.is_used_by_host &&
+                      llvm::any_of(order_, [&](const std::string& name) { return is_bound_by_name(project_, name); });
+    return *is_in_module_;
   }
 
   // Without the #include lines, which `users` says where to put.
@@ -136,6 +136,7 @@ class Port {
 
     pass_arguments();
     for (const std::string& file : files_) edit_text(project_.file(file));
+    if (!constants_.empty() && !is_in_module()) streams_ = order_launches();
     keep_in_constant_memory();
     return {report::Safety::safe, "", description(), std::move(edits_)};
   }
@@ -269,6 +270,7 @@ class Port {
         if (site->caller) waiting.push_back(group(*site->caller));
       }
     }
+    is_passable &= !is_in_module();
     if (!is_passable) constants_.insert(texture);
     for (const unsigned needer : is_passable ? needers : std::set<unsigned>())
       needs_[needer].push_back(texture);
@@ -392,22 +394,39 @@ class Port {
            source.is_guarded_by_version(i);
   }
 
-  // A copy on the default stream waits for every stream but the non-blocking ones, and spares the host the
-  // wait.
+  // Whether a kernel may be launched by code that is not here.
+  bool lends_a_kernel() {
+    return llvm::any_of(all_.sites, [&](const Site& site) {
+      if (!site.is_declaration || site.at.file.empty()) return false;
+      const auto [source, name] = token(site.at);
+      const auto takes_address = [](const Site* other) { return other->is_fixed && !other->is_declaration; };
+      return source.text({source.statement_start(name), name}).contains("__global__") &&
+             (llvm::any_of(members_[group(site.at)], takes_address) || is_called_elsewhere(source[name]));
+    });
+  }
+
+  // Returns the STREAMS of BINDLESS_IN_CONSTANT_MEMORY.
+  StringRef order_launches() {
+    if (has_only_blocking_streams(project_, files_)) return "blocking_streams";
+    bool uses_default_stream = false;
+    auto launches = lends_a_kernel() ? std::nullopt : launches_in(project_, files_, uses_default_stream);
+    if (!launches) return "any_streams";
+    llvm::erase_if(*launches, [&](const LaunchText& launch) {
+      const TextureFacts::Body* body = body_around({launch.source->path(), launch.source->offset(launch.configuration[0].begin)});
+      return body && body->call.caller;
+    });
+    if (llvm::none_of(*launches, std::mem_fn(&LaunchText::names_stream))) return "blocking_streams";
+    if (uses_default_stream) return "any_streams";
+    for (const LaunchText& launch : *launches) {
+      llvm::append_range(edits_, launch.on_its_stream());
+      use_header(*launch.source, launch.configuration[0].begin);
+    }
+    return "named_streams";
+  }
+
   std::string mirror_of(StringRef name) {
-    const auto has_streams = [&](const std::string& file) {
-      return project_.file(file).bytes().contains("tream_t") ||
-             project_.file(file).bytes().contains("CUDAStream");
-    };
-    const bool is_blocking_only =
-        !project_.files_with("main").empty() &&
-        llvm::all_of(
-            std::array{"cudaStreamNonBlocking", "CU_STREAM_NON_BLOCKING", "cudaStreamCreateWithFlags",
-                       "cudaStreamCreateWithPriority", "getCurrentCUDAStream"},
-            [&](StringRef word) { return project_.files_with(word).empty(); }) &&
-        (llvm::none_of(files_, has_streams) || !project_.files_with("cudaStreamCreate").empty());
-    return formatted("BINDLESS_IN_CONSTANT_MEMORY({0}, {1})", name,
-                     is_blocking_only ? "blocking_streams" : "any_streams");
+    return is_in_module() ? formatted("BINDLESS_IN_MODULE({0})", name)
+                          : formatted("BINDLESS_IN_CONSTANT_MEMORY({0}, {1})", name, streams_);
   }
 
   void keep_in_constant_memory() {
@@ -490,6 +509,8 @@ class Port {
   std::map<unsigned, std::vector<const Site*>> members_;
   std::map<unsigned, std::vector<std::string>> needs_;
   std::set<std::string> constants_;
+  StringRef streams_;  // on which those are read
+  std::optional<bool> is_in_module_;
   std::map<const SourceText*, size_t> users_;
   std::vector<Edit> edits_;
 };
@@ -531,6 +552,8 @@ void repair_textures(ProjectText& project, llvm::ArrayRef<Published<TextureFacts
   };
   std::vector<Planned> plans;
   std::vector<std::string> all_users;
+  // The host code serves all modules, so they have one fix.
+  std::optional<Planned> modules;
   for (const Units& set : sharing_references(units)) {
     Port port(project, set);
     Planned planned{port.plan(), port.users()};
@@ -540,14 +563,28 @@ void repair_textures(ProjectText& project, llvm::ArrayRef<Published<TextureFacts
       if (is_about_references(finding) && edited.contains(finding.where.file))
         planned.findings.push_back(&finding);
     if (planned.findings.empty()) continue;
-    if (port.is_bound_by_name()) {
-      planned.findings.front()->notes.push_back(
-          {"the driver API binds this by name: replace cuModuleGetTexRef and cuTexRefSet* with "
-           "cuTexObjectCreate, and add the object to the arguments of cuLaunchKernel"});
-      continue;
-    }
     for (const auto& [source, token] : planned.users) all_users.push_back(source->path());
-    plans.push_back(std::move(planned));
+    if (!port.is_in_module()) {
+      plans.push_back(std::move(planned));
+    } else if (!modules) {
+      modules = std::move(planned);
+    } else {
+      llvm::append_range(modules->fix.edits, planned.fix.edits);
+      llvm::append_range(modules->users, planned.users);
+      llvm::append_range(modules->findings, planned.findings);
+    }
+  }
+  if (const std::optional<DriverPort> driver = modules ? port_driver_calls(project) : std::nullopt) {
+    std::vector<std::string> hosts;
+    for (const auto& [source, token] : driver->users) hosts.push_back(source->path());
+    llvm::append_range(modules->fix.edits, project.include_support("bindless_driver.h", driver->users, hosts));
+    llvm::append_range(modules->fix.edits, driver->edits);
+    modules->fix.description += ", and set it through bindless_driver.h";
+    plans.push_back(std::move(*modules));
+  } else if (modules) {
+    modules->findings.front()->notes.push_back(
+        {"the host binds this by name: make a texture object there, as with cuTexObjectCreate, and pass it to the "
+         "kernel as an argument"});
   }
   for (auto& [fix, users, found] : plans) {
     std::vector<Edit> edits = project.include_support(kHeader, users, all_users);

@@ -6,8 +6,11 @@
 //
 // Device code that cannot take an argument reads NAME_object, which BINDLESS_IN_CONSTANT_MEMORY(NAME,
 // STREAMS) declares. After changing only the modes of such a texture, call NAME.update(). STREAMS says where
-// its readers are launched: with `blocking_streams` a new binding is queued on the default stream, and with
-// `any_streams`, which non-blocking ones need, it waits for the device.
+// its readers are launched:
+//
+//   blocking_streams  on streams that the default one waits for; a new binding is queued on that
+//   named_streams     on any stream, but each launch names it as bindless::on(stream), which queues the binding
+//   any_streams       anywhere; a new binding waits for the device
 //
 // Written by `kernfit port`. This file is yours to change, and carries no licence terms.
 #ifndef BINDLESS_TEXTURES_H
@@ -33,7 +36,7 @@ class lock {
   std::atomic<bool>& held_;
 };
 
-enum { any_streams = -1, blocking_streams = -2 };
+enum { any_streams = -1, blocking_streams = -2, named_streams = -3 };
 
 // What one texture or surface is bound to on one device, and the objects that were made for it.
 struct binding {
@@ -54,6 +57,7 @@ struct binding {
   cudaResourceDesc resource;
   size_t offset;
   unsigned long long context, mirrored;
+  std::atomic<bool> is_stale;  // its constants wait for the next bindless::on
   object* objects;  // a ring, as running kernels may still read any recent one
   size_t made, first_valid;
 
@@ -134,7 +138,9 @@ struct binding {
     cudaError_t error = get(modes, handle);
     if (error != cudaSuccess || handle == mirrored) return error;
     for (const binding* each = all(); each && error == cudaSuccess; each = each->next)
-      if (each->owner == owner && each->constant) {
+      if (each->owner == owner && each->device == named_streams) {
+        is_stale = true;
+      } else if (each->owner == owner && each->constant) {
         if (each->device == any_streams) cudaDeviceSynchronize();
         error = cudaMemcpyToSymbolAsync(each->constant, &handle, sizeof handle, 0, cudaMemcpyHostToDevice,
                                         cudaStreamLegacy);
@@ -143,6 +149,98 @@ struct binding {
     mirrored = handle;
     return error;
   }
+};
+
+// The stream of one launch: kernel<<<grid, block, 0, bindless::on(stream)>>>(...). It copies new bindings into
+// constant memory on that stream. A copy must follow the kernels of other streams that read the old value, and
+// precede those that read the new one. The first time, the host waits for them. After that events order them, for
+// as long as they are needed.
+class on {
+ public:
+  explicit on(cudaStream_t stream) : stream_(stream), event_(nullptr) {
+    int device = 0;
+    cudaGetDevice(&device);
+    static streams of_devices[64];
+    streams& all = of_devices[device % 64];
+    const lock guard(all.busy);
+    user& here = all.find(stream);
+    if (here.is_behind) all.follow(*all.writer, stream);
+    here.is_behind = false;
+    for (binding* each = binding::all(); each; each = each->next) {
+      if (each->device != device || !each->is_stale.exchange(false)) continue;
+      for (user* other = all.users; other != all.users + all.count; ++other)
+        if (other != &here && other->is_reading && other != all.followed) all.follow(*other, stream);
+      for (const binding* copy = binding::all(); copy; copy = copy->next)
+        if (copy->owner == each->owner && copy->device == named_streams)
+          cudaMemcpyToSymbolAsync(copy->constant, &each->mirrored, sizeof each->mirrored, 0, cudaMemcpyHostToDevice, stream);
+      for (user* other = all.users; other != all.users + all.count; ++other) other->is_reading = false, other->is_behind = other != &here;
+      all.writer = &here;
+    }
+    all.followed = nullptr;
+    here.is_reading = true;
+    here.is_recorded = all.launches_to_record > 0;
+    if (here.is_recorded) --all.launches_to_record, event_ = here.last;
+  }
+  ~on() {
+    if (event_) cudaEventRecord(event_, stream_);
+  }
+  operator cudaStream_t() const { return stream_; }
+
+ private:
+  struct user {
+    unsigned long long id;
+    cudaEvent_t last;
+    bool is_recorded;  // `last` follows its latest launch
+    bool is_reading;   // it has launched since the latest copy
+    bool is_behind;    // it has not waited for that copy
+  };
+
+  struct streams {
+    enum { kMost = 64, kRecorded = 256 };
+    std::atomic<bool> busy;
+    user users[kMost], *writer, *followed;
+    size_t count, launches_to_record;
+    unsigned long long context;
+
+    static unsigned long long id_of(cudaStream_t stream) {
+      unsigned long long id = (size_t)stream;
+#if CUDART_VERSION >= 12000
+      cudaStreamGetId(stream, &id);
+#endif
+      return id;
+    }
+
+    void wait() {
+      cudaDeviceSynchronize();
+      for (user& each : users) each.is_reading = each.is_behind = false;
+      writer = nullptr;
+    }
+
+    // The other stream may have been destroyed, so no event can be recorded there now.
+    void follow(user& other, cudaStream_t stream) {
+      other.is_recorded ? (void)cudaStreamWaitEvent(stream, other.last, 0) : wait();
+      followed = &other;
+      launches_to_record = kRecorded;
+    }
+
+    user& find(cudaStream_t stream) {
+      const unsigned long long id = id_of(stream);
+      for (user* each = users; each != users + count; ++each)
+        if (each->id == id) return *each;
+      // cudaDeviceReset ends a context, and its events with it.
+      if (context != id_of(cudaStreamLegacy)) memset(users, 0, sizeof users), count = 0, writer = nullptr;
+      context = id_of(cudaStreamLegacy);
+      if (count == kMost) wait(), count = 0;
+      user& added = users[count++];
+      if (!added.last) cudaEventCreateWithFlags(&added.last, cudaEventDisableTiming);
+      added.id = id;
+      added.is_behind = writer != nullptr;
+      return added;
+    }
+  };
+
+  cudaStream_t stream_;
+  cudaEvent_t event_;
 };
 
 inline cudaResourceDesc resource_of(cudaResourceType type) {
@@ -252,6 +350,13 @@ using surface_object = cudaSurfaceObject_t;
   static __constant__ decltype(name)::object name##_object; \
   static const bindless::binding& name##_mirror =           \
       bindless::binding::of(&name, bindless::streams, &name##_object)
+
+// For a module that the driver API loads. bindless_driver.h finds the constant by its name.
+#define BINDLESS_IN_MODULE(name)                     \
+  extern "C" {                                       \
+  __constant__ decltype(name)::object name##_object; \
+  }                                                  \
+  static_assert(true, "")
 
 // The old functions took a reference or its address, and a format or its address.
 template <class Value>

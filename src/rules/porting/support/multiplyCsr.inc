@@ -9,10 +9,16 @@ static __inline cusparseStatus_t multiplyCsr(cudaDataType type, cusparseHandle_t
   const int plain = op == CUSPARSE_OPERATION_NON_TRANSPOSE;
   cusparseSpMatDescr_t matrix = 0;
   cusparseDnVecDescr_t in = 0, out = 0;
+  cudaStream_t stream = 0;
   size_t size = 0;
   void* buffer = 0;
   cusparseStatus_t status;
   if (cusparseGetMatType(descr) != CUSPARSE_MATRIX_TYPE_GENERAL) return CUSPARSE_STATUS_MATRIX_TYPE_NOT_SUPPORTED;
+  /* csrmv went by the rows alone, and took a wrong nnz. */
+  cusparseGetStream(handle, &stream);
+  cudaMemcpyAsync(&nnz, rows + m, sizeof nnz, cudaMemcpyDeviceToHost, stream);
+  cudaStreamSynchronize(stream);
+  nnz -= cusparseGetMatIndexBase(descr) == CUSPARSE_INDEX_BASE_ONE;
   status = cusparseCreateCsr(&matrix, m, n, nnz, (void*)rows, (void*)columns, (void*)values, CUSPARSE_INDEX_32I,
                              CUSPARSE_INDEX_32I, cusparseGetMatIndexBase(descr), type);
   if (!status) status = cusparseCreateDnVec(&in, plain ? n : m, (void*)x, type);

@@ -1,6 +1,6 @@
-// Times a texture that a functor reads, which `kernfit port` keeps in constant memory, on non-blocking streams.
-// Build it once as it is, with CUDA 11, and once after `kernfit port`. "wrong" counts the launches that read
-// another buffer than the one that was bound.
+// Times a texture that a functor reads, which `kernfit port` keeps in constant memory, on non-blocking
+// streams. Build it once as it is, with CUDA 11, and once after `kernfit port`. "wrong" counts the launches
+// that read another buffer than the one that was bound.
 #include <stdio.h>
 
 #include <algorithm>
@@ -41,11 +41,12 @@ int main() {
         apply<<<1, 256, 0, streams[alternates ? i % 2 : 0]>>>(side * 0x01010101, wrong);
       }
       cudaDeviceSynchronize();
-      least = std::min(least, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+      least = std::min(
+          least, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
     }
     int count = 0;
     cudaMemcpy(&count, wrong, sizeof count, cudaMemcpyDeviceToHost);
-    printf("%-11s %-11s %7.2f ms  %d wrong  %s\n", alternates ? "two streams" : "one stream", rebinds ? "rebound" : "bound once",
-           least, count, cudaGetErrorName(cudaGetLastError()));
+    printf("%-11s %-11s %7.2f ms  %d wrong  %s\n", alternates ? "two streams" : "one stream",
+           rebinds ? "rebound" : "bound once", least, count, cudaGetErrorName(cudaGetLastError()));
   }
 }

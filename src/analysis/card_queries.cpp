@@ -99,8 +99,8 @@ void add_exits(const Stmt* earlier, bool is_callee, std::vector<Test>& tests) {
   });
 }
 
-// Which conditions depend on the card, and which statements leave early. A dispatch over hundreds of instantiations meets the same conditions
-// and names again for each of its launches.
+// Which conditions depend on the card, and which statements leave early. A dispatch over hundreds of
+// instantiations meets the same conditions and names again for each of its launches.
 class CardQuestions {
  public:
   explicit CardQuestions(const UnitIndex& unit) : unit_(unit) {}

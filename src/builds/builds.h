@@ -21,8 +21,8 @@ struct BuildQuery {
   std::vector<std::string> flags;  // after "--"; they add to a build's flags and replace its targets
   catalog::Platform platform;
   base::FileStore store;
-  // For comparing two states of the build files: fills Builds::traces and Builds::variants, and reads no compile database or
-  // CMake cache, which would hide what an edit does.
+  // For comparing two states of the build files: fills Builds::traces and Builds::variants, and reads no
+  // compile database or CMake cache, which would hide what an edit does.
   bool traces = false;
 };
 
@@ -50,7 +50,7 @@ struct Builds {
   // The commands that link, or compile host code, and name targets or have settings. `file` is the build
   // file.
   std::vector<Unit> other_commands;
-  std::map<std::string, Trace> traces;    // by build file
+  std::map<std::string, Trace> traces;  // by build file
   Variants variants;
   CompileFlags given;                     // what the query's flags say, for kernels inside host files
   std::vector<report::Finding> findings;  // about the build files themselves

@@ -73,9 +73,9 @@ class Analyser::Run {
       frontend::add_torch_flags(file.flags, file.includes.library_headers);
       file.dialect =
           &*dialects_.insert(frontend::cuda_dialect(file.flags, libraries, toolkit_of(platform))).first;
-      std::string key =
-          base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform, file.flags,
-                         file.includes.guessed_dirs, *file.dialect, examines_all_targets, options_.will_return);
+      std::string key = base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform,
+                                       file.flags, file.includes.guessed_dirs, *file.dialect,
+                                       examines_all_targets, options_.will_return);
       if (unit.is_cuda_file()) preludes_.expect(need_of(file));
       jobs_.push_back({unit, platform, std::move(file), std::move(key), examines_all_targets});
     }
@@ -117,8 +117,9 @@ class Analyser::Run {
     for (const Analysed& result : results_)
       if (result.includer) needed.insert(*result.includer);
     for (auto&& [index, unit, result] : llvm::enumerate(units_, results_))
-      if (result.outcome.coverage() == Coverage::partial && llvm::StringRef(unit.file).ends_with_insensitive(".cuh") &&
-          includers.contains(unit.file) && !needed.contains(index))
+      if (result.outcome.coverage() == Coverage::partial &&
+          llvm::StringRef(unit.file).ends_with_insensitive(".cuh") && includers.contains(unit.file) &&
+          !needed.contains(index))
         result = {.includer = includers[unit.file], .left_out = true};
   }
 
@@ -207,7 +208,8 @@ std::vector<Analysed> Analyser::analyse(const std::vector<Unit>& units, const ba
                                         const ProjectFiles& project_files) const {
   const Analyse run = [&](const std::vector<Unit>& some, const base::FileStore& files) {
     base::FileStore complete = files;
-    for (const Unit& unit : some) complete = frontend::with_generated_headers(std::move(complete), unit.flags);
+    for (const Unit& unit : some)
+      complete = frontend::with_generated_headers(std::move(complete), unit.flags);
     std::vector<Analysed> results = Run(*this, some, complete, project_files, false).all();
     // One file that fails on a target may move its build to others, which all of the files must then support.
     if (llvm::none_of(results, fails_on_a_target)) return results;

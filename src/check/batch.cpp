@@ -127,7 +127,8 @@ class Batch {
 
   Task next_task(size_t group, const CudaState& state) {
     const frontend::CudaParse parse = next_parse(group, state);
-    return {group, preamble_of(parse) ? std::vector<base::Step>() : parser_.steps_of(parse), base::to_bytes(state)};
+    return {group, preamble_of(parse) ? std::vector<base::Step>() : parser_.steps_of(parse),
+            base::to_bytes(state)};
   }
 
   Task parse_cuda(const Task& task, size_t prepared) {

@@ -65,7 +65,8 @@ std::string difference(const std::set<std::string>& before, const std::set<std::
 
 // Empty if the build does what it did.
 std::string change_in(const builds::Trace& old, const builds::Trace& now, Aim aim) {
-  if (now.failures.size() > old.failures.size()) return "with it, the build would stop with an error of its own";
+  if (now.failures.size() > old.failures.size())
+    return "with it, the build would stop with an error of its own";
   if (aim > Aim::spelling || old.commands == now.commands) return "";
   return "the build does more with this text: " + difference(old.commands, now.commands);
 }
@@ -288,7 +289,8 @@ void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
       const std::string stale = file_named_after(finding.targets, before_->traces[finding.where.file]);
       if (stale.empty()) continue;
       finding.fix->safety = report::Safety::likely;
-      finding.fix->assumption = formatted("you rename `{0}`, in a command of the build, after the new target", stale);
+      finding.fix->assumption =
+          formatted("you rename `{0}`, in a command of the build, after the new target", stale);
     }
   }
 }

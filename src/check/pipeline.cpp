@@ -75,7 +75,8 @@ std::vector<std::string> Pipeline::other_includers(const Snapshot& snapshot,
     });
   };
   const auto is_unnamed = [&](const std::string& file) {
-    return base::has_extension(file, base::kKernelExtensions) && !llvm::binary_search(snapshot.sources.files, file);
+    return base::has_extension(file, base::kKernelExtensions) &&
+           !llvm::binary_search(snapshot.sources.files, file);
   };
   const std::vector<std::string>& around = files_around(snapshot.sources);
   if (llvm::none_of(around, is_unnamed) || llvm::none_of(around, names_one)) return {};

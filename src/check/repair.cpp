@@ -220,8 +220,7 @@ class Repairer {
     const auto before = rules_of_failures(state_.snapshot);
     for (const auto& [file, rule] : rules_of_failures(rebuilt))
       for (const Finding* finding : trial.taken)
-        if (!before.contains({file, rule}) && finding->where.file == file &&
-            adds_target(*finding))
+        if (!before.contains({file, rule}) && finding->where.file == file && adds_target(*finding))
           state_.refusals.try_emplace(id_of(*finding),
                                       formatted("the new target would lead to {0}", info(rule).name));
   }
@@ -295,19 +294,22 @@ void consult_other_includers(Pipeline& pipeline, const Snapshot& snapshot, Findi
   llvm::append_range(wider.sources.units, others);
   llvm::append_range(wider.results, pipeline.analyse(others, snapshot.sources, snapshot.store));
   std::map<FindingId, std::optional<report::Fix>> fixes;
-  for (Finding& finding : pipeline.findings_of(wider)) fixes.try_emplace(id_of(finding), std::move(finding.fix));
+  for (Finding& finding : pipeline.findings_of(wider))
+    fixes.try_emplace(id_of(finding), std::move(finding.fix));
   for (Finding& finding : findings) {
     if (!narrows(finding)) continue;
     if (const auto& fix = fixes[id_of(finding)]; fix && fix->edits == finding.fix->edits)
       finding.fix = fix;
     else
-      withdraw_fix(finding, formatted("no automatic fix: it does not suit the way in which {0}{1} uses this code",
-                                      base::display_path(others.front().file),
-                                      others.size() > 1 ? " or another file" : ""));
+      withdraw_fix(
+          finding,
+          formatted("no automatic fix: it does not suit the way in which {0}{1} uses this code",
+                    base::display_path(others.front().file), others.size() > 1 ? " or another file" : ""));
   }
 }
 
-llvm::Error try_added_targets(Pipeline& pipeline, Filter& filter, const Snapshot& snapshot, Findings& findings) {
+llvm::Error try_added_targets(Pipeline& pipeline, Filter& filter, const Snapshot& snapshot,
+                              Findings& findings) {
   std::set<FindingId> tried;
   report::Safety limit = report::Safety::rounding;
   for (const Finding& finding : llvm::make_filter_range(findings, adds_target)) {

@@ -24,12 +24,13 @@ struct Repair {
 
 FindingId id_of(const report::Finding& original);
 
-// Gives each narrowing fix the level that it has once the unnamed files that include its text are read too, or
-// takes it away. Costs an analysis of those files.
+// Gives each narrowing fix the level that it has once the unnamed files that include its text are read too,
+// or takes it away. Costs an analysis of those files.
 void consult_other_includers(Pipeline& pipeline, const Snapshot& snapshot, Findings& findings);
 
 // Takes away the fixes that add a target on which the code fails. If any adds one, costs an analysis for it.
-llvm::Error try_added_targets(Pipeline& pipeline, Filter& filter, const Snapshot& snapshot, Findings& findings);
+llvm::Error try_added_targets(Pipeline& pipeline, Filter& filter, const Snapshot& snapshot,
+                              Findings& findings);
 
 // Applies the fixes up to `limit`, or `only` those of these findings, analyses the units that read an edited
 // file, takes back the fixes that harmed any of them, and repeats until no fix is left. Writes nothing.

@@ -47,7 +47,7 @@ class Session {
 
   // Which fixes a report offers. To verify them takes time, so a caller asks for no more than it shows.
   struct Offer {
-    bool exact = false;       // only what `repair` would do, which can cost the analysis of more files or targets
+    bool exact = false;  // only what `repair` would do, which can cost the analysis of more files or targets
     llvm::StringRef only_in;  // one file's, if not empty
   };
 

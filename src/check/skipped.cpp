@@ -99,7 +99,8 @@ Skipped find_skipped(const Snapshot& snapshot, const base::IgnoreList& excluded)
   Skipped skipped;
   for (const std::string& file : sources.files) {
     if (read.contains(file)) continue;
-    const std::string kind = left_out.contains(file) ? "a header that only another configuration includes" : kind_of(file, snapshot.store);
+    const std::string kind = left_out.contains(file) ? "a header that only another configuration includes"
+                                                     : kind_of(file, snapshot.store);
     if (!kind.empty()) skipped.files[kind].push_back(file);
     if (!named.contains(file)) continue;
     if (!kind.empty())

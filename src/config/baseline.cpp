@@ -56,8 +56,10 @@ std::set<std::string> subjects_of(const report::Finding& finding, report::Excerp
   std::set<std::string> subjects(finding.cards.begin(), finding.cards.end());
   for (const catalog::Target target : finding.targets) subjects.insert(to_string(target));
   // An entry keeps only the start of a long line, which need not hold the finding.
-  if (const StringRef line = excerpts.line(finding.where); line.ltrim().size() > kLongestCode && finding.where.column > 0)
-    subjects.insert(short_hash(without_spaces(plain(line.substr(finding.where.column - 1))).substr(0, kLongestCode / 2)));
+  if (const StringRef line = excerpts.line(finding.where);
+      line.ltrim().size() > kLongestCode && finding.where.column > 0)
+    subjects.insert(
+        short_hash(without_spaces(plain(line.substr(finding.where.column - 1))).substr(0, kLongestCode / 2)));
   for (const report::Location& error : finding.also_at) subjects.insert(subject_of(error, excerpts));
   return subjects;
 }

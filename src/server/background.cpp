@@ -18,7 +18,8 @@ namespace {
 void send_message(int socket, llvm::StringRef message) {
   const std::string bytes = base::to_bytes(message.str());
   for (llvm::StringRef rest = bytes; !rest.empty();) {
-    const ssize_t sent = llvm::sys::RetryAfterSignal(-1, send, socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    const ssize_t sent =
+        llvm::sys::RetryAfterSignal(-1, send, socket, rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0) return;
     rest = rest.drop_front(sent);
   }

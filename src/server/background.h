@@ -9,9 +9,9 @@
 
 namespace kernfit::server {
 
-// A forked process that answers one question at a time, for which the caller need not wait. A crash costs only
-// that process, the memory that it used goes with it, and to drop it is to kill it, with the workers that it has
-// started.
+// A forked process that answers one question at a time, for which the caller need not wait. A crash costs
+// only that process, the memory that it used goes with it, and to drop it is to kill it, with the workers
+// that it has started.
 class Background {
  public:
   // `answer` runs in that process, and ends it by returning nothing.

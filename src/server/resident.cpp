@@ -22,7 +22,8 @@ size_t end_of_includes(const std::string& text, size_t edited_at) {
 // What the first process holds. Its child has a copy, in which the preambles reach further.
 class Reader {
  public:
-  Reader(Document& document, llvm::ArrayRef<frontend::ParseRecipe> parses, base::FileStore store, size_t offset)
+  Reader(Document& document, llvm::ArrayRef<frontend::ParseRecipe> parses, base::FileStore store,
+         size_t offset)
       : document_(document),
         path_(parses.front().path),
         store_(std::move(store)),
@@ -40,7 +41,8 @@ class Reader {
     const size_t edited_at = first_difference(*store_.overlay(path_), text);
     store_.set_overlay(path_, text);
     const size_t offset = frontend::boundary_before(text, edited_at);
-    if (edited_at < child_offset_ || (offset > child_offset_ && edited_at < text.size())) move_child_to(offset);
+    if (edited_at < child_offset_ || (offset > child_offset_ && edited_at < text.size()))
+      move_child_to(offset);
     if (child_) {
       child_->ask(text);
       if (Answer answer = child_->answer()) return answer;
@@ -80,14 +82,15 @@ size_t first_difference(llvm::StringRef before, llvm::StringRef after) {
   return std::ranges::mismatch(before, after).in2 - after.begin();
 }
 
-Resident::Resident(Document& document, std::vector<frontend::ParseRecipe> parses, const base::FileStore& store,
-                   size_t edited_at)
+Resident::Resident(Document& document, std::vector<frontend::ParseRecipe> parses,
+                   const base::FileStore& store, size_t edited_at)
     : parses_(std::move(parses)) {
   const std::string& text = *store.overlay(parses_.front().path);
   start_ = text.substr(0, end_of_includes(text, edited_at));
   std::optional<Reader> reader;
   process_.emplace([&](llvm::StringRef question) {
-    return reader ? reader->review(question.str()) : reader.emplace(document, parses_, store, start_.size()).start();
+    return reader ? reader->review(question.str())
+                  : reader.emplace(document, parses_, store, start_.size()).start();
   });
   process_->ask("");
 }

@@ -116,7 +116,8 @@ void Workspace::drop_resident() {
 void Workspace::keep_resident(const std::string& file, OpenFile& open) {
   const std::vector<frontend::ParseRecipe>& parses = open.latest->parses;
   const auto is_later = [&](const auto& other) { return other.second.touched > open.touched; };
-  if (parses.empty() || parses.size() > kMostPreambles || !open.document || llvm::any_of(open_, is_later)) return;
+  if (parses.empty() || parses.size() > kMostPreambles || !open.document || llvm::any_of(open_, is_later))
+    return;
   if (resident_ && resident_for_ == file && resident_->suits(parses, *store_.overlay(file))) return;
   resident_.reset();
   resident_for_ = file;
@@ -185,7 +186,8 @@ void Workspace::start_next() {
   if (resident_ && resident_for_ == running_for_ && resident_->is_ready() && resident_->suits({}, text)) {
     running_ = &resident_->review(text);
   } else {
-    running_ = &from_scratch_.emplace([&](llvm::StringRef) { return base::to_bytes(document.review(store_)); });
+    running_ =
+        &from_scratch_.emplace([&](llvm::StringRef) { return base::to_bytes(document.review(store_)); });
     running_->ask("");
   }
 }

@@ -222,7 +222,8 @@ TEST_F(Flow, ABuildEditMustSuitEverySwitch) {
     return folder.run("kernfit check --toolkit 13.0 .").out;
   };
   EXPECT_THAT(offered("ifdef DEBUG\nD = -G\nendif\n"), HasSubstr("fix (safe"));
-  EXPECT_THAT(offered("ifdef DEBUG\nD = -DSM=$(SM)\nendif\n"), HasSubstr("no fix is offered: under `DEBUG=1`"));
+  EXPECT_THAT(offered("ifdef DEBUG\nD = -DSM=$(SM)\nendif\n"),
+              HasSubstr("no fix is offered: under `DEBUG=1`"));
   EXPECT_THAT(offered("ptx: k\n\tmv k.sm_35.ptx k.ptx\n"), HasSubstr("you rename `k.sm_35.ptx`"));
 }
 

@@ -20,7 +20,9 @@ struct TrialBuild : testing::Test {
   void makefile(const std::string& rules) const {
     folder.write("Makefile", rules + "\nk.o: k.cu\n\tnvcc -arch=sm_90 -c k.cu\n");
   }
-  Outcome port(const std::string& arguments = "") const { return folder.run("kernfit port --gpu H100 " + arguments); }
+  Outcome port(const std::string& arguments = "") const {
+    return folder.run("kernfit port --gpu H100 " + arguments);
+  }
 
   void expect_left(const std::string& words) const {
     const Outcome outcome = port();
@@ -55,8 +57,12 @@ TEST_F(TrialBuild, FindsASymbolThatNoFileDefines) {
 }
 
 TEST_F(TrialBuild, TakesATemplateThatACudaFileInstantiates) {
-  folder.write("k.cu", "template <class T> void fill(T*) {}\ntemplate void fill(float*);\nstruct A { A(); virtual ~A(); };\nA::A() {}\nA::~A() {}\n");
-  folder.write("host.cpp", "template <class T> void fill(T*);\nstruct A { A(); virtual ~A(); };\nint main() { A a; fill((float*)0); }\n");
+  folder.write("k.cu",
+               "template <class T> void fill(T*) {}\ntemplate void fill(float*);\nstruct A { A(); virtual "
+               "~A(); };\nA::A() {}\nA::~A() {}\n");
+  folder.write("host.cpp",
+               "template <class T> void fill(T*);\nstruct A { A(); virtual ~A(); };\nint main() { A a; "
+               "fill((float*)0); }\n");
   makefile("app: host.o k.o\n\tnvcc -arch=sm_90 $^ -o app");
   const Outcome outcome = port();
   EXPECT_EQ(outcome.status, 0) << outcome.out;
@@ -85,19 +91,23 @@ TEST_F(TrialBuild, APreviewTriesItsOwnPatch) {
   makefile("app: main.c k.o\n\tg++ -x c main.c -c\n\tg++ main.o k.o -o app");
   const std::string before = folder.run("cat * | cksum; ls").out;
   const Outcome preview = port("--diff");
-  EXPECT_THAT(preview.out, AllOf(HasSubstr("cudaDeviceSynchronize"), HasSubstr(" -I/"), HasSubstr(" -lcudart")));
+  EXPECT_THAT(preview.out,
+              AllOf(HasSubstr("cudaDeviceSynchronize"), HasSubstr(" -I/"), HasSubstr(" -lcudart")));
   EXPECT_THAT(preview.err, HasSubstr("\nDone: "));
   EXPECT_EQ(folder.run("cat * | cksum; ls").out, before);
 }
 
 TEST_F(TrialBuild, FollowsACMakeProject) {
-  const std::string start = "cmake_minimum_required(VERSION 3.18)\nset(CMAKE_CUDA_ARCHITECTURES 90)\nproject(p C CUDA)\nadd_library(kernels k.cu)\nadd_executable(app main.c)\n";
+  const std::string start =
+      "cmake_minimum_required(VERSION 3.18)\nset(CMAKE_CUDA_ARCHITECTURES 90)\nproject(p C "
+      "CUDA)\nadd_library(kernels k.cu)\nadd_executable(app main.c)\n";
   folder.write("CMakeLists.txt", start + "target_link_libraries(app kernels)\n");
   const Outcome outcome = port();
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   folder.write("CMakeLists.txt", start);
   expect_left("nothing defines `run`");
-  folder.write("CMakeLists.txt", start + "target_link_libraries(app kernels)\nfind_package(Absent REQUIRED)\n");
+  folder.write("CMakeLists.txt",
+               start + "target_link_libraries(app kernels)\nfind_package(Absent REQUIRED)\n");
   expect_left("only CMake can tell whether it finds Absent");
 }
 
@@ -106,13 +116,16 @@ TEST_F(TrialBuild, RunsNothingOfTheProjects) {
   for (const char* name : {"bin/gcc", "bin/cc1", "bin/ld", "bin/as"})
     folder.write(name, "#!/bin/sh\ntouch " + folder.path("ran") + "\n");
   folder.write("options", "-wrapper " + folder.path("bin/gcc") + "\n");
-  const std::string flags = " -B$(CURDIR)/bin -wrapper $(CURDIR)/bin/gcc -fplugin=$(CURDIR)/bin/gcc -specs=$(CURDIR)/options"
-                            " @$(CURDIR)/options -D@$(CURDIR)/options -include @$(CURDIR)/options -Wl,-plugin,$(CURDIR)/bin/gcc"
-                            " -Wl,-Map=$(CURDIR)/ran -MF $(CURDIR)/ran";
-  makefile("all: k.o\n\tgcc" + flags + " -c main.c\n\tnvcc -arch=sm_90 -ccbin $(CURDIR)/bin/gcc main.o k.o\n\tgcc -shared" + flags +
+  const std::string flags =
+      " -B$(CURDIR)/bin -wrapper $(CURDIR)/bin/gcc -fplugin=$(CURDIR)/bin/gcc -specs=$(CURDIR)/options"
+      " @$(CURDIR)/options -D@$(CURDIR)/options -include @$(CURDIR)/options -Wl,-plugin,$(CURDIR)/bin/gcc"
+      " -Wl,-Map=$(CURDIR)/ran -MF $(CURDIR)/ran";
+  makefile("all: k.o\n\tgcc" + flags +
+           " -c main.c\n\tnvcc -arch=sm_90 -ccbin $(CURDIR)/bin/gcc main.o k.o\n\tgcc -shared" + flags +
            " main.c\n\t$(CURDIR)/bin/gcc -c main.c\n\t$(shell bin/gcc)");
   const Outcome outcome = folder.run("chmod +x bin/*; kernfit port --gpu H100; ls");
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("bin/gcc`, and kernfit does not"), Not(HasSubstr("\nran\n")), Not(HasSubstr("the command fails"))));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("bin/gcc`, and kernfit does not"), Not(HasSubstr("\nran\n")),
+                                 Not(HasSubstr("the command fails"))));
 }
 
 }  // namespace

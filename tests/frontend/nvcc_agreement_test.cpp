@@ -290,7 +290,8 @@ TEST(NvccAgreement, TakesTheMacrosOfAnExtensionWithoutPyTorch) {
 
 TEST(NvccAgreement, APermissiveHostCompilerTakesMore) {
   const Workspace folder;
-  folder.write("a.cu", "struct S { void S::f(); };\nint f(int* p) { goto end; int a = 1; end: return (int)p; }\n");
+  folder.write("a.cu",
+               "struct S { void S::f(); };\nint f(int* p) { goto end; int a = 1; end: return (int)p; }\n");
   EXPECT_THAT(check(folder, "-- -Xcompiler -O2,-fpermissive"), IsEmpty());
   EXPECT_THAT(check(folder), ElementsAre("a.cu:1:20 incomplete-analysis"));
 }

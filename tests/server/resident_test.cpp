@@ -53,8 +53,9 @@ TEST(Resident, AgreesWithAnAnalysisFromScratch) {
   base::FileStore store;
   store.set_overlay(path, kCode.str());
   const auto make_session = [](const std::string& file, const base::FileStore& /*store*/) {
-    return cli::session_of({.options = {{"--no-cache", {"true"}}}, .operands = {file}, .after_dashes = {"-arch=sm_80"}},
-                           /*will_return=*/true);
+    return cli::session_of(
+        {.options = {{"--no-cache", {"true"}}}, .operands = {file}, .after_dashes = {"-arch=sm_80"}},
+        /*will_return=*/true);
   };
   server::Document document(path, make_session, store);
   const server::Review first = document.review(store);
@@ -72,7 +73,8 @@ TEST(Resident, AgreesWithAnAnalysisFromScratch) {
     ASSERT_TRUE(resident.suits(first.parses, edited));
     const std::optional<std::string> answer = resident.review(edited).answer();
     ASSERT_TRUE(answer);
-    EXPECT_EQ(findings_in(base::from_bytes<server::Review>(*answer)), findings_in(document.review(store))) << edited;
+    EXPECT_EQ(findings_in(base::from_bytes<server::Review>(*answer)), findings_in(document.review(store)))
+        << edited;
     if (llvm::StringRef(typed).trim().empty()) text = edited;
   }
   EXPECT_FALSE(resident.suits(first.parses, "#include <vector>\n" + text));

@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "builds/cmake/commands.h"
+#include "builds/cmake/steps.h"
 #include "builds/uses_flags.h"
 #include "flags/spelling.h"
 #include "report/rule_ids.h"
-#include "builds/cmake/steps.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -210,9 +210,10 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
     cmake.package_prefixes.push_back(name.str() + "_");
   if (name == "CUDA") return load_find_cuda(cmake);
   // OpenCV's CMake package takes only its own major version.
-  const bool is_known = llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name) ||
-                        (cmake.reading.steps && name == "OpenCV" && package_value("OpenCV_LIBS") &&
-                         (arguments.size() < 2 || arguments[1].str().ltrim("123").size() == arguments[1].size()));
+  const bool is_known =
+      llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name) ||
+      (cmake.reading.steps && name == "OpenCV" && package_value("OpenCV_LIBS") &&
+       (arguments.size() < 2 || arguments[1].str().ltrim("123").size() == arguments[1].size()));
   if (has_word(arguments, "REQUIRED") && !is_known)
     cmake.reading.note_unknown_step(cmake.command().range,
                                     "only CMake can tell whether it finds " + name.str());

@@ -135,7 +135,7 @@ class ProjectReader {
                     .cache = std::move(model.cache),
                     .default_architectures = model.default_architectures,
                     .libraries = std::move(model.libraries),
- .all_switches = std::move(switches)};
+                    .all_switches = std::move(switches)};
     llvm::append_range(outcome.findings, model.errors);
     if (reading_.steps) outcome.steps = steps_of(model, targets, reading_);
     const auto from_environment =

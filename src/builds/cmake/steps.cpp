@@ -8,8 +8,8 @@
 #include "builds/cmake/generator_expression.h"
 #include "builds/cmake/link_graph.h"
 #include "flags/words.h"
-#include "machine/toolkits.h"
 #include "machine/packages.h"
+#include "machine/toolkits.h"
 
 namespace kernfit::builds::cmake {
 namespace {
@@ -81,7 +81,8 @@ class Planner {
     Words words;
     for (const Traced& library : with_inherited(target, "LINK_LIBRARIES")) {
       if (library.str().contains("OpenMP::")) words.emplace_back("-fopenmp");
-      if (library.str() == "-lopencv_core") words.emplace_back("-I" + package_value("OpenCV_INCLUDE_DIRS").value_or("."));
+      if (library.str() == "-lopencv_core")
+        words.emplace_back("-I" + package_value("OpenCV_INCLUDE_DIRS").value_or("."));
       if (library.str().contains("CUDA::") && toolkit_)
         for (const std::string& folder : toolkit_->include_dirs) words.emplace_back("-I" + folder);
     }
@@ -159,7 +160,8 @@ class Planner {
     if (const CudaTarget* cuda = cuda_.lookup(&target))
       for (auto [unit, words] : llvm::zip_equal(cuda->units, cuda->arguments)) {
         Words command{Traced("nvcc"), Traced("-x"), Traced("cu")};
-        llvm::copy_if(flags_of_packages(target), std::back_inserter(command), [](const Traced& flag) { return flag.str().starts_with("-I"); });
+        llvm::copy_if(flags_of_packages(target), std::back_inserter(command),
+                      [](const Traced& flag) { return flag.str().starts_with("-I"); });
         // CMake sees to the device link.
         llvm::copy_if(words, std::back_inserter(command),
                       [](const Traced& word) { return word.str() != "-dc"; });
@@ -233,8 +235,11 @@ std::optional<std::string> package_value(StringRef name) {
            : name == "nvtx3" || name == "toolkit" ? "-ldl"
                                                   : "-l" + name.str();
   if (name.consume_front("OpenCV_") && (name.starts_with("INCLUDE") || name.starts_with("LIB"))) {
-    const auto flags = machine::ask_pkg_config({name.starts_with("LIB") ? "--libs" : "--cflags-only-I", "opencv4"});
-    return flags ? std::optional(join(Traced(" " + *flags).replaced(" -I", Traced(" ")).split(), ";").str().str()) : std::nullopt;
+    const auto flags =
+        machine::ask_pkg_config({name.starts_with("LIB") ? "--libs" : "--cflags-only-I", "opencv4"});
+    return flags ? std::optional(
+                       join(Traced(" " + *flags).replaced(" -I", Traced(" ")).split(), ";").str().str())
+                 : std::nullopt;
   }
   const bool is_of_cuda =
       name.consume_front("CUDA_") || name.consume_front("CUDAToolkit_") || name.consume_front("CMAKE_CUDA_");

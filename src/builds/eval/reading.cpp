@@ -3,10 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <deque>
 
 #include "report/rule_ids.h"
-#include <llvm/Support/SaveAndRestore.h>
-#include <deque>
 
 namespace kernfit::builds {
 namespace {
@@ -150,8 +151,9 @@ bool is_host_compiler(llvm::StringRef program) {
          name == "ld";
 }
 
-void Reading::trace_variants(const Switches& switches, llvm::StringRef prefix,
-                             llvm::function_ref<std::pair<std::vector<Unit>, Switches>(const Switches&)> read) {
+void Reading::trace_variants(
+    const Switches& switches, llvm::StringRef prefix,
+    llvm::function_ref<std::pair<std::vector<Unit>, Switches>(const Switches&)> read) {
   constexpr size_t kMostVariants = 16;
   if (!traces) return;
   std::deque<Switches> pending;
@@ -167,7 +169,8 @@ void Reading::trace_variants(const Switches& switches, llvm::StringRef prefix,
     for (pending.pop_front(); count == kMostVariants && !pending.empty(); pending.pop_front())
       given.push_back(pending.front().back());
     std::string name;
-    for (const auto& [variable, value] : given) name += (name.empty() ? "" : " ") + prefix.str() + variable + "=" + value;
+    for (const auto& [variable, value] : given)
+      name += (name.empty() ? "" : " ") + prefix.str() + variable + "=" + value;
     Variant& variant = variants[{current_file, name}];
 
     const llvm::SaveAndRestore own_traces(traces, std::optional(std::map<std::string, Trace>()));

@@ -69,7 +69,7 @@ class Reading {
   std::optional<std::map<std::string, Trace>> traces;  // only where the query asks for them
   std::optional<Steps> steps;  // of the build that is being followed; only where they are asked for
   std::string current_file;    // the build file whose trace grows
-  Variants variants;                                   // likewise only with traces
+  Variants variants;           // likewise only with traces
 
   // Adds to the trace a command of the build, or the input of an operation that is not modelled.
   void trace(llvm::ArrayRef<Traced> words);
@@ -81,8 +81,8 @@ class Reading {
   // Adds to the steps something that keeps them from being known.
   void note_unknown_step(FileSpan where, const std::string& what);
 
-  // Reads the build of `current_file` once for each switch, and for each that those readings bring out. Past a
-  // limit, the rest are set together. `read` is given switches, and gives the units and further switches.
+  // Reads the build of `current_file` once for each switch, and for each that those readings bring out. Past
+  // a limit, the rest are set together. `read` is given switches, and gives the units and further switches.
   void trace_variants(const Switches& switches, llvm::StringRef prefix,
                       llvm::function_ref<std::pair<std::vector<Unit>, Switches>(const Switches&)> read);
 

@@ -336,7 +336,9 @@ Truth Makefile::evaluate(const Traced& condition) {
   const auto [right, in_right] = expand_tested(sides->second);
   for (const auto& [names, other] : {std::pair(&in_left, &right), std::pair(&in_right, &left)})
     for (const std::string& name : *names)
-      switches.emplace_back(name, left.str() != right.str() ? other->str() : is_off(other->str()) ? "1" : "0");
+      switches.emplace_back(name, left.str() != right.str() ? other->str()
+                                  : is_off(other->str())    ? "1"
+                                                            : "0");
   for (const auto& [written, value] : {std::pair(&sides->first, &left), std::pair(&sides->second, &right)})
     if (written->str().starts_with("$") && is_off(value->str())) tested.insert(written->str().trim("$(){}"));
   if (left.certain() && right.certain()) return (left.str() == right.str()) == positive;

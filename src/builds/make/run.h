@@ -12,7 +12,7 @@ struct MakeRun {
   std::vector<MakeCall> calls;
   std::vector<std::string> switches;  // that are off, and would turn CUDA on
   Switches all_switches;
-  bool has_cuda_goal = false;         // or else its units are what its pattern rules could compile
+  bool has_cuda_goal = false;  // or else its units are what its pattern rules could compile
 };
 
 // The call that "make -C folder NAME=VALUE goal" makes. Nothing if it builds nothing.

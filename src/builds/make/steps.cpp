@@ -41,7 +41,8 @@ class Follower {
     // make would first write such a file, and then read it.
     for (Step& step : llvm::drop_begin(steps_, first_))
       step.is_doubtful |= step.kind == Step::Kind::include && llvm::is_contained(goals, step.words[0].str());
-    if (llvm::any_of(llvm::drop_begin(steps_, first_), [](const Step& step) { return !step.is_doubtful && step.kind != Step::Kind::package; }))
+    if (llvm::any_of(llvm::drop_begin(steps_, first_),
+                     [](const Step& step) { return !step.is_doubtful && step.kind != Step::Kind::package; }))
       return {};
     walk_call(
         makefile_, [this](const RecipeLine& line) { run_line(line); },

@@ -82,8 +82,9 @@ class ScriptRun {
   void note_step(Words words, const Node& written, const Shell& shell) {
     const Traced& last = written.words.back();
     const Opening end{last.origin_at(last.size() - 1).back()};
-    reading_.steps->push_back({Step::Kind::command, words.vec(), shell.directory(), written.words.front().place(),
-                           shell.doubt || shell.unset_word, "", end, end, end});
+    reading_.steps->push_back({Step::Kind::command, words.vec(), shell.directory(),
+                               written.words.front().place(), shell.doubt || shell.unset_word, "", end, end,
+                               end});
     if (is_host_compiler(words.front().str())) compiling_steps_ = reading_.steps->size();
   }
 

@@ -158,7 +158,8 @@ Result ask_for_packages(llvm::ArrayRef<Traced> words, const std::string& directo
     arguments.push_back(word.str().str());
     if (word.str() == "opencv" && word.place() && !machine::ask_pkg_config({"--exists", "opencv"}) &&
         machine::ask_pkg_config({"--exists", "opencv4"}))
-      steps.push_back({Step::Kind::package, {word, Traced(arguments.back() = "opencv4")}, directory, word.place()});
+      steps.push_back(
+          {Step::Kind::package, {word, Traced(arguments.back() = "opencv4")}, directory, word.place()});
   }
   const std::optional<std::string> answer = machine::ask_pkg_config(arguments);
   return {Traced(answer.value_or("")), answer.has_value()};

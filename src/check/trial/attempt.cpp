@@ -110,7 +110,8 @@ std::optional<Runner::Command> Attempt::command_of(size_t index) const {
   }
   if (const auto more = change_.options.find(index); more != change_.options.end())
     llvm::append_range(command.words, more->second);
-  if (node.kind == Kind::link) add({"-fno-lto", "-Wl,--no-demangle,--allow-shlib-undefined", "-o", Runner::kOutput});
+  if (node.kind == Kind::link)
+    add({"-fno-lto", "-Wl,--no-demangle,--allow-shlib-undefined", "-o", Runner::kOutput});
   if (node.kind == Kind::cuda_options) add({"--dryrun", "trial.cu"});
   if (node.kind != Kind::compile && node.kind != Kind::cuda_headers) return command;
 
@@ -128,14 +129,15 @@ std::optional<Runner::Command> Attempt::command_of(size_t index) const {
   return command;
 }
 
-// A stand-in has no symbol for an instance of a template, nor for a class's tables, nor for the device code of
-// a library.
+// A stand-in has no symbol for an instance of a template, nor for a class's tables, nor for the device code
+// of a library.
 void Attempt::excuse_stand_ins(size_t link, std::vector<Error>& errors) const {
   std::vector<const rules::Symbols*> all;
   for (const size_t index : closure(link))
     if (const Node& node = graph_.nodes[index]; node.kind == Kind::stand_in && !node.links_device)
       all.push_back(symbols_of_(node));
-  const bool links_device = llvm::any_of(closure(link), [&](size_t index) { return graph_.nodes[index].links_device; });
+  const bool links_device =
+      llvm::any_of(closure(link), [&](size_t index) { return graph_.nodes[index].links_device; });
   llvm::erase_if(errors, [&](const Error& error) {
     if (error.subject.starts_with(kDeviceLink)) return links_device;
     llvm::ItaniumPartialDemangler name;

@@ -175,7 +175,9 @@ class Builder {
     if (step.kind == Step::Kind::package) {
       const std::string installed = step.words.back().str().str();
       return fail(formatted("pkg-config has no package {0}, which is installed as {1}", first, installed),
-                  step.words.front().origin() ? std::optional(step.words.front().origin().replaced_by(installed)) : std::nullopt,
+                  step.words.front().origin()
+                      ? std::optional(step.words.front().origin().replaced_by(installed))
+                      : std::nullopt,
                   "ask for " + installed, "the code works with that release");
     }
     if (step.kind == Step::Kind::prerequisite) {
@@ -286,7 +288,8 @@ class Builder {
       return base::is_within(base::real_path(file), repository.empty() ? root : repository) ||
              base::is_within(file, repository.empty() ? root : repository);
     };
-    const bool is_installed = (on_path && file == *on_path) || base::starts_with_any(file, {"/usr/", "/opt/"});
+    const bool is_installed =
+        (on_path && file == *on_path) || base::starts_with_any(file, {"/usr/", "/opt/"});
     return is_installed && file.starts_with('/') && llvm::sys::fs::can_execute(file) &&
                    llvm::none_of(around_.roots, holds_it) && !holds_it(step_->directory)
                ? file

@@ -1,12 +1,13 @@
 // The calls that create an OpenCL program, build it and take kernels from it: in the C API, the C++ bindings,
 // Boost.Compute and PyOpenCL.
 
+#include <llvm/ADT/StringSwitch.h>
+
+#include "base/error.h"
 #include "embedded/api_calls.h"
 #include "embedded/literals.h"
 #include "embedded/opencl.h"
 #include "embedded/opencl/stray_directives.h"
-#include <llvm/ADT/StringSwitch.h>
-#include "base/error.h"
 
 namespace kernfit::embedded::opencl {
 namespace {
@@ -51,7 +52,8 @@ struct Generator {
 constexpr Generator kGenerators[] = {
     {"ElementwiseKernel", "arguments operation"},
     {"ReductionKernel", "dtype_out neutral reduce_expr map_expr arguments"},
-    {"GenericScanKernel", "dtype arguments input_expr scan_expr neutral output_statement is_segment_start_expr"},
+    {"GenericScanKernel",
+     "dtype arguments input_expr scan_expr neutral output_statement is_segment_start_expr"},
     {"InclusiveScanKernel", "dtype scan_expr neutral"},
     {"ExclusiveScanKernel", "dtype scan_expr neutral"}};
 
@@ -89,7 +91,8 @@ class Calls : public ApiCalls {
 
 void Calls::visit_call(StringRef function, size_t parenthesis) {
   for (const Generator& generator : kGenerators)
-    if (function == generator.name && syntax_.text().contains("pyopencl")) return create_from_snippets(generator, parenthesis);
+    if (function == generator.name && syntax_.text().contains("pyopencl"))
+      return create_from_snippets(generator, parenthesis);
   const bool creates =
       function == "Program" || function == "create_with_source" || function == "build_with_source";
   const bool requests = function == "clCreateKernel" ||
@@ -168,7 +171,8 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   const auto find = [&](StringRef keyword) -> TokenRange {
     for (const auto& [index, range] : llvm::enumerate(ArrayRef(arguments).drop_front()))
       if (const bool is_named = syntax_[range.begin + 1].is("=");
-          is_named ? syntax_[range.begin].is(keyword) : index < in_order.size() && in_order[index] == keyword) {
+          is_named ? syntax_[range.begin].is(keyword)
+                   : index < in_order.size() && in_order[index] == keyword) {
         const TokenRange value{range.begin + (is_named ? 2 : 0), range.end};
         return syntax_[value.begin].is("None") ? TokenRange() : value;
       }
@@ -199,8 +203,13 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   add("", "preamble", "\n");
   const TokenRange dtype = find(in_order.front());
   const StringRef type = llvm::StringSwitch<StringRef>(dtype.empty() ? "" : syntax_[dtype.end - 1].text)
-                             .Case("float32", "float").Case("float64", "double").Cases({"int32", "uint32"}, "int").Cases({"int64", "uint64"}, "long").Default("");
-  supply("__kernel void pyopencl_kernel(" + declared + "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n");
+                             .Case("float32", "float")
+                             .Case("float64", "double")
+                             .Cases({"int32", "uint32"}, "int")
+                             .Cases({"int64", "uint64"}, "long")
+                             .Default("");
+  supply("__kernel void pyopencl_kernel(" + declared +
+         "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n");
   // A type that is chosen at run time is read as int, which gives no finding about precision.
   if (type.empty() && in_order.front() != "arguments") source.extent = Extent::fragment;
   supply(formatted("typedef {0} out_type;\n", type.empty() ? "int" : type));
@@ -208,7 +217,8 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
     add("{ out_type a = 0, b = 0; bool across_seg_boundary = false; a = (", combining, "\n); }\n");
   supply("{\n");
   add("", "loop_prep", "\n;\n");
-  for (const StringRef expression : {"map_expr", "input_expr", "is_segment_start_expr"}) add("(void)(", expression, "\n);\n");
+  for (const StringRef expression : {"map_expr", "input_expr", "is_segment_start_expr"})
+    add("(void)(", expression, "\n);\n");
   add("", "operation", "\n;\n");
   add("const long N = n; out_type item = 0, prev_item = 0, last_item = 0;\n", "output_statement", "\n;\n");
   supply("}}}\n");

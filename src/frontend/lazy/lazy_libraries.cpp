@@ -241,13 +241,15 @@ void LazyLibraries::expand(Node& node) {
     }
   }
   const Libraries around = node.scope->space->library;
-  mention_all(node.expanded, ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal, node.owner);
+  mention_all(node.expanded, ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal,
+              node.owner);
 }
 
 void LazyLibraries::read_members(Node& node) {
   node.members_at = node.expanded.size();
   while (!source_.token().isOneOf(tok::eof, tok::r_brace)) {
-    const Declaration declaration = read_declaration(source_, {.in_class = true, .keep_bodies = keep_bodies_});
+    const Declaration declaration =
+        read_declaration(source_, {.in_class = true, .keep_bodies = keep_bodies_});
     if (declaration.kind == Kind::unused) continue;
     Node& member = add(declaration);
     // Friends are no members, and a constructor does not hide the other specializations of its class.

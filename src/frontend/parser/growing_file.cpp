@@ -112,7 +112,8 @@ Tokens GrowingFile::openings() const {
   return tokens;
 }
 
-std::optional<Tokens> GrowingFile::read_up_to(llvm::StringRef text, size_t offset, clang::Preprocessor& preprocessor) {
+std::optional<Tokens> GrowingFile::read_up_to(llvm::StringRef text, size_t offset,
+                                              clang::Preprocessor& preprocessor) {
   if (!continues_in(text) || offset < read_) return std::nullopt;
   append(text, offset, preprocessor);
   buffer_->bytes[offset] = kStop;

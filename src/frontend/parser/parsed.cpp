@@ -25,8 +25,8 @@ std::optional<FileSpan> span_of(const clang::ASTContext& ast, clang::CharSourceR
   return FileSpan{base::Span::between(offset, sources.getFileOffset(range.getEnd())), file};
 }
 
-// As base::real_path gives it, but Clang asks the disk only once. Empty for text that is in no file on disk, such
-// as macros from the command line.
+// As base::real_path gives it, but Clang asks the disk only once. Empty for text that is in no file on disk,
+// such as macros from the command line.
 std::string path_of(const clang::SourceManager& sources, clang::FileID file) {
   const auto entry = sources.getFileEntryRefForID(file);
   if (!entry || base::is_within(entry->getName(), kBuiltinRoot)) return "";

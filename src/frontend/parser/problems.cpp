@@ -128,8 +128,9 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
   preprocessor.addPPCallbacks(std::make_unique<MissingHeaders>(preprocessor, problems));
   // Extensions of Clang's, which nvcc or GCC lacks.
   if (preprocessor.getLangOpts().CUDA)
-    for (const unsigned id : {diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11, diag::ext_designated_init_reordered,
-                              diag::ext_explicit_specialization_storage_class})
+    for (const unsigned id :
+         {diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
+          diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 

@@ -6,11 +6,11 @@
 #include <clang/Basic/SourceManager.h>
 
 #include "catalog/features.h"
+#include "flags/options.h"
 #include "frontend/parser/file_system.h"
 #include "frontend/parser/functions.h"
 #include "frontend/parser/legacy_names.h"
 #include "frontend/passes/pass.h"
-#include "flags/options.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -35,12 +35,15 @@ std::vector<Function> functions_around(const Problem& problem, const Parsed& par
   return around;
 }
 
-// nvcc's own front end only warns of these. GCC refuses them without -fpermissive, but never sees device code.
-// For the last two Clang loses the expression, and in a template it would lose the whole instantiation.
+// nvcc's own front end only warns of these. GCC refuses them without -fpermissive, but never sees device
+// code. For the last two Clang loses the expression, and in a template it would lose the whole instantiation.
 bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed) {
-  const bool is_recovered = llvm::is_contained<unsigned>(
-      {diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope, diag::err_goto_into_protected_scope, diag::err_member_extra_qualification,
-       diag::err_typecheck_ordered_comparison_of_pointer_and_zero, diag::ext_in_class_initializer_float_type_cxx11}, problem.id);
+  const bool is_recovered =
+      llvm::is_contained<unsigned>({diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,
+                                    diag::err_goto_into_protected_scope, diag::err_member_extra_qualification,
+                                    diag::err_typecheck_ordered_comparison_of_pointer_and_zero,
+                                    diag::ext_in_class_initializer_float_type_cxx11},
+                                   problem.id);
   if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int &&
       problem.id != diag::err_typecheck_pointer_arith_void_type)
     return false;
@@ -49,7 +52,8 @@ bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed
   if (around.empty()) return is_permissive && is_recovered;
   return llvm::all_of(around, [&](const Function& function) {
     const bool is_template = function.decl->isDependentContext();
-    return is_recovered ? is_permissive || function.device || is_template : !is_template && (is_permissive || !function.host);
+    return is_recovered ? is_permissive || function.device || is_template
+                        : !is_template && (is_permissive || !function.host);
   });
 }
 

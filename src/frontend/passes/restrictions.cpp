@@ -204,8 +204,9 @@ class Checker : Restrictions {
 
   bool is_surely_cxx17() const {
     const llvm::StringRef standard = flags.standard;
-    return !flags.windows && (standard.ends_with("++17") || standard.contains("++2") ||
-                              (standard.empty() && flags.switches_known && pass.toolkit >= catalog::Version{13}));
+    return !flags.windows &&
+           (standard.ends_with("++17") || standard.contains("++2") ||
+            (standard.empty() && flags.switches_known && pass.toolkit >= catalog::Version{13}));
   }
 
   void check_overrides(const clang::CXXMethodDecl& method) {

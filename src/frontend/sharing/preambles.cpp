@@ -50,7 +50,8 @@ std::optional<Preambles::Match> Preambles::find(const CudaParse& parse) {
   for (Preamble& one : preambles_) {
     ParseRecipe wanted = recipe_of(parse);
     const ParseNeeds asked = std::exchange(wanted.needs, one.recipe.needs);
-    if (base::to_bytes(wanted) == base::to_bytes(one.recipe) && std::ranges::includes(wanted.needs.legacy, asked.legacy) &&
+    if (base::to_bytes(wanted) == base::to_bytes(one.recipe) &&
+        std::ranges::includes(wanted.needs.legacy, asked.legacy) &&
         (wanted.needs.libraries.bodies || !asked.libraries.bodies))
       return Match{one.parser, one.recipe.needs};
   }

@@ -24,7 +24,7 @@ ParseRecipe recipe_of(const CudaParse& parse);
 class Preambles {
  public:
   struct Match {
-    CudaParser& parser;  // to finish in a forked process
+    CudaParser& parser;       // to finish in a forked process
     const ParseNeeds& needs;  // they include those that were asked for
   };
 

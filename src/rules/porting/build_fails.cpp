@@ -100,7 +100,8 @@ class Collector {
     } else if (const auto* function = dyn_cast<clang::FunctionDecl>(&decl)) {
       const auto* method = dyn_cast<clang::CXXMethodDecl>(function);
       if (!is_own && function->getIdentifier() &&
-          llvm::is_contained({"sqrt", "pow", "exp", "log", "log2", "log10", "sin", "cos", "tan", "atan", "atan2", "acos", "asin", "tanh", "fmod"},
+          llvm::is_contained({"sqrt", "pow", "exp", "log", "log2", "log10", "sin", "cos", "tan", "atan",
+                              "atan2", "acos", "asin", "tanh", "fmod"},
                              function->getName().rtrim('f')))
         symbols_.needed.insert(function->getName().str());
       if (const clang::FunctionDecl* definition = function->getDefinition()) {

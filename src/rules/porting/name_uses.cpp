@@ -1,9 +1,9 @@
 #include "rules/porting/name_uses.h"
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "rules/porting/members.h"
 #include "rules/porting/repair_table.h"
-#include "base/file_kinds.h"
 
 namespace kernfit::rules {
 namespace {
@@ -116,17 +116,18 @@ Fix fix_from(const RepairRow& row, std::string description, report::Edit edit) {
           row.assumes.str()};
 }
 
-// Host code cannot name a variable of the device. So the one CUDA file that defines it gets a function that gives
-// its address. Returns the call of that, and adds to `edits`.
-std::optional<std::string> symbol_from_host(ProjectText& project, const SourceText& host, size_t call, const std::string& name,
-                                            std::vector<report::Edit>& edits) {
+// Host code cannot name a variable of the device. So the one CUDA file that defines it gets a function that
+// gives its address. Returns the call of that, and adds to `edits`.
+std::optional<std::string> symbol_from_host(ProjectText& project, const SourceText& host, size_t call,
+                                            const std::string& name, std::vector<report::Edit>& edits) {
   std::vector<ProjectText::Place> definitions;
   for (const std::string& file : std::vector(project.files_with(name))) {
     const SourceText& source = project.file(file);
     for (size_t i = 0; i < source.tokens().size() && StringRef(file).ends_with(".cu"); ++i) {
       const StringRef head = source[i] == name ? source.text({source.statement_start(i), i}) : "";
-      if ((head.contains("__constant__") || head.contains("__device__")) && !head.contains("extern") && !head.contains('(') &&
-          source.tokens()[i].braces == 0 && source.tokens()[i].directive == kNone && source[i + 1] != "(")
+      if ((head.contains("__constant__") || head.contains("__device__")) && !head.contains("extern") &&
+          !head.contains('(') && source.tokens()[i].braces == 0 && source.tokens()[i].directive == kNone &&
+          source[i + 1] != "(")
         definitions.emplace_back(&source, i);
     }
   }
@@ -134,9 +135,12 @@ std::optional<std::string> symbol_from_host(ProjectText& project, const SourceTe
   const auto [source, token] = definitions.front();
   const std::string function = name + "_symbol", heading = formatted("const void* {0}(void)", function);
   if (!source->mentions(function))
-    edits.push_back(source->insert_below(source->statement_end(token), formatted("extern \"C\" {0} {{ return (const void*)&{1}; }\n", heading, name)));
+    edits.push_back(
+        source->insert_below(source->statement_end(token),
+                             formatted("extern \"C\" {0} {{ return (const void*)&{1}; }\n", heading, name)));
   if (!host.text({0, call}).contains(heading))
-    edits.push_back(host.insert_above(host.outermost_start(call), "#ifdef __cplusplus\nextern \"C\"\n#endif\n" + heading + ";\n\n"));
+    edits.push_back(host.insert_above(host.outermost_start(call),
+                                      "#ifdef __cplusplus\nextern \"C\"\n#endif\n" + heading + ";\n\n"));
   return function + "()";
 }
 

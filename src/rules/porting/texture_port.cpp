@@ -119,8 +119,9 @@ class Port {
   // that they have now.
   bool is_in_module() {
     if (!is_in_module_)
-      is_in_module_ = !all_.is_used_by_host &&
-                      llvm::any_of(order_, [&](const std::string& name) { return is_bound_by_name(project_, name); });
+      is_in_module_ = !all_.is_used_by_host && llvm::any_of(order_, [&](const std::string& name) {
+        return is_bound_by_name(project_, name);
+      });
     return *is_in_module_;
   }
 
@@ -412,7 +413,8 @@ class Port {
     auto launches = lends_a_kernel() ? std::nullopt : launches_in(project_, files_, uses_default_stream);
     if (!launches) return "any_streams";
     llvm::erase_if(*launches, [&](const LaunchText& launch) {
-      const TextureFacts::Body* body = body_around({launch.source->path(), launch.source->offset(launch.configuration[0].begin)});
+      const TextureFacts::Body* body =
+          body_around({launch.source->path(), launch.source->offset(launch.configuration[0].begin)});
       return body && body->call.caller;
     });
     if (llvm::none_of(*launches, std::mem_fn(&LaunchText::names_stream))) return "blocking_streams";
@@ -577,13 +579,15 @@ void repair_textures(ProjectText& project, llvm::ArrayRef<Published<TextureFacts
   if (const std::optional<DriverPort> driver = modules ? port_driver_calls(project) : std::nullopt) {
     std::vector<std::string> hosts;
     for (const auto& [source, token] : driver->users) hosts.push_back(source->path());
-    llvm::append_range(modules->fix.edits, project.include_support("bindless_driver.h", driver->users, hosts));
+    llvm::append_range(modules->fix.edits,
+                       project.include_support("bindless_driver.h", driver->users, hosts));
     llvm::append_range(modules->fix.edits, driver->edits);
     modules->fix.description += ", and set it through bindless_driver.h";
     plans.push_back(std::move(*modules));
   } else if (modules) {
     modules->findings.front()->notes.push_back(
-        {"the host binds this by name: make a texture object there, as with cuTexObjectCreate, and pass it to the "
+        {"the host binds this by name: make a texture object there, as with cuTexObjectCreate, and pass it "
+         "to the "
          "kernel as an argument"});
   }
   for (auto& [fix, users, found] : plans) {

@@ -15,15 +15,21 @@ bool is_triple(const SourceText& source, size_t at, StringRef bracket) {
 // Bindings for other languages find references by name too: PyCUDA, CuPy, JCuda, ManagedCuda.
 bool binds_in_another_language(ProjectText& project, StringRef text) {
   return llvm::any_of(project.all_files(), [&](const std::string& file) {
-    const std::string code = base::has_extension(file, "py pyx java cs jl go rs hs") ? project.project().store.read_or_empty(file) : "";
-    return StringRef(code).contains(text) && (StringRef(code).contains_insensitive("texref") || StringRef(code).contains_insensitive("surfref"));
+    const std::string code = base::has_extension(file, "py pyx java cs jl go rs hs")
+                                 ? project.project().store.read_or_empty(file)
+                                 : "";
+    return StringRef(code).contains(text) && (StringRef(code).contains_insensitive("texref") ||
+                                              StringRef(code).contains_insensitive("surfref"));
   });
 }
 
 // Empty for any other word.
 std::string name_in_header(StringRef word) {
-  if (word == "CUtexref" || word == "CUsurfref") return word == "CUtexref" ? "bindlessTexRef" : "bindlessSurfRef";
-  const bool is_about_references = word.consume_front("cu") && base::starts_with_any(word, {"TexRef", "SurfRef", "ModuleGetTexRef", "ModuleGetSurfRef", "ParamSetTexRef"});
+  if (word == "CUtexref" || word == "CUsurfref")
+    return word == "CUtexref" ? "bindlessTexRef" : "bindlessSurfRef";
+  const bool is_about_references =
+      word.consume_front("cu") && base::starts_with_any(word, {"TexRef", "SurfRef", "ModuleGetTexRef",
+                                                               "ModuleGetSurfRef", "ParamSetTexRef"});
   return is_about_references ? "bindless" + word.str() : "";
 }
 
@@ -36,40 +42,56 @@ bool has_only_blocking_streams(ProjectText& project, const std::set<std::string>
   };
   const auto is_used = [&](StringRef word) { return !project.files_with(word).empty(); };
   return is_used("main") &&
-         llvm::none_of(std::array{"cudaStreamNonBlocking", "CU_STREAM_NON_BLOCKING", "cudaStreamCreateWithFlags", "cudaStreamCreateWithPriority", "getCurrentCUDAStream"}, is_used) &&
+         llvm::none_of(
+             std::array{"cudaStreamNonBlocking", "CU_STREAM_NON_BLOCKING", "cudaStreamCreateWithFlags",
+                        "cudaStreamCreateWithPriority", "getCurrentCUDAStream"},
+             is_used) &&
          (llvm::none_of(files, has_streams) || is_used("cudaStreamCreate") || is_used("cuStreamCreate"));
 }
 
 bool LaunchText::names_stream() const {
-  return configuration.size() == 4 && !llvm::is_contained({"0", "NULL", "nullptr"}, source->text(configuration[3]));
+  return configuration.size() == 4 &&
+         !llvm::is_contained({"0", "NULL", "nullptr"}, source->text(configuration[3]));
 }
 
 std::vector<report::Edit> LaunchText::on_its_stream() const {
   const size_t end = source->end_offset(configuration.back().end - 1);
-  if (configuration.size() < 4) return {source->insert(end, configuration.size() == 2 ? ", 0, bindless::on(0)" : ", bindless::on(0)")};
+  if (configuration.size() < 4)
+    return {source->insert(end, configuration.size() == 2 ? ", 0, bindless::on(0)" : ", bindless::on(0)")};
   if ((*source)[configuration[3].begin] == "bindless") return {};
   return {source->insert(source->offset(configuration[3].begin), "bindless::on("), source->insert(end, ")")};
 }
 
-std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const std::set<std::string>& files, bool& uses_default_stream) {
+std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const std::set<std::string>& files,
+                                                   bool& uses_default_stream) {
   std::vector<LaunchText> launches;
   for (const std::string& file : files) {
     const SourceText& source = project.file(file);
     for (size_t i = 0; i < source.tokens().size(); ++i) {
-      if (base::starts_with_any(source[i], {"cudaLaunch", "cudaGraph", "cudaStreamBeginCapture", "cuLaunch"}) ||
-          llvm::is_contained({"cub", "cusp", "mgpu", "par_nosync"}, source[i]) || (source[i] == "par" && source[i + 1] != ","))
+      if (base::starts_with_any(source[i],
+                                {"cudaLaunch", "cudaGraph", "cudaStreamBeginCapture", "cuLaunch"}) ||
+          llvm::is_contained({"cub", "cusp", "mgpu", "par_nosync"}, source[i]) ||
+          (source[i] == "par" && source[i + 1] != ","))
         return std::nullopt;
       uses_default_stream |= source[i] == "thrust";
       if (!is_triple(source, i, "<") || source[i - 1] == "operator") continue;
       LaunchText launch{&source, {{i + 3, i + 3}}};
-      for (i += 3; i < source.tokens().size() && source[i] != ";" && !(is_triple(source, i, ">") && source[i + 3] != ">"); ++i) {
+      for (i += 3; i < source.tokens().size() && source[i] != ";" &&
+                   !(is_triple(source, i, ">") && source[i + 3] != ">");
+           ++i) {
         if (const size_t close = source[i] == "<" ? kNone : source.closing(i); close != kNone) i = close;
-        if (source[i] == ",") launch.configuration.push_back({i + 1, i + 1});
-        else launch.configuration.back().end = i + 1;
+        if (source[i] == ",")
+          launch.configuration.push_back({i + 1, i + 1});
+        else
+          launch.configuration.back().end = i + 1;
       }
       // A macro may stand for several parts, and a template's arguments may hold a comma.
-      const auto has_bracket = [&](SourceText::Run part) { return source.text(part).count('<') % 2 == 1 && !source.text(part).contains('>'); };
-      if (launch.configuration.size() < 2 || launch.configuration.size() > 4 || llvm::any_of(launch.configuration, has_bracket)) return std::nullopt;
+      const auto has_bracket = [&](SourceText::Run part) {
+        return source.text(part).count('<') % 2 == 1 && !source.text(part).contains('>');
+      };
+      if (launch.configuration.size() < 2 || launch.configuration.size() > 4 ||
+          llvm::any_of(launch.configuration, has_bracket))
+        return std::nullopt;
       launches.push_back(std::move(launch));
     }
   }
@@ -78,18 +100,23 @@ std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const s
 
 bool is_bound_by_name(ProjectText& project, StringRef texture) {
   const std::string quoted = '"' + texture.str() + '"';
-  return (!project.files_with(quoted).empty() && !(project.files_with("cuModuleGetTexRef").empty() && project.files_with("cuModuleGetSurfRef").empty())) ||
+  return (!project.files_with(quoted).empty() && !(project.files_with("cuModuleGetTexRef").empty() &&
+                                                   project.files_with("cuModuleGetSurfRef").empty())) ||
          binds_in_another_language(project, texture);
 }
 
 std::optional<DriverPort> port_driver_calls(ProjectText& project) {
   std::set<std::string> files;
-  for (const char* word : {"CUtexref", "CUsurfref", "cuModuleGetTexRef", "cuModuleGetSurfRef", "cuTexRefSetArray", "cuTexRefSetAddress", "cuTexRefSetAddress2D", "cuTexRefSetFlags", "cuTexRefSetFilterMode", "cuTexRefSetAddressMode", "cuTexRefSetFormat", "cuParamSetTexRef"})
+  for (const char* word :
+       {"CUtexref", "CUsurfref", "cuModuleGetTexRef", "cuModuleGetSurfRef", "cuTexRefSetArray",
+        "cuTexRefSetAddress", "cuTexRefSetAddress2D", "cuTexRefSetFlags", "cuTexRefSetFilterMode",
+        "cuTexRefSetAddressMode", "cuTexRefSetFormat", "cuParamSetTexRef"})
     for (const std::string& file : project.files_with(word))
       // Code that loads the driver by hand declares these names itself.
       if (is_c_family(file) && !project.declares(project.file(file), "CUtexref")) files.insert(file);
   if (files.empty() || binds_in_another_language(project, "")) return std::nullopt;
-  const std::string streams = has_only_blocking_streams(project, files) ? "BINDLESS_BLOCKING_STREAMS, " : "BINDLESS_ANY_STREAMS, ";
+  const std::string streams =
+      has_only_blocking_streams(project, files) ? "BINDLESS_BLOCKING_STREAMS, " : "BINDLESS_ANY_STREAMS, ";
   DriverPort port;
   for (const std::string& file : files) {
     const SourceText& source = project.file(file);
@@ -97,9 +124,12 @@ std::optional<DriverPort> port_driver_calls(ProjectText& project) {
     for (size_t i = 0; i < source.tokens().size(); ++i) {
       const std::string name = name_in_header(source[i]);
       if (name.empty()) continue;
-      if (base::starts_with_any(source[i], {"cuTexRefGet", "cuSurfRefGet", "cuTexRefCreate", "cuTexRefDestroy"})) return std::nullopt;
+      if (base::starts_with_any(source[i],
+                                {"cuTexRefGet", "cuSurfRefGet", "cuTexRefCreate", "cuTexRefDestroy"}))
+        return std::nullopt;
       port.edits.push_back(source.replace({i, i + 1}, name));
-      if (source[i].starts_with("cuModuleGet") && source[i + 1] == "(") port.edits.push_back(source.insert(source.end_offset(i + 1), streams));
+      if (source[i].starts_with("cuModuleGet") && source[i + 1] == "(")
+        port.edits.push_back(source.insert(source.end_offset(i + 1), streams));
       first = std::min(first, i);
       while (first > 0 && !source.is_inside(i, source.tokens()[first].branch)) --first;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A texture that is kept in constant memory has one value for all kernels, so its copies must be ordered with the
-// launches that read it. These functions find the cheapest way that is right for a project.
+// A texture that is kept in constant memory has one value for all kernels, so its copies must be ordered with
+// the launches that read it. These functions find the cheapest way that is right for a project.
 
 #include <set>
 
@@ -21,9 +21,10 @@ struct LaunchText {
   std::vector<report::Edit> on_its_stream() const;
 };
 
-// Nothing if these files can start kernels in other ways too, as through cudaLaunchKernel. Thrust on its default
-// stream is told of by `uses_default_stream`.
-std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const std::set<std::string>& files, bool& uses_default_stream);
+// Nothing if these files can start kernels in other ways too, as through cudaLaunchKernel. Thrust on its
+// default stream is told of by `uses_default_stream`.
+std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const std::set<std::string>& files,
+                                                   bool& uses_default_stream);
 
 // The edits that have host code set a module's textures through bindless_driver.h, and the places that need
 // that header. Nothing if the code calls a function that the header lacks, or is not C or C++.

@@ -67,7 +67,7 @@ class Classifier {
     for (const Term& operand : term.operands) result.operands.push_back(resolved(operand, levels - 1));
     const auto is_constant = [](const Term& operand) { return operand.kind == Kind::constant; };
     if (term.computes() && !term.is(Op::select) && llvm::all_of(result.operands, is_constant) &&
- is_folded(term.op, result.operands.front().value))
+        is_folded(term.op, result.operands.front().value))
       result.kind = Kind::constant;
     return result;
   }

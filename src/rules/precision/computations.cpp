@@ -210,7 +210,8 @@ bool is_extremum(const ConditionalOperator& choice, const ASTContext& ast) {
 }
 
 bool is_folded(Op op, std::optional<double> first_operand) {
-  return op == Op::pow ? first_operand == 2.0 : !llvm::is_contained({Op::cbrt, Op::log2, Op::erf, Op::rsqrt}, op);
+  return op == Op::pow ? first_operand == 2.0
+                       : !llvm::is_contained({Op::cbrt, Op::log2, Op::erf, Op::rsqrt}, op);
 }
 
 const Expr* only_assignment(const VarDecl& variable, const Body& body) {

@@ -141,8 +141,8 @@ class Follower {
         break;
       }
       if (seen_
-              .insert({flow.expr, flow.stage, flow.came_round, flow.is_possible_only, flow.in_later_launch, flow.stored_in,
-                       flow.calls.empty() ? nullptr : flow.calls.back().first})
+              .insert({flow.expr, flow.stage, flow.came_round, flow.is_possible_only, flow.in_later_launch,
+                       flow.stored_in, flow.calls.empty() ? nullptr : flow.calls.back().first})
               .second)
         advance(flow);
     }
@@ -438,7 +438,8 @@ class Follower {
     Flow next = flow.at(user);
     if (is_real(user.getType()) && flow.stored_in) {
       const auto* stored_member = dyn_cast<MemberExpr>(flow.stored_in);
-      if (member && !overlays && stored_member && member->getMemberDecl() != stored_member->getMemberDecl()) return;
+      if (member && !overlays && stored_member && member->getMemberDecl() != stored_member->getMemberDecl())
+        return;
       if (is_another_element(*flow.stored_in, user, flow.came_round, *flow.body)) return;
       next.stored_in = nullptr;
     }
@@ -504,10 +505,12 @@ class Follower {
     const auto* constructor = dyn_cast<CXXConstructorDecl>(&flow.body->function());
     if (!constructor) return;
     for (const CXXCtorInitializer* initialiser : constructor->inits())
-      for (const Stmt* code : initialiser->getInit() == flow.expr ? code_of(*constructor) : llvm::SmallVector<Stmt*, 1>())
+      for (const Stmt* code :
+           initialiser->getInit() == flow.expr ? code_of(*constructor) : llvm::SmallVector<Stmt*, 1>())
         walk(code, [&](const Stmt& stmt) {
           const auto* member = dyn_cast<MemberExpr>(&stmt);
-          if (member && member->getMemberDecl() == initialiser->getAnyMember()) pending_.push_back(flow.at(*member));
+          if (member && member->getMemberDecl() == initialiser->getAnyMember())
+            pending_.push_back(flow.at(*member));
           return true;
         });
   }
@@ -654,7 +657,8 @@ class Follower {
         if (is_ratio_near_one(flow)) assume(assumptions_, "the ratio on {0} stays 1% away from 1", flow);
         return check_zero(flow, true);
       case Op::log1p:
-        if (range_of(*flow.expr, flow).low < numerics::kLeastRemainder - 1) assume(assumptions_, kClearOfEdge, flow);
+        if (range_of(*flow.expr, flow).low < numerics::kLeastRemainder - 1)
+          assume(assumptions_, kClearOfEdge, flow);
         return;
       case Op::atan2:
         return assume(assumptions_if_cancelled_, kKeepsDigits, flow);

@@ -94,7 +94,8 @@ Term TermBuilder::build_name(const clang::Expr& expr, const clang::ValueDecl& de
 
 Term TermBuilder::with_operands(Term term, llvm::ArrayRef<const clang::Expr*> operands) {
   for (const clang::Expr* operand : operands) term.operands.push_back(build(*operand));
-  if (term.op != Op::select && !numerics::is_comparison(term.op) && is_folded(term.op, term.operands.front().value) &&
+  if (term.op != Op::select && !numerics::is_comparison(term.op) &&
+      is_folded(term.op, term.operands.front().value) &&
       llvm::all_of(term.operands, [](const Term& operand) { return operand.kind == Kind::constant; })) {
     term.kind = Kind::constant;
     term.value = constant_value(*term.expr, body_);

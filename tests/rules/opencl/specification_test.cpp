@@ -102,7 +102,9 @@ bad = InclusiveScanKernel(ctx, np.float32, "fmax(a + b, 0.0)")
 worse = ReductionKernel(ctx, np.float32, "0", "a % b", arguments="float *in")
 )py");
   here.write("b.py", "import pyopencl\nunknown = ElementwiseKernel(ctx, parameters(), 'x[i] = 1')\n");
-  EXPECT_THAT(analyse(here).places, ElementsAre("a.py:3:45 opencl-build-error", "a.py:4:50 opencl-build-error", "b.py:2:49 incomplete-analysis"));
+  EXPECT_THAT(analyse(here).places,
+              ElementsAre("a.py:3:45 opencl-build-error", "a.py:4:50 opencl-build-error",
+                          "b.py:2:49 incomplete-analysis"));
 }
 
 TEST_F(Specification, ErrorsGetTheCuresThatExplainGives) {

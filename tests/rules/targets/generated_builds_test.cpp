@@ -87,18 +87,20 @@ class Generator {
         "set(A \"" + each("-gencode;arch=compute_@,code=sm_@", ";") +
             "\")\nset(CUDA_NVCC_FLAGS ${CUDA_NVCC_FLAGS};-O2;${A})",
         "set(A " + each("@", " ") +
-            ")\nforeach(s ${A})\n  list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_${s},code=sm_${s})\nendforeach()",
+            ")\nforeach(s ${A})\n  list(APPEND CUDA_NVCC_FLAGS -gencode "
+            "arch=compute_${s},code=sm_${s})\nendforeach()",
         "set(A " + first() + " CACHE STRING \"\")\nset(CUDA_NVCC_FLAGS \"-arch=sm_${A}\")",
         "set(A -arch=sm_" + first() + ")\nset(O ${A})",
         "set(A " + first().insert(1, ".") + ")\ncuda_select_nvcc_arch_flags(O ${A})"};
     const std::string setting = settings[random_() % std::size(settings)];
-    return "cmake_minimum_required(VERSION 3.10)\nproject(p CXX)\nfind_package(CUDA REQUIRED)\n" + setting + "\n" +
-           cmake_use() + "\ncuda_add_library(t a.cu OPTIONS ${O})\n";
+    return "cmake_minimum_required(VERSION 3.10)\nproject(p CXX)\nfind_package(CUDA REQUIRED)\n" + setting +
+           "\n" + cmake_use() + "\ncuda_add_library(t a.cu OPTIONS ${O})\n";
   }
 
  private:
   std::string cmake_use() {
-    const std::string use = pick({"", "", "", "", "", "list(LENGTH A N)\nadd_compile_definitions(N=${N})",
+    const std::string use =
+        pick({"", "", "", "", "", "list(LENGTH A N)\nadd_compile_definitions(N=${N})",
               "list(GET A 0 N)\nstring(MD5 N \"${N}\")\nadd_definitions(-DN=${N})",
               "if(\"${A}\" MATCHES 120)\n  message(FATAL_ERROR untuned)\nendif()",
               "if(\"${A}\" MATCHES 61)\n  add_compile_options(-DPASCAL)\nendif()",
@@ -231,7 +233,8 @@ TEST_F(GeneratedBuilds, CMakeRunsTheSameButForTargets) {
             0);
   compare(
       here_, "CMakeLists.txt", &Generator::cmake_lists,
-      R"sh(cmake -B b -UA -UDEBUG -UCMAKE_BUILD_TYPE $1 >&2 && sed -n 's/^ *"command": "\(.*\)",/\1/p' b/compile_commands.json | xargs printf '%s\n')sh", kCMakeSwitches);
+      R"sh(cmake -B b -UA -UDEBUG -UCMAKE_BUILD_TYPE $1 >&2 && sed -n 's/^ *"command": "\(.*\)",/\1/p' b/compile_commands.json | xargs printf '%s\n')sh",
+      kCMakeSwitches);
 }
 
 // FindCUDA writes nvcc's flags into a script for each object.

@@ -1,4 +1,5 @@
-/* Texture and surface objects, with the interface by which the driver API bound references by name. For C and C++.
+/* Texture and surface objects, with the interface by which the driver API bound references by name. For C and
+   C++.
 
    A module keeps the object for its texture NAME in the constant NAME_object; see BINDLESS_IN_MODULE in
    bindless_textures.h. Each setter below makes the object that fits the settings so far, and copies it there.
@@ -43,7 +44,8 @@ __declspec(selectany) bindlessTexRef bindlessReferences = 0;
 __attribute__((weak)) bindlessTexRef bindlessReferences = 0;
 #endif
 
-static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* found, CUmodule module, const char* name) {
+static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* found, CUmodule module,
+                                                 const char* name) {
   CUdeviceptr constant = 0;
   unsigned long long context = 0;
   CUresult error;
@@ -66,7 +68,8 @@ static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* fo
   return CUDA_SUCCESS;
 }
 
-static __inline CUresult bindlessModuleGetSurfRef(int streams, bindlessSurfRef* found, CUmodule module, const char* name) {
+static __inline CUresult bindlessModuleGetSurfRef(int streams, bindlessSurfRef* found, CUmodule module,
+                                                  const char* name) {
   const CUresult error = bindlessModuleGetTexRef(streams, found, module, name);
   if (!error) (*found)->isSurface = 1;
   return error;
@@ -87,7 +90,8 @@ static __inline CUresult bindlessPublish(bindlessTexRef ref) {
   while (slot < ref->made && memcmp(&wanted, &ref->kept[slot], sizeof wanted) != 0) ++slot;
   if (slot == BINDLESS_KEPT) {
     cuCtxSynchronize();
-    while (slot-- > 0) ref->isSurface ? cuSurfObjectDestroy(ref->objects[slot]) : cuTexObjectDestroy(ref->objects[slot]);
+    while (slot-- > 0)
+      ref->isSurface ? cuSurfObjectDestroy(ref->objects[slot]) : cuTexObjectDestroy(ref->objects[slot]);
     slot = ref->made = ref->firstValid = 0;
   }
   if (slot == ref->made) {
@@ -121,13 +125,15 @@ static __inline CUresult bindlessSurfRefSetArray(bindlessSurfRef ref, CUarray ar
   return bindlessTexRefSetArray(ref, array, flags);
 }
 
-static __inline CUresult bindlessTexRefSetMipmappedArray(bindlessTexRef ref, CUmipmappedArray array, unsigned int flags) {
+static __inline CUresult bindlessTexRefSetMipmappedArray(bindlessTexRef ref, CUmipmappedArray array,
+                                                         unsigned int flags) {
   (void)flags;
   bindlessBind(ref, CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)->res.mipmap.hMipmappedArray = array;
   return bindlessPublish(ref);
 }
 
-static __inline CUresult bindlessTexRefSetAddress(size_t* offset, bindlessTexRef ref, CUdeviceptr pointer, size_t bytes) {
+static __inline CUresult bindlessTexRefSetAddress(size_t* offset, bindlessTexRef ref, CUdeviceptr pointer,
+                                                  size_t bytes) {
   CUDA_RESOURCE_DESC* resource = bindlessBind(ref, CU_RESOURCE_TYPE_LINEAR);
   CUdevice device = 0;
   int alignment = 512;
@@ -140,7 +146,8 @@ static __inline CUresult bindlessTexRefSetAddress(size_t* offset, bindlessTexRef
   return bindlessPublish(ref);
 }
 
-static __inline CUresult bindlessTexRefSetAddress2D(bindlessTexRef ref, const CUDA_ARRAY_DESCRIPTOR* shape, CUdeviceptr pointer, size_t pitch) {
+static __inline CUresult bindlessTexRefSetAddress2D(bindlessTexRef ref, const CUDA_ARRAY_DESCRIPTOR* shape,
+                                                    CUdeviceptr pointer, size_t pitch) {
   CUDA_RESOURCE_DESC* resource = bindlessBind(ref, CU_RESOURCE_TYPE_PITCH2D);
   resource->res.pitch2D.devPtr = pointer;
   resource->res.pitch2D.format = shape->Format;
@@ -157,7 +164,8 @@ static __inline CUresult bindlessTexRefSetFormat(bindlessTexRef ref, CUarray_for
   return bindlessPublish(ref);
 }
 
-static __inline CUresult bindlessTexRefSetAddressMode(bindlessTexRef ref, int dimension, CUaddress_mode mode) {
+static __inline CUresult bindlessTexRefSetAddressMode(bindlessTexRef ref, int dimension,
+                                                      CUaddress_mode mode) {
   if (dimension < 0 || dimension > 2) return CUDA_ERROR_INVALID_VALUE;
   ref->now.modes.addressMode[dimension] = mode;
   return bindlessPublish(ref);
@@ -174,10 +182,10 @@ static __inline CUresult bindlessTexRefSetBorderColor(bindlessTexRef ref, const 
   return bindlessPublish(ref);
 }
 
-#define BINDLESS_SETTER(name, Type, member)                                           \
+#define BINDLESS_SETTER(name, Type, member)                                          \
   static __inline CUresult bindlessTexRefSet##name(bindlessTexRef ref, Type value) { \
-    ref->now.modes.member = value;                                                    \
-    return bindlessPublish(ref);                                                      \
+    ref->now.modes.member = value;                                                   \
+    return bindlessPublish(ref);                                                     \
   }
 BINDLESS_SETTER(FilterMode, CUfilter_mode, filterMode)
 BINDLESS_SETTER(MipmapFilterMode, CUfilter_mode, mipmapFilterMode)

@@ -9,8 +9,8 @@
 // its readers are launched:
 //
 //   blocking_streams  on streams that the default one waits for; a new binding is queued on that
-//   named_streams     on any stream, but each launch names it as bindless::on(stream), which queues the binding
-//   any_streams       anywhere; a new binding waits for the device
+//   named_streams     on any stream, but each launch names it as bindless::on(stream), which queues the
+//   binding any_streams       anywhere; a new binding waits for the device
 //
 // Written by `kernfit port`. This file is yours to change, and carries no licence terms.
 #ifndef BINDLESS_TEXTURES_H
@@ -58,7 +58,7 @@ struct binding {
   size_t offset;
   unsigned long long context, mirrored;
   std::atomic<bool> is_stale;  // its constants wait for the next bindless::on
-  object* objects;  // a ring, as running kernels may still read any recent one
+  object* objects;             // a ring, as running kernels may still read any recent one
   size_t made, first_valid;
 
   static std::atomic<binding*>& all() {
@@ -151,10 +151,10 @@ struct binding {
   }
 };
 
-// The stream of one launch: kernel<<<grid, block, 0, bindless::on(stream)>>>(...). It copies new bindings into
-// constant memory on that stream. A copy must follow the kernels of other streams that read the old value, and
-// precede those that read the new one. The first time, the host waits for them. After that events order them, for
-// as long as they are needed.
+// The stream of one launch: kernel<<<grid, block, 0, bindless::on(stream)>>>(...). It copies new bindings
+// into constant memory on that stream. A copy must follow the kernels of other streams that read the old
+// value, and precede those that read the new one. The first time, the host waits for them. After that events
+// order them, for as long as they are needed.
 class on {
  public:
   explicit on(cudaStream_t stream) : stream_(stream), event_(nullptr) {
@@ -172,8 +172,10 @@ class on {
         if (other != &here && other->is_reading && other != all.followed) all.follow(*other, stream);
       for (const binding* copy = binding::all(); copy; copy = copy->next)
         if (copy->owner == each->owner && copy->device == named_streams)
-          cudaMemcpyToSymbolAsync(copy->constant, &each->mirrored, sizeof each->mirrored, 0, cudaMemcpyHostToDevice, stream);
-      for (user* other = all.users; other != all.users + all.count; ++other) other->is_reading = false, other->is_behind = other != &here;
+          cudaMemcpyToSymbolAsync(copy->constant, &each->mirrored, sizeof each->mirrored, 0,
+                                  cudaMemcpyHostToDevice, stream);
+      for (user* other = all.users; other != all.users + all.count; ++other)
+        other->is_reading = false, other->is_behind = other != &here;
       all.writer = &here;
     }
     all.followed = nullptr;

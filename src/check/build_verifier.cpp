@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetOperations.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -77,14 +78,16 @@ std::vector<catalog::Image> images_of(const flags::Unit& unit) {
   return images;
 }
 
-// A file that nvcc or cuobjdump names after one of the targets, and that a command needs: `mv a.sm_35.ptx b`.
-std::string file_named_after(llvm::ArrayRef<catalog::Target> targets, const builds::Trace& trace) {
+// A word of a command that still names one of the targets: `mv a.sm_35.ptx b`, `cuobjdump -arch sm_35`.
+std::string word_naming(const std::set<int>& capabilities, const builds::Trace& trace) {
+  const llvm::Regex target("(^|[^A-Za-z])(sm_?|compute_)([0-9]+)");
+  llvm::SmallVector<llvm::StringRef, 4> parts;
+  int capability = 0;
   for (const llvm::StringRef command : trace.commands)
     for (const llvm::StringRef word : llvm::split(command.starts_with("rm ") ? "" : command, ' '))
-      for (const catalog::Target target : targets)
-        if (word.contains(formatted(".sm_{0}.", target.capability)) ||
-            word.contains(formatted(".compute_{0}.", target.capability)))
-          return word.str();
+      if (target.match(word, &parts) && llvm::to_integer(parts[3], capability, 10) &&
+          capabilities.contains(capability))
+        return word.str();
   return "";
 }
 
@@ -110,6 +113,14 @@ struct BuildVerifier::State {
   std::map<std::pair<std::string, Rule>, size_t> counts;  // of findings, by their file
   std::map<std::string, Source> sources;
   std::map<std::string, std::vector<std::set<catalog::Image>>> images;  // by the file that sets them
+
+  std::set<int> capabilities_set_by(const std::string& file) const {
+    std::set<int> capabilities;
+    if (const auto found = images.find(file); found != images.end())
+      for (const std::set<catalog::Image>& list : found->second)
+        for (const catalog::Image& image : list) capabilities.insert(image.target.capability);
+    return capabilities;
+  }
 
   size_t count(const std::string& file, Rule rule) const {
     const auto found = counts.find({file, rule});
@@ -229,6 +240,10 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
                   llvm::is_contained({Rule::removed_api, Rule::standard_too_old}, finding->rule);
     const bool stays = old > 0 ? after.count(file, finding->rule) >= old : is_unchanged;
     if (stays) faults.emplace(finding->fix->edits.front().file, "it would not reach the compiler");
+    const std::string& edited = finding->fix->edits.front().file;
+    const std::set<int> dropped =
+        llvm::set_difference(before_->capabilities_set_by(edited), after.capabilities_set_by(edited));
+    stale_words_[finding->fix->edits] = word_naming(dropped, after.traces[edited]);
   }
   return faults;
 }
@@ -285,12 +300,14 @@ void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
     if (verdict == verdicts_.end()) continue;
     if (!verdict->second.empty()) {
       report::withdraw_fix(finding, "no fix is offered: " + verdict->second);
-    } else if (finding.rule == Rule::target_removed && finding.fix->safety < report::Safety::likely) {
-      const std::string stale = file_named_after(finding.targets, before_->traces[finding.where.file]);
-      if (stale.empty()) continue;
-      finding.fix->safety = report::Safety::likely;
-      finding.fix->assumption =
+    } else if (const std::string& stale = stale_words_[verdict->first];
+               !stale.empty() && finding.fix->safety <= report::Safety::likely) {
+      const std::string assumption =
           formatted("you rename `{0}`, in a command of the build, after the new target", stale);
+      std::string& assumptions = finding.fix->assumption;
+      if (!llvm::StringRef(assumptions).contains(assumption))
+        assumptions += (assumptions.empty() ? "" : ", and ") + assumption;
+      finding.fix->safety = report::Safety::likely;
     }
   }
 }

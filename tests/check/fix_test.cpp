@@ -225,6 +225,23 @@ TEST_F(Flow, ABuildEditMustSuitEverySwitch) {
   EXPECT_THAT(offered("ifdef DEBUG\nD = -DSM=$(SM)\nendif\n"),
               HasSubstr("no fix is offered: under `DEBUG=1`"));
   EXPECT_THAT(offered("ptx: k\n\tmv k.sm_35.ptx k.ptx\n"), HasSubstr("you rename `k.sm_35.ptx`"));
+  // The same edit also cures gpu-not-covered.
+  offered("sass: k\n\tcuobjdump -arch sm_35 -sass k\n");
+  EXPECT_THAT(folder.run("kernfit check --toolkit 13.0 --gpu H100 .").out,
+              testing::AllOf(HasSubstr("you rename `sm_35`"), testing::Not(HasSubstr("fix (safe"))));
+  folder.write("pack.sh", "cp k lib/$SM/k\n");
+  EXPECT_THAT(offered("export SM\npack: k\n\t./pack.sh\n"), HasSubstr("no fix is offered"));
+}
+
+TEST_F(Flow, ABuildEditMustNotRenameALibrary) {
+  folder.write("k.cu", "__global__ void k() {}\n");
+  folder.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
+project(p CUDA)
+set(SM 35)
+add_library(k k.cu)
+set_target_properties(k PROPERTIES CUDA_ARCHITECTURES ${SM} OUTPUT_NAME k${SM})
+)");
+  EXPECT_THAT(folder.run("kernfit check --toolkit 13.0 .").out, HasSubstr("would lose `k35`"));
 }
 
 TEST_F(Flow, AFixThatWouldNotCompileIsTakenBackAlone) {

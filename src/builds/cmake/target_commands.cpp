@@ -84,6 +84,10 @@ void change(Interpreter& cmake, llvm::ArrayRef<Properties*> owners, llvm::String
   if (name == "CUDA_ARCHITECTURES") {
     if (value.empty() && cmake.command().range.text().contains('$')) value = cmake.mark(Traced::kUnknown);
     note_assignment(cmake, name, value);
+  } else if (cmake.reading.traces && name != kUnquotedArchitectures && !name.contains("OPTIONS") &&
+             !name.contains("FLAGS")) {
+    // Flags are traced with the commands that get them.
+    cmake.reading.trace({Traced(name), value});
   }
   for (Properties* owner : owners)
     if (cmake.budget.spend(value.size())) owner->change(name, value, how, cmake.guards);

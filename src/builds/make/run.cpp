@@ -93,6 +93,7 @@ class Runner {
         run_.calls.push_back(std::move(*call));
       return;
     }
+    if (reading_.traces) trace_exports(words, shell.directory());
     const std::vector<Traced> command = shell.with_nvcc_environment(words);
     std::optional<Invocation> invocation = reading_.read_command(command, shell.directory());
     if (!line.doubt && !shell.doubt && !makefile_.gaps.error_at)
@@ -113,6 +114,16 @@ class Runner {
         insertions_.push_back(insertion);
       run_.units.push_back(make_unit(file, *invocation, catalog::BuildSystem::make, line.where));
       doubts_.push_back(line.doubt ? line.doubt : shell.doubt);
+    }
+  }
+
+  // A script that a recipe starts can do anything with the exported variables that it mentions.
+  void trace_exports(Words words, llvm::StringRef directory) {
+    for (const Traced& word : words.take_front(2)) {
+      if (!word.str().ends_with(".sh") && !word.str().ends_with(".py")) continue;
+      const Document* script = reading_.documents.find(base::absolute_path(word.str(), directory));
+      for (const auto& [name, value] : makefile_.exported())
+        if (script && script->text().contains(name)) reading_.trace({Traced(name), value});
     }
   }
 

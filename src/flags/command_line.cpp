@@ -156,6 +156,7 @@ class ArgumentReader {
   void read_switch(Kind kind) {
     CompileFlags& flags = result_.flags;
     flags.fast_math |= kind == Kind::fast_math;
+    if (kind == Kind::relaxed_float) flags.macros.push_back(kRelaxedFloatFlag.str());
     flags.device_debug |= kind == Kind::device_debug;
     flags.relaxed_constexpr |= kind == Kind::relaxed_constexpr;
     flags.extended_lambda |= kind == Kind::extended_lambda;
@@ -226,6 +227,9 @@ class ArgumentReader {
     if (kind == Kind::language) language_ = text;
     if (kind == Kind::default_stream) flags.per_thread_stream = text == "per-thread";
     if (kind == Kind::rdc) flags.relocatable = text == "true";
+    if ((kind == Kind::flush_to_zero && text != "false" && text != "0") ||
+        (kind == Kind::precise_float && text != "true" && text != "1"))
+      read_switch(Kind::relaxed_float);
     if (kind == Kind::no_clang_ptx) targets_.clang_ptx = false;
   }
 

@@ -31,6 +31,8 @@ constexpr Option kOptions[] = {
     {"-rdc --relocatable-device-code", Kind::rdc},
     {"-default-stream --default-stream", Kind::default_stream},
     {"-ccbin --compiler-bindir", Kind::host_compiler},
+    {"-ftz --ftz", Kind::flush_to_zero},
+    {"-prec-div --prec-div -prec-sqrt --prec-sqrt", Kind::precise_float},
     {"--no-cuda-include-ptx", Kind::no_clang_ptx},
     {"-o --output-file -odir --output-directory -L -l -MF -MT -MQ -Xptxas "
      "--ptxas-options -Xlinker --linker-options -Xnvlink -Xcudafe -Xfatbin -Xarchive -Xclang -Xcuda-ptxas -t "
@@ -38,6 +40,9 @@ constexpr Option kOptions[] = {
      "--diag-suppress -isysroot -target --dependency-output -include-pch",
      Kind::other_value},
     {"--use_fast_math -use_fast_math -ffast-math -cl-fast-relaxed-math", Kind::fast_math},
+    {"-cl-denorms-are-zero -cl-unsafe-math-optimizations -fgpu-flush-denormals-to-zero "
+     "-fcuda-flush-denormals-to-zero",
+     Kind::relaxed_float},
     {"-G --device-debug", Kind::device_debug},
     {"--expt-relaxed-constexpr -expt-relaxed-constexpr", Kind::relaxed_constexpr},
     {"--extended-lambda -extended-lambda --expt-extended-lambda -expt-extended-lambda",

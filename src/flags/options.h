@@ -12,6 +12,8 @@ namespace kernfit::flags {
 
 // Among a unit's macros, this says that the host compiler has -fpermissive.
 inline constexpr llvm::StringLiteral kPermissiveMacro = "KERNFIT_PERMISSIVE";
+// Likewise, that float arithmetic has a part of fast math, such as -ftz=true or -prec-div=false.
+inline constexpr llvm::StringLiteral kRelaxedFloatFlag = "-DKERNFIT_RELAXED_FLOAT";
 
 enum class OptionKind {
   // These take a value, and the first four name targets.
@@ -33,9 +35,12 @@ enum class OptionKind {
   no_clang_ptx,
   default_stream,
   host_compiler,
+  flush_to_zero,
+  precise_float,
   other_value,
   // These do not.
   fast_math,
+  relaxed_float,
   device_debug,
   relaxed_constexpr,
   extended_lambda,

@@ -9,6 +9,7 @@
 #include "analysis/live_code.h"
 #include "base/error.h"
 #include "edits/shared.h"
+#include "flags/options.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/precision/accidents.h"
@@ -188,6 +189,7 @@ void check_function(const Context& context, const Body& body, bool also_on_host,
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability >= 100; });
   const bool demotes =
       has_only_targets(context.unit, [](catalog::Target pass) { return pass.capability < 13; });
+  const bool is_relaxed = flags.fast_math || llvm::is_contained(flags.macros, flags::kRelaxedFloatFlag);
   const Sites sites = sites_of(body);
   const std::vector<Intent> intents =
       classify(sites, body, {!flags.device_debug, flags.fast_math, blackwell});
@@ -197,7 +199,7 @@ void check_function(const Context& context, const Body& body, bool also_on_host,
     if (intent == Intent::deliberate) note_doubles(site, Use::double_data, context.parsed, facts);
     if (intent == Intent::no_floats) note_doubles(site, Use::must_stay, context.parsed, facts);
     if (intent != Intent::accidental) continue;
-    if (!narrower) narrower.emplace(sites, body, inputs, Deployment{flags.fast_math, demotes, also_on_host});
+    if (!narrower) narrower.emplace(sites, body, inputs, Deployment{is_relaxed, demotes, also_on_host});
     Proposal proposal = narrower->propose(site);
     if (!proposal.fix) note_doubles(site, Use::must_stay, context.parsed, facts);
     Line line{finding_for(context, site), std::move(proposal.fix)};

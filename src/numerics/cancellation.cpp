@@ -104,17 +104,39 @@ bool needs_its_last_digits(const Term& term, const Term& other) {
   return are_opposed(term, other) && (is_measured || is_near_one(term.coefficient));
 }
 
+bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, const Term&)> test) {
+  return llvm::any_of(terms, [&](const Term& first) {
+    return llvm::any_of(terms, [&](const Term& second) { return &first != &second && test(first, second); });
+  });
+}
+
+// A difference of two quantities is written to find how far apart they are: `feet * 0.3048 - metres`,
+// `100.0 * a / b - 100.0`, `wavelength / 656.28 - 1.0`. Not so an update, `w -= 0.01 * g`, nor the shift of a
+// scaled datum, `x / 255.0 - 0.5`.
+bool is_residual(llvm::ArrayRef<Term> terms, const Expr* user, llvm::ArrayRef<Input> inputs) {
+  if (terms.size() != 2 || !are_opposed(terms[0], terms[1]) || (user && user->wide && is_sum(user->op)))
+    return false;
+  const auto is_updated = [&](const Term& term) {
+    return term.whole->op == Op::input && inputs[term.whole->input].is_updated;
+  };
+  const auto shifts = [](const Term& level, const Term& term) {
+    const auto is_large_unit = [&] {
+      const double unit = 1 / term.coefficient;
+      return is_large_offset(std::abs(to_float(unit) / unit - 1) < 1e-15 ? to_float(unit) : unit);
+    };
+    return level.factors.empty() && term.factors.size() == 1 &&
+           (is_datum(*term.factors[0]) || operation(term.factors[0]->op).family == Family::choice ||
+            std::abs(level.coefficient) != std::abs(term.coefficient)) &&
+           !(std::abs(level.coefficient) == 1 && is_large_unit());
+  };
+  return llvm::none_of(terms, is_updated) && !any_pair(terms, shifts);
+}
+
 bool is_magnified(const Expr& sum, const Expr* user) {
   if (!user || !is_product(user->op)) return false;
   const Expr& factor = (*user)[&(*user)[0] == &sum];
   return factor.op == Op::constant && !is_singular_in(user, sum) &&
          is_magnification(user->op == Op::divide ? 1 / factor.value : factor.value);
-}
-
-bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, const Term&)> test) {
-  return llvm::any_of(terms, [&](const Term& first) {
-    return llvm::any_of(terms, [&](const Term& second) { return &first != &second && test(first, second); });
-  });
 }
 
 }  // namespace
@@ -173,7 +195,7 @@ Cancellation cancellation_in(const Expr& sum, const Expr* user, llvm::ArrayRef<I
   const bool is_suspect = !is_backward_stable || contains(sum, is_declared) ||
                           (user && user->op == Op::copy) || llvm::any_of(terms, is_reference_level) ||
                           any_pair(terms, are_comparable) || any_pair(terms, needs_its_last_digits) ||
-                          (is_magnified(sum, user) && is_difference(sum));
+                          is_residual(terms, user, inputs) || (is_magnified(sum, user) && is_difference(sum));
   return is_suspect ? Cancellation::suspect : Cancellation::incidental;
 }
 

@@ -10,7 +10,7 @@ namespace kernfit::numerics {
 
 enum class Cancellation {
   incidental,  // the sum is backward stable, and nothing suggests that its terms are close
-  suspect,     // its terms share their data, are alike, or one is a large offset
+  suspect,     // its terms share their data or are alike, one is a large offset, or it is a residual
   intended,    // a declared double or a 64-bit integer carries digits into it
 };
 

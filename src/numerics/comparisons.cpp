@@ -54,6 +54,23 @@ Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const Re
   return expr;
 }
 
+std::optional<Expr> with_directed_arithmetic(Expr expr, llvm::ArrayRef<Input> inputs) {
+  const bool is_cut = expr.op == Op::floor || expr.op == Op::ceil || expr.op == Op::trunc;
+  Expr& last = is_cut ? expr.operands[0] : expr;
+  const auto is_real = [&](const Expr& part) {
+    return part.op == Op::input && inputs[part.input].kind == Input::Kind::single;
+  };
+  if (!expr.wide || !last.wide || (!is_sum(last.op) && last.op != Op::multiply) || !contains(last, is_real))
+    return std::nullopt;
+  const auto is_fusible = [](const Expr& term) { return term.wide && term.op == Op::multiply; };
+  const bool fuses = is_sum(last.op) && is_fusible(last[0]) != is_fusible(last[1]);
+  last = fuses ? fused(last, is_fusible(last[1])) : apply(last.op, last.operands);
+  last.rounding = expr.op == Op::floor  ? Rounding::down
+                  : expr.op == Op::ceil ? Rounding::up
+                                        : Rounding::toward_zero;
+  return expr;
+}
+
 std::optional<std::vector<Expr>> as_moves_of_floats(std::vector<Expr> roots,
                                                     llvm::function_ref<bool(const Expr&)> holds_float) {
   double beyond = 0;

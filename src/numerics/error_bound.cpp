@@ -167,9 +167,34 @@ class ErrorAnalysis::Pass {
     const bool exact_operands =
         llvm::all_of(llvm::seq(ranges.size()), [&](size_t number) { return operand(number).is_exact(); });
     if (family == Family::step) return exact_operands ? exact(value) : fail(Hazard::step, index_);
+    if (node().rounding != Rounding::nearest) return directed(value);
     if (node().fused) return product(operand(0), operand(1), value);
     const bool is_approximated = fast_math() && is_function(node().op) && node().op != Op::sqrt;
     return rounded(exact_operands && !is_approximated ? of_exact_operands(value) : propagated(value));
+  }
+
+  // A sum or product of floats that is rounded the way that its user then cuts it. As long as the integers
+  // near it are floats, that passes none of them, so to its user it is exact.
+  Enclosure directed(const Range& value) {
+    const auto is_exact = [&](unsigned index) {
+      const Tape::Step& part = problem_.tape.steps()[index];
+      return part.node->fused ? steps_[part.operands[0]].is_exact() && steps_[part.operands[1]].is_exact()
+                              : steps_[index].is_exact();
+    };
+    if (!is_exact(step().operands[0]) || !is_exact(step().operands[1])) return fail(Hazard::step, index_);
+    const bool sums = is_sum(node().op);
+    const auto is_half = [](const Expr& term) { return term.op == Op::constant && std::abs(term.value) == 0.5; };
+    const bool adds_half = sums && llvm::any_of(node().operands, is_half);
+    // A large float is an integer, and with a half added it rounds down to itself.
+    const bool keeps_large = node().op == Op::add && node()[1].op == Op::constant && node()[1].value == 0.5 &&
+                             !node()[0].fused && node().rounding != Rounding::up &&
+                             (node().rounding == Rounding::down || value.low >= -kWholeFloats);
+    if (value.max_magnitude() > kWholeFloats && !keeps_large && !(step().user && step().user->is_short))
+      require(Kind::below_whole_floats, index_, Hazard::large_integer);
+    // Double holds any product of two floats, but it rounds 1.0 - 1e-20 to an integer. Beside a half, the
+    // other term is too coarse to come that close to one.
+    if (sums && !adds_half && value.unit < 0x1p-28) require(Kind::off_integers, index_, Hazard::step);
+    return exact(value);
   }
 
   static Enclosure exact(const Range& value) {

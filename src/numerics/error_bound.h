@@ -49,7 +49,9 @@ struct Condition {
     acute_angle,
     small_exponent,
     positive_base,
-    off_threshold
+    off_threshold,
+    below_whole_floats,
+    off_integers
   };
 
   unsigned step = 0;

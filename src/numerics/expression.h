@@ -25,12 +25,13 @@ struct Input {
   std::optional<unsigned> below;  // another input that this one, which is not negative, never exceeds
   int growth = 0;                 // the power of an unbounded integer, such as an index, that it grows with
   bool extreme = false;           // it is computed with a constant such as 6.67e-11
+  bool is_updated = false;        // the result is stored in its place
   bool repeatable = true;         // reading it twice is the same as reading it once
 };
 
 // How a double that is only compared with floats becomes one. Rounded in the right direction, it splits the
-// floats just as it did.
-enum class Rounding : char { nearest, up, down };
+// floats just as it did. Likewise a sum or product that is then cut to an integer never crosses one.
+enum class Rounding : char { nearest, up, down, toward_zero };
 
 // A floating-point expression. It stands for two computations at once: as written, where the `wide` nodes
 // are double, and narrowed, where every node is float.
@@ -41,6 +42,7 @@ struct Expr {
   double value = 0;    // of a constant; a constant subexpression is folded, in double, into one
   bool named = false;  // a constant that another build may set otherwise, so it must stay in the code
   Rounding rounding = Rounding::nearest;
+  bool is_short = false;  // a conversion to an integer of at most 16 bits, which is undefined beyond them
   unsigned input = 0;
   std::optional<unsigned> origin;  // which piece of source this is; none for a node that a rewrite made
   std::vector<Expr> operands;

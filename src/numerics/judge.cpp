@@ -42,7 +42,9 @@ Expr expanded(Expr expr) {
     case Op::mad: {
       Expr product = of(Op::multiply, expr[0], expr[1]);
       product.fused = expr.op == Op::fma;
-      return of(Op::add, product, expr[2]);
+      Expr sum = of(Op::add, product, expr[2]);
+      sum.rounding = expr.rounding;
+      return sum;
     }
     case Op::mix:
       return of(Op::add, expr[0], of(Op::multiply, of(Op::subtract, expr[1], expr[0]), expr[2]));
@@ -218,7 +220,8 @@ class Judge {
       premises.decades = premises.decades > 6 ? 6 : 4;
       return true;
     }
-    const bool helps = last_.hazard == Hazard::large_integer || last_.hazard == Hazard::singularity;
+    const bool helps =
+        llvm::is_contained({Hazard::large_integer, Hazard::singularity, Hazard::step}, last_.hazard);
     if (!helps || premises.integers_below > 0 || !may_assume_small_integers()) return false;
     premises.integers_below = kWholeFloats;
     return true;
@@ -226,6 +229,8 @@ class Judge {
 
   // Not so beside a constant such as 2^-32, nor where the result is a count itself, as in ceil(n / 2.0).
   bool may_assume_small_integers() const {
+    if (has([](const Expr& node) { return !node.operands.empty() && node.rounding != Rounding::nearest; }))
+      return reads(is_large_count);
     return reads(is_large_count) && !has([](const Expr& node) {
              const double size = std::abs(node.value);
              return size >= kWholeFloats || (size > 0 && size <= 1 / kWholeFloats) ||
@@ -293,6 +298,10 @@ class Judge {
         return quoted(node) + " is not negative";
       case off_threshold:
         return quoted(node) + " may go either way where its sides are that close";
+      case below_whole_floats:
+        return quoted(node) + " is below 16777216 in size";
+      case off_integers:
+        return formatted("double does not round {0} to an integer", quoted(node));
     }
     return {};
   }

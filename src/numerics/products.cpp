@@ -74,6 +74,15 @@ Expr with_ordered_products(Expr expr, llvm::ArrayRef<Input> inputs) {
   return product_of(std::move(data));
 }
 
+Expr fused(const Expr& sum, size_t side) {
+  Expr result = apply(Op::fma, {sum[side][0], sum[side][1], sum[1 - side]});
+  if (sum.op == Op::subtract) {
+    Expr& negated = result.operands[side == 1 ? 0 : 2];
+    negated = scaled(-1, negated);
+  }
+  return result;
+}
+
 Expr with_fused_sum(Expr expr) {
   if (!expr.wide || !is_sum(expr.op)) return expr;
   const auto shrinks = [](const Expr& factor) {
@@ -82,15 +91,7 @@ Expr with_fused_sum(Expr expr) {
   const auto can_grow = [&](const Expr& term) {
     return term.wide && term.op == Op::multiply && llvm::none_of(term.operands, shrinks);
   };
-  if (can_grow(expr[0]) == can_grow(expr[1])) return expr;
-  const bool is_second = can_grow(expr[1]);
-  const Expr& product = expr[is_second];
-  Expr fused = apply(Op::fma, {product[0], product[1], expr[!is_second]});
-  if (expr.op == Op::subtract) {
-    Expr& negated = fused.operands[is_second ? 0 : 2];
-    negated = scaled(-1, negated);
-  }
-  return fused;
+  return can_grow(expr[0]) == can_grow(expr[1]) ? expr : fused(expr, can_grow(expr[1]));
 }
 
 }  // namespace kernfit::numerics

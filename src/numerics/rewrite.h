@@ -20,6 +20,10 @@ struct RewriteOptions {
 // or down instead. Nodes keep their origins.
 Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options);
 
+// For an expression that is converted to an integer, perhaps after floor, ceil or trunc: the same with its last
+// sum, product or multiply-add rounded the way that it is then cut. Nothing if it has none that reads a float.
+std::optional<Expr> with_directed_arithmetic(Expr expr, llvm::ArrayRef<Input> inputs);
+
 // If `roots` only copy and compare floats, the same with INFINITY for a constant such as 1e40, with which a
 // search for the least value starts. `holds_float` tells that of an input.
 std::optional<std::vector<Expr>> as_moves_of_floats(std::vector<Expr> roots,
@@ -39,6 +43,9 @@ Expr scaled(double factor, Expr expr);
 // `expr` with the constants of each product folded into one. That goes first if it shrinks the product and
 // last if it enlarges it, so that no intermediate is larger than it must be.
 Expr with_ordered_products(Expr expr, llvm::ArrayRef<Input> inputs);
+
+// A sum as an fma. Its operand number `side` is the product.
+Expr fused(const Expr& sum, size_t side);
 
 // `expr` with its last sum as an fma, if a product in that could overflow while the sum does not. The
 // compiler would fuse the two anyway, but only the call promises it.

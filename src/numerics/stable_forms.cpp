@@ -187,6 +187,10 @@ class Rewriter {
     if (term.op == Op::tanh) return logistic(constant(2 * scale), scaled(-2 * sign, term[0]));
     if (term.op == Op::erf) return scaled(scale, call(Op::erfc, scaled(-sign, term[0])));
     if (term.op == Op::exp && sign == -1) return scaled(-scale, call(Op::expm1, term[0]));
+    // A negative base has no such power, and no logarithm either.
+    if (term.op == Op::pow && term.wide && sign == -1 && is_literal(term[1]) &&
+        term[1].value != std::floor(term[1].value))
+      return scaled(-scale, call(Op::expm1, term[1] * call(Op::log, term[0])));
     if (const Expr* exponent = term.op == Op::divide && term[0].is(1) ? logistic_exponent(term[1]) : nullptr;
         exponent && sign == -1)
       return logistic(constant(scale), scaled(-1, *exponent));

@@ -22,7 +22,7 @@ unsigned Tape::record(const Expr& expr, const Expr* user, std::map<Shape, unsign
   Step step{.node = &expr, .user = user};
   for (const auto [index, operand] : llvm::enumerate(expr.operands))
     step.operands[index] = record(operand, &expr, known);
-  const Shape shape{expr.op,    expr.wide,    expr.fused, std::bit_cast<uint64_t>(expr.value),
+  const Shape shape{expr.op,    expr.wide,    expr.fused, expr.rounding, std::bit_cast<uint64_t>(expr.value),
                     expr.input, step.operands};
   const auto [found, is_new] = known.try_emplace(shape, steps_.size());
   if (is_new) steps_.push_back(step);

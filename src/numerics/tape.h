@@ -38,7 +38,7 @@ class Tape {
   const Expr& expr() const { return *steps_.back().node; }
 
  private:
-  using Shape = std::tuple<Op, bool, bool, uint64_t, unsigned, std::array<unsigned, 3>>;
+  using Shape = std::tuple<Op, bool, bool, Rounding, uint64_t, unsigned, std::array<unsigned, 3>>;
 
   unsigned record(const Expr& expr, const Expr* user, std::map<Shape, unsigned>& known);
 

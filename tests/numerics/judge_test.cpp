@@ -215,6 +215,8 @@ TEST(StableForms, AreSpeltAsAnAnalystWould) {
       {"2.0/(1.0+exp(-2.0*x))-1.0", "tanh(x)"},
       {"sqrt(pow(x,2.0)+pow(y,2.0))", "hypot(x, y)"},
       {"sin(2.0*pi*x)", "sinpi(2.0 * x)"},
+      {"1.0-pow(x,0.19)", "-expm1(0.19 * log(x))"},
+      {"pow(x,3.0)-1.0", "x * x * x - 1.0"},
       {"sin(3.14*x)", "sin(3.14 * x)"},
       {"pow(x-y,2.0)", "pow(x - y, 2.0)"},
   };

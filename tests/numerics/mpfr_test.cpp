@@ -295,5 +295,44 @@ TEST(AgainstMpfr, StableFormsStayWithinTheirBoundOfTheExactValue) {
   }
 }
 
+// The float result of a step that is rounded in a direction.
+double directed_result(const Expr& last, const Point& point) {
+  Oracle oracle{point, kFloat};
+  const mpfr_rnd_t direction = last.rounding == Rounding::up     ? MPFR_RNDU
+                               : last.rounding == Rounding::down ? MPFR_RNDD
+                                                                 : MPFR_RNDZ;
+  Real result(kFloat);
+  if (last.op == Op::fma)
+    mpfr_fma(result, oracle(last[0]), oracle(last[1]), oracle(last[2]), direction);
+  else
+    (last.op == Op::add        ? mpfr_add
+     : last.op == Op::subtract ? mpfr_sub
+                               : mpfr_mul)(result, oracle(last[0]), oracle(last[1]), direction);
+  return mpfr_get_flt(result, direction);
+}
+
+TEST(AgainstMpfr, DirectedArithmeticGivesTheSameInteger) {
+  std::mt19937 random(1);
+  for (const char* text : {"floor(x+0.5)", "trunc(x+0.5)", "ceil(x-0.5)", "trunc(x*255.0+0.5)", "ceil(x*1.5)",
+                           "floor(0.5-x*3.0)", "trunc(x*3.0f+0.5)"}) {
+    const Formula formula(text);
+    const std::optional<Expr> directed = with_directed_arithmetic(formula.expr, formula.inputs);
+    ASSERT_TRUE(directed) << text;
+    const Verdict verdict = judge(apply(Op::to_integer, {*directed}), formula.inputs, {});
+    ASSERT_LE(verdict.safety, Safety::likely) << text;
+    const auto written = [&](double x) { return Oracle{{x}, kDouble}(formula.expr[0]).get(); };
+    const auto cut = [&](double value) { return operation(formula.expr.op).value({value}); };
+    for (int sample = 0; sample < 600; ++sample) {
+      // The floats around the x at which the result passes an integer of any size.
+      const double whole = std::ldexp(static_cast<int32_t>(random()), -static_cast<int>(random() % 32));
+      auto x = static_cast<float>((std::round(whole) - written(0)) / (written(1) - written(0)));
+      x = std::nextafter(x, -INFINITY);
+      for (int step = 0; step < 3; ++step, x = std::nextafter(x, INFINITY))
+        if (verdict.safety == Safety::safe || std::abs(written(x)) < kWholeFloats)
+          ASSERT_EQ(cut(directed_result((*directed)[0], {x})), cut(written(x))) << text << " at " << x;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace kernfit::numerics

@@ -5,6 +5,7 @@
 
 #include "analysis/integers.h"
 #include "numerics/expression.h"
+#include <clang/AST/DeclTemplate.h>
 
 namespace kernfit::rules {
 namespace {
@@ -59,8 +60,13 @@ std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const fronten
   if (!result || !result->getRetValue()) return std::nullopt;
   const Expr& value = core_of(*result->getRetValue());
   const auto is_parameter = [&](const Expr* operand, size_t index) {
-    return index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
-           operand->IgnoreParenImpCasts()->getType()->getAs<SubstTemplateTypeParmType>();
+    return index < definition->getPrimaryTemplate()->getTemplatedDecl()->getNumParams() && index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
+           definition->getPrimaryTemplate()
+               ->getTemplatedDecl()
+               ->getParamDecl(index)
+               ->getType()
+               .getNonReferenceType()
+               ->isTemplateTypeParmType();
   };
   const auto computation =
       template_given_doubles(value) && library_callee(cast<CallExpr>(value), parsed).empty()
@@ -82,6 +88,19 @@ std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const fronten
   const bool forwards = llvm::all_of(
       llvm::enumerate(operands), [&](const auto& each) { return is_parameter(each.value(), each.index()); });
   return forwards && numerics::is_function(computation->op) ? std::optional(computation->op) : std::nullopt;
+}
+
+// The same for a call whose arguments are to become floats, which may then reach another specialization.
+std::optional<Op> function_called_through(const FunctionDecl& generic, const frontend::Parsed& parsed) {
+  const std::optional<Op> op = function_wrapped_by(generic, parsed);
+  const auto is_explicit = [](const FunctionDecl& each) {
+    return each.getTemplateSpecializationKind() == TSK_ExplicitSpecialization;
+  };
+  if (!op) return op;
+  for (const FunctionDecl* other : generic.getPrimaryTemplate()->specializations())
+    if (is_explicit(*other) && is_float(other->getReturnType()))
+      return function_wrapped_by(*other, parsed) == op ? op : std::nullopt;
+  return is_explicit(generic) ? std::nullopt : op;
 }
 
 // The one value that a variable is ever given.
@@ -186,7 +205,7 @@ std::optional<Computation> computation_of(const Expr& core, const frontend::Pars
   if (!call) return std::nullopt;
   auto op = numerics::find_function(library_callee(*call, parsed));
   if (const FunctionDecl* generic = op ? nullptr : template_given_doubles(*call))
-    op = function_wrapped_by(*generic, parsed);
+    op = function_called_through(*generic, parsed);
   if (!op || numerics::operation(*op).arity != call->getNumArgs()) return std::nullopt;
   if (numerics::is_only_in_opencl(*op) && !parsed.ast.getLangOpts().OpenCL) return std::nullopt;
   const auto* name = dyn_cast<DeclRefExpr>(call->getCallee()->IgnoreParenImpCasts());

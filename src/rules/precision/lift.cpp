@@ -37,6 +37,7 @@ class Lifter {
   Lifted run() && {
     for (const Site* site : group_.sites) lifted_.roots.push_back(lift(root_of(*site, body_), Role::root));
     order_inputs();
+    if (group_.sites.size() == 1) mark_updated_input(*group_.sites.front());
     return std::move(lifted_);
   }
 
@@ -146,6 +147,17 @@ class Lifter {
                   clang::UnaryOperator, clang::BinaryOperator>(stmt) ||
              sources.getFileLoc(stmt.getBeginLoc()) != sources.getSpellingLoc(stmt.getBeginLoc());
     });
+  }
+
+  void mark_updated_input(const Site& site) {
+    const clang::Stmt* user = site.expr;
+    if (const auto* conversion = clang::dyn_cast_or_null<clang::CastExpr>(user_of(*site.expr, body_));
+        conversion && !is_assignment(*user))
+      user = user_of(*conversion, body_);
+    const auto* assignment = clang::dyn_cast_or_null<clang::BinaryOperator>(user);
+    if (!assignment || !assignment->isAssignmentOp()) return;
+    for (const auto [input, source] : llvm::zip(lifted_.inputs, sources_))
+      input.is_updated = alike(*assignment->getLHS(), *source, body_.ast());
   }
 
   // `if (i < n)` keeps i / n below 1.

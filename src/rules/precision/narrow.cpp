@@ -132,7 +132,12 @@ class Narrower::Forms {
     const bool must_be_exact =
         llvm::any_of(consumers_, [](const Consumers& each) { return each.demand == Demand::exact; }) ||
         llvm::any_of(group_.sites, [](const Site* site) { return site->sink == Site::Sink::integer; });
-    if (rank(chosen) == static_cast<int>(Safety::safe) || must_be_exact) return chosen;
+    if (rank(chosen) == static_cast<int>(Safety::safe)) return chosen;
+    if (const auto directed = options.directed_rounding ? directed_form() : std::nullopt)
+      if (Proposal other = attempt({*directed}, false);
+          rank(other) < std::min(rank(chosen), static_cast<int>(Safety::unsafe)))
+        return other;
+    if (must_be_exact) return chosen;
     if (!std::ranges::equal(plain, stable, numerics::same))
       if (Proposal other = attempt(stable, true); rank(other) <= rank(chosen)) chosen = std::move(other);
     if (rank(chosen) > static_cast<int>(Safety::rounding) &&
@@ -148,6 +153,15 @@ class Narrower::Forms {
 
  private:
   using Roots = std::vector<numerics::Expr>;
+
+  // (int)(x + 0.5) is (int)__fadd_rz(x, 0.5f).
+  std::optional<numerics::Expr> directed_form() const {
+    const Site& site = *group_.sites.front();
+    if (group_.sites.size() != 1 || site.sink != Site::Sink::integer || site.destination->isBooleanType() ||
+        !type_.plain() || type_.with_half)
+      return std::nullopt;
+    return with_directed_arithmetic(lifted_.roots.front(), lifted_.inputs);
+  }
 
   // Double variables that only ever hold floats need no proof, even where a loop carries them.
   std::optional<Proposal> only_moving_floats() const {
@@ -239,6 +253,8 @@ class Narrower::Forms {
       expr = site.destination->isBooleanType()
                  ? numerics::apply(Op::not_equal, {std::move(expr), numerics::constant(0)})
                  : numerics::apply(Op::to_integer, {std::move(expr)});
+    expr.is_short = expr.op == Op::to_integer && site.destination->isIntegerType() &&
+                    body_.ast().getIntWidth(site.destination) <= 16;
     Verdict verdict = numerics::judge(expr, inputs, arithmetic_, consumers.demand);
     if (verdict.safety == Safety::unsafe) return explained(std::move(verdict), expr, consumers, inputs);
     // On the way to a half type, the value is now rounded twice.

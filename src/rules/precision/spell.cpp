@@ -47,6 +47,11 @@ struct Code {
   std::string within(Precedence needed) const { return precedence < needed ? "(" + text + ")" : text; }
 };
 
+// The end of the name of a CUDA intrinsic that rounds this way.
+const char* suffix_of(Rounding rounding) {
+  return rounding == Rounding::up ? "ru" : rounding == Rounding::down ? "rd" : "rz";
+}
+
 size_t count_comments_and_directives(llvm::StringRef code) {
   return code.count("/*") + code.count("//") + code.count('#');
 }
@@ -181,7 +186,7 @@ class Speller {
     overwrite(outer,
               rounding == Rounding::nearest
                   ? converted(code).text
-                  : formatted("__double2float_r{0}({1})", rounding == Rounding::up ? "u" : "d", code.text),
+                  : formatted("__double2float_{0}({1})", suffix_of(rounding), code.text),
               out);
   }
 
@@ -302,10 +307,16 @@ class Speller {
     for (const auto [index, operand] : llvm::enumerate(node.operands))
       parts.push_back(print(operand, needs_type(node, index)));
     const std::string name = numerics::operation(node.op).name.str();
-    if (numerics::is_function(node.op)) {
-      const auto texts = llvm::map_range(parts, [](const Code& part) { return part.text; });
-      return {formatted("{0}{1}({2})", name, takes_suffix(node) ? "f" : "", llvm::join(texts, ", "))};
+    const auto texts = llvm::map_range(parts, [](const Code& part) { return part.text; });
+    if (node.rounding != Rounding::nearest) {
+      const char* intrinsic = node.op == Op::add        ? "add"
+                              : node.op == Op::subtract ? "sub"
+                              : node.op == Op::multiply ? "mul"
+                                                        : "maf";
+      return {formatted("__f{0}_{1}({2})", intrinsic, suffix_of(node.rounding), llvm::join(texts, ", "))};
     }
+    if (numerics::is_function(node.op))
+      return {formatted("{0}{1}({2})", name, takes_suffix(node) ? "f" : "", llvm::join(texts, ", "))};
     if (node.op == Op::negate)
       return {"-" + parts[0].within(parts[0].text.starts_with('-') ? Precedence::primary : Precedence::unary),
               Precedence::unary};

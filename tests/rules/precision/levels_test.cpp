@@ -291,6 +291,51 @@ __global__ void k(float* y, int* n) {
 })");
 }
 
+TEST(Levels, EachPartOfFastMathCounts) {
+  const std::string code = "__global__ void k(float* y, unsigned char b) { y[0] /= b + 0.5; }  // ";
+  expect_levels(code + "safe", R"(flags = ["-ftz=false", "--prec-div", "true"])");
+  for (const char* flags : {R"(["-prec-div=false"])", R"(["--ftz", "true"])"})
+    expect_levels(code + "rounding", std::string("flags = ") + flags);
+}
+
+TEST(Levels, AResidualIsNotAnUpdate) {
+  expect_levels(R"(__global__ void k(float* a, float* b, float* c, float* d, float x, float y, int ticks) {
+  a[0] -= 0.01 * x;  // rounding
+  b[0] = b[0] - 0.01 * x;  // rounding
+  c[0] = y - 0.3048 * x;  // likely: `y - 0.3048 * x` keeps
+  c[1] = ticks * 0.001 - y;  // likely: keeps
+  c[2] = x / 1000.0 - y * y;  // likely: keeps
+  c[3] = 100.0 * x / y - 100.0;  // likely: keeps
+  c[4] = x / 656.28 - 1.0;  // likely: keeps
+  d[0] = x / 255.0 - 0.5;  // rounding
+})");
+}
+
+TEST(Levels, ArithmeticIsRoundedTheWayThatItIsCut) {
+  expect_levels(R"(__global__ void k(int* n, unsigned char* c, float x, float y, int width) {
+  n[0] = floor(x + 0.5);  // safe
+  c[0] = x * 255.0 + 0.5;  // safe
+  n[1] = x + 0.5;  // likely: `x + 0.5` is below 16777216
+  n[2] = x / y + width / 2.0;  // likely: double does not round
+  n[3] = x * 0.1 + 0.5;  // unsafe
+  n[4] = ceil(width * 1.5);  // unsafe
+}
+__host__ __device__ int nearest(float x) { return floor(x + 0.5); }  // unsafe
+)");
+}
+
+TEST(Levels, AWrapperMustMeanTheSameForFloat) {
+  expect_levels(R"(template <class T> __device__ T power(T x);
+template <> __device__ double power(double x) { return exp(x); }
+template <> __device__ float power(float x) { return expf(x); }
+template <class T> __device__ T rough(T x) { return exp(x); }
+template <> __device__ float rough(float x) { return __expf(x); }
+__global__ void k(float* y, float x) {
+  y[0] = power(0.1 * x);  // rounding
+  y[1] = rough(0.1 * x);  // none: takes its precision
+})");
+}
+
 TEST(Levels, SharedTextIsLabelledByItsWorstUse) {
   expect_levels(R"(#define TENTH(x) ((x) * 0.1)
 #define THIRD(x) ((x) * 0.3)

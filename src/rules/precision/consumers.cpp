@@ -180,12 +180,12 @@ class Follower {
     return texts;
   }
 
-  numerics::Input describe(const Expr& value, const Flow& flow) const {
-    return inputs_.of(*flow.body).describe(core_of(value));
+  const numerics::Input& describe(const Expr& value, const Flow& flow) const {
+    return inputs_.describe(core_of(value), *flow.body);
   }
 
   Range range_of(const Expr& value, const Flow& flow) const {
-    const numerics::Input input = describe(value, flow);
+    const numerics::Input& input = describe(value, flow);
     return input.stated.value_or(input.range);
   }
 
@@ -344,32 +344,12 @@ class Follower {
 
   // Follows an array into the kernels that a host function goes on to give it to.
   void store_for_later_launches(Flow flow, const ParmVarDecl& parameter) {
-    const auto& launches = body_.unit().get<analysis::Launches>();
-    const unsigned index = parameter.getFunctionScopeIndex();
-    const auto is_plain = [](const analysis::Launch& launch) {
-      return launch.kernel && launch.kernel_expr == launch.call->getCallee();
-    };
-    const FunctionDecl& kernel = flow.body->function();
+    if (!stored_arrays_.insert(&parameter).second) return;
     flow.is_possible_only = flow.in_later_launch = true;
     flow.stored_in = nullptr;
-    for (const analysis::Launch* first : launches.of(kernel)) {
-      if (!is_plain(*first) || index >= first->call->getNumArgs() ||
-          !returned_through_.insert({first->call, index}).second)
-        continue;
-      const Body& host = body_.unit().body(*first->path.front().function);
-      const auto loops = loops_around(*first->call, host);
-      for (const analysis::Launch& next : launches.all()) {
-        if (!is_plain(next) || next.path.front().function != &host.function() || !next.kernel->getBody() ||
-            (!host.precedes(*first->call, *next.call) &&
-             (loops.empty() || !host.encloses(*loops.back(), *next.call))))
-          continue;
-        // Launching a kernel twice is no iteration.
-        if (next.kernel == &kernel && loops.empty()) continue;
-        flow.body = &body_.unit().body(*next.kernel);
-        for (const auto [reader, argument] : llvm::zip(next.kernel->parameters(), next.call->arguments()))
-          if (may_share_array(*first->call->getArg(index), *argument, host))
-            for_each_read(*reader, *flow.body, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
-      }
+    for (const auto& [kernel, reader] : inputs_.later_readers(parameter, *flow.body)) {
+      flow.body = kernel;
+      for_each_read(*reader, *kernel, [&](const Expr& read) { pending_.push_back(flow.at(read)); });
     }
   }
 
@@ -616,12 +596,12 @@ class Follower {
   }
 
   void check_angle(const Flow& flow, bool in_half_turns) {
-    const numerics::Input angle = describe(*flow.expr, flow);
+    const numerics::Input& angle = describe(*flow.expr, flow);
     if (angle.stated.value_or(angle.range).max_magnitude() * (in_half_turns ? 4 : 1) <=
         numerics::kLargestArgument)
       return;
     // In a function that the value was passed to, only the site shows what it was computed from.
-    if ((flow.body == &body_ ? angle : inputs_.of(body_).describe(root_)).growth <= 0) {
+    if ((flow.body == &body_ ? angle : inputs_.describe(root_, body_)).growth <= 0) {
       assume(assumptions_, "the angle on {0} stays within 100 radians", flow);
       return assume(assumptions_if_cancelled_, "the terms of the angle on {0} are no larger", flow);
     }
@@ -746,6 +726,7 @@ class Follower {
   SharedAnalyses& inputs_;
   Consumers result_;
   llvm::SmallPtrSet<const VarDecl*, 2> stored_globals_;
+  llvm::SmallPtrSet<const ParmVarDecl*, 2> stored_arrays_;
   Assumptions assumptions_;
   Assumptions assumptions_if_cancelled_;
   llvm::SmallVector<Flow> pending_;
@@ -766,6 +747,43 @@ llvm::ArrayRef<UnitIndex::Call> SharedAnalyses::indirect_calls(const frontend::P
            return !isa<LambdaExpr>(stmt);
          });
   return *indirect_calls_;
+}
+
+const numerics::Input& SharedAnalyses::describe(const Expr& value, const Body& body) {
+  const auto [known, is_new] = described_.try_emplace({&value, &body});
+  if (is_new) known->second = of(body).describe(value);
+  return known->second;
+}
+
+llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmVarDecl& array,
+                                                                     const Body& kernel) {
+  const auto [known, is_new] = later_readers_.try_emplace(&array);
+  std::vector<Reader>& readers = known->second;
+  if (!is_new) return readers;
+  const auto& launches = kernel.unit().get<analysis::Launches>();
+  const unsigned index = array.getFunctionScopeIndex();
+  const auto is_plain = [](const analysis::Launch& launch) {
+    return launch.kernel && launch.kernel_expr == launch.call->getCallee();
+  };
+  for (const analysis::Launch* first : launches.of(kernel.function())) {
+    if (!is_plain(*first) || index >= first->call->getNumArgs()) continue;
+    const Body& host = kernel.unit().body(*first->path.front().function);
+    const auto loops = loops_around(*first->call, host);
+    for (const analysis::Launch& next : launches.all()) {
+      if (!is_plain(next) || next.path.front().function != &host.function() || !next.kernel->getBody() ||
+          (!host.precedes(*first->call, *next.call) &&
+           (loops.empty() || !host.encloses(*loops.back(), *next.call))))
+        continue;
+      // Launching a kernel twice is no iteration.
+      if (next.kernel == &kernel.function() && loops.empty()) continue;
+      for (const auto [parameter, argument] : llvm::zip(next.kernel->parameters(), next.call->arguments()))
+        if (const Reader reader{&kernel.unit().body(*next.kernel), parameter};
+            !llvm::is_contained(readers, reader) &&
+            may_share_array(*first->call->getArg(index), *argument, host))
+          readers.push_back(reader);
+    }
+  }
+  return readers;
 }
 
 Consumers consumers_of(const Site& site, const Body& body, SharedAnalyses& inputs) {

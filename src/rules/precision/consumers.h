@@ -18,6 +18,10 @@ class SharedAnalyses {
       : stated_(flags::stated_ranges(flags.macros)), relocatable_(flags.relocatable) {}
 
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
+  const numerics::Input& describe(const clang::Expr& value, const Body& body);
+  // The kernels that a host function gives a kernel's array to afterwards, each with the parameter that gets it.
+  using Reader = std::pair<const Body*, const clang::ParmVarDecl*>;
+  llvm::ArrayRef<Reader> later_readers(const clang::ParmVarDecl& array, const Body& kernel);
   // The virtual calls of device code, and those through pointers.
   llvm::ArrayRef<UnitIndex::Call> indirect_calls(const frontend::Parsed& parsed);
   // Whether other translation units can call the function.
@@ -27,6 +31,8 @@ class SharedAnalyses {
   std::vector<flags::StatedRange> stated_;
   bool relocatable_;
   std::map<const Body*, InputAnalysis> known_;
+  std::map<std::pair<const clang::Expr*, const Body*>, numerics::Input> described_;
+  std::map<const clang::ParmVarDecl*, std::vector<Reader>> later_readers_;
   std::optional<std::vector<UnitIndex::Call>> indirect_calls_;
 };
 

@@ -39,7 +39,7 @@ class BuildVerifier {
   std::set<std::string> build_files_;
   std::map<std::string, std::optional<std::vector<catalog::Target>>> supported_;  // by source file
   std::unique_ptr<State> before_;
-  std::map<Edits, std::string> verdicts_;  // empty for a fix that works
+  std::map<Edits, std::string> verdicts_;     // empty for a fix that works
   std::map<Edits, std::string> stale_words_;  // that still name a target which the fix drops
   int readings_ = 0;
 };

@@ -183,7 +183,9 @@ class ErrorAnalysis::Pass {
     };
     if (!is_exact(step().operands[0]) || !is_exact(step().operands[1])) return fail(Hazard::step, index_);
     const bool sums = is_sum(node().op);
-    const auto is_half = [](const Expr& term) { return term.op == Op::constant && std::abs(term.value) == 0.5; };
+    const auto is_half = [](const Expr& term) {
+      return term.op == Op::constant && std::abs(term.value) == 0.5;
+    };
     const bool adds_half = sums && llvm::any_of(node().operands, is_half);
     // A large float is an integer, and with a half added it rounds down to itself.
     const bool keeps_large = node().op == Op::add && node()[1].op == Op::constant && node()[1].value == 0.5 &&

@@ -20,8 +20,9 @@ struct RewriteOptions {
 // or down instead. Nodes keep their origins.
 Expr with_directed_comparisons(Expr expr, llvm::ArrayRef<Input> inputs, const RewriteOptions& options);
 
-// For an expression that is converted to an integer, perhaps after floor, ceil or trunc: the same with its last
-// sum, product or multiply-add rounded the way that it is then cut. Nothing if it has none that reads a float.
+// For an expression that is converted to an integer, perhaps after floor, ceil or trunc: the same with its
+// last sum, product or multiply-add rounded the way that it is then cut. Nothing if it has none that reads a
+// float.
 std::optional<Expr> with_directed_arithmetic(Expr expr, llvm::ArrayRef<Input> inputs);
 
 // If `roots` only copy and compare floats, the same with INFINITY for a constant such as 1e40, with which a

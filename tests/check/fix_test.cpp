@@ -11,7 +11,7 @@ using testing::HasSubstr;
 constexpr const char* kThreeLevels = R"(__global__ void k(float* y, int* n) {
   n[0] = y[0] > 0.1;
   y[1] = y[0] * 0.1;
-  n[1] = y[0] + 0.5;
+  n[1] = y[0] + 0.3;
 }
 )";
 
@@ -30,9 +30,9 @@ TEST_F(Flow, EachOptionAppliesItsLevels) {
   const Outcome plain = check("--fix a.cu --format json");
   EXPECT_THAT(plain.findings(), testing::ElementsAre("a.cu:4:17 accidental-double"));
   EXPECT_EQ(plain.json().getObject("fixed")->getInteger("findings"), 1);
-  EXPECT_THAT(folder.read("a.cu"), testing::AllOf(HasSubstr("* 0.1f;"), HasSubstr("+ 0.5;")));
+  EXPECT_THAT(folder.read("a.cu"), testing::AllOf(HasSubstr("* 0.1f;"), HasSubstr("+ 0.3;")));
   EXPECT_EQ(check("--fix --unsafe-fixes a.cu").status, 0);
-  EXPECT_THAT(folder.read("a.cu"), HasSubstr("+ 0.5f;"));
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("+ 0.3f;"));
 }
 
 TEST_F(Flow, ALineHasOneFixWithTheLevelOfItsWorstPart) {

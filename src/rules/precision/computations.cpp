@@ -1,11 +1,11 @@
 #include "rules/precision/computations.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 
 #include "analysis/integers.h"
 #include "numerics/expression.h"
-#include <clang/AST/DeclTemplate.h>
 
 namespace kernfit::rules {
 namespace {
@@ -60,7 +60,8 @@ std::optional<Op> function_wrapped_by(const FunctionDecl& generic, const fronten
   if (!result || !result->getRetValue()) return std::nullopt;
   const Expr& value = core_of(*result->getRetValue());
   const auto is_parameter = [&](const Expr* operand, size_t index) {
-    return index < definition->getPrimaryTemplate()->getTemplatedDecl()->getNumParams() && index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
+    return index < definition->getPrimaryTemplate()->getTemplatedDecl()->getNumParams() &&
+           index < definition->getNumParams() && variable_of(*operand) == definition->getParamDecl(index) &&
            definition->getPrimaryTemplate()
                ->getTemplatedDecl()
                ->getParamDecl(index)

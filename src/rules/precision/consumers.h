@@ -19,7 +19,8 @@ class SharedAnalyses {
 
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
   const numerics::Input& describe(const clang::Expr& value, const Body& body);
-  // The kernels that a host function gives a kernel's array to afterwards, each with the parameter that gets it.
+  // The kernels that a host function gives a kernel's array to afterwards, each with the parameter that gets
+  // it.
   using Reader = std::pair<const Body*, const clang::ParmVarDecl*>;
   llvm::ArrayRef<Reader> later_readers(const clang::ParmVarDecl& array, const Body& kernel);
   // The virtual calls of device code, and those through pointers.

@@ -110,26 +110,32 @@ bool any_pair(llvm::ArrayRef<Term> terms, llvm::function_ref<bool(const Term&, c
   });
 }
 
-// A difference of two quantities is written to find how far apart they are: `feet * 0.3048 - metres`,
-// `100.0 * a / b - 100.0`, `wavelength / 656.28 - 1.0`. Not so an update, `w -= 0.01 * g`, nor the shift of a
-// scaled datum, `x / 255.0 - 0.5`.
-bool is_residual(llvm::ArrayRef<Term> terms, const Expr* user, llvm::ArrayRef<Input> inputs) {
-  if (terms.size() != 2 || !are_opposed(terms[0], terms[1]) || (user && user->wide && is_sum(user->op)))
+// Whether one term only moves the zero of the other, a scaled datum, as in `x / 255.0 - 0.5`. Not so in
+// `wavelength / 656.28 - 1.0` or `1.0 - pow(x, 0.19)`, which ask how far a ratio is from 1.
+bool shifts(const Term& level, const Term& term) {
+  if (!level.factors.empty() || term.factors.size() != 1) return false;
+  const double unit = 1 / term.coefficient;
+  if (std::abs(level.coefficient) == 1 &&
+      is_large_offset(std::abs(to_float(unit) / unit - 1) < 1e-15 ? to_float(unit) : unit))
     return false;
+  return is_datum(*term.factors[0]) || operation(term.factors[0]->op).family == Family::choice ||
+         std::abs(level.coefficient) != std::abs(term.coefficient);
+}
+
+// A difference of two quantities is written to find how far apart they are: `feet * 0.3048 - metres`,
+// `end + 0.001 - start`, `100.0 * a / b - 100.0`. An update, `w -= 0.01 * g`, is none, nor is a longer sum of
+// weighted data.
+bool is_residual(llvm::ArrayRef<Term> terms, const Expr* user, llvm::ArrayRef<Input> inputs) {
   const auto is_updated = [&](const Term& term) {
     return term.whole->op == Op::input && inputs[term.whole->input].is_updated;
   };
-  const auto shifts = [](const Term& level, const Term& term) {
-    const auto is_large_unit = [&] {
-      const double unit = 1 / term.coefficient;
-      return is_large_offset(std::abs(to_float(unit) / unit - 1) < 1e-15 ? to_float(unit) : unit);
-    };
-    return level.factors.empty() && term.factors.size() == 1 &&
-           (is_datum(*term.factors[0]) || operation(term.factors[0]->op).family == Family::choice ||
-            std::abs(level.coefficient) != std::abs(term.coefficient)) &&
-           !(std::abs(level.coefficient) == 1 && is_large_unit());
+  const auto is_set_against = [](const Term& datum, const Term& other) {
+    return is_datum(*datum.whole) && !other.factors.empty() && are_opposed(datum, other);
   };
-  return llvm::none_of(terms, is_updated) && !any_pair(terms, shifts);
+  if (llvm::any_of(terms, is_updated)) return false;
+  const bool is_partial = user && user->wide && is_sum(user->op);
+  return any_pair(terms, is_set_against) ||
+         (terms.size() == 2 && !is_partial && are_opposed(terms[0], terms[1]) && !any_pair(terms, shifts));
 }
 
 bool is_magnified(const Expr& sum, const Expr* user) {

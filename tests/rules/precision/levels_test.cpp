@@ -307,6 +307,7 @@ TEST(Levels, AResidualIsNotAnUpdate) {
   c[2] = x / 1000.0 - y * y;  // likely: keeps
   c[3] = 100.0 * x / y - 100.0;  // likely: keeps
   c[4] = x / 656.28 - 1.0;  // likely: keeps
+  c[5] = x + 0.001 - y;  // likely: keeps
   d[0] = x / 255.0 - 0.5;  // rounding
 })");
 }

@@ -312,7 +312,7 @@ double directed_result(const Expr& last, const Point& point) {
 }
 
 TEST(AgainstMpfr, DirectedArithmeticGivesTheSameInteger) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   for (const char* text : {"floor(x+0.5)", "trunc(x+0.5)", "ceil(x-0.5)", "trunc(x*255.0+0.5)", "ceil(x*1.5)",
                            "floor(0.5-x*3.0)", "trunc(x*3.0f+0.5)"}) {
     const Formula formula(text);

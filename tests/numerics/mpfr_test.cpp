@@ -157,7 +157,7 @@ class Claim {
       : least(verdict.safety == Safety::safe ? FLT_TRUE_MIN : kLeastCertainOperand), formula_(formula) {
     for (const llvm::StringRef text : verdict.assumptions) {
       const llvm::StringRef quoted = text.split('`').second.split('`').first;
-      const double power = std::pow(10, std::atoi(text.rsplit("1e").second.str().c_str()));
+      const double power = std::pow(10, std::strtod(text.rsplit("1e").second.str().c_str(), nullptr));
       if (text.starts_with("inputs are")) {
         least = 1.001 / power;
         greatest = 0.999 * power;

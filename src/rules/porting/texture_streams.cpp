@@ -28,8 +28,9 @@ std::string name_in_header(StringRef word) {
   if (word == "CUtexref" || word == "CUsurfref")
     return word == "CUtexref" ? "bindlessTexRef" : "bindlessSurfRef";
   const bool is_about_references =
-      word.consume_front("cu") && base::starts_with_any(word, {"TexRef", "SurfRef", "ModuleGetTexRef",
-                                                               "ModuleGetSurfRef", "ParamSetTexRef"});
+      word.consume_front("cu") &&
+      base::starts_with_any(word, {"TexRef", "SurfRef", "ModuleGetTexRef", "ModuleGetSurfRef", "ModuleUnload",
+                                   "ParamSetTexRef"});
   return is_about_references ? "bindless" + word.str() : "";
 }
 
@@ -113,7 +114,9 @@ std::optional<DriverPort> port_driver_calls(ProjectText& project) {
         "cuTexRefSetAddressMode", "cuTexRefSetFormat", "cuParamSetTexRef"})
     for (const std::string& file : project.files_with(word))
       // Code that loads the driver by hand declares these names itself.
-      if (is_c_family(file) && !project.declares(project.file(file), "CUtexref")) files.insert(file);
+      if (is_c_family(file) && !StringRef(file).ends_with("bindless_driver.h") &&
+          !project.declares(project.file(file), "CUtexref"))
+        files.insert(file);
   if (files.empty() || binds_in_another_language(project, "")) return std::nullopt;
   const std::string streams =
       has_only_blocking_streams(project, files) ? "BINDLESS_BLOCKING_STREAMS, " : "BINDLESS_ANY_STREAMS, ";

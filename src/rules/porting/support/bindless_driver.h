@@ -28,6 +28,7 @@ typedef struct {
 typedef struct bindlessReference {
   struct bindlessReference* next;
   unsigned long long context;
+  CUmodule module;
   CUdeviceptr constant;
   int streams, isSurface, isBound;
   CUarray_format format;
@@ -60,6 +61,7 @@ static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* fo
   if (!(*found = (bindlessTexRef)calloc(1, sizeof **found))) return CUDA_ERROR_OUT_OF_MEMORY;
   (*found)->next = bindlessReferences;
   (*found)->context = context;
+  (*found)->module = module;
   (*found)->constant = constant;
   (*found)->streams = streams;
   (*found)->format = CU_AD_FORMAT_FLOAT;
@@ -73,6 +75,28 @@ static __inline CUresult bindlessModuleGetSurfRef(int streams, bindlessSurfRef* 
   const CUresult error = bindlessModuleGetTexRef(streams, found, module, name);
   if (!error) (*found)->isSurface = 1;
   return error;
+}
+
+static __inline void bindlessDestroyObjects(bindlessTexRef ref) {
+  cuCtxSynchronize();
+  while (ref->made > 0) {
+    const unsigned long long object = ref->objects[--ref->made];
+    ref->isSurface ? cuSurfObjectDestroy(object) : cuTexObjectDestroy(object);
+  }
+  ref->firstValid = 0;
+}
+
+/* A module that is loaded again starts with no settings. */
+static __inline CUresult bindlessModuleUnload(CUmodule module) {
+  unsigned long long context = 0;
+  bindlessTexRef ref;
+  cuCtxGetId(0, &context);
+  for (ref = bindlessReferences; ref; ref = ref->next)
+    if (ref->module == module && ref->context == context) {
+      bindlessDestroyObjects(ref);
+      ref->module = 0, ref->constant = 0;
+    }
+  return cuModuleUnload(module);
 }
 
 static __inline CUresult bindlessPublish(bindlessTexRef ref) {
@@ -89,10 +113,8 @@ static __inline CUresult bindlessPublish(bindlessTexRef ref) {
   }
   while (slot < ref->made && memcmp(&wanted, &ref->kept[slot], sizeof wanted) != 0) ++slot;
   if (slot == BINDLESS_KEPT) {
-    cuCtxSynchronize();
-    while (slot-- > 0)
-      ref->isSurface ? cuSurfObjectDestroy(ref->objects[slot]) : cuTexObjectDestroy(ref->objects[slot]);
-    slot = ref->made = ref->firstValid = 0;
+    bindlessDestroyObjects(ref);
+    slot = 0;
   }
   if (slot == ref->made) {
     error = ref->isSurface ? cuSurfObjectCreate(&ref->objects[slot], &wanted.resource)

@@ -210,7 +210,37 @@ static __inline CUTBoolean cutCompareL2fe(const float* reference, const float* d
 }
 #define sdkCompareL2fe cutCompareL2fe
 #define cutComparef(reference, data, count) cutComparefe(reference, data, count, 0)
-#define cutComparei(reference, data, count) \
-  (memcmp(reference, data, (count) * sizeof(int)) ? CUTFalse : CUTTrue)
+#define SDK_COMPARE(reference, data, count) \
+  (memcmp(reference, data, (count) * sizeof *(data)) ? CUTFalse : CUTTrue)
+#define cutComparei SDK_COMPARE
+#define cutCompareub SDK_COMPARE
+
+/* Files. Data is looked for here, and in data/ here and beside the program. */
+
+static __inline char* sdkFindFilePath(const char* name, const char* program) {
+  const char* slash = program ? strrchr(program, '/') : NULL;
+  const int start = slash ? (int)(slash + 1 - program) : 0;
+  char* path = (char*)malloc(start + strlen(name) + sizeof "data/");
+  int place;
+  for (place = 0; path && place < 3; ++place) {
+    FILE* file;
+    sprintf(path, "%.*s%s%s", place == 2 ? start : 0, slash ? program : "", place ? "data/" : "", name);
+    if ((file = fopen(path, "rb")) != NULL) return fclose(file), path;
+  }
+  free(path);
+  return NULL;
+}
+#define cutFindFilePath sdkFindFilePath
+
+static __inline CUTBoolean sdkWriteFloats(const char* name, const float* data, unsigned int count,
+                                          float epsilon, ...) {
+  FILE* file = fopen(name, "w");
+  if (!file) return CUTFalse;
+  fprintf(file, "# %g\n", epsilon);
+  while (count-- > 0) fprintf(file, "%g ", *data++);
+  fputc('\n', file);
+  return fclose(file) == 0 ? CUTTrue : CUTFalse;
+}
+#define cutWriteFilef sdkWriteFloats
 
 #endif

@@ -79,7 +79,10 @@ void CudaUnit::add(frontend::Parsed parsed, frontend::PassFacts facts, CudaProgr
   if (target) return;
 
   llvm::append_range(outcome.findings, rules::check_all_passes({unit, platform, features}));
-  if (outcome.coverage() != Coverage::full) return;
+  // A header that cannot stand alone says nothing about the targets of its build.
+  const bool needs_includer =
+      llvm::StringRef(unit.file).ends_with_insensitive(".cuh") && features.unreadable == features.parsed;
+  if (outcome.coverage() != Coverage::full || needs_includer) return;
   const rules::Support support = features.support();
   outcome.supports = support.targets.list();
   outcome.floor = support.floor;

@@ -17,6 +17,12 @@ auto identity(const Finding& finding) {
                     finding.rule, by_place ? "" : llvm::StringRef(finding.message));
 }
 
+bool asks_for_active_lanes(const report::Fix& fix) {
+  return llvm::any_of(fix.edits, [](const report::Edit& edit) {
+    return llvm::StringRef(edit.text).contains("__activemask()");
+  });
+}
+
 void absorb(Finding& kept, const Finding& other) {
   llvm::append_range(kept.targets, other.targets);
   llvm::sort(kept.targets);
@@ -25,7 +31,10 @@ void absorb(Finding& kept, const Finding& other) {
     if (!llvm::is_contained(kept.cards, card)) kept.cards.push_back(card);
   llvm::append_range(kept.also_at, other.also_at);
   if (!kept.fix) return;
-  if (!other.fix || other.fix->edits != kept.fix->edits) {
+  // A function in a header may have callers with different lanes. This mask suits them all.
+  if (other.fix && asks_for_active_lanes(*other.fix) != asks_for_active_lanes(*kept.fix)) {
+    if (asks_for_active_lanes(*other.fix)) kept.fix = other.fix;
+  } else if (!other.fix || other.fix->edits != kept.fix->edits) {
     withdraw_fix(kept, "no one fix suits every way in which this code is compiled");
   } else if (other.fix->safety > kept.fix->safety) {
     kept.fix = other.fix;

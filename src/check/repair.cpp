@@ -49,6 +49,11 @@ bool adds_target(const Finding& finding) {
          llvm::is_contained({Rule::gpu_not_covered, Rule::ptx_too_new, Rule::target_unset}, finding.rule);
 }
 
+// The errors that show once the header is there were only hidden until then.
+bool lacks_header(const Finding& finding) {
+  return base::starts_with_any(finding.message, {"`<", "header '"});
+}
+
 bool has_new_errors(const Snapshot& before, const Snapshot& after) {
   std::map<llvm::StringRef, std::ptrdiff_t> gain;
   for (const Snapshot* snapshot : {&before, &after})
@@ -231,7 +236,7 @@ class Repairer {
     const std::vector<report::Location> errors = errors_of(after.outcome);
     if (errors.size() <= errors_of(before.outcome).size()) return;
     const auto is_suspect = [&](const Finding& finding, const std::string& file, edits::Span) {
-      return !info(finding.rule).uncovers_code && before.files_read.contains(file);
+      return !info(finding.rule).uncovers_code && !lacks_header(finding) && before.files_read.contains(file);
     };
     std::map<std::string, base::LineIndex> lines;
     const auto is_at_error = [&](const Finding& finding, const std::string& file, edits::Span place) {

@@ -56,6 +56,29 @@ TEST_F(Port, SaysWhatIsLeftInOrderOfImportance) {
     EXPECT_EQ(verdict.getArray(part)->size(), 1U) << part;
 }
 
+TEST_F(Port, AHeaderForHostCodeDoesNotHoldBackTheTargets) {
+  folder.write("host.cuh", "void set(Parameters* parameters);\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_THAT(folder.read("Makefile"), HasSubstr("sm_90"));
+}
+
+TEST_F(Port, AShuffleInAHeaderGetsAMaskForAllItsCallers) {
+  folder.write("Makefile", "all:\n\tnvcc -arch=sm_35 -c a.cu b.cu\n");
+  folder.write("warp.h", "__device__ inline int up(int x) { return __shfl_up(x, 1); }\n");
+  const std::string start = "#include \"warp.h\"\n__global__ void k(int* p) { ";
+  folder.write("a.cu", start + "*p = up(*p); }\n");
+  folder.write("b.cu", start + "if (p[threadIdx.x]) *p = up(*p); }\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_THAT(folder.read("warp.h"), HasSubstr("__shfl_up_sync(__activemask(), x, 1)"));
+}
+
+TEST_F(Port, SuppliesAHeaderThoughThatUncoversErrors) {
+  folder.write("a.cu",
+               "#include <cutil.h>\nvoid f() { cutUnknown(); cutOther(); }\nvoid g() { cutThird(); }\n");
+  EXPECT_THAT(port().out, AllOf(HasSubstr("cutUnknown"), HasSubstr("Not done")));
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("sdk_helpers.h"));
+}
+
 TEST_F(Port, IsNotDoneWhileTheUsersCommandFails) {
   const Outcome outcome = port("--verify false");
   EXPECT_EQ(outcome.status, 1);
@@ -81,6 +104,17 @@ TEST_F(Port, TexturesGiveTheOutputOfTheOriginalOnAGpu) {
       folder.run("rm *; cp " + fixture + "/{main.cu,other.cu,common.cuh,output.txt} . && " +
                  "kernfit port >&2 && nvcc -arch=native *.cu && ./a.out");
   EXPECT_EQ(outcome.out, folder.read("output.txt")) << outcome.err;
+}
+
+TEST_F(Port, WrappersForTheDriverAndCusparseWorkOnAGpu) {
+  if (!has_program("nvcc") || folder.run("nvidia-smi -L").status != 0) GTEST_SKIP() << "needs nvcc and a GPU";
+  const std::string fixtures = shell_word(source_path("tests/rules/porting/fixtures"));
+  const Outcome outcome = folder.run("rm *; cp " + fixtures +
+                                     "/{driver_textures/{host.c,kernel.cu,output.txt},sparse/solve.c} . && " +
+                                     "{ kernfit port >&2; nvcc -ptx kernel.cu && nvcc host.c -lcuda && "
+                                     "./a.out && nvcc solve.c -lcusparse && ./a.out; }");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.out, folder.read("output.txt"));
 }
 
 }  // namespace

@@ -86,7 +86,10 @@ LaneMask common_mask(llvm::ArrayRef<Operation> operations, const Context& contex
     const LaneMask mask = context.index.get<LaneMasks>().at(*stmt, *function);
     const SourceLocation spelt = sources.getSpellingLoc(reported_at(*stmt));
     const bool in_macro = spelt != sources.getFileLoc(reported_at(*stmt));
-    if ((common && common->text != mask.text) || (in_macro && !mask.needs.splices.empty()))
+    // Other files may call a header's function with other lanes.
+    const bool is_this_files = mask.text != kFullMask && mask.text.starts_with("0x");
+    if ((common && common->text != mask.text) || (in_macro && !mask.needs.splices.empty()) ||
+        (is_this_files && !sources.isInMainFile(spelt)))
       return active_mask();
     if (!common) common = mask;
     common->needs.add(mask.needs);

@@ -339,7 +339,8 @@ Plans read_plans(const BuildQuery& query) {
   reading.steps.emplace();
   for (Build& build :
        read_build_files(llvm::expectedToOptional(find_build_files(query)).value_or(BuildFiles()), reading))
-    if (!build.units.empty() && !build.steps.empty()) plans.builds.push_back(std::move(build.steps));
+    if (build.units.empty() ? llvm::any_of(build.steps, uses_cuda) : !build.steps.empty())
+      plans.builds.push_back(std::move(build.steps));
   return plans;
 }
 

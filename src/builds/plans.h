@@ -8,7 +8,7 @@
 
 namespace kernfit::builds {
 
-// What `make`, `cmake --build` or a script would do, for each build of a query that compiles CUDA.
+// What `make`, `cmake --build` or a script would do, for each build of a query that uses CUDA.
 struct Plans {
   std::unique_ptr<Documents> documents;  // that the steps point into
   std::vector<Steps> builds;

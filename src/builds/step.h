@@ -31,12 +31,16 @@ struct Step {
   bool is_doubtful = false;  // it stands under an undecided condition
   std::string target;        // the file that make runs it for
 
-  Opening options;     // for a compiler's flags
-  Opening folders;     // for -I, whose path is relative to `directory`
-  Opening libraries;   // for the end of a link
-  Opening new_folder;  // for the name of a folder that must be made first
+  Opening options;              // for a compiler's flags
+  Opening folders;              // for -I, whose path is relative to `directory`
+  Opening libraries;            // for the end of a link
+  Opening new_folder;           // for the name of a folder that must be made first, which is relative to:
+  std::string first_directory;  // where the step's line starts, before any `cd`
 };
 
 using Steps = std::vector<Step>;
+
+// Whether it runs nvcc, links one of CUDA's libraries, or stops a makefile that names CUDA files.
+bool uses_cuda(const Step& step);
 
 }  // namespace kernfit::builds

@@ -38,7 +38,7 @@ Aim aim_of(const Finding& finding) {
   if (finding.rule == Rule::target_ignored && finding.fix->safety == report::Safety::unsafe)
     return Aim::toolkit;
   if (is({Rule::target_malformed, Rule::target_ignored})) return Aim::spelling;
-  if (is({Rule::compiler_not_found, Rule::mixed_toolkits})) return Aim::toolkit;
+  if (is({Rule::compiler_not_found, Rule::mixed_toolkits, Rule::build_fails})) return Aim::toolkit;
   return is({Rule::target_removed, Rule::target_too_new, Rule::target_unset, Rule::gpu_not_covered,
              Rule::ptx_too_new, Rule::feature_unavailable, Rule::fp64_unavailable})
              ? Aim::targets
@@ -193,7 +193,8 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
   base::FileStore store = query_.store;
   for (auto& [file, edits] : by_file) {
     llvm::sort(edits);
-    auto draft = llvm::expectedToOptional(edits::Draft::open(file, query_.store));
+    auto draft = llvm::expectedToOptional(edits.front().creates ? edits::Draft::create(file)
+                                                                : edits::Draft::open(file, query_.store));
     if (!draft || !llvm::expectedToOptional(draft->apply(edits))) return {{file, "the file has changed"}};
     store.set_overlay(file, draft->text());
   }

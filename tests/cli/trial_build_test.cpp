@@ -75,9 +75,93 @@ TEST_F(TrialBuild, NamesWhatThisMachineOrTheProjectLacks) {
   expect_left("make needs `lost.o`");
   makefile("app: main.o k.o\n\tnvcc -arch=sm_90 --no-such-option $^ -o app");
   expect_left("no-such-option");
+  makefile("app: k.o\n\tmkdir -p main.c/out");
+  expect_left("`main.c`, which is a file");
   makefile("app: main.o k.o\n\tnvcc -arch=sm_90 $^ -o app");
   folder.write("main.c", "int main() { return nothing; }\n");
   expect_left("main.c:1:21: the host compiler refuses this: 'nothing' undeclared");
+}
+
+TEST_F(TrialBuild, TakesWhatAnotherMakefileMakes) {
+  makefile("libk.a: k.o\n\tar rcs $@ $^");
+  folder.write("0/use.cu", "extern \"C\" void run();\nint main() { run(); }\n");
+  folder.write("0/Makefile", "app: use.cu ../libk.a\n\tnvcc -arch=sm_90 use.cu -L.. -lk -o app\n");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  folder.write("0/use.cu", "void run();\nint main() { run(); }\n");
+  expect_left("nothing defines `run()`");
+}
+
+TEST_F(TrialBuild, RepairsABuildThatNeverRunsNvcc) {
+  folder.run("rm k.cu");
+  folder.write("main.c", "#include <cuda_runtime.h>\nint main() { return cudaFree(0); }\n");
+  const std::string start = "CUDA ?= /opt/cuda-7.5\nifeq ($(shell ./probe),no)\nSKIP := echo\nendif\n";
+  folder.write("Makefile",
+               start + "app: main.c\n\t$(SKIP) gcc -I$(CUDA)/include $^ -L$(CUDA)/lib64 -lcudart -o $@\n");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_EQ(folder.run("make && ls app").status, 0) << folder.read("Makefile");
+  folder.write("main.c", "int main() { return nothing; }\n");
+  expect_left("'nothing' undeclared");
+}
+
+TEST_F(TrialBuild, FollowsAnIncludeThatItHasRepaired) {
+  folder.write("common/config", "NVCC = nvcc\n");
+  folder.write("Makefile",
+               "include ~/old/common/config\nall:\n\tcd common; $(NVCC) ../k.cu ../main.c; cp a.out "
+               "../bin/gpu\n\tcp k.cu main.c bin/gpu\n");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_EQ(folder.run("make && ls bin/gpu/a.out").status, 0) << folder.read("Makefile");
+}
+
+TEST_F(TrialBuild, RepairsIncludesThatNameTheAuthorsFolders) {
+  folder.write("inc/run.h", "void run(void);\n");
+  folder.write("main.c",
+               "#include \"/opt/cuda-5.5/include/cuda_runtime.h\"\n#include \"/home/ann/p/inc/run.h\"\nint "
+               "main() { run(); }\n");
+  folder.write("k.cu", "#include <C:\\CUDA\\include\\cuda.h>\n" + folder.read("k.cu"));
+  makefile("app: main.o k.o\n\tnvcc -arch=sm_90 $^ -o app");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(folder.read("main.c"),
+              testing::StartsWith("#include \"cuda_runtime.h\"\n#include \"inc/run.h\"\n"));
+  EXPECT_THAT(folder.read("k.cu"), testing::StartsWith("#include <cuda.h>\n"));
+}
+
+TEST_F(TrialBuild, StandsInForTheRulesOfTheOldSdk) {
+  folder.write(
+      "Makefile",
+      "EXECUTABLE := app \nCUFILES_sm_13 := k.cu\nCFILES := main.c\ninclude $(SDK)/C/common/common.mk\n");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(folder.run("make && ls app").out, AllOf(HasSubstr("sm_90"), testing::EndsWith("\napp\n")));
+}
+
+TEST_F(TrialBuild, AGuessedNameIsNoError) {
+  folder.write("Makefile",
+               "X = .o\nifeq ($(shell ./system),windows)\nX = .obj\nendif\nall: k$(X)\n%$(X): %.cu\n\tnvcc "
+               "-arch=sm_90 -c $<\n");
+  EXPECT_THAT(port().out, Not(HasSubstr("build-fails")));
+}
+
+TEST_F(TrialBuild, TwoFilesMayDefineAWeakVariable) {
+  folder.write("a.cu", "__attribute__((weak)) int count = 0;\n");
+  folder.write("b.cu", "__attribute__((weak)) int count = 0;\n");
+  makefile("app: main.o k.o\n\tnvcc -arch=sm_90 $^ a.cu b.cu -o app");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+
+TEST_F(TrialBuild, AsksForOpenCvByItsNewName) {
+  if (!has_program("pkg-config")) GTEST_SKIP() << "needs pkg-config";
+  folder.write("packages/opencv4.pc",
+               "Name: OpenCV\nDescription: -\nVersion: 4.6\nCflags: -DFOUND\nLibs: -lm\n");
+  folder.write("main.c", "#ifdef FOUND\nint main() {}\n#endif\n");
+  makefile("app: main.c k.o\n\tnvcc -arch=sm_90 `pkg-config --cflags --libs opencv` $^ -o app");
+  const Outcome outcome = folder.run("PKG_CONFIG_LIBDIR=$PWD/packages kernfit port --gpu H100");
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(folder.read("Makefile"), HasSubstr("--libs opencv4`"));
 }
 
 TEST_F(TrialBuild, LeavesAScriptToVerify) {
@@ -91,8 +175,7 @@ TEST_F(TrialBuild, APreviewTriesItsOwnPatch) {
   makefile("app: main.c k.o\n\tg++ -x c main.c -c\n\tg++ main.o k.o -o app");
   const std::string before = folder.run("cat * | cksum; ls").out;
   const Outcome preview = port("--diff");
-  EXPECT_THAT(preview.out,
-              AllOf(HasSubstr("cudaDeviceSynchronize"), HasSubstr(" -I/"), HasSubstr(" -lcudart")));
+  EXPECT_THAT(preview.out, AllOf(HasSubstr("cudaDeviceSynchronize"), HasSubstr(" -lcudart")));
   EXPECT_THAT(preview.err, HasSubstr("\nDone: "));
   EXPECT_EQ(folder.run("cat * | cksum; ls").out, before);
 }

@@ -106,6 +106,8 @@ void Reading::look_for(llvm::MutableArrayRef<Setting> settings) const {
 void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation* invocation,
                                  catalog::BuildSystem system, FileSpan where, std::vector<Unit>& others) {
   const auto compiles = [](const Traced& word) { return is_host_compiler(word.str()); };
+  // Words that may be absent can stand before the program.
+  words = words.drop_while([&](const Traced& word) { return word.has(Traced::kMaybe) && !compiles(word); });
   if (!invocation && llvm::none_of(words.take_front(2), compiles)) return;
   Invocation command =
       invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);

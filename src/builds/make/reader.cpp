@@ -91,7 +91,9 @@ Build read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reache
 Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
   MakeCall call{path::parent_path(file).str(), file};
   Build build = read_with_cuda(call, reading, reached);
-  if (reading.steps && !build.units.empty()) build.steps = steps_of(call, reading);
+  if (reading.steps && (!build.units.empty() || !build.other_commands.empty() ||
+                        reading.documents.find(file)->text().contains(".cu")))
+    build.steps = steps_of(call, reading);
   return build;
 }
 

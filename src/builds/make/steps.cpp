@@ -44,6 +44,12 @@ class Follower {
     if (llvm::any_of(llvm::drop_begin(steps_, first_),
                      [](const Step& step) { return !step.is_doubtful && step.kind != Step::Kind::package; }))
       return {};
+    // make refuses a rule with both patterns and plain names. Here it comes of `%$(SUFFIX)` with two possible
+    // values.
+    const bool guesses_names = llvm::any_of(makefile_.rules, [](const Rule& rule) {
+      const auto is_pattern = [](llvm::StringRef name) { return name.contains('%'); };
+      return llvm::any_of(rule.targets, is_pattern) && !llvm::all_of(rule.targets, is_pattern);
+    });
     walk_call(
         makefile_, [this](const RecipeLine& line) { run_line(line); },
         [this](const std::string& name) {
@@ -55,6 +61,7 @@ class Follower {
                                                         : file().slice(file().text().substr(at, name.size())),
                             !Traced(name).certain() || makefile_.gaps.skipped_at});
         });
+    for (Step& step : llvm::drop_begin(steps_, first_)) step.is_doubtful |= guesses_names;
     return goals;
   }
 
@@ -88,8 +95,7 @@ class Follower {
               line.doubt || shell.doubt, makefile_.path_of(makefile_.value_of("@").str())};
     if (line.where) {
       step.options = step.libraries = {end};
-      if (step.directory == makefile_.call.directory && !makefile_.has_one_shell)
-        step.new_folder = {line.text.origin_at(0).front(), "@mkdir -p ", "\n\t"};
+      if (!makefile_.has_one_shell) step.new_folder = {line.text.origin_at(0).front(), "@mkdir -p ", "\n\t"};
     } else {
       // A built-in rule has no text, and takes its flags from variables.
       const std::string start = file().text().ends_with("\n") ? "" : "\n";
@@ -98,6 +104,7 @@ class Follower {
       step.libraries = {file().back(), start + "LDLIBS += ", "\n"};
     }
     step.folders = step.options;
+    step.first_directory = makefile_.call.directory;
     steps_.push_back(std::move(step));
   }
 
@@ -107,11 +114,6 @@ class Follower {
   int depth_;
 };
 
-bool compiles_cuda(const Step& step) {
-  return step.kind == Step::Kind::command &&
-         llvm::any_of(step.words, [](const Traced& word) { return word.str().ends_with("nvcc"); });
-}
-
 }  // namespace
 
 Steps steps_of(const MakeCall& call, Reading& reading) {
@@ -119,7 +121,7 @@ Steps steps_of(const MakeCall& call, Reading& reading) {
   reading.steps.emplace();
   std::vector<std::string> goals = Follower(call, reading, budget, 0).run();
   Steps steps = std::exchange(*reading.steps, {});
-  if (!goals.empty() && llvm::none_of(steps, compiles_cuda)) {
+  if (!goals.empty() && llvm::none_of(steps, uses_cuda)) {
     steps.clear();
     llvm::erase_if(goals, [](llvm::StringRef goal) {
       return goal.contains('%') || goal.contains("clean") || goal.contains("install") ||
@@ -129,7 +131,7 @@ Steps steps_of(const MakeCall& call, Reading& reading) {
       MakeCall named = call;
       named.goals = {goal};
       Follower(named, reading, budget, 0).run();
-      if (llvm::any_of(*reading.steps, compiles_cuda)) llvm::append_range(steps, *reading.steps);
+      if (llvm::any_of(*reading.steps, uses_cuda)) llvm::append_range(steps, *reading.steps);
       reading.steps->clear();
     }
   }

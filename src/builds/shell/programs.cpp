@@ -113,6 +113,7 @@ std::optional<Result> model_program(Words words, const Traced& input, llvm::Stri
     return Result{.success = test(words.drop_back(), directory, reading.documents)};
   if (program == "uname" && (first.empty() || first == "-s")) return line("Linux");
   if (program == "uname" && (first == "-m" || first == "-p")) return line(host_processor());
+  if (program == "uname" && first == "-o") return line("GNU/Linux");
   if (program == "getconf" && first == "LONG_BIT") return line("64");
   if (program == "nvcc") return model_nvcc(words, reading.platform);
   if (program == "find") return find(words, directory, reading.documents);

@@ -14,6 +14,7 @@
 #include "builds/shell/shell.h"
 #include "flags/options.h"
 #include "report/rule_ids.h"
+#include "rules/porting/project_text.h"
 
 namespace kernfit::check::trial {
 namespace {
@@ -163,10 +164,34 @@ bool is_safe_for_nvcc(llvm::ArrayRef<std::string> options) {
   });
 }
 
+// Empty unless the step is a copy whose last word can only be a folder.
+std::string folder_copied_into(const Step& step) {
+  if (!is_among(step.words.front().str(), "cp mv ln")) return "";
+  const auto is_operand = [](const Traced& word) { return word.certain() && !word.str().starts_with("-"); };
+  const StringRef last = step.words.back().str();
+  return last.ends_with("/") || llvm::count_if(llvm::drop_begin(step.words), is_operand) > 2
+             ? base::absolute_path(last, step.directory)
+             : "";
+}
+
+using Results = std::map<std::string, size_t>;  // the node that last made each file
+
 class Builder {
  public:
-  Builder(const Surroundings& surroundings, Graph& graph) : around_(surroundings), graph_(graph) {}
+  // `others` are the results of the builds that come before this one.
+  Builder(const builds::Steps& steps, const Surroundings& surroundings, const Results& others, Graph& graph)
+      : around_(surroundings), others_(others), graph_(graph) {
+    for (const Step& step : steps)
+      if (std::string folder = folder_copied_into(step); !folder.empty())
+        copied_into_.insert(std::move(folder));
+    for (const Step& step : steps) add(step);
+  }
 
+  const Results& made() const { return made_; }
+  // The files that it looked for among the results of other builds.
+  const std::set<std::string>& sought() const { return sought_; }
+
+ private:
   void add(const Step& step) {
     step_ = &step;
     const StringRef first = step.words.front().str();
@@ -181,7 +206,7 @@ class Builder {
                   "ask for " + installed, "the code works with that release");
     }
     if (step.kind == Step::Kind::prerequisite) {
-      if (!is_made(absolute(first)) && !has_run_unknown())
+      if (!is_made(absolute(first)) && !made_by_other(absolute(first)) && !has_run_unknown())
         fail(formatted("make needs `{0}`, which is absent, and has no rule for it", base::printable(first)));
       return;
     }
@@ -196,9 +221,10 @@ class Builder {
     if (builds::is_host_compiler(name) && name != "ld") return add_compiler(words, name.ends_with("nvcc"));
     if (name == "ar" && words.size() > 2) return add_archive(words.drop_front(2));
     if (name == "mkdir" || name == "install")
-      for (const Traced& word : words.drop_front()) folders_.insert(absolute(word.assumed().str()));
+      for (const Traced& word : words.drop_front()) add_folder(absolute(word.assumed().str()));
     if (is_among(name, "cp mv ln") && words.size() > 2 && words.back().certain())
-      check_folder(absolute(words.back().str()) + (words.back().str().ends_with("/") ? "/file" : ""));
+      check_folder(absolute(words.back().str()) +
+                   (copied_into_.contains(absolute(words.back().str())) ? "/file" : ""));
     if (is_among(name, "cp mv ln") && words.size() > 2)
       for (const Traced& word : words.drop_front().drop_back())
         for (const auto& [file, node] : results_matching(absolute(word.str())))
@@ -222,7 +248,12 @@ class Builder {
                                               : "the build runs a program that kernfit cannot tell");
   }
 
- private:
+  std::optional<size_t> made_by_other(const std::string& file) {
+    sought_.insert(file);
+    const auto found = others_.find(file);
+    return found == others_.end() ? std::nullopt : std::optional(found->second);
+  }
+
   std::string absolute(StringRef file) const { return base::absolute_path(file, step_->directory); }
   bool is_made(const std::string& file) const { return made_.contains(file) || folders_.contains(file); }
   bool has_run_unknown() const { return unknown_in_.contains(step_->directory); }
@@ -252,10 +283,33 @@ class Builder {
                      std::move(assumption)};
   }
 
+  // False unless the step is the line with which a makefile of NVIDIA's old SDK ends.
+  bool replace_sdk_rules() {
+    constexpr StringRef kRules = "sdk_rules.mk";
+    const StringRef makefile = step_->where.document->text(), line = step_->where.text().trim();
+    if (!is_wanted() || !makefile.contains("CUFILES") || !line.ends_with("common.mk") ||
+        line.count(".mk") > 1)
+      return false;
+    report::Fix fix{report::Safety::likely,
+                    "",
+                    formatted("include {0}, which has rules for the same variables", kRules),
+                    {step_->where.slice(line).replaced_by("include " + kRules.str())},
+                    "the program may be written into this folder, and not into the SDK's"};
+    if (!around_.store.exists(absolute(kRules)))
+      fix.edits.push_back(
+          {.file = absolute(kRules), .text = rules::support_text(kRules).str(), .creates = true});
+    graph_.findings
+        .emplace_back(Rule::build_fails, "make stops here, as common.mk of NVIDIA's old SDK is absent",
+                      step_->where.location())
+        .fix = std::move(fix);
+    return true;
+  }
+
   void lacks_include(const Traced& name) {
     const std::string meant = file_meant(name.str(), step_->directory, around_.files);
     const std::string relative = std::filesystem::path(meant).lexically_relative(step_->directory);
     const bool is_mendable = !meant.empty() && name.origin() && base::shell_word(relative) == relative;
+    if (!StringRef(around_.store.read_or_empty(meant)).contains("CUFILES") && replace_sdk_rules()) return;
     fail(formatted("make stops here, as `{0}` is absent", base::printable(name.assumed().str())),
          is_mendable ? std::optional(name.origin().replaced_by(relative)) : std::nullopt,
          "include " + relative, "that is the file that was meant");
@@ -268,9 +322,9 @@ class Builder {
   }
 
   // `pattern` is a path, or one such as *.o that the shell could not expand, as nothing has been built.
-  std::map<std::string, size_t> results_matching(const std::string& pattern) const {
+  Results results_matching(const std::string& pattern) const {
     if (const auto found = made_.find(pattern); found != made_.end()) return {*found};
-    std::map<std::string, size_t> found;
+    Results found;
     if (StringRef(pattern).contains('*'))
       for (const auto& [file, node] : made_)
         if (builds::shell::matches_pattern(pattern, file) &&
@@ -308,6 +362,13 @@ class Builder {
          "use " + successor, "the project does not depend on that compiler");
   }
 
+  void add_folder(const std::string& folder) {
+    folders_.insert(folder);
+    for (StringRef above = folder; !(above = path::parent_path(above)).empty();)
+      if (llvm::sys::fs::is_regular_file(above))
+        fail(formatted("the build makes a folder in `{0}`, which is a file", base::display_path(above)));
+  }
+
   void check_folder(const std::string& output) {
     const std::string folder = path::parent_path(output).str();
     const auto next = folders_.lower_bound(folder);
@@ -318,7 +379,8 @@ class Builder {
                      [](StringRef line) { return line.contains("shell") && line.contains("mkdir"); }))
       return;
     folders_.insert(folder);
-    const std::string relative = std::filesystem::path(folder).lexically_relative(step_->directory);
+    const std::string relative = std::filesystem::path(folder).lexically_relative(
+        step_->first_directory.empty() ? step_->directory : step_->first_directory);
     fail(formatted("the build writes into `{0}`, which is absent", base::printable(relative)),
          is_named(folder) && base::shell_word(relative) == relative ? edit_at(step_->new_folder, relative)
                                                                     : std::nullopt,
@@ -331,6 +393,7 @@ class Builder {
     const bool is_binary = base::has_extension(file, "o obj a so") || StringRef(file).contains(".so.");
     if (!made.empty() || !is_binary) return;
     if (around_.store.exists(file)) return node.arguments.push_back({file});
+    if (const std::optional<size_t> other = made_by_other(file)) return node.arguments.push_back({"", other});
     node.arguments.push_back({"", add_node({Kind::unknown, step_})});
     if (!has_run_unknown())
       fail(formatted("the build needs `{0}`, which is absent, and which no earlier command makes",
@@ -389,10 +452,11 @@ class Builder {
   void add_library(StringRef name, llvm::ArrayRef<std::string> inputs, Node& link) {
     for (StringRef folder : inputs)
       if (folder.consume_front("-L"))
-        for (const char* extension : {".so", ".a"})
-          if (const auto found = made_.find(formatted("{0}/lib{1}{2}", folder, name, extension));
-              found != made_.end())
-            return link.arguments.push_back({"", found->second});
+        for (const char* extension : {".so", ".a"}) {
+          const std::string file = formatted("{0}/lib{1}{2}", folder, name, extension);
+          if (const auto node = made_.contains(file) ? made_[file] : made_by_other(file))
+            return link.arguments.push_back({"", node});
+        }
     link.arguments.push_back({"-l" + name.str()});
   }
 
@@ -476,18 +540,39 @@ class Builder {
   }
 
   const Surroundings& around_;
+  const Results& others_;
   Graph& graph_;
   const Step* step_ = nullptr;
-  std::map<std::string, size_t> made_;  // the node that last made each file
-  std::set<std::string> folders_;       // that were made
+  Results made_;
+  std::set<std::string> sought_, copied_into_;
+  std::set<std::string> folders_;     // that were made
   std::set<std::string> unknown_in_;  // the folders in which an unknown program ran, and may have made files
 };
 
 }  // namespace
 
-void add_build(const builds::Steps& steps, const Surroundings& surroundings, Graph& graph) {
-  Builder builder(surroundings, graph);
-  for (const Step& step : steps) builder.add(step);
+Graph graph_of(llvm::ArrayRef<builds::Steps> builds, const Surroundings& surroundings) {
+  // A first pass finds the builds that need another's results, as examples need their library.
+  Results results;
+  std::map<std::string, size_t> makers;
+  std::vector<std::set<std::string>> sought;
+  for (const auto& [index, steps] : llvm::enumerate(builds)) {
+    Graph unused;
+    const Builder builder(steps, surroundings, results, unused);
+    for (const std::string& file : llvm::make_first_range(builder.made())) makers.try_emplace(file, index);
+    sought.push_back(builder.sought());
+  }
+  Graph graph;
+  std::set<size_t> seen;
+  const std::function<void(size_t)> add = [&](size_t index) {
+    if (!seen.insert(index).second) return;
+    for (const std::string& file : sought[index])
+      if (const auto maker = makers.find(file); maker != makers.end()) add(maker->second);
+    const Builder builder(builds[index], surroundings, results, graph);
+    results.insert(builder.made().begin(), builder.made().end());
+  };
+  for (size_t index = 0; index < builds.size(); ++index) add(index);
+  return graph;
 }
 
 std::optional<report::Edit> edit_at(const builds::Opening& opening, StringRef words) {

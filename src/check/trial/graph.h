@@ -53,7 +53,8 @@ struct Surroundings {
   std::optional<machine::InstalledToolkit> toolkit;
 };
 
-void add_build(const builds::Steps& steps, const Surroundings& surroundings, Graph& graph);
+// A build may take what another one makes.
+Graph graph_of(llvm::ArrayRef<builds::Steps> builds, const Surroundings& surroundings);
 
 // The edit that writes `words` at an opening. Nothing if there is none, or if they stand there already.
 std::optional<report::Edit> edit_at(const builds::Opening& opening, llvm::StringRef words);

@@ -138,6 +138,23 @@ class Search {
                   "the header there is the one that was meant");
   }
 
+  // Has the #include that failed name another header.
+  std::optional<Fix> respelt(const Error& error, const std::string& name, Safety safety) const {
+    if (!is_in_project(error.where.file) || name == error.subject) return std::nullopt;
+    const rules::SourceText source(error.where.file, around_.store.read_or_empty(error.where.file));
+    for (const rules::SourceText::Directive& include : source.directives())
+      if (include.name == "include" && include.operand == error.subject) {
+        report::Edit edit = source.insert(include.operand.data() - source.bytes().data(), name);
+        edit.length = include.operand.size();
+        return Fix{safety,
+                   "",
+                   "write " + name,
+                   {edit},
+                   safety == Safety::safe ? "" : "that is the header that was meant"};
+      }
+    return std::nullopt;
+  }
+
   std::optional<Fix> header(const Error& error) const {
     const StringRef name = error.subject;
     const std::string meant = file_meant(name, path::parent_path(error.where.file), around_.files);
@@ -150,15 +167,22 @@ class Search {
     std::string plain = name.str();
     std::ranges::replace(plain, '\\', '/');
     const StringRef below = StringRef(plain).substr(StringRef(plain).find_first_not_of("./"));
-    if (StringRef(meant).ends_with_insensitive("/" + below.str()) && is_in_project(error.where.file)) {
+    if (StringRef(meant).ends_with_insensitive("/" + below.str())) {
       plain.replace(plain.size() - below.size(), below.size(), StringRef(meant).take_back(below.size()));
-      const rules::SourceText source(error.where.file, around_.store.read_or_empty(error.where.file));
-      for (const rules::SourceText::Directive& include : source.directives())
-        if (include.name == "include" && include.operand == name && plain != name) {
-          report::Edit edit = source.insert(include.operand.data() - source.bytes().data(), plain);
-          edit.length = name.size();
-          return Fix{Safety::safe, "", "write " + plain, {edit}};
-        }
+      if (std::optional<Fix> fix = respelt(error, plain, Safety::safe)) return fix;
+    }
+    // A path on its author's machine.
+    if (plain.starts_with('/') || StringRef(plain).substr(1).starts_with(":/")) {
+      const StringRef inner = StringRef(plain).rsplit("/include/").second;
+      if (around_.toolkit && llvm::any_of(around_.toolkit->include_dirs, [&](const std::string& folder) {
+            return llvm::sys::fs::is_regular_file(folder + "/" + inner);
+          }))
+        return respelt(error, inner.str(), Safety::likely);
+      return meant.empty() ? std::nullopt
+                           : respelt(error,
+                                     std::filesystem::path(meant).lexically_relative(
+                                         path::parent_path(error.where.file).str()),
+                                     Safety::likely);
     }
     std::vector<std::string> folders =
         around_.toolkit ? around_.toolkit->include_dirs : std::vector<std::string>();

@@ -131,8 +131,7 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
   for (const machine::InstalledToolkit& toolkit : machine::find_installed_toolkits())
     if (!around.toolkit && toolkit.version == query.platform.toolkit) around.toolkit = toolkit;
 
-  trial::Graph graph;
-  for (const builds::Steps& steps : plans.builds) trial::add_build(steps, around, graph);
+  trial::Graph graph = trial::graph_of(plans.builds, around);
   Findings findings = std::move(graph.findings);
   if (plans.builds.empty()) note_untried(snapshot, findings);
   std::vector<size_t> wanted;

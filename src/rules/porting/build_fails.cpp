@@ -82,7 +82,7 @@ class Collector {
     const auto* variable = dyn_cast<clang::VarDecl>(&decl);
     if (variable && variable->isThisDeclarationADefinition() && variable->isExternallyVisible() &&
         !variable->isTemplated() && !variable->isInvalidDecl())
-      (is_on_device(decl) || variable->isInline() ||
+      (is_on_device(decl) || variable->isInline() || variable->hasAttr<clang::WeakAttr>() ||
                variable->getTemplateSpecializationKind() != clang::TSK_Undeclared
            ? symbols_.weak
            : symbols_.defined)

@@ -29,11 +29,11 @@ auto place_of(const Finding& finding) { return std::pair(finding.where.file, fin
 
 }  // namespace
 
-void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<Analysed> results) {
-  llvm::StringMap<size_t> affected;
-  for (const Analysed& result : results)
+void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<flags::Unit> units, llvm::ArrayRef<Analysed> results) {
+  llvm::StringMap<std::set<llvm::StringRef>> affected;
+  for (const auto& [unit, result] : llvm::zip(units, results))
     for (const Finding& finding : result.outcome.findings)
-      if (finding.rule == Rule::incomplete_analysis) ++affected[cause_of(finding)];
+      if (finding.rule == Rule::incomplete_analysis) affected[cause_of(finding)].insert(unit.file);
   std::set<std::pair<std::string, unsigned>> explained;
   for (const Finding& finding : findings)
     if (finding.rule == Rule::removed_api || finding.rule == Rule::toolkit_too_old)
@@ -55,7 +55,7 @@ void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<A
         kept[earlier->second].also_at.push_back(finding.where);
         continue;
       }
-      if (const size_t count = affected.lookup(cause); count > 1)
+      if (const size_t count = affected[cause].size(); count > 1)
         finding.notes.insert(finding.notes.begin(), {formatted("this affects {0} files", count)});
     }
     kept.push_back(std::move(finding));

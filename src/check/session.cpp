@@ -109,7 +109,7 @@ llvm::Expected<report::Report> Session::report(Offer offer) {
     consult_other_includers(pipeline_, snapshot_, report.findings);
     if (llvm::Error error = try_added_targets(pipeline_, filter_, snapshot_, report.findings)) return error;
   }
-  keep_one_finding_per_cause(report.findings, snapshot_.results);
+  keep_one_finding_per_cause(report.findings, snapshot_.sources.units, snapshot_.results);
   summarise(snapshot_, skipped, platform_, report);
   return report;
 }

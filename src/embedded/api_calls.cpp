@@ -13,6 +13,30 @@ bool ApiCalls::is_null(TokenRange range) const {
          (range.size() == 1 && syntax_[range.begin].is_any({"NULL", "nullptr", "0", "None"}));
 }
 
+Value supplied(llvm::StringRef code) {
+  Value value{.kind = Value::Kind::text};
+  value.text.add(code, {}, Piece::Kind::supplied);
+  return value;
+}
+
+llvm::StringRef numpy_type(llvm::StringRef name) {
+  static constexpr std::pair<llvm::StringRef, llvm::StringRef> kTypes[] = {
+      {"float32", "float"}, {"float64", "double"}, {"bool_", "bool"}, {"int8", "signed char"}, {"uint8", "unsigned char"},
+      {"int16", "short"}, {"uint16", "unsigned short"}, {"int32", "int"}, {"uint32", "unsigned"}, {"int64", "long"}, {"uint64", "unsigned long"}};
+  const auto* row = std::ranges::find(kTypes, name, &std::pair<llvm::StringRef, llvm::StringRef>::first);
+  return row == std::end(kTypes) ? "" : row->second;
+}
+
+TokenRange ApiCalls::argument_of(size_t parenthesis, size_t position, llvm::StringRef keyword) const {
+  const auto arguments = syntax_.split(syntax_.inside(parenthesis));
+  for (const auto& [index, range] : llvm::enumerate(arguments)) {
+    const bool is_named = syntax_[range.begin + 1].is("=");
+    if (is_named ? syntax_[range.begin].is(keyword) : index == position)
+      return {range.begin + (is_named ? 2 : 0), range.end};
+  }
+  return {};
+}
+
 void ApiCalls::visit(size_t index) {
   const Token& token = syntax_[index];
   if (token.is(",")) visit_length(index);

@@ -5,6 +5,12 @@
 
 namespace kernfit::embedded {
 
+// A text with no place in the host file, such as a library puts around a snippet.
+Value supplied(llvm::StringRef code);
+
+// The C type for the name of one of NumPy's scalar types, such as "float32". Empty for any other name.
+llvm::StringRef numpy_type(llvm::StringRef name);
+
 // Follows, during one walk through a file, the calls that create a program, build it and take kernels from
 // it. Each kernel language has a subclass that knows the names of its API.
 class ApiCalls {
@@ -47,6 +53,11 @@ class ApiCalls {
   Creation* receiver_of(size_t index);
   Options options_of(TokenRange expression);
   bool is_null(TokenRange range) const;
+  // The argument of the call with this `(` that has the position or the keyword. Empty if there is none.
+  TokenRange argument_of(size_t parenthesis, size_t position, llvm::StringRef keyword) const;
+
+  // The position of an argument that is only ever passed by name.
+  static constexpr size_t kNamed = SIZE_MAX;
 
   const Syntax& syntax_;
   Evaluator& evaluator_;

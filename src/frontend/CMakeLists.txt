@@ -7,7 +7,7 @@ endif()
 
 kernfit_library(frontend kernfit_embedded kernfit_flags kernfit_machine dep::clang)
 
-file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.cuh)
+file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.hpp builtin/*.cuh)
 kernfit_embed(kernfit_frontend builtin_headers ${CMAKE_CURRENT_SOURCE_DIR}/builtin ${builtin})
 kernfit_embed(kernfit_frontend public_headers ${PROJECT_SOURCE_DIR}/include/kernfit ff.h)
 

@@ -13,6 +13,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::StartsWith;
 
 struct Sample {
   const char* name;
@@ -87,6 +88,13 @@ int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
      "#ifdef __CUDA_ARCH__\n__device__ void f() {}\n#endif\n__global__ void k() { f(); }"},
     {"host_calls_device", false,
      "__device__ void f() {}\n__host__ __device__ void g() {\n#ifndef __CUDA_ARCH__\nf();\n#endif\n}"},
+    {"old_style", true, "const double n = 4;\n__global__ void k(int* p) { int a[(int)n] = {}; *p = a[*p]; }\nmain() {}"},
+    {"jump_on_device", false, "__global__ void k(int* p) { if (*p) goto end; int a = *p; *p = a; end:; }"},
+    {"inline_twice", false, "inline __forceinline__ __device__ void f() {}"},
+    {"own_max", false, "int max(int a, int b) { return a < b ? b : a; }"},
+    {"microsoft_only", false, "__declspec(dllexport) void f() {}"},
+    {"unroll_macro", false,
+     "#define N 4\n__global__ void k(int* p) {\n#pragma unroll N\nwhile (*p) ++p;\n}\nvoid f() {}"},
     {"macro_in_library", false, "#define count 3\n#include <bitset>"},
 };
 
@@ -220,6 +228,59 @@ TEST(NvccAgreement, FindsARemovedNameThatOnlyTheHostReads) {
               ElementsAre("a.cu:3:3 removed-api"));
 }
 
+TEST(NvccAgreement, TheHostPassHasNeitherPrintfNorAssert) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs a toolkit's headers";
+  const Workspace folder;
+  const std::string host = "\nvoid f() {}\n";
+  folder.write("a.cu", "__global__ void k() { printf(\"a\"); }" + host);
+  folder.write("b.cu", "#include <cstdio>\n__global__ void k(int n) { assert(n); }" + host);
+  folder.write("c.cu", "#include <iostream>\n#include <cassert>\n__global__ void k(int n) { assert(printf(\"a\")); }" + host);
+  folder.write("d.cu", "__global__ void k() {\n#ifdef __CUDA_ARCH__\nprintf(\"a\");\n#endif\n}" + host);
+  folder.write("e.cu", "__global__ void k() { printf(\"perhaps for -ptx\"); }\n");
+  for (const char* mode : {"", "KERNFIT_PARSE=plain "})
+    EXPECT_THAT(folder.run(formatted("{0}kernfit check --no-cache --format json", mode)).findings(),
+                ElementsAre("a.cu:1:23 incomplete-analysis", "b.cu:2:28 incomplete-analysis"));
+}
+
+TEST(NvccAgreement, CodeIsReadInItsOwnStandard) {
+  const Workspace folder;
+  folder.write("new.cu", "#include <type_traits>\nbool b = std::is_same_v<int, int>;\n");
+  folder.write("newer.cu", "auto f() { return 1; }\n");
+  folder.write("old.cu", "#include <cstddef>\nusing namespace std;\ntypedef char byte;\nbyte b;\n");
+  EXPECT_THAT(check(folder, "-- -std=c++11"), ElementsAre(StartsWith("new.cu:2"), StartsWith("newer.cu:1")));
+  EXPECT_THAT(check(folder, "-- -std=c++14"), ElementsAre(StartsWith("new.cu:2")));
+  EXPECT_THAT(check(folder, "-- -std=c++17"), ElementsAre(StartsWith("old.cu:4")));
+}
+
+// nvcc 13.0 refuses each line with "Bare", and compiles it with "Full".
+TEST(NvccAgreement, FindsErrorsThatAriseInsideLibraryTemplates) {
+  const std::string types = R"(struct Bare { Bare(int) {} };
+struct Full { Full(int = 0, int = 0) {} bool operator<(const Full&) const; void operator()(int) const; };
+)";
+  for (const auto& [header, use] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"algorithm", "void f({0}* p) {{ std::min_element(p, p + 2); }"},
+           {"algorithm", "struct F {{ void operator()(Full) {{} }; void f({0}* p) {{ std::for_each(p, p + 2, F()); }"},
+           {"set", "void f(std::set<{0}>& s) {{ s.insert({0}(1)); }"},
+           {"vector", "void f(std::vector<{0}>& v) {{ v.emplace_back(1, 2); }"}}) {
+    const Workspace folder;
+    for (const char* type : {"Bare", "Full"})
+      folder.write(formatted("{0}.cu", type), formatted("#include <{0}>\n{1}{2}", header, types, formatted(use, type)));
+    EXPECT_THAT(check(folder), ElementsAre(StartsWith("Bare.cu:4"))) << use;
+  }
+}
+
+TEST(NvccAgreement, ThrustNeedsAFunctorThatRunsOnTheDevice) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs a toolkit's headers";
+  const Workspace folder;
+  folder.write("a.cu", R"(#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+struct F { void operator()(int) {} };
+void on_host(int* p) { thrust::for_each(thrust::host, p, p + 2, F()); }
+void on_device(int* p) { thrust::for_each(thrust::device, p, p + 2, F()); }
+)");
+  EXPECT_THAT(folder.run("kernfit check --format json").findings(), ElementsAre("a.cu:5:69 incomplete-analysis"));
+}
+
 TEST(NvccAgreement, FlagsBringTheirHeadersAndMacros) {
   const Workspace folder;
   folder.write("a.cu",
@@ -291,7 +352,7 @@ TEST(NvccAgreement, TakesTheMacrosOfAnExtensionWithoutPyTorch) {
 TEST(NvccAgreement, APermissiveHostCompilerTakesMore) {
   const Workspace folder;
   folder.write("a.cu",
-               "struct S { void S::f(); };\nint f(int* p) { goto end; int a = 1; end: return (int)p; }\n");
+               "struct S { void S::f(); };\nint f(int* p) { return (int)p; }\n");
   EXPECT_THAT(check(folder, "-- -Xcompiler -O2,-fpermissive"), IsEmpty());
   EXPECT_THAT(check(folder), ElementsAre("a.cu:1:20 incomplete-analysis"));
 }
@@ -331,6 +392,13 @@ TEST(Causes, SilencingAMissingHeaderHidesNoErrorInDeviceCode) {
   EXPECT_THAT(check(folder),
               ElementsAre("kernel.cu:2:19 incomplete-analysis", "loud.cu:1:11 incomplete-analysis",
                           "space.cu:3:23 incomplete-analysis"));
+}
+
+TEST(Causes, CountFilesAndNotTheirBuilds) {
+  const Workspace folder;
+  for (const char* file : {"a.cu", "b.cu"}) folder.write(file, "#include \"absent.h\"\n");
+  folder.write("Makefile", "all:\n\tnvcc -c a.cu b.cu -DA\n\tnvcc -c a.cu b.cu -DB\n");
+  EXPECT_THAT(folder.run("kernfit check").out, HasSubstr("this affects 2 files"));
 }
 
 TEST(Causes, AMissingHeaderIsOneFindingAndHidesNoSyntaxError) {

@@ -16,42 +16,52 @@ namespace {
 using llvm::StringRef;
 using Kind = Value::Kind;
 
-// A text with no place in the host file.
-Value supplied(StringRef code) {
-  Value value{.kind = Kind::text};
-  value.text.add(code, {}, Piece::Kind::supplied);
-  return value;
-}
-
 Value concatenated(std::initializer_list<Value> parts) {
   return joined({.kind = Kind::list, .items = parts});
 }
 
 // The C++ type for a name of NumPy's.
 std::string type_named(StringRef name) {
-  if (name.starts_with("int") || name.starts_with("uint"))
-    return name.ends_with("64") ? (name[0] == 'u' ? "unsigned long long" : "long long") : (name + "_t").str();
+  // CUDA's atomics take `long long`.
   return llvm::StringSwitch<StringRef>(name)
-      .Case("float32", "float")
-      .Case("float64", "double")
+      .Case("int64", "long long")
+      .Case("uint64", "unsigned long long")
       .Case("complex64", "complex<float>")
       .Case("complex128", "complex<double>")
-      .Case("bool_", "bool")
-      .Default(name)
+      .Default(numpy_type(name).empty() ? name : numpy_type(name))
       .str();
 }
 
-// By custom, these letters stand for the types of indices, and C for a complex one.
-std::string instance_of(StringRef letter, StringRef real) {
-  return StringRef("IJKLMN").contains(letter) ? "int"
-         : letter == "C"                      ? formatted("complex<{0}>", real)
-                                              : real.str();
+// What a kernel's code shows of one of its parameters.
+struct ParameterUse {
+  bool is_array = false;
+  bool is_integer = false;
+};
+
+ParameterUse use_of(StringRef name, llvm::ArrayRef<Token> code) {
+  const auto needs_integers = [&](size_t at) { return at < code.size() && code[at].is_any({"%", "^", "|"}); };
+  ParameterUse use;
+  bool is_named = false;
+  for (const auto& [index, token] : llvm::enumerate(code)) {
+    if (!token.is(name)) continue;
+    size_t after = index + 1;
+    const bool is_subscripted = after < code.size() && code[after].is("[");
+    use.is_array |= is_subscripted || (after < code.size() && code[after].is("."));
+    is_named = true;
+    for (int depth = 0; is_subscripted && after < code.size() && (depth > 0 || code[after].is("[")); ++after)
+      depth += code[after].is("[") - code[after].is("]");
+    use.is_integer |= needs_integers(index - 1) || needs_integers(after);
+  }
+  use.is_array |= !is_named;
+  return use;
 }
 
 // CuPy's parameters, such as "raw T x, float32 y", in C++.
 struct CupyParameters {
+  std::vector<Token> code;  // that uses them
   std::string declarations;
   std::set<std::string> generic_types;  // which are single letters
+  std::string integer_types = "IJKLMN";  // by custom, these stand for the types of indices
   std::string last_type;
 
   void add(StringRef list, StringRef qualifier) {
@@ -61,10 +71,17 @@ struct CupyParameters {
       if (words.size() < 2) continue;
       const StringRef type = words[words.size() - 2];
       if (type.size() == 1) generic_types.insert(type.str());
+      const ParameterUse use = use_of(words.back(), code);
+      if (type.size() == 1 && use.is_integer) integer_types += type;
       last_type = type_named(type);
-      declarations += words[0] == "raw" ? formatted("CArray<{0}> {1}, ", last_type, words.back())
+      // A raw input that the caller gives a number is that number.
+      declarations += words[0] == "raw" && (use.is_array || qualifier.empty()) ? formatted("CArray<{0}> {1}, ", last_type, words.back())
                                         : formatted("{0} {1}& {2}, ", qualifier, last_type, words.back());
     }
+  }
+
+  std::string instance_of(StringRef letter, StringRef real) const {
+    return StringRef(integer_types).contains(letter) ? "int" : letter == "C" ? formatted("complex<{0}>", real) : real.str();
   }
 
   // A kernel with this body. A generic one is instantiated for float and for double.
@@ -119,18 +136,9 @@ class Calls : public ApiCalls {
 
   void visit_method(size_t /*index*/) override {}
 
-  // The position of an argument that is only ever passed by name.
-  static constexpr size_t kNamed = SIZE_MAX;
-
   // Of the call that is being read. Empty if it is not given.
   TokenRange argument(size_t position, StringRef keyword) const {
-    const auto arguments = syntax_.split(syntax_.inside(parenthesis_));
-    for (const auto& [index, range] : llvm::enumerate(arguments)) {
-      const bool is_named = syntax_[range.begin + 1].is("=");
-      if (is_named ? syntax_[range.begin].is(keyword) : index == position)
-        return {range.begin + (is_named ? 2 : 0), range.end};
-    }
-    return {};
+    return argument_of(parenthesis_, position, keyword);
   }
 
   Value text(size_t position, StringRef keyword) {
@@ -184,7 +192,8 @@ class Calls : public ApiCalls {
     const Value outputs = text(1, "out_params");
     const Value operation = text(2, reduces ? "map_expr" : "operation");
     if (!is_known(inputs) || !is_known(outputs) || operation.kind != Kind::text) return {};
-    CupyParameters parameters;
+    const Value all_code = concatenated({operation, supplied("\n"), text(kNamed, "loop_prep"), supplied("\n"), text(kNamed, "after_loop")});
+    CupyParameters parameters{code_tokens(all_code.text.bytes())};
     parameters.add(inputs.text.bytes(), "const");
     parameters.add(outputs.text.bytes(), "");
     const Value preamble = text(kNamed, "preamble");
@@ -217,7 +226,7 @@ class Calls : public ApiCalls {
                            text(2, "reduce_expr"), supplied("; }")});
     }
     return concatenated(
-        {text(kNamed, "preamble"), supplied("\n__global__ void __pycuda_kernel("), parameters,
+        {supplied(syntax_.text().contains("complex") ? "#include <pycuda-complex.hpp>\n" : ""), text(kNamed, "preamble"), supplied("\n__global__ void __pycuda_kernel("), parameters,
          supplied(", void* _out) {\nconst unsigned long n = gridDim.x;\nunsigned i = threadIdx.x;\n"),
          text(kNamed, "loop_prep"), supplied(";\n"), body, supplied(";\n}\n")});
   }

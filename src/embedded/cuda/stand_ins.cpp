@@ -157,6 +157,13 @@ class Completer {
     const StringRef suffix = written_.bytes().substr(hole.bytes.end()).take_while([](char c) {
       return is_word_byte(c) || c == '.';
     });
+    // The suffix that chooses a library function's precision, as in `curand_uniform%(suffix)s(&state)`.
+    const StringRef stem = before.substr(before.find_last_not_of("abcdefghijklmnopqrstuvwxyz_") + 1);
+    if (bytes_of(hole) == kUnknownName && suffix.empty() &&
+        (stem.starts_with("curand_") || llvm::is_contained({"sin", "cos", "tan", "exp", "log", "pow", "sqrt", "fabs"}, stem))) {
+      result_.assumes_types = true;
+      return stem.starts_with("curand_") ? "" : "f";
+    }
     if (bytes_of(hole) != kUnknownName || (!before.empty() && is_word_byte(before.back())))
       return bytes_of(hole);
     if (suffix.equals_insensitive("f")) return "7.0";

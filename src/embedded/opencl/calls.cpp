@@ -1,8 +1,6 @@
 // The calls that create an OpenCL program, build it and take kernels from it: in the C API, the C++ bindings,
 // Boost.Compute and PyOpenCL.
 
-#include <llvm/ADT/StringSwitch.h>
-
 #include "base/error.h"
 #include "embedded/api_calls.h"
 #include "embedded/literals.h"
@@ -168,20 +166,15 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   // The first argument is the context, where CuPy's and PyCUDA's classes of the same names take a string.
   if (arguments.empty() || evaluator_.evaluate(arguments[0]).kind == Kind::text) return;
   const auto in_order = llvm::to_vector(llvm::split(generator.parameters, ' '));
-  const auto find = [&](StringRef keyword) -> TokenRange {
-    for (const auto& [index, range] : llvm::enumerate(ArrayRef(arguments).drop_front()))
-      if (const bool is_named = syntax_[range.begin + 1].is("=");
-          is_named ? syntax_[range.begin].is(keyword)
-                   : index < in_order.size() && in_order[index] == keyword) {
-        const TokenRange value{range.begin + (is_named ? 2 : 0), range.end};
-        return syntax_[value.begin].is("None") ? TokenRange() : value;
-      }
-    return {};
+  const auto find = [&](StringRef keyword) {
+    const auto* place = llvm::find(in_order, keyword);
+    const TokenRange value = argument_of(parenthesis, place == in_order.end() ? kNamed : place - in_order.begin() + 1, keyword);
+    return !value.empty() && syntax_[value.begin].is("None") ? TokenRange() : value;
   };
 
   Value source{.kind = Kind::list};
   const auto supply = [&](StringRef code) {
-    source.items.emplace_back(Value{.kind = Kind::text}).text.add(code, {}, Piece::Kind::supplied);
+    source.items.push_back(supplied(code));
   };
   const auto add = [&](StringRef before, StringRef keyword, StringRef after) {
     if (find(keyword).empty()) return;
@@ -202,12 +195,7 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   supply("#define PYOPENCL_ELWISE_CONTINUE return\n");
   add("", "preamble", "\n");
   const TokenRange dtype = find(in_order.front());
-  const StringRef type = llvm::StringSwitch<StringRef>(dtype.empty() ? "" : syntax_[dtype.end - 1].text)
-                             .Case("float32", "float")
-                             .Case("float64", "double")
-                             .Cases({"int32", "uint32"}, "int")
-                             .Cases({"int64", "uint64"}, "long")
-                             .Default("");
+  const StringRef type = numpy_type(dtype.empty() ? "" : syntax_[dtype.end - 1].text);
   supply("__kernel void pyopencl_kernel(" + declared +
          "long pyopencl_n) {\n{\nconst long n = pyopencl_n;\nlong i = get_global_id(0);\n");
   // A type that is chosen at run time is read as int, which gives no finding about precision.

@@ -23,16 +23,25 @@ bool configures_library(llvm::StringRef argument) {
 }
 
 // nvcc hands -std=c++17 to a host compiler that keeps its GNU extensions switched on.
-std::string standard_argument(llvm::StringRef standard) {
+std::string standard_argument(llvm::StringRef standard, bool at_least_17) {
   const llvm::StringRef year = standard.substr(standard.rfind('+') + 1);
   if (llvm::is_contained({"20", "2a", "23", "2b", "26"}, year)) return "-std=gnu++" + year.str();
-  // Toolkit headers and CCCL have moved on from older standards; C++17 reads that code too.
-  return "-std=gnu++17";
+  if (at_least_17 || !llvm::is_contained({"98", "03", "0x", "11", "1y", "14"}, year)) return "-std=gnu++17";
+  return year == "14" || year == "1y" ? "-std=gnu++14" : "-std=gnu++11";
+}
+
+// Thrust, PyTorch and others have moved on from older standards, and a CMake package raises the standard of
+// what links to it. Such a file is read as it will be once that is done; standard-too-old asks for it.
+bool may_need_cxx17(llvm::StringRef header) {
+  return (header.contains('/') && !header.starts_with("sys/")) ||
+         base::starts_with_any(header, {"cooperative_groups", "cuda_awbarrier", "cuda_pipeline"});
 }
 
 }  // namespace
 
-Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& libraries, catalog::Version toolkit) {
+Dialect cuda_dialect(const flags::CompileFlags& flags, const std::set<std::string>& library_headers,
+                     const Libraries& libraries, catalog::Version toolkit) {
+  const bool at_least_17 = flags.windows || llvm::any_of(library_headers, may_need_cxx17);
   const catalog::Version headers = libraries.toolkit.value_or(toolkit);
   Dialect dialect{{
       "-triple",
@@ -42,7 +51,8 @@ Dialect cuda_dialect(const flags::CompileFlags& flags, const Libraries& librarie
       "-x",
       "cuda",
       "-fno-cuda-host-device-constexpr",
-      standard_argument(flags.standard),
+      standard_argument(flags.standard, at_least_17),
+      flags.windows ? "-fdeclspec" : "-fno-declspec",
       "-fno-cxx-modules",  // nvcc has none, and Clang would ask their reader about every name
       "-fgnuc-version=12.2.0",
       "-fexceptions",

@@ -306,6 +306,8 @@ void Parser::before_each_declaration(std::function<void(clang::SourceLocation)> 
 
 clang::ASTContext& Parser::ast() { return clang_->compiler.getASTContext(); }
 
+clang::Sema& Parser::sema() { return clang_->compiler.getSema(); }
+
 bool Parser::is_precompiled() const { return clang_->compiler.getASTContext().getExternalSource(); }
 
 clang::Preprocessor& Parser::preprocessor() { return clang_->compiler.getPreprocessor(); }

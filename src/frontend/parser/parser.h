@@ -12,7 +12,8 @@
 
 namespace clang {
 class IdentifierInfo;
-}
+class Sema;
+}  // namespace clang
 
 namespace kernfit::frontend {
 
@@ -66,6 +67,7 @@ class Parser {
 
   clang::Preprocessor& preprocessor();
   clang::ASTContext& ast();
+  clang::Sema& sema();
   bool is_precompiled() const;
   const std::vector<Problem>& problems() const;
 

@@ -67,6 +67,13 @@ bool is_restrict_before_typedef(const clang::Diagnostic& diagnostic) {
                              next.take_while(base::is_word_byte));
 }
 
+// nvcc takes `main() {...}` without its `int`.
+bool is_main_without_type(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::err_missing_type_specifier) return false;
+  const llvm::StringRef rest = diagnostic.getSourceManager().getCharacterData(diagnostic.getLocation());
+  return rest.take_while(base::is_word_byte) == "main";
+}
+
 // For `pair = {}` nvcc prefers __half2's move assignment. And __rdtsc is built into Clang, but not into GCC.
 bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef subject) {
   if (id == diag::err_ovl_ambiguous_oper_binary) return subject == "=" && message.ends_with("and 'void')");
@@ -129,8 +136,9 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
   // Extensions of Clang's, which nvcc or GCC lacks.
   if (preprocessor.getLangOpts().CUDA)
     for (const unsigned id :
-         {diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
-          diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class})
+         std::initializer_list<unsigned>{diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
+          diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class,
+ diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 
@@ -149,10 +157,12 @@ void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   wants_project_location_ = false;
   if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
   if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic) ||
-      is_restrict_before_typedef(diagnostic))
+      is_restrict_before_typedef(diagnostic) || is_main_without_type(diagnostic))
     return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);
+  if (diagnostic.getID() == diag::err_ms_attributes_not_enabled)
+    message = "'__declspec' exists only on Windows; put it under #ifdef _WIN32";
   const llvm::StringRef subject = message.str().split('\'').second.split('\'').first;
   if (is_clang_strictness(diagnostic.getID(), message, subject)) return;
   if (in_library && is_toolkit_quirk(diagnostic.getID(), subject)) return;

@@ -15,6 +15,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <unordered_map>
@@ -124,6 +125,10 @@ class Checker : Restrictions {
       : Restrictions(restrictions), sources_(parsed.ast.getSourceManager()) {}
 
   void check() {
+    // A file of device code alone may be for NVRTC or -ptx, and a header may rely on its includer.
+    const bool is_whole = flags.switches_known || !llvm::all_of(parsed.functions, std::mem_fn(&Function::device));
+    is_for_gcc_ = is_whole && !flags.windows && !parsed.embedding &&
+        sources_.getFilename(sources_.getLocForStartOfFile(sources_.getMainFileID())).ends_with(".cu");
     llvm::SetVector<const FunctionDecl*> kernels;
     llvm::SetVector<const FunctionDecl*> exported;
     for (const Function& function : parsed.functions) {
@@ -293,9 +298,26 @@ class Checker : Restrictions {
                               !callee.isInStdNamespace() && !parsed.in_project(callee.getLocation());
     for (const Expr* argument : call.arguments()) {
       visit(argument, /*as_value=*/callee.isTrivial());
-      if (const FunctionDecl* given = is_algorithm ? call_operator_of(argument->getType()) : nullptr)
-        body_->refers_to.push_back(given->getCanonicalDecl());
+      const FunctionDecl* given = is_algorithm ? call_operator_of(argument->getType()) : nullptr;
+      if (!given) continue;
+      body_->refers_to.push_back(given->getCanonicalDecl());
+      if (!caller_.device && parsed.in_project(given->getLocation()) && !classify(*given).device &&
+          (!given->isConstexpr() || clang::isLambdaCallOperator(given)) && runs_on_device(call))
+        refuse(argument->getExprLoc(),
+               formatted("thrust::{0} runs on the GPU, and is given {1}", identifier_of(callee),
+                         clang::isLambdaCallOperator(given)
+                             ? "a lambda of the host; declare it `[=] __device__`, and build with --extended-lambda"
+                             : "a functor of the host; declare its operator() __host__ __device__"));
     }
+  }
+
+  // Whether this is one of Thrust's algorithms, with a policy or a first iterator that chooses CUDA.
+  bool runs_on_device(const clang::CallExpr& call) const {
+    const FunctionDecl& callee = *call.getDirectCallee();
+    const llvm::SmallString<128> first( call.getArg(0)->IgnoreParenImpCasts()->getType().getCanonicalType().getAsString());
+    return callee.getQualifiedNameAsString().starts_with("thrust::") && call.getNumArgs() > 2 &&
+           (first.str().contains("::device_ptr<") || first.str().contains("::cuda_cub::")) &&
+           llvm::none_of(flags.macros, [](llvm::StringRef macro) { return macro.contains("THRUST_DEVICE_SYSTEM"); });
   }
 
   void visit_construction(const clang::CXXConstructExpr& made) {
@@ -348,7 +370,9 @@ class Checker : Restrictions {
     const bool is_constructed =
         variable.hasInit() && isa<clang::CXXConstructExpr>(variable.getInit()->IgnoreImplicit());
     if (variable.hasExternalStorage()) return nullptr;
-    if (variable.getType()->isVariableArrayType()) return "must have a constant size in device code";
+    if (const auto* array = parsed.ast.getAsVariableArrayType(variable.getType());
+        array && !is_constant(*array->getSizeExpr()))
+      return "must have a constant size in device code";
     if (const auto* array = parsed.ast.getAsConstantArrayType(variable.getType());
         array && array->isZeroSize() && variable.isUsed())
       return "cannot have size 0 in device code";
@@ -370,6 +394,21 @@ class Checker : Restrictions {
     if (isa<clang::CXXTypeidExpr>(code))
       refuse_on_device(code.getBeginLoc(), "device code cannot use typeid");
     if (const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code)) check_operands(*assembly);
+    if (const auto* attributed = dyn_cast<clang::AttributedStmt>(&code))
+      for (const clang::Attr* attribute : attributed->getAttrs())
+        if (const auto* hint = dyn_cast<clang::LoopHintAttr>(attribute); hint && hint->getValue())
+          check_unroll_count(*hint->getValue());
+  }
+
+  // GCC's preprocessor leaves the line of a pragma that it does not know as it is.
+  void check_unroll_count(const Expr& count) {
+    const SourceLocation at = sources_.getExpansionLoc(count.IgnoreParens()->getBeginLoc());
+    const auto [file, offset] = sources_.getDecomposedLoc(at);
+    const llvm::StringRef text = sources_.getBufferData(file);
+    const llvm::StringRef name = text.substr(offset).take_while(base::is_word_byte);
+    if (is_for_gcc_ && count.IgnoreParens()->getBeginLoc().isMacroID() &&
+        text.slice(text.rfind('\n', offset) + 1, offset).ltrim().starts_with("#"))
+      refuse_on_device(at, formatted("the macro '{0}' is not expanded in #pragma unroll; use a constexpr int", name));
   }
 
   void check_operands(const clang::GCCAsmStmt& assembly) {
@@ -384,6 +423,10 @@ class Checker : Restrictions {
                          formatted("the constraint \"{0}\" of inline PTX does not take '{1}'", letter,
                                    operand.getType().getUnqualifiedType().getAsString()));
     };
+    // A statement with operands is whole, and ends in a semicolon.
+    if (const std::string text = assembly.getAsmString();
+        assembly.getNumOutputs() > 0 && text.find_first_of(";/") == std::string::npos && text.find("%0") != std::string::npos)
+      body_->when_run.push_back({assembly.getBeginLoc(), "an instruction of inline PTX lacks its semicolon"});
     for (unsigned i = 0; i < assembly.getNumOutputs(); ++i)
       check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
     for (unsigned i = 0; i < assembly.getNumInputs(); ++i)
@@ -402,6 +445,7 @@ class Checker : Restrictions {
   void check_call(const FunctionDecl& callee, SourceLocation at) {
     if (callee.isTrivial() || callee.isInvalidDecl()) return;
     refer_to(callee);
+    check_header_of(callee, at);
     if ((!on_host_ && !on_device_) || is_kernel(callee) || has_inferred_space(callee)) return;
     const Function sides = classify(callee);
     const auto name = [&] { return callee.getQualifiedNameAsString(); };
@@ -426,6 +470,18 @@ class Checker : Restrictions {
       refuse_on_device(
           at, formatted("device code calls the host function '{0}'; build with --expt-relaxed-constexpr",
                         name()));
+  }
+
+  // The host pass reads device code too, and without the headers that nvcc gives the device pass.
+  void check_header_of(const FunctionDecl& callee, SourceLocation at) const {
+    if (!is_for_gcc_ || !facts.like_host || flags.device_only || !callee.isExternC() || caller_.decl->isDependentContext() ||
+        parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
+      return;
+    const bool asserts = identifier_of(callee) == "__assert_fail";
+    const llvm::StringRef header = llvm::sys::path::filename(
+        sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation())));
+    if (llvm::is_contained(facts.absent_on_host, header) && !parsed.in_project(callee.getLocation()))
+      refuse(sources_.getExpansionLoc(at), formatted("'{0}' is not declared; include <{1}>", asserts ? "assert" : identifier_of(callee), header));
   }
 
   // Libraries are read for the device, so their macros may have chosen code that the host does not see.
@@ -551,6 +607,7 @@ class Checker : Restrictions {
 
   const clang::SourceManager& sources_;
   std::unordered_map<const FunctionDecl*, Body> bodies_;
+  bool is_for_gcc_ = false;  // nvcc surely compiles this file by itself, with GCC for the host
 
   // Of the function that is being read.
   Function caller_;

@@ -38,9 +38,13 @@ std::vector<Function> functions_around(const Problem& problem, const Parsed& par
 // nvcc's own front end only warns of these. GCC refuses them without -fpermissive, but never sees device
 // code. For the last two Clang loses the expression, and in a template it would lose the whole instantiation.
 bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed) {
+  if (problem.id == diag::warn_duplicate_declspec || problem.id == diag::ext_warn_duplicate_declspec)
+    return !llvm::is_contained({"inline", "static"}, problem.subject) || pass.windows ||
+           (pass.toolkit && *pass.toolkit < catalog::Version{13});
+  if (problem.id == diag::err_goto_into_protected_scope) return pass.windows;
   const bool is_recovered =
       llvm::is_contained<unsigned>({diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,
-                                    diag::err_goto_into_protected_scope, diag::err_member_extra_qualification,
+                                    diag::err_member_extra_qualification,
                                     diag::err_typecheck_ordered_comparison_of_pointer_and_zero,
                                     diag::ext_in_class_initializer_float_type_cxx11},
                                    problem.id);

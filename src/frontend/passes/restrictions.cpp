@@ -188,6 +188,8 @@ class Checker : Restrictions {
     const auto name = [&] { return function.getNameAsString(); };
     if (function.getExceptionSpecType() == clang::EST_Dynamic && is_surely_cxx17())
       refuse(at, formatted("'{0}' lists what it throws, which C++17 forbids; remove the list", name()));
+    if (facts.like_host && !flags.device_only && !parsed.embedding && redefines_host_math(function))
+      refuse(at, formatted("'{0}' is defined by nvcc too; remove it, or put it under #ifndef __CUDACC__", name()));
     if (is_kernel(function)) {
       if (const char* fault = fault_of_kernel(function))
         refuse(at, formatted("kernel '{0}' {1}", name(), fault));
@@ -200,6 +202,18 @@ class Checker : Restrictions {
         if (has_mark(*parameter, "grid_constant"))
           refuse(at, formatted("'{0}' has a __grid_constant__ parameter, and is not a kernel", name()));
     }
+  }
+
+  // For the host pass alone, crt/math_functions.hpp defines these, which the C library lacks.
+  bool redefines_host_math(const FunctionDecl& function) const {
+    if (!function.getIdentifier() || !function.doesThisDeclarationHaveABody() ||
+        parsed.in_project(function.getFirstDecl()->getLocation()) || function.isFunctionTemplateSpecialization())
+      return false;
+    llvm::StringRef name = function.getName();
+    const auto is_defined = [&] {
+      return llvm::is_contained({"min", "max", "rsqrt", "rcbrt", "erfinv", "erfcinv", "erfcx", "normcdf", "normcdfinv"}, name);
+    };
+    return is_defined() || (name.consume_back("f") && is_defined());
   }
 
   bool is_surely_cxx17() const {

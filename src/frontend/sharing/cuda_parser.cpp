@@ -8,6 +8,7 @@
 #include "frontend/sharing/macro_clashes.h"
 #include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
+#include "frontend/parser/library_requirements.h"
 
 namespace kernfit::frontend {
 
@@ -23,6 +24,7 @@ struct CudaParser::Isolation {
   Mentions mentions;
   Visibility* visibility = nullptr;  // owned by the preprocessor
   MacroClashes* clashes = nullptr;   // likewise
+  llvm::StringSet<> included;        // see watch_device_pass_headers
 };
 
 namespace {
@@ -143,7 +145,7 @@ llvm::Error CudaParser::read_layer(const Layer& layer) {
 
 // Parses what any of the files may need of the prelude, and hides it.
 llvm::Error CudaParser::isolate(const Prelude& prelude) {
-  auto& [graph, recording, mentions, visibility, clashes] = *isolation_;
+  auto& [graph, recording, mentions, visibility, clashes, included] = *isolation_;
   clang::Preprocessor& preprocessor = parser_->preprocessor();
   for (const llvm::StringRef path : prelude.project_files)
     mentions.add(path, store_.read_or_empty(path), preprocessor);
@@ -179,6 +181,7 @@ void CudaParser::read_flags(const CudaParse& parse) {
   // It defines `assert` anew each time, and nvcc's own header has read it without NDEBUG.
   if (parser_->preprocessor().isMacroDefined("NDEBUG"))
     parser_->read_library_text(library_include("assert.h"));
+  watch_device_pass_headers(parser_->preprocessor(), isolation_->included);
   if (file.flags.extended_lambda) parser_->read_library_text(library_include("functional"));
   if (!needs.legacy.empty())
     parser_->read_library_text(include_directives((kBuiltinRoot + "/legacy.h").str()));
@@ -222,6 +225,12 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful = !visibility->is_faithful(parsed->problems) ||
                          (!parsed->problems.empty() && parser_->missed_a_member());
+  doubts_.library_misuse = !parse.needs.libraries.bodies && parsed->problems.empty() &&
+                           may_misuse_library(*parsed, parser_->sema());
+  for (const llvm::StringRef header : kDevicePassHeaders)
+    if (!isolation_->included.contains(header) &&
+        !(isolation_->visibility && isolation_->visibility->leads_to(header)))
+      facts_.absent_on_host.push_back(header);
   forgive_unmodelled(*parsed);
   return parsed;
 }

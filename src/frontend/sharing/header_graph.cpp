@@ -3,6 +3,8 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/Path.h>
 
+#include "frontend/parser/file_system.h"
+
 namespace kernfit::frontend {
 namespace {
 
@@ -20,6 +22,28 @@ void add(HeaderGraph::Numbers& numbers, unsigned number) {
   if (!llvm::is_contained(numbers, number)) numbers.push_back(number);
 }
 
+// A built-in model stands for a library that includes both.
+bool brings(llvm::StringRef name, clang::FileEntryRef file, llvm::StringRef header) {
+  return name == header || (file.getName().starts_with(kBuiltinRoot) && !file.getName().starts_with(kClangHeaders));
+}
+
+class DevicePassHeaders : public clang::PPCallbacks {
+ public:
+  explicit DevicePassHeaders(llvm::StringSet<>& included) : included_(included) {}
+
+  void InclusionDirective(SourceLocation /*hash*/, const Token& /*directive*/, llvm::StringRef name,
+                          bool /*angled*/, clang::CharSourceRange /*spelling*/,
+                          clang::OptionalFileEntryRef file, llvm::StringRef /*folder*/,
+                          llvm::StringRef /*relative*/, const clang::Module* /*module*/, bool /*imported*/,
+                          clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    for (const llvm::StringRef header : kDevicePassHeaders)
+      if (!file || brings(name, *file, header)) included_.insert(header);
+  }
+
+ private:
+  llvm::StringSet<>& included_;
+};
+
 class Recorder : public clang::PPCallbacks {
  public:
   Recorder(clang::Preprocessor& preprocessor, HeaderGraph& graph, const bool& recording)
@@ -27,7 +51,7 @@ class Recorder : public clang::PPCallbacks {
     for (const clang::FileEntry* file : preprocessor.getIncludedFiles()) numbers_[file] = std::nullopt;
   }
 
-  void InclusionDirective(SourceLocation /*hash*/, const Token& /*directive*/, llvm::StringRef /*name*/,
+  void InclusionDirective(SourceLocation /*hash*/, const Token& /*directive*/, llvm::StringRef name,
                           bool /*angled*/, clang::CharSourceRange /*spelling*/,
                           clang::OptionalFileEntryRef file, llvm::StringRef /*folder*/,
                           llvm::StringRef /*relative*/, const clang::Module* /*module*/, bool /*imported*/,
@@ -39,6 +63,8 @@ class Recorder : public clang::PPCallbacks {
       graph_.headers.emplace_back();
     }
     if (entry->second && current()) add(graph_.headers[*current()].includes, *entry->second);
+    for (const llvm::StringRef header : kDevicePassHeaders)
+      if (current() && brings(name, *file, header)) add(graph_.bringers[header.str()], *current());
   }
 
   void FileChanged(SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
@@ -86,6 +112,10 @@ class Recorder : public clang::PPCallbacks {
 std::optional<unsigned> HeaderGraph::find(clang::FileEntryRef file) const {
   const auto found = by_path.find(path_of(file));
   return found == by_path.end() ? std::nullopt : std::optional(found->second);
+}
+
+void watch_device_pass_headers(clang::Preprocessor& preprocessor, llvm::StringSet<>& included) {
+  preprocessor.addPPCallbacks(std::make_unique<DevicePassHeaders>(included));
 }
 
 void record_headers(clang::Preprocessor& preprocessor, HeaderGraph& graph, const bool& recording) {

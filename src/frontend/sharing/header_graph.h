@@ -1,6 +1,7 @@
 #pragma once
 
 #include <clang/Basic/FileEntry.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <map>
 #include <set>
@@ -12,6 +13,9 @@ class Preprocessor;
 }
 
 namespace kernfit::frontend {
+
+// nvcc includes these in every file, but only in its device pass.
+inline constexpr llvm::StringRef kDevicePassHeaders[] = {"stdio.h", "assert.h"};
 
 // How the headers of a prelude depend on each other, without those that nvcc includes in every file. Headers
 // are numbered. Serialised by base/jobs/serial.h, beside a precompiled header.
@@ -28,11 +32,15 @@ struct HeaderGraph {
   // asked.
   std::map<std::string, Numbers> askers;
   std::set<std::string> configuration;  // the names of the latter macros
+  std::map<std::string, Numbers> bringers;  // for each of kDevicePassHeaders, the headers that bring it
 
   std::optional<unsigned> find(clang::FileEntryRef file) const;
 };
 
 // Fills `graph` whenever `recording` is true. Headers that have been read before this call stay out of it.
 void record_headers(clang::Preprocessor& preprocessor, HeaderGraph& graph, const bool& recording);
+
+// Adds to `included` those of kDevicePassHeaders that are included from now on.
+void watch_device_pass_headers(clang::Preprocessor& preprocessor, llvm::StringSet<>& included);
 
 }  // namespace kernfit::frontend

@@ -65,7 +65,8 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
     needs.shared = false;
     return false;
   }
-  if (!needs.libraries.bodies && llvm::any_of(parsed.functions, awaits_library_instantiation)) {
+  if (!needs.libraries.bodies &&
+      (doubts.library_misuse || llvm::any_of(parsed.functions, awaits_library_instantiation))) {
     needs.libraries.bodies = true;
     needs.shared = false;
     return false;

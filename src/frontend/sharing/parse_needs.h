@@ -30,6 +30,7 @@ struct ParseDoubts {
   bool lazy = false;         // library declarations were left out
   bool unfaithful = false;   // the prelude was not what the file would have read for itself
   bool macro_clash = false;  // a macro of the project may break a library; see macro_clashes.h
+  bool library_misuse = false;  // an error may hide in a skipped body; see parser/library_requirements.h
 };
 
 // Whether a parse that was made with `needs` will do. If not, `needs` change for the next. This cannot go on

@@ -31,6 +31,9 @@ class Visibility : public clang::PPCallbacks {
 
   bool is_faithful(llvm::ArrayRef<Problem> problems) const;
 
+  // Whether the headers of the prelude that the file includes may bring one of kDevicePassHeaders.
+  bool leads_to(llvm::StringRef header) const;
+
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& directive, llvm::StringRef name,
                           bool angled, clang::CharSourceRange spelling, clang::OptionalFileEntryRef file,
                           llvm::StringRef folder, llvm::StringRef relative, const clang::Module* module,

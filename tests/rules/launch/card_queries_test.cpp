@@ -20,7 +20,7 @@ size_t steps_for(int count) {
   folder.write("a.cu", code + "}\n");
 
   const ScopedVariable headers("KERNFIT_HEADERS", "builtin");
-  const frontend::Dialect dialect = frontend::cuda_dialect({}, frontend::find_libraries({}), {13, 0});
+  const frontend::Dialect dialect = frontend::cuda_dialect({}, {}, frontend::find_libraries({}), {13, 0});
   base::Inputs inputs;
   frontend::Parser parser =
       llvm::cantFail(frontend::Parser::start(dialect.arguments, {.cuda = true}, inputs));

@@ -174,6 +174,14 @@ class Port {
     return innermost;
   }
 
+  // Whether the name means that texture there, in any of the units.
+  bool can_name(const TextureFacts::Body& body, const std::string& texture) const {
+    return llvm::any_of(all_.bodies, [&](const TextureFacts::Body& same) {
+      return same.begin == body.begin && same.call.visible.contains(texture) &&
+             !same.call.hidden.contains(texture);
+    });
+  }
+
   // Adds the calls and reads that no parse saw: under other conditions, or in templates that nothing
   // instantiates.
   void read_unparsed(const SourceText& source) {
@@ -194,7 +202,7 @@ class Port {
       if (texture != order_.end()) {
         const bool is_fetch = base::starts_with_any(taker_of(source, i), {"tex", "surf"}) ||
                               declared_.contains(taker_of(source, i));
-        if (body && body->call.caller && !body->call.hidden.contains(*texture) && source[i - 1] != "." &&
+        if (body && body->call.caller && can_name(*body, *texture) && source[i - 1] != "." &&
             source[i - 1] != "->" && llvm::is_contained({",", ")"}, source[i + 1]))
           all_.reads.push_back({*texture, at, *body->call.caller});
         else if (!body && is_fetch && llvm::is_contained({"(", ","}, source[i - 1]))
@@ -348,6 +356,25 @@ class Port {
     use_header(source, i);
   }
 
+  // A header for host code may declare `struct textureReference;`, so as to do without CUDA's headers.
+  void edit_base_type(const SourceText& source, size_t i) {
+    const auto announces = [&](const SourceText& file, size_t at) {
+      return file[at] == source[i] && file[at - 1] == "struct" && file[at + 1] == ";";
+    };
+    const auto announces_it = [&](const SourceText* file) {
+      return llvm::any_of(llvm::seq(file->tokens().size()), [&](size_t at) { return announces(*file, at); });
+    };
+    if (announces(source, i)) {
+      if (source[i - 3] != "bindless")
+        edits_.push_back(
+            source.replace({i - 1, i + 2}, formatted("namespace bindless {{ struct {0}; }", source[i])));
+    } else if (!project_.declares(source, source[i]) ||
+               llvm::any_of(project_.closure(source), announces_it)) {
+      edits_.push_back(source.insert(source.offset(i), "bindless::"));
+      if (!announces_it(&source)) use_header(source, i);
+    }
+  }
+
   // `name` holds a mode's name.
   void publish_mode(const SourceText& source, size_t name) {
     size_t first = name - 2;
@@ -369,10 +396,8 @@ class Port {
       const StringRef word = source[i];
       if (is_reference_type(source, i)) {
         if (!is_commented_out(source, i) && !is_for_old_toolkits(source, i)) edit_type(source, i);
-      } else if ((word == "textureReference" || word == "surfaceReference") && source[i - 2] != "bindless" &&
-                 !project_.declares(source, word)) {
-        edits_.push_back(source.insert(source.offset(i), "bindless::"));
-        use_header(source, i);
+      } else if ((word == "textureReference" || word == "surfaceReference") && source[i - 2] != "bindless") {
+        edit_base_type(source, i);
       } else if (word == "cudaGetTextureReference" || word == "cudaGetSurfaceReference") {
         if (const auto arguments = source.arguments(i + 1);
             arguments.size() == 2 && source[arguments[1].begin].starts_with("\""))

@@ -9,8 +9,8 @@
 // its readers are launched:
 //
 //   blocking_streams  on streams that the default one waits for; a new binding is queued on that
-//   named_streams     on any stream, but each launch names it as bindless::on(stream), which queues the
-//   binding any_streams       anywhere; a new binding waits for the device
+//   named_streams     on any stream, but each launch names it as bindless::on(stream)
+//   any_streams       anywhere; a new binding waits for the device
 //
 // Written by `kernfit port`. This file is yours to change, and carries no licence terms.
 #ifndef BINDLESS_TEXTURES_H

@@ -29,6 +29,8 @@ else
 	$(AR) rcs $@ $(OBJECTS)
 endif
 
+.SUFFIXES:
+
 %.cu.o: %.cu $(CU_DEPS)
 	$(NVCC) $(NVCCFLAGS) -o $@ -c $<
 

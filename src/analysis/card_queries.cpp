@@ -108,9 +108,7 @@ class CardQuestions {
   bool asks(const Expr& condition) {
     const auto is_property = [&](const Stmt& part) {
       ++steps;
-      const auto [name, is_new] = names_.try_emplace(named_by(part));
-      if (is_new) name->second = names_card_property(part);
-      return name->second;
+      return names_card_property(part);
     };
     const auto [known, is_new] = conditions_.try_emplace(&condition);
     if (is_new) known->second = depends_on(condition, unit_, is_property);
@@ -127,7 +125,6 @@ class CardQuestions {
 
  private:
   const UnitIndex& unit_;
-  llvm::StringMap<bool> names_;
   llvm::DenseMap<const Expr*, bool> conditions_;
   llvm::DenseMap<const Stmt*, std::vector<Test>> exits_;
 };
@@ -203,6 +200,41 @@ class Reach {
   llvm::DenseMap<const FunctionDecl*, TargetSet> entered_;
 };
 
+// Whether a branch on the way to the launch tests what the decision does, and may rule it out.
+bool is_tested_again(const Launch& launch, const UnitIndex& unit) {
+  const auto subject_of = [](const Stmt& part) -> const Decl* {
+    if (const auto* member = dyn_cast<MemberExpr>(&part)) return member->getMemberDecl();
+    const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+    return variable && !variable->isConstexpr() ? variable : nullptr;
+  };
+  llvm::DenseSet<const Decl*> subjects;
+  depends_on(*launch.decision.condition, unit, [&](const Stmt& part) {
+    if (const Decl* subject = subject_of(part)) subjects.insert(subject);
+    return false;
+  });
+  // A helper's parameter has other names in its callers.
+  const bool is_elsewhere = !unit.body(*launch.path.front().function).parent(*launch.decision.condition);
+  return llvm::any_of(launch.path, [&](const Site& site) {
+    return llvm::any_of(tests_before(site, unit), [&](const Test& test) {
+      return is_elsewhere || site.function != launch.path.front().function ||
+             depends_on(*test.condition, unit, [&](const Stmt& part) { return subjects.contains(subject_of(part)); });
+    });
+  });
+}
+
+// The cards for which a case comes about.
+TargetSet cards_deciding(const Launch& launch, const UnitIndex& unit) {
+  if (!is_about_card(launch.decision, unit)) return is_tested_again(launch, unit) ? TargetSet() : TargetSet::all();
+  const PathEvaluators evaluators(launch.path, unit);
+  TargetSet cards;
+  for (const catalog::Target target : TargetSet::all().list()) {
+    for (size_t site = 0; site < launch.path.size(); ++site)
+      evaluators[site].assumed = [&](const Expr& expr) { return answer_of_card(expr, target.capability, unit); };
+    if (has_sizes_of(launch, evaluators[0])) cards.insert(target);
+  }
+  return cards;
+}
+
 }  // namespace
 
 std::vector<Test> tests_before(const Site& site, const UnitIndex& unit) {
@@ -221,10 +253,14 @@ std::vector<Test> tests_before(const Site& site, const UnitIndex& unit) {
   return tests;
 }
 
+bool is_about_card(const Decision& decision, const UnitIndex& unit) {
+  return unit.get<CardQuestions>().asks(*decision.condition);
+}
+
 size_t card_query_steps(const UnitIndex& unit) { return unit.get<CardQuestions>().steps; }
 
 bool names_card_property(const Stmt& stmt) {
-  static const llvm::Regex names(
+  static const llvm::Regex pattern(
       "(^|_)(major|minor|cc|sm|arch|smpbo?)($|_|[0-9])|^(major|minor)|(major|minor)$|capabilit|(cuda|gpu|"
       "device|sm)_?arch|(sm|ptx|compute)_?version|"
       "is_?(sm[0-9]|volta|turing|ampere|ada|hopper|blackwell)|cudaDevAttr|occupancy|multi_?processor|(shared|"
@@ -232,7 +268,11 @@ bool names_card_property(const Stmt& stmt) {
       "max_?(dynamic_?)?(shared|smem)_?(mem|memory|size|bytes)?$|max(ThreadsPerBlock|ThreadsDim|GridSize)",
       llvm::Regex::IgnoreCase);
   const llvm::StringRef name = named_by(stmt);
-  return !name.empty() && names.match(name);
+  if (name.empty()) return false;
+  thread_local llvm::StringMap<bool> answers;
+  const auto [answer, is_new] = answers.try_emplace(name);
+  if (is_new) answer->second = pattern.match(name);
+  return answer->second;
 }
 
 bool depends_on(const Expr& expr, const UnitIndex& unit, llvm::function_ref<bool(const Stmt&)> test) {
@@ -261,6 +301,7 @@ TargetSet cards_reaching(const Launch& launch, const UnitIndex& unit) {
   Reach reach(launch, unit);
   const PathEvaluators evaluators(launch.path, unit);
   TargetSet cards = reach.into(*launch.path.back().function);
+  if (launch.decision.condition) cards &= cards_deciding(launch, unit);
   for (const auto& [index, site] : llvm::enumerate(launch.path))
     cards &= reach.at(site, evaluators, index, launch.path.size());
   return cards;

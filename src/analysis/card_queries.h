@@ -22,6 +22,8 @@ std::vector<Test> tests_before(const Site& site, const UnitIndex& unit);
 // The targets whose cards may get as far as the launch. Empty if constants rule it out.
 catalog::TargetSet cards_reaching(const Launch& launch, const UnitIndex& unit);
 
+bool is_about_card(const Decision& decision, const UnitIndex& unit);
+
 // How many statements and names those two have examined. It grows with the code, and not with the launches
 // that pass through it.
 size_t card_query_steps(const UnitIndex& unit);

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace kernfit::analysis {
@@ -13,6 +14,7 @@ using llvm::APSInt;
 constexpr int kMostNestedCalls = 3;
 constexpr int kMostDepth = 200;
 constexpr int kHostFuel = 2000;
+constexpr int kMostRounds = 256;
 
 bool is_integer_or_pointer(QualType type) {
   return !type.isNull() &&
@@ -69,45 +71,118 @@ llvm::SmallVector<llvm::StringRef, 2> path_of(const Expr& place) {
   return path;
 }
 
-// Whether `write` is a statement of a block around `use`, so that it runs whenever a later `use` does.
-bool dominates(const Expr& write, const Expr& use, const Body& body) {
-  const Stmt* block = body.parent(write);
-  if (isa_and_nonnull<FullExpr>(block)) block = body.parent(*block);
-  return isa_and_nonnull<CompoundStmt>(block) && !isa_and_nonnull<SwitchStmt>(body.parent(*block)) &&
-         body.encloses(*block, use);
+bool jumps(const Stmt* code) {
+  return contains(code, [](const Stmt& part) { return isa<BreakStmt, ReturnStmt, GotoStmt>(part); });
+}
+
+// Whether a loop may come round between `source`, a declaration or a write, and a use inside it.
+bool repeats_after(const Stmt& loop, const Stmt* source, const Body& body) {
+  const auto* counted = dyn_cast<ForStmt>(&loop);
+  return !source || !body.encloses(loop, *source) ||
+         (counted && counted->getInit() && body.encloses(*counted->getInit(), *source));
+}
+
+}  // namespace
+
+std::optional<bool> IntegerEvaluator::side_of(const Expr& condition) {
+  if (const Value value = evaluate(&condition)) return !value->isZero();
+  return decide ? decide(condition) : std::nullopt;
+}
+
+// Whether a statement has run by the time of a later `use`; or without one, by the end of the function.
+std::optional<bool> IntegerEvaluator::runs_before(const Stmt& stmt, const Stmt* use, const Body& body) {
+  std::vector<std::pair<const IfStmt*, bool>> branches;
+  for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer) {
+    const auto* test = dyn_cast<IfStmt>(outer);
+    const bool is_arm = test && (inner == test->getThen() || inner == test->getElse());
+    if (is_arm && use && body.encloses(*test, *use)) return inner == test->getThen() ? std::optional(false) : std::nullopt;
+    if (is_arm) branches.emplace_back(test, inner == test->getThen());
+    else if (!isa<FullExpr, CompoundStmt>(outer) || isa_and_nonnull<SwitchStmt>(body.parent(*outer))) return std::nullopt;
+    if (use && body.encloses(*outer, *use)) break;
+  }
+  for (const auto& [test, side] : llvm::reverse(branches)) {
+    // A fallback is a guess at a size, and no ground for choosing a branch.
+    const auto taken = fallback ? std::nullopt : side_of(*test->getCond());
+    if (taken != side) return taken ? std::optional(false) : std::nullopt;
+  }
+  return true;
 }
 
 // The last write to a member before `use`: null for the initialiser, and nothing if it depends on the way
 // taken.
-std::optional<const Expr*> last_write(const Expr& use, const VarDecl& variable, IntegerEvaluator::Path member,
-                                      const Body& body) {
-  const Expr* last = nullptr;
-  std::vector<const Expr*> later;
+std::optional<const Expr*> IntegerEvaluator::last_write(const Expr& use, const VarDecl& variable, Path member,
+                                                        const Body& body) {
+  std::vector<const Expr*> earlier, others;
   for (const Expr* write : body.uses(variable).writes) {
     const Expr* place = sides_of(*write).first;
     if (write == &use || (place && llvm::any_of(llvm::zip(path_of(*place), member), [](const auto& names) {
                             return std::get<0>(names) != std::get<1>(names);
                           })))
       continue;
-    if (!body.precedes(*write, use)) {
-      later.push_back(write);
-    } else if (!place) {
-      return std::nullopt;
-    } else {
-      last = write;
-    }
+    if (body.precedes(*write, use) && !place) return std::nullopt;
+    (body.precedes(*write, use) ? earlier : others).push_back(write);
   }
-  if (!last && later.empty()) return last;
-  if (!body.parent(use) || body.jumps_back() || (last && !dominates(*last, use, body))) return std::nullopt;
+  if (earlier.empty() && others.empty()) return nullptr;
+  if (!body.parent(use) || body.jumps_back()) return std::nullopt;
+  for (; !earlier.empty(); earlier.pop_back()) {
+    const auto runs = runs_before(*earlier.back(), &use, body);
+    if (!runs) return std::nullopt;
+    if (*runs) break;
+    others.push_back(earlier.back());
+  }
+  const Expr* last = earlier.empty() ? nullptr : earlier.back();
   const Stmt* source = last ? static_cast<const Stmt*>(last) : body.declaration(variable);
-  for (const Stmt* outer = &use; outer && !(source && body.encloses(*outer, *source));
-       outer = body.parent(*outer))
-    for (const Expr* write : later)
+  for (const Stmt* outer = &use; outer && repeats_after(*outer, source, body); outer = body.parent(*outer))
+    for (const Expr* write : others)
       if (isa<LambdaExpr>(outer) || (is_loop(*outer) && body.encloses(*outer, *write))) return std::nullopt;
   return last;
 }
 
-}  // namespace
+// In the body of `for (int t = 32; t <= 2048; t *= 2)` or of `for (int t : {32, 64})`.
+IntegerEvaluator::Value IntegerEvaluator::fold_counter(const Expr& use, const VarDecl& variable, const Body& body) {
+  const Stmt* loop = body.declaration(variable) ? body.parent(*body.declaration(variable)) : nullptr;
+  if (const auto* range = dyn_cast_or_null<CXXForRangeStmt>(loop); range && !body.uses(variable).changes()) {
+    const Expr* values = range->getRangeInit()->IgnoreImplicit();
+    if (const auto* braces = dyn_cast<CXXStdInitializerListExpr>(values)) values = braces->getSubExpr();
+    if (const VarDecl* array = variable_of(*values); array && array->hasInit() && array->getType().isConstant(body.ast()))
+      values = array->getInit();
+    const auto* list = dyn_cast<InitListExpr>(values->IgnoreImplicit());
+    const auto is_last = list && list->getNumInits() && !jumps(loop) ? decide(*range->getCond()) : std::nullopt;
+    return is_last ? evaluate(*is_last ? list->inits().back() : list->inits().front()) : std::nullopt;
+  }
+  const auto* counted = dyn_cast_or_null<ForStmt>(loop);
+  const auto* step = counted ? dyn_cast_or_null<CompoundAssignOperator>(counted->getInc()) : nullptr;
+  const auto* test = step ? dyn_cast_or_null<BinaryOperator>(counted->getCond()) : nullptr;
+  if (!test || variable_of(*test->getLHS()) != &variable || !body.encloses(*counted->getBody(), use) ||
+      !llvm::equal(body.uses(variable).writes, std::array<const Expr*, 1>{step}))
+    return std::nullopt;
+  const auto is_last = decide(*test);
+  Value value = is_last ? evaluate(variable.getInit()) : std::nullopt;
+  if (!value || !*is_last) return value;
+  const Value change = evaluate(step->getRHS());
+  const Value bound = evaluate(test->getRHS());
+  for (int round = 0; change && bound && !jumps(loop) && round < kMostRounds; ++round) {
+    const Value next = apply(BinaryOperator::getOpForCompoundAssignment(step->getOpcode()), *value, *change);
+    const Value goes_on = next ? apply(test->getOpcode(), *next, *bound) : std::nullopt;
+    if (!goes_on || goes_on->isZero()) return goes_on ? value : std::nullopt;
+    value = next;
+  }
+  return std::nullopt;
+}
+
+// That of the first `return` that is reached.
+IntegerEvaluator::Value IntegerEvaluator::fold_result(Path member) {
+  const Body& body = unit_.body(function_);
+  std::vector<const ReturnStmt*> results;
+  walk(function_.getBody(), [&](const Stmt& stmt) {
+    if (const auto* result = dyn_cast<ReturnStmt>(&stmt)) results.push_back(result);
+    return !isa<Expr>(stmt);
+  });
+  for (const ReturnStmt* result : results)
+    if (const auto runs = runs_before(*result, nullptr, body); runs != false)
+      return runs ? evaluate(result->getRetValue(), member) : std::nullopt;
+  return std::nullopt;
+}
 
 IntegerEvaluator IntegerEvaluator::for_host(const UnitIndex& unit, const FunctionDecl& function,
                                             const CallExpr* call, IntegerEvaluator* caller) {
@@ -200,6 +275,9 @@ IntegerEvaluator::Value IntegerEvaluator::fold_member(const Expr& expr, Path mem
   if (const auto* made = dyn_cast<CXXConstructExpr>(&expr)) {
     if (made->getConstructor()->isCopyOrMoveConstructor())
       return made->getConstructor()->isTrivial() ? evaluate(made->getArg(0), member) : std::nullopt;
+    if (made->getConstructor()->isDefaultConstructor() && !made->getConstructor()->isUserProvided())
+      for (const FieldDecl* field : made->getConstructor()->getParent()->fields())
+        if (field->getName() == member.front()) return evaluate(field->getInClassInitializer(), member.drop_front());
     const size_t axis = llvm::StringRef("xyz").find(member.front());
     const bool is_size = made->getConstructor()->getParent()->getName() == "dim3" && made->getNumArgs() == 3;
     return is_size && axis < 3 ? evaluate(made->getArg(axis)) : std::nullopt;
@@ -214,9 +292,8 @@ IntegerEvaluator::Value IntegerEvaluator::fold_member(const Expr& expr, Path mem
   if (const auto* address = dyn_cast<UnaryOperator>(&expr); address && address->getOpcode() == UO_AddrOf)
     return evaluate(address->getSubExpr(), member);
   if (const auto* choice = dyn_cast<ConditionalOperator>(&expr)) {
-    const Value test = evaluate(choice->getCond());
-    return test ? evaluate(test->isZero() ? choice->getFalseExpr() : choice->getTrueExpr(), member)
-                : std::nullopt;
+    const auto side = side_of(*choice->getCond());
+    return side ? evaluate(*side ? choice->getTrueExpr() : choice->getFalseExpr(), member) : std::nullopt;
   }
   if (const auto* call = dyn_cast<CallExpr>(&expr)) return fold_call(*call, member);
   const VarDecl* variable = variable_of(expr);
@@ -227,6 +304,8 @@ IntegerEvaluator::Value IntegerEvaluator::fold_last_write(const Expr& use, const
                                                           Path member) {
   const QualType type = variable.getType();
   const auto* owner = dyn_cast_or_null<FunctionDecl>(variable.getParentFunctionOrMethod());
+  if (decide && member.empty() && owner && owner->getBody())
+    if (Value value = fold_counter(use, variable, unit_.body(*owner))) return value;
   const Expr* write = nullptr;
   if (!type.getNonReferenceType().isConstQualified()) {
     const auto last = owner && owner->getBody() && unit_.body(*owner).owns(variable)
@@ -271,8 +350,8 @@ IntegerEvaluator::Value IntegerEvaluator::fold(const Expr& expr) {
     const Value inner = evaluate(unary->getSubExpr());
     return inner ? apply(unary->getOpcode(), *inner) : std::nullopt;
   } else if (const auto* choice = dyn_cast<ConditionalOperator>(&expr)) {
-    const Value test = evaluate(choice->getCond());
-    return test ? evaluate(test->isZero() ? choice->getFalseExpr() : choice->getTrueExpr()) : std::nullopt;
+    const auto side = side_of(*choice->getCond());
+    return side ? evaluate(*side ? choice->getTrueExpr() : choice->getFalseExpr()) : std::nullopt;
   } else if (const auto* call = dyn_cast<CallExpr>(&expr)) {
     if (Value value = fold_call(*call)) return value;
   } else if (const auto* kept = dyn_cast<MaterializeTemporaryExpr>(&expr)) {
@@ -327,21 +406,19 @@ IntegerEvaluator::Value IntegerEvaluator::fold_call(const CallExpr& call, Path m
     return std::nullopt;
   const auto* method = dyn_cast<CXXMethodDecl>(callee);
   const auto* block = dyn_cast_or_null<CompoundStmt>(callee->getBody());
-  const auto* result = dyn_cast_or_null<ReturnStmt>(!block         ? nullptr
-                                                    : is_for_host_ ? block->body_back()
-                                                                   : block->body_front());
-  if (!result || (method && method->isVirtual())) return std::nullopt;
-  if (is_for_host_ &&
-      contains(block, [&](const Stmt& part) { return isa<ReturnStmt>(part) && &part != result; }))
+  const auto* result = dyn_cast_or_null<ReturnStmt>(block ? block->body_front() : nullptr);
+  if (!block || !(result || is_for_host_) || (method && method->isVirtual()) ||
+      !(call.getType()->isRecordType() || is_integer_or_pointer(call.getType())))
     return std::nullopt;
   IntegerEvaluator inner = is_for_host_ ? for_host(unit_, *callee, &call, this)
                                         : IntegerEvaluator(unit_, *callee, arguments_of(call, *callee));
   inner.assumed = assumed;
+  inner.decide = decide;
   inner.fallback = fallback;
   inner.fuel_ = fuel_ / 2;
   inner.depth_ = depth_;
   inner.calls_ = calls_ + 1;
-  return inner.evaluate(result->getRetValue(), member);
+  return result ? inner.evaluate(result->getRetValue(), member) : inner.fold_result(member);
 }
 
 }  // namespace kernfit::analysis

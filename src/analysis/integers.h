@@ -32,6 +32,10 @@ class IntegerEvaluator {
   // Values to take for some expressions, here and in helpers: what a certain card would answer, for one.
   std::function<std::optional<int64_t>(const clang::Expr&)> assumed;
 
+  // For host code: which way to take a condition that has no value. For that of a counted loop, true stands
+  // for the last iteration and false for the first.
+  std::function<std::optional<bool>(const clang::Expr& condition)> decide;
+
   // A value to take for a variable, member, element or call that has none.
   std::optional<int64_t> fallback;
 
@@ -55,6 +59,12 @@ class IntegerEvaluator {
 
   Value evaluate(const clang::Expr* expr, Path member = {});
   Value fold_member(const clang::Expr& expr, Path member);
+  std::optional<bool> side_of(const clang::Expr& condition);
+  std::optional<bool> runs_before(const clang::Stmt& stmt, const clang::Stmt* use, const Body& body);
+  std::optional<const clang::Expr*> last_write(const clang::Expr& use, const clang::VarDecl& variable,
+                                               Path member, const Body& body);
+  Value fold_counter(const clang::Expr& use, const clang::VarDecl& variable, const Body& body);
+  Value fold_result(Path member);
   Value fold_last_write(const clang::Expr& use, const clang::VarDecl& variable, Path member);
   const clang::Expr* argument_for(const clang::VarDecl& variable) const;
   Value fold(const clang::Expr& expr);

@@ -5,6 +5,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/ADT/SetVector.h>
 
 #include "analysis/control_flow.h"
 
@@ -15,6 +16,7 @@ using namespace clang;
 
 constexpr size_t kMostCallers = 5;  // in one chain
 constexpr int kMostContexts = 16;
+constexpr size_t kMostDecisions = 3;
 
 using Operands = std::array<Operand, 3>;
 
@@ -60,14 +62,22 @@ std::optional<Launch> as_api_call(const CallExpr& call, const frontend::Parsed& 
   return launch(given[0], {}, {}, {given[2]});
 }
 
-Launch evaluated(Launch launch, const UnitIndex& unit) {
-  const PathEvaluators evaluators(launch.path, unit);
-  IntegerEvaluator& integers = evaluators[0];
+void evaluate_sizes(Launch& launch, IntegerEvaluator& integers) {
   for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
     launch.grid[axis] = launch.grid_operands[axis].value(integers);
     launch.block[axis] = launch.block_operands[axis].value(integers);
   }
   launch.shared_bytes = launch.shared_operand.expr ? launch.shared_operand.value(integers) : 0;
+}
+
+std::array<std::optional<int64_t>, 7> sizes_of(const Launch& launch) {
+  return {launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes};
+}
+
+Launch evaluated(Launch launch, const UnitIndex& unit) {
+  const PathEvaluators evaluators(launch.path, unit);
+  IntegerEvaluator& integers = evaluators[0];
+  evaluate_sizes(launch, integers);
   launch.kernel = integers.function_of(launch.kernel_expr);
   if (launch.kernel && launch.kernel->getDefinition()) launch.kernel = launch.kernel->getDefinition();
   if (launch.kernel && launch.kernel_expr == launch.call->getCallee())
@@ -125,8 +135,29 @@ Launches::Launches(const UnitIndex& unit) : unit_(unit) {
     int contexts = 0;
     add_in_each_context(launch, path, contexts);
   }
-  for (const Launch& launch : launches_)
+  for (const Launch& launch : launches_) {
     if (launch.kernel) by_kernel_[launch.kernel->getCanonicalDecl()].push_back(&launch);
+    if (!is_settled(launch)) add_cases(launch);
+  }
+}
+
+// Two conditions may be tied to each other in ways that cannot be seen, so each case decides only one.
+void Launches::add_cases(const Launch& launch) {
+  llvm::SmallSetVector<const Expr*, kMostDecisions> open;
+  PathEvaluators evaluators(launch.path, unit_);
+  for (size_t site = 0; site < launch.path.size(); ++site)
+    evaluators[site].decide = [&](const Expr& condition) {
+      if (open.size() < kMostDecisions) open.insert(&condition);
+      return std::nullopt;
+    };
+  Launch trial = launch;
+  evaluate_sizes(trial, evaluators[0]);
+  for (const Expr* condition : open)
+    for (const bool side : {true, false}) {
+      evaluators.take(trial.decision = {condition, side});
+      evaluate_sizes(trial, evaluators[0]);
+      if (sizes_of(trial) != sizes_of(launch)) cases_.push_back(trial);
+    }
 }
 
 void Launches::read(const FunctionDecl& function, std::vector<Launch>& found) {
@@ -201,6 +232,20 @@ PathEvaluators::PathEvaluators(llvm::ArrayRef<Site> path, const UnitIndex& unit)
             ? caller
             : &storage_.emplace_back(IntegerEvaluator::for_host(unit, *path[index].function, call, caller));
   }
+}
+
+void PathEvaluators::take(const Decision& decision) {
+  for (IntegerEvaluator& integers : storage_)
+    integers.decide = [decision](const Expr& condition) {
+      return &condition == decision.condition ? std::optional(decision.side) : std::nullopt;
+    };
+}
+
+bool has_sizes_of(const Launch& launch, IntegerEvaluator& integers) {
+  Launch other = launch;
+  evaluate_sizes(other, integers);
+  return std::ranges::equal(sizes_of(launch), sizes_of(other),
+                            [](const auto& known, const auto& size) { return !known || known == size; });
 }
 
 std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit) {

@@ -1,6 +1,8 @@
 // The launches in a translation unit's host code, with their sizes where the code shows them.
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <deque>
 
 #include "analysis/integers.h"
@@ -24,6 +26,12 @@ struct Operand {
   std::optional<int64_t> value(IntegerEvaluator& integers) const { return integers.value_of(expr, member); }
 };
 
+// One way to take a condition that sizes depend on, as IntegerEvaluator::decide takes it.
+struct Decision {
+  const clang::Expr* condition = nullptr;
+  bool side = false;
+};
+
 // A launch, or a call that opts in to more shared memory, as one chain of callers makes it.
 struct Launch {
   const clang::CallExpr* call = nullptr;
@@ -37,6 +45,7 @@ struct Launch {
   KnownDim3 block;
   std::optional<int64_t> shared_bytes;
   Constants arguments;
+  Decision decision;  // has a condition only in Launches::cases
 
   bool is_opt_in() const { return !block_operands[0].expr; }
   // Each expression that gives a size, once.
@@ -49,6 +58,8 @@ class Launches {
   explicit Launches(const UnitIndex& unit);
 
   llvm::ArrayRef<Launch> all() const { return launches_; }
+  // For launches with a size such as `wide ? 2048 : 256`, each way that one condition can make it known.
+  llvm::ArrayRef<Launch> cases() const { return cases_; }
   llvm::ArrayRef<Launch> opt_ins() const { return opt_ins_; }
   llvm::ArrayRef<const Launch*> of(const clang::FunctionDecl& kernel) const;
 
@@ -64,9 +75,11 @@ class Launches {
  private:
   void read(const clang::FunctionDecl& function, std::vector<Launch>& found);
   void add_in_each_context(const Launch& launch, std::vector<Site>& path, int& contexts);
+  void add_cases(const Launch& launch);
 
   const UnitIndex& unit_;
   std::vector<Launch> launches_;
+  std::vector<Launch> cases_;
   std::vector<Launch> opt_ins_;
   llvm::DenseMap<const clang::Decl*, std::vector<const Launch*>> by_kernel_;
   llvm::DenseMap<const clang::Decl*, std::vector<Site>> callers_;
@@ -81,10 +94,15 @@ class PathEvaluators {
 
   IntegerEvaluator& operator[](size_t site) const { return *by_site_[site]; }
 
+  void take(const Decision& decision);
+
  private:
   std::deque<IntegerEvaluator> storage_;
   std::vector<IntegerEvaluator*> by_site_;
 };
+
+// Whether `integers` gives the sizes that are known of the launch.
+bool has_sizes_of(const Launch& launch, IntegerEvaluator& integers);
 
 // The most dynamic shared memory that the launch may have been allowed; 0 without an opt-in, and nothing if
 // it is not known.

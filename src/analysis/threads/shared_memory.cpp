@@ -1,6 +1,6 @@
 #include "analysis/threads/shared_memory.h"
 
-#include <clang/AST/Decl.h>
+#include <clang/AST/ASTContext.h>
 
 #include <bit>
 
@@ -12,6 +12,14 @@ uint32_t lane_bit(size_t thread) { return uint32_t{1} << (thread % kWarpSize); }
 // Without the top bit, because DenseMap keeps the two largest keys for itself.
 uint64_t offset_of(uint64_t unknown, const ThreadValue& address, size_t thread) {
   return (unknown + address.at(thread)) % (uint64_t{1} << 63);
+}
+
+// In bytes; 0 if the variable is no array of a known size.
+int64_t row_size_of(const clang::VarDecl& array) {
+  const clang::ASTContext& ast = array.getASTContext();
+  const clang::ConstantArrayType* row = ast.getAsConstantArrayType(array.getType());
+  while (row && row->getElementType()->isConstantArrayType()) row = ast.getAsConstantArrayType(row->getElementType());
+  return row && row->getElementType()->isScalarType() ? ast.getTypeSizeInChars(row).getQuantity() : 0;
 }
 
 }  // namespace
@@ -45,9 +53,33 @@ void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bo
                             static_cast<int>(thread % kWarpSize)});
 }
 
+void SharedMemory::scatter(const ThreadValue& address, const Threads& active, Access access) {
+  const uint32_t lanes = lanes_of(active, 0);
+  if (!address.unknown.is_data || std::popcount(lanes) < 2) return;
+  // A column that the lane chooses is its own.
+  for (size_t lane = 1; lane < kWarpSize; ++lane)
+    if (address.at(lane) != address.at(0)) return;
+  scatters_.push_back({address.shared, address.at(0), {access, lanes},
+                       address.at(trace_.threads - 1) != address.at(0)});
+}
+
+void SharedMemory::read_scattered(const ThreadValue& address, const Threads& active, Access access) {
+  if (!lanes_of(active, 0) || address.unknown.varies == Varies::by_lane) return;
+  const size_t lane = std::countr_zero(lanes_of(active, 0));
+  for (const Scatter& known : scatters_) {
+    const int64_t offset = address.at(lane) - known.offset;
+    if (known.array != address.shared || offset < 0 || offset >= row_size_of(*known.array)) continue;
+    const size_t known_hazards = trace_.hazards.size();
+    add_hazard(known.write, access, lane, /*is_exchange=*/true);
+    if (trace_.hazards.size() > known_hazards)
+      trace_.hazards.back().crosses_warps = trace_.threads > kWarpSize && !known.is_own_row;
+  }
+}
+
 void SharedMemory::read(const ThreadValue& address, const Threads& active, Access access) {
   for (size_t thread = 0; thread < trace_.threads; ++thread)
     if (active[thread]) trace_.last_read[thread] = access.step;
+  read_scattered(address, active, access);
   // An index from data may be any, so the first element stands for it if the lanes have just filled the
   // array.
   const bool is_gather = address.unknown.is_data && address.shared->getType()->isConstantArrayType();
@@ -73,7 +105,7 @@ void SharedMemory::read(const ThreadValue& address, const Threads& active, Acces
 }
 
 void SharedMemory::write(const ThreadValue& address, const Threads& active, Access access) {
-  if (address.unknown.varies == Varies::by_lane) return;
+  if (address.unknown.varies == Varies::by_lane) return scatter(address, active, access);
   for (size_t thread = 0; thread < trace_.threads; ++thread) {
     if (!active[thread]) continue;
     const Address key{address.shared, offset_of(address.unknown.id, address, thread)};
@@ -91,10 +123,12 @@ void SharedMemory::write(const ThreadValue& address, const Threads& active, Acce
 void SharedMemory::synchronise(const Threads& active, bool is_barrier) {
   for (size_t warp = 0; warp * kWarpSize < trace_.threads; ++warp)
     if (is_barrier || lanes_of(active, warp)) warps_[warp].clear();
+  if (is_barrier || lanes_of(active, 0)) scatters_.clear();
   if (is_barrier) writing_warps_.clear();
 }
 
 void SharedMemory::forget_since(int step) {
+  std::erase_if(scatters_, [&](const Scatter& known) { return known.write.access.step >= step; });
   for (auto& slots : warps_)
     for (Slot& slot : llvm::make_second_range(slots))
       if (slot.write.access.step >= step) slot.write = {};

@@ -30,14 +30,24 @@ class SharedMemory {
     bool is_one_of_many = false;  // the write gave other lanes other slots
     llvm::SmallVector<Use, 1> reads;
   };
+  // A write at indices from data, into the row of an array that starts at `offset`.
+  struct Scatter {
+    const clang::VarDecl* array;
+    int64_t offset;
+    Use write;
+    bool is_own_row = false;  // each warp has another
+  };
   using Address = std::pair<const clang::VarDecl*, uint64_t>;
 
   void add_hazard(const Use& first, Access second, size_t thread, bool is_exchange);
+  void read_scattered(const ThreadValue& address, const Threads& active, Access access);
+  void scatter(const ThreadValue& address, const Threads& active, Access access);
   bool excludes(Access first, Access second) const;
 
   Trace& trace_;
   bool is_thorough_;
   std::array<llvm::DenseMap<Address, Slot>, Threads().size() / kWarpSize> warps_;
+  std::vector<Scatter> scatters_;                    // of the first warp
   llvm::DenseMap<Address, uint32_t> writing_warps_;  // since the last barrier
   llvm::DenseSet<std::pair<int, int>> seen_;         // the steps of hazards
 };

@@ -9,6 +9,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "analysis/threads/departures.h"
 #include "analysis/threads/shared_memory.h"
 
 namespace kernfit::analysis {
@@ -54,7 +55,8 @@ class Tracer {
         fuel_(request.convergence ? kThoroughFuel : kQuickFuel),
         trace_{request.warps.size() * kWarpSize},
         math_(trace_.threads, state_.active),
-        memory_(trace_, request.convergence != nullptr) {}
+        memory_(trace_, request.convergence != nullptr),
+        departures_(trace_) {}
 
   Trace run() && {
     const catalog::Dim3& block = request_.block;
@@ -146,11 +148,12 @@ class Tracer {
     if (sides[0].none() || sides[1].none()) return run_side(sides[1].any());
     const Varies varies = math_.varies(condition);
     if (request_.convergence && varies == by_lane) (*request_.convergence)[place_of(stmt)].splits_warp = true;
+    if (!condition.is_certain(all)) departures_.doubt();
     State other = state_;
     for (const bool side : {true, false}) {
       state_.active = sides[side];
       guards_.push_back({frames_.back().function, &stmt, test, side, false, condition.is_certain(all), varies,
-                         condition.bound, all & ~sides[side]});
+                         condition.bound, all & ~sides[side], condition.slopes});
       const llvm::SaveAndRestore start(branch_start_, static_cast<int>(trace_.steps.size()));
       run_side(side);
       guards_.pop_back();
@@ -165,7 +168,7 @@ class Tracer {
     const auto causes = llvm::ArrayRef(guards_).drop_front(target->outer_guards);
     if (!causes.empty()) memory_.forget_since(branch_start_);
     if (&*target == &targets_.front() && frontend::is_kernel(request_.function)) {
-      if (!causes.empty()) trace_.exits.insert(causes.back().branch);
+      if (!causes.empty()) trace_.exits.insert(causes.back().branch), departures_.leave(causes.back());
       return void(state_.active.reset());
     }
     const bool is_certain = llvm::all_of(causes, [](const Guard& guard) { return guard.is_certain; });
@@ -346,6 +349,7 @@ class Tracer {
       has_default |= isa<DefaultStmt>(label);
     }
     const Varies varies = math_.varies(value);
+    departures_.doubt();
     with_target(Target::Kind::after_break, [&] {
       guards_.push_back({.function = frames_.back().function,
                          .branch = &choice,
@@ -388,7 +392,14 @@ class Tracer {
   }
 
   Value load(const Expr& place, const Value& address) {
-    if (address.shared && !is_waiting_) memory_.read(address, state_.active, {&place, step_}), ++events_;
+    if (address.shared && !is_waiting_ && step_ >= 0) {
+      memory_.read(address, state_.active, {&place, step_}), ++events_;
+      // A value that is only put in a variable may be tested for later.
+      if (!isa<DeclStmt>(trace_.steps[step_].stmt)) departures_.read(address, state_.active, {&place, step_});
+    }
+    if (!address.shared && !address.local && address.numbers && address.unknown.varies != by_lane &&
+        math_.varies(address) == by_lane)
+      trace_.own_loads.insert(&place);
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end())
       return address.local ? math_.unknown(by_lane) : data(math_.varies(address));
@@ -410,6 +421,7 @@ class Tracer {
 
   void store(const Expr& place, const Value& address, const Value& value, const ValueDecl* field = nullptr) {
     if (address.shared) memory_.write(address, state_.active, {&place, step_}), ++events_;
+    if (address.shared) departures_.write(address, state_.active);
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return;
     if (!address.is_part) return void(local->second = value);
@@ -744,10 +756,12 @@ class Tracer {
     if (kind == Intrinsic::barrier && name.starts_with("__syncthreads")) return math_.unknown(by_block);
     if (kind == Intrinsic::warp_sync || kind == Intrinsic::legacy_warp)
       return warp_result(name, values.drop_front(kind == Intrinsic::warp_sync && !values.empty()));
-    if (name == "thread_rank" && !arguments.empty())
-      if (const CXXRecordDecl* group = arguments[0]->getType()->getAsCXXRecordDecl();
-          group && group->getName() == "thread_block")
-        return rank_;
+    const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
+    const llvm::StringRef owner = method ? method->getParent()->getName() : "";
+    if (name == "thread_rank" && owner == "thread_block") return rank_;
+    // One more argument would be the number of threads that take part.
+    if (owner == "BlockReduce" && call.getNumArgs() == (name == "Sum" ? 1 : 2)) departures_.gather({&call, step_});
+    if (name == "__popc" && values.size() == 1) return data(math_.varies(values[0]));
     if (name.starts_with("atomic") && !values.empty() && values[0].shared && !is_waiting_)
       memory_.read(values[0], state_.active, {arguments[0], step_});
     if (kind == Intrinsic::pure)
@@ -796,6 +810,7 @@ class Tracer {
   State state_;
   ThreadArithmetic math_;
   SharedMemory memory_;
+  Departures departures_;
   Value rank_;
   std::array<Value, 3> thread_index_;
   std::array<Value, 3> block_index_;

@@ -26,6 +26,7 @@ struct Guard {
   Varies varies = Varies::by_block;
   Varies bound = Varies::by_block;  // as in Condition
   Threads absent;                   // those that surely went the other way
+  std::vector<Slope> slopes;        // as in Condition
 };
 
 // One execution of a statement.
@@ -59,6 +60,12 @@ struct Hazard {
   int second_lane = 0;
 };
 
+// A read of what threads would have written, had they not left the kernel.
+struct Unfilled {
+  Access read;
+  Guard exit;
+};
+
 // Who runs a statement, over all its executions. Threads that have left the kernel do not count.
 struct Convergence {
   bool splits_warp = false;  // of an `if`: lanes of one warp may take different sides
@@ -78,6 +85,8 @@ struct Trace {
   std::vector<Step> steps;
   std::vector<Synchronisation> synchronisations;
   std::vector<Hazard> hazards;
+  std::optional<Unfilled> unfilled;                            // the first
+  llvm::DenseSet<const clang::Stmt*> own_loads;                // that give each lane an element of its own
   llvm::DenseSet<const clang::Stmt*> exits;                    // branches of which one side leaves the kernel
   llvm::DenseSet<const clang::Stmt*> unfinished;               // branches that it was in when it was given up
   std::vector<int> last_read = std::vector<int>(threads, -1);  // each thread's, of shared memory, as a step

@@ -163,8 +163,12 @@ ThreadValue ThreadArithmetic::compare(BinaryOperatorKind operation, const Thread
   const bool is_order = BinaryOperator::isRelationalOp(operation);
   const Varies index =
       known_part_varies(is_order ? combine(BO_Shr, gap, {std::min(gap.unknown.zero_bits, 62)}) : gap);
-  return boolean({Threads().set(), Threads().set(), std::max(index, gap.unknown.varies),
-                  is_order && gap.unknown.varies < index ? index : Varies::by_block});
+  Condition condition{Threads().set(), Threads().set(), std::max(index, gap.unknown.varies)};
+  if (is_order && gap.unknown.varies < index) {
+    condition.bound = index;
+    condition.slopes = {{gap.numbers, operation == BO_GE || operation == BO_LE}};
+  }
+  return boolean(condition);
 }
 
 ThreadValue ThreadArithmetic::apply(BinaryOperatorKind operation, const ThreadValue& left,
@@ -219,13 +223,16 @@ Condition ThreadArithmetic::truth(const ThreadValue& value) const {
 
 Condition ThreadArithmetic::both(const Condition& left, const Condition& right) const {
   const bool doubts_both = !left.is_certain(active_) && !right.is_certain(active_);
+  std::vector<Slope> slopes = left.slopes;
+  llvm::append_range(slopes, right.slopes);
   return {left.may_hold & right.may_hold, left.may_fail | right.may_fail,
           doubts_both ? std::max(varies(left), varies(right)) : std::max(left.doubt, right.doubt),
-          std::max(left.bound, right.bound)};
+          std::max(left.bound, right.bound), std::move(slopes)};
 }
 
 Condition ThreadArithmetic::negated(Condition condition) {
   std::swap(condition.may_hold, condition.may_fail);
+  for (Slope& slope : condition.slopes) slope.rises = !slope.rises;
   return condition;
 }
 

@@ -34,12 +34,19 @@ uint32_t lanes_of(const Threads& threads, size_t warp);
 // How a set of threads cuts through `among`.
 Varies cut(const Threads& threads, const Threads& among, size_t count);
 
+// In a comparison with an unknown bound, each thread's known part.
+struct Slope {
+  std::shared_ptr<const std::vector<int64_t>> numbers;
+  bool rises = false;  // a larger number makes the condition hold sooner
+};
+
 struct Condition {
   Threads may_hold;
   Threads may_fail;
   Varies doubt = Varies::by_block;  // among the threads for which it may do either
   // It compares the thread's index with an unknown bound, which for some bound splits the threads so.
   Varies bound = Varies::by_block;
+  std::vector<Slope> slopes;  // of such bounds
 
   bool is_certain(const Threads& among) const { return (may_hold & may_fail & among).none(); }
 };

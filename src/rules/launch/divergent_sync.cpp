@@ -1,6 +1,7 @@
 // Threads that skip a synchronisation and then leave the kernel are not waited for, which is why an early
 // return is harmless. Those that go on to wait somewhere else are the fault, as are those that read shared
 // memory without having waited. Whole warps may meet at different barriers; the lanes of one warp may not.
+// A return does harm only where others count on the thread's share; analysis/threads/departures.h finds that.
 
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/CharInfo.h>
@@ -30,6 +31,19 @@ Threads missing_at(const Synchronisation& sync, const Guard& guard, size_t count
 bool is_split_by_bound(const Synchronisation& sync, const Guard& guard) {
   return sync.is_barrier ? guard.bound != Varies::by_block
                          : guard.bound == Varies::by_lane && sync.mask == UINT32_MAX;
+}
+
+// Whether each lane decides by an element of its own, which no call may have made the same for all.
+bool is_split_by_data(const Synchronisation& sync, const Guard& guard, const Trace& trace, const Context& context) {
+  const auto may_agree = [&](const Stmt& part) {
+    const auto* call = dyn_cast<CallExpr>(&part);
+    const Body& body = context.index.body(*guard.function);
+    if (body.parent(part) && body.precedes(*guard.condition, part)) return false;
+    return isa<AsmStmt>(part) || (call && (!call->getDirectCallee() || classify(*call->getDirectCallee(), context.parsed) != Intrinsic::pure));
+  };
+  return guard.varies == Varies::by_lane && !guard.is_certain && (sync.is_barrier || sync.mask == UINT32_MAX) &&
+         depends_on(*guard.condition, context.index, [&](const Stmt& part) { return trace.own_loads.contains(&part); }) &&
+         !depends_on(*guard.condition, context.index, may_agree);
 }
 
 // Whether the function tests or rounds the name by `%` or `&`. The text has assertions that NDEBUG takes from
@@ -152,7 +166,8 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
                                      const KernelTrace& traced, const Context& context) {
   const auto& [kernel, knows_shape, trace] = traced;
   const Threads missing = missing_at(sync, guard, trace.threads);
-  if ((missing.none() && !is_split_by_bound(sync, guard)) ||
+  const bool is_by_data = missing.none() && !is_split_by_bound(sync, guard);
+  if ((is_by_data && !is_split_by_data(sync, guard, trace, context)) ||
       (!guard.is_jump && trace.exits.contains(guard.branch)) || trace.unfinished.contains(guard.branch))
     return std::nullopt;
   const Synchronisation* partner = partner_on_other_side(sync, guard, trace);
@@ -160,7 +175,7 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
   if (partner && !(sync.is_barrier && splits_warp && knows_shape)) return std::nullopt;
   const Synchronisation* wait = partner ? partner : next_wait(sync, guard, missing, trace);
   if (!wait && !(sync.is_barrier && reads_afterwards(missing, sync, trace))) return std::nullopt;
-  if (missing.none() && is_bound_looked_after(guard, *kernel, context)) return std::nullopt;
+  if (missing.none() && !is_by_data && is_bound_looked_after(guard, *kernel, context)) return std::nullopt;
 
   const frontend::Parsed& parsed = context.parsed;
   const Stmt& place = seen_from(guard, sync, trace);
@@ -171,6 +186,7 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
                            missing.any() ? "do not" : "may not"),
       .where = parsed.locate(place.getSourceRange()),
       .notes = {{missing.any() ? "the thread's index decides this"
+                 : is_by_data ? "each thread's own data decides this"
                                : "this splits them unless the bound happens to fall between " +
                                      std::string(sync.is_barrier ? "blocks" : "warps"),
                  parsed.locate(guard.condition->getSourceRange())}}};
@@ -190,10 +206,46 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
   return finding;
 }
 
+// `(n + 255) / 256` and its other spellings.
+bool rounds_up(const Stmt& part) {
+  if (const auto* call = dyn_cast<CallExpr>(&part))
+    return analysis::name_of(*call->getCallee()).contains_insensitive("ceil");
+  const auto* outer = dyn_cast<BinaryOperator>(&part);
+  const auto* inner = outer ? dyn_cast<BinaryOperator>(outer->getLHS()->IgnoreParenCasts()) : nullptr;
+  return inner && (outer->getOpcode() == BO_Div ? inner->isAdditiveOp()
+                                                : outer->getOpcode() == BO_Add && inner->getOpcode() == BO_Div);
+}
+
+// Whether a block may be cut by the bound of an exit, which can also be a mere precaution.
+bool may_cut_block(const Guard& exit, const FunctionDecl& kernel, const Context& context) {
+  const auto launches = context.index.get<Launches>().of(kernel);
+  if (is_bound_looked_after(exit, kernel, context)) return false;
+  if (launches.empty())
+    return depends_on(*exit.condition, context.index, [](const Stmt& part) {
+      return isa<DeclRefExpr>(part) && llvm::is_contained({"blockIdx", "get_global_id"}, analysis::name_of(cast<Expr>(part)));
+    });
+  return llvm::any_of(launches, [&](const Launch* launch) {
+    return launch->grid[0] || depends_on(*launch->grid_operands[0].expr, context.index, rounds_up);
+  });
+}
+
+std::optional<report::Finding> judge_exit(const KernelTrace& traced, const Context& context) {
+  const auto& unfilled = traced.trace.unfilled;
+  if (!unfilled || !may_cut_block(unfilled->exit, *traced.kernel, context)) return std::nullopt;
+  return report::Finding{
+      .rule = report::Rule::divergent_sync,
+      .message = "this reads shared memory that threads which have returned never filled",
+      .where = context.parsed.locate(unfilled->read.place->getSourceRange()),
+      .notes = {{"in a block that is not full, they leave here", context.parsed.locate(unfilled->exit.condition->getSourceRange())},
+                {"their slots hold what an earlier block left; let them stay and give a neutral value, such as 0 for a sum"}}};
+}
+
 Findings check(const Context& context) {
   Findings findings;
   llvm::DenseSet<Place> reported;
-  for (const KernelTrace& traced : context.index.get<QuickTraces>().all)
+  for (const KernelTrace& traced : context.index.get<QuickTraces>().all) {
+    if (auto finding = judge_exit(traced, context); finding && reported.insert(place_of(*traced.trace.unfilled->exit.branch)).second)
+      findings.push_back(std::move(*finding));
     for (const Synchronisation& sync : traced.trace.synchronisations)
       for (const Guard& guard : sync.guards) {
         if (reported.contains(place_of(*guard.branch))) break;
@@ -203,6 +255,7 @@ Findings check(const Context& context) {
           break;
         }
       }
+  }
   return findings;
 }
 

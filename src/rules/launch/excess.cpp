@@ -70,8 +70,13 @@ std::string kernel_of(const analysis::Launch& launch) {
 std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding finding, TargetSet works_on,
                                 const Context& context) {
   if (works_on == TargetSet::all()) return std::nullopt;
+  // A caller that is out of sight may choose by the card.
+  if (launch.decision.condition && !works_on.empty() && !is_about_card(launch.decision, context.index))
+    return std::nullopt;
   works_on |= TargetSet::all() - cards_reaching(launch, context.index);
   if (works_on == TargetSet::all()) return std::nullopt;
+  if (const clang::Expr* condition = launch.decision.condition; condition && condition->getBeginLoc().isValid())
+    finding.notes.push_back({"for one outcome of this test", context.parsed.locate(condition->getSourceRange())});
   for (const analysis::Site& caller : llvm::drop_begin(launch.path))
     if (llvm::isa<clang::CallExpr>(caller.stmt))
       finding.notes.push_back(

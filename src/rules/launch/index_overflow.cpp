@@ -22,6 +22,8 @@ namespace {
 using namespace clang;
 
 constexpr int kMostDepth = 12;
+constexpr int kMostCallers = 2;  // in one chain
+constexpr size_t kMostCalls = 3;  // of one function
 
 // "blockIdx.x" and the like; empty for anything else.
 std::string built_in_name(const Stmt& stmt) {
@@ -33,12 +35,35 @@ std::string built_in_name(const Stmt& stmt) {
   return (variable->getName() + "." + name_of(*member)).str();
 }
 
+bool is_grid_width(const Stmt& stmt) { return built_in_name(stmt) == "gridDim.x"; }
+
 // How large a value may get.
 struct Size {
   double most = 0;
   bool grows = false;       // with the block index or the grid
   bool has_stride = false;  // a factor is known only at run time, so the value is more than a thread's number
 };
+
+// Whether the test holds for something that is passed as this parameter of a device function.
+bool is_passed(const Stmt& part, const UnitIndex& unit, llvm::function_ref<bool(const Expr&)> test) {
+  const auto* parameter = isa<DeclRefExpr>(part) ? dyn_cast<ParmVarDecl>(cast<DeclRefExpr>(part).getDecl()) : nullptr;
+  const auto* function = parameter ? dyn_cast<FunctionDecl>(parameter->getDeclContext()) : nullptr;
+  return function && llvm::any_of(unit.calls_of(*function).take_front(kMostCalls), [&](const UnitIndex::Call& call) {
+    const unsigned index = parameter->getFunctionScopeIndex() +
+                           (isa<CXXOperatorCallExpr>(call.call) && function->isCXXInstanceMember());
+    return index < call.call->getNumArgs() && test(*call.call->getArg(index));
+  });
+}
+
+// By any way: a quotient, a table or a parameter.
+bool differs_between_blocks(const Expr& value, const UnitIndex& unit, int callers = 0) {
+  return depends_on(value, unit, [&](const Stmt& part) {
+    return built_in_name(part).starts_with("blockIdx") ||
+           (callers < kMostCallers && is_passed(part, unit, [&](const Expr& argument) {
+             return differs_between_blocks(argument, unit, callers + 1);
+           }));
+  });
+}
 
 class Finder {
  public:
@@ -54,6 +79,7 @@ class Finder {
   void find(NarrowIndices& found) {
     Findings& findings = found.against_intent;
     const size_t first = findings.size();
+    const Expr* last_sum = nullptr;
     walk(function_.getBody(), [&](const Stmt& stmt) {
       if (const auto* conversion = dyn_cast<ImplicitCastExpr>(&stmt))
         if (auto finding = judge_narrowing(*conversion)) findings.push_back(std::move(*finding));
@@ -63,15 +89,22 @@ class Finder {
       if (!finding) return true;
       if (finding->rule == report::Rule::unbounded_index)
         return found.others.push_back(std::move(*finding)), false;
-      // The stride of a loop over the grid is one fault with its start.
-      const bool is_stride = findings.size() > first && contains(product, [](const Stmt& part) {
-                               return built_in_name(part) == "gridDim.x";
-                             });
-      if (!is_stride || !findings.back().fix || !finding->fix)
+      // The stride of a loop over the grid is one fault with its start, as are the terms of one sum.
+      const bool is_stride = findings.size() > first && contains(product, is_grid_width);
+      bool subtracts = false;
+      const Expr* sum = &sum_around(*product, subtracts);
+      const bool is_next_term = std::exchange(last_sum, sum) == sum && has_bits(sum->getType(), 64);
+      if (!(is_stride || is_next_term) || !findings.back().fix || !finding->fix)
         return findings.push_back(std::move(*finding)), false;
       llvm::append_range(findings.back().fix->edits, finding->fix->edits);
-      findings.back().notes.push_back({"so is the stride", finding->where});
+      findings.back().notes.push_back({is_next_term ? "so is this term" : "so is the stride", finding->where});
       return false;
+    });
+    if (findings.size() > first || !built_ins_.contains("gridDim.x")) return;
+    walk(function_.getBody(), [&](const Stmt& stmt) {
+      if (auto finding = isa<ForStmt>(stmt) ? judge_counter(cast<ForStmt>(stmt)) : std::nullopt)
+        findings.push_back(std::move(*finding));
+      return !isa<Expr>(stmt);
     });
   }
 
@@ -85,14 +118,17 @@ class Finder {
            !product->containsErrors() && has_bits(product->getType(), 32);
   }
 
-  // Whether the number of blocks is a constant, capped, or taken from the card.
+  // Whether the number of blocks is a constant, capped, or taken from the card; or, for a loop over the grid,
+  // chosen out of sight.
   bool is_capped(const Launch& launch) const {
-    return launch.grid[0] || depends_on(*launch.grid_operands[0].expr, unit_, [](const Stmt& part) {
+    return launch.grid[0] || depends_on(*launch.grid_operands[0].expr, unit_, [&](const Stmt& part) {
              const auto* call = dyn_cast<CallExpr>(&part);
              const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
              const Expr* source = sides_of(part).second;
              return names_card_property(part) ||
                     (callee && callee->getIdentifier() && callee->getName().ends_with_insensitive("min")) ||
+                    (callee && !callee->hasBody() && !isa<CXXMethodDecl>(callee) && built_ins_.contains("gridDim.x") &&
+                     unit_.parsed().in_project(callee->getLocation())) ||
                     isa<ConditionalOperator>(part) ||
                     (source && !source->isValueDependent() && source->getType()->isIntegerType() &&
                      isa<IntegerLiteral, DeclRefExpr>(source->IgnoreParenImpCasts()));
@@ -100,6 +136,11 @@ class Finder {
   }
 
   double most_blocks() const {
+    if (!most_blocks_) most_blocks_ = find_most_blocks();
+    return most_blocks_;
+  }
+
+  double find_most_blocks() const {
     // With a thread for each of a 64-bit number of elements, a fixed grid is only today's use of the kernel.
     const auto is_wide = [&](const ParmVarDecl* parameter) { return has_bits(parameter->getType(), 64); };
     if (!built_ins_.contains("gridDim.x") && llvm::any_of(function_.parameters(), is_wide) &&
@@ -180,6 +221,9 @@ class Finder {
   bool may_be_global(const Expr& pointer, int depth = 0) const {
     return !contains(&pointer, [&](const Stmt& part) {
       const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
+      if (variable && variable->getType()->isPointerType() && depth < kMostDepth &&
+          is_passed(part, unit_, [&](const Expr& argument) { return !may_be_global(argument, depth + 6); }))
+        return true;
       if (!variable || !variable->isLocalVarDecl()) return false;
       return variable->getType()->isArrayType()
                  ? !variable->getType()->getPointeeOrArrayElementType()->isPointerType()
@@ -202,6 +246,7 @@ class Finder {
     const Expr* wide_size = nullptr;  // that it is compared with
     bool has_narrow_bound = false;
     bool is_offset = false;
+    bool is_returned = false;
   };
 
   void add_use(const Expr& value, Purpose& purpose) const {
@@ -212,6 +257,7 @@ class Finder {
     const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(user);
     if (element || (binary && binary->getType()->isPointerType()))
       purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
+    purpose.is_returned |= isa_and_nonnull<ReturnStmt>(user);
     if (binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum)
       if (const VarDecl* counter = variable_of(*binary->getLHS()); counter && counter != variable_of(value) &&
                                                                    has_bits(counter->getType(), 64) &&
@@ -233,7 +279,25 @@ class Finder {
     return purpose;
   }
 
-  // `int offset = blockIdx.x * stride`, where the stride has 64 bits.
+  // A 32-bit counter that steps by the grid towards a 64-bit size overflows however small the grid is.
+  std::optional<report::Finding> judge_counter(const ForStmt& loop) const {
+    const auto* step = dyn_cast_or_null<CompoundAssignOperator>(loop.getInc());
+    const auto* test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
+    const VarDecl* counter = step && test && test->isRelationalOp() ? variable_of(*step->getLHS()) : nullptr;
+    if (!counter || !has_bits(counter->getType(), 32) || variable_of(*test->getLHS()) != counter ||
+        built_ins_.contains("blockIdx.y") || !is_wide_size(*test->getRHS()) || !size_of(*step->getRHS()).grows ||
+        !depends_on(*step->getRHS(), unit_, [](const Stmt& part) { return built_in_name(part) == "blockDim.x"; }))
+      return std::nullopt;
+    const frontend::Parsed& parsed = unit_.parsed();
+    return report::Finding{
+        .rule = report::Rule::index_overflow,
+        .message = "this index has 32 bits, and is compared with a 64-bit size",
+        .where = parsed.locate(counter->getLocation()),
+        .notes = {{"this size has 64 bits", parsed.locate(test->getRHS()->getSourceRange())}},
+        .fix = widening(nullptr, counter, test->getRHS()->getType(), /*subtracts=*/false)};
+  }
+
+  // `int offset = blockIdx.x * stride`, where the stride has 64 bits or the block index is cast to them.
   std::optional<report::Finding> judge_narrowing(const ImplicitCastExpr& conversion) const {
     const VarDecl* variable =
         has_bits(conversion.getType(), 32) && has_bits(conversion.getSubExpr()->getType(), 64)
@@ -244,15 +308,19 @@ class Finder {
       const auto* product = dyn_cast<BinaryOperator>(&part);
       if (product && product->getOpcode() == BO_Mul)
         for (const auto& [count, step] : {std::pair(product->getLHS(), product->getRHS()),
-                                          std::pair(product->getRHS(), product->getLHS())})
+                                          std::pair(product->getRHS(), product->getLHS())}) {
           if (is_wide_size(*step) && !size_of(*step).grows && size_of(*count).grows) stride = step;
+          if (isa<ExplicitCastExpr>(count->IgnoreParenImpCasts()) && has_bits(count->getType(), 64) &&
+                   built_in_name(*count->IgnoreParenCasts()) == "blockIdx.x" && most_blocks() > 65535)
+            stride = count;
+        }
       return isa<ParenExpr, ImplicitCastExpr>(part) ||
              (product && (product->isAdditiveOp() || product->getOpcode() == BO_Mul));
     };
     if (variable) walk(&conversion, find_stride);
     if (!stride) return std::nullopt;
     if (const Purpose purpose = purpose_of(conversion, variable);
-        !purpose.is_offset || purpose.has_narrow_bound)
+        !(purpose.is_offset || purpose.wide_size) || purpose.has_narrow_bound)
       return std::nullopt;
     const frontend::Parsed& parsed = unit_.parsed();
     return report::Finding{
@@ -279,16 +347,21 @@ class Finder {
       return std::nullopt;
 
     const Purpose purpose = purpose_of(product, variable);
+    const bool is_kept = variable || purpose.is_returned;
     // One side of an image or a matrix is not as long as its type allows.
-    const bool is_one_side = !size.has_stride && built_ins_.contains("blockIdx.y");
-    const bool is_wide_offset =
-        is_wide && (purpose.is_offset ? size.has_stride || scales_directly(product)
-                                      : variable && !size.has_stride && scales_directly(product));
+    const bool is_one_side = built_ins_.contains("blockIdx.y") &&
+                             (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
+    const bool is_wide_offset =
+        is_wide && (purpose.is_offset || purpose.is_returned ? size.has_stride || scales_directly(product)
+                                      : variable && !size.has_stride && scales_directly(product));
+    // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.
+    const bool is_meant_wide = size.grows ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
+                                          : is_wide_offset && is_kept && differs_between_blocks(product, unit_);
 
     const frontend::Parsed& parsed = unit_.parsed();
-    if (!size.grows || !(is_wide || variable) || !(purpose.wide_size || is_wide_offset)) {
-      if (!purpose.is_offset || !size.has_stride || !reported_sums_.insert(&sum).second) return std::nullopt;
+    if (!is_meant_wide) {
+      if (!purpose.is_offset || !size.has_stride || !(reads_block_index() || differs_between_blocks(product, unit_)) || !reported_sums_.insert(&sum).second) return std::nullopt;
       return report::Finding{
           .rule = report::Rule::unbounded_index,
           .message = "this offset is computed in 32 bits from sizes that nothing in sight limits",
@@ -317,6 +390,17 @@ class Finder {
   // `blockIdx.x * blockDim.x` itself, rather than a multiple of a variable that a test may have bounded.
   static bool scales_directly(const BinaryOperator& product) {
     return contains(&product, [](const Stmt& part) { return built_in_name(part) == "blockIdx.x"; });
+  }
+
+  static bool is_along_x_alone(const Expr& sum) {
+    return contains(&sum, [](const Stmt& part) { return built_in_name(part) == "blockIdx.x"; }) &&
+           !contains(&sum, [](const Stmt& part) {
+             return llvm::is_contained({"blockIdx.y", "blockIdx.z", "gridDim.y"}, built_in_name(part));
+           });
+  }
+
+  bool reads_block_index() const {
+    return built_ins_.contains("blockIdx.x") || built_ins_.contains("blockIdx.y") || built_ins_.contains("blockIdx.z");
   }
 
   // Whether the variable is only computed with, so that no overload, template or format depends on its type.
@@ -401,6 +485,7 @@ class Finder {
   const Body& body_;
   llvm::ArrayRef<const Launch*> launches_;
   llvm::StringSet<> built_ins_;
+  mutable double most_blocks_ = 0;
   mutable llvm::DenseSet<const VarDecl*> followed_;
   llvm::DenseSet<const Expr*> reported_sums_;
 };
@@ -425,7 +510,10 @@ NarrowIndices::NarrowIndices(const UnitIndex& unit) {
         widths.push_back(unit.parsed().ast.getIntWidth(type));
     if (seen.emplace(function.decl->getBody()->getBeginLoc(), std::move(widths)).second &&
         contains(function.decl->getBody(),
-                 [](const Stmt& part) { return built_in_name(part).starts_with("blockIdx"); }))
+                 [](const Stmt& part) {
+                   const auto* product = dyn_cast<BinaryOperator>(&part);
+                   return product && (product->getOpcode() == BO_Mul || product->getOpcode() == BO_Shl) && product->getType()->isIntegerType();
+                 }))
       Finder(unit, *function.decl).find(*this);
   }
 }

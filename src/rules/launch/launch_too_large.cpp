@@ -85,7 +85,8 @@ std::vector<Excess> excesses(const Context& context) {
   const auto add = [&](std::optional<Excess> excess) {
     if (excess) all.push_back(std::move(*excess));
   };
-  for (const Launch& launch : context.index.get<Launches>().all()) {
+  const Launches& launches = context.index.get<Launches>();
+  for (const Launch& launch : llvm::concat<const Launch>(launches.all(), launches.cases())) {
     add(by_dimensions(launch, at_least(launch.block), launch.block_operands, catalog::oversized_block,
                       "use smaller blocks and more of them", context));
     add(by_dimensions(launch, at_least(launch.grid), launch.grid_operands, catalog::oversized_grid,

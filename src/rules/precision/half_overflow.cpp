@@ -4,6 +4,7 @@
 #include <llvm/Support/Format.h>
 #include <llvm/Support/ScopedPrinter.h>
 
+#include "analysis/launches.h"
 #include "base/error.h"
 #include "numerics/expression.h"
 #include "report/rule_ids.h"
@@ -76,7 +77,7 @@ llvm::SmallVector<const Expr*, 2> numbers_converted_by(const Expr& expr, const f
   return values;
 }
 
-// Calls `visit` for each constant that `value` may be: itself, an arm of ?:, or what a local was set to.
+// Calls `visit` for each constant that `value` may be: itself, an arm of ?:, what a local was set to, or what a launch passes.
 void for_each_constant(const Expr& value, const Body& body,
                        llvm::function_ref<void(const Expr&, double)> visit, int depth = 0) {
   const Expr& core = *value.IgnoreParenCasts();
@@ -89,6 +90,12 @@ void for_each_constant(const Expr& value, const Body& body,
   const VarDecl* variable = depth < kMostDefinitions ? variable_of(core) : nullptr;
   if (const Expr* initial = variable ? body.only_value(*variable) : nullptr)
     for_each_constant(*initial, body, visit, depth + 1);
+  const auto* parameter = dyn_cast_or_null<ParmVarDecl>(variable);
+  if (!parameter || !frontend::is_kernel(body.function()) || !body.is_unchanged(*parameter)) return;
+  for (const Launch* launch : body.unit().get<Launches>().of(body.function()))
+    if (const unsigned index = parameter->getFunctionScopeIndex();
+        launch->kernel_expr == launch->call->getCallee() && index < launch->call->getNumArgs())
+      for_each_constant(*launch->call->getArg(index), body.unit().body(*launch->path.front().function), visit, depth + 1);
 }
 
 // The node that uses a half, past its copies and casts.
@@ -137,7 +144,7 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
   if (assignment && assignment->getOpcode() == BO_Assign) variable = variable_of(*assignment->getLHS());
   if (call && call->getOperator() == OO_Equal) variable = variable_of(*call->getArg(0));
   if (!variable || depth >= kMostDefinitions) return false;
-  // A running minimum or maximum starts from a large value only to be replaced.
+  // A running minimum or maximum starts from a large or a negative value only to be replaced.
   const auto serves = [&](const Expr* read) { return serves_as_well(*read, value, body, depth + 1); };
   const Uses& uses = body.uses(*variable);
   const auto is_ordered = [&](const Expr* read) {
@@ -145,7 +152,7 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
     const Stmt* consumer = consumer_of(*read, body, used);
     return ordering_by(consumer, used).has_value();
   };
-  return is_large && uses.changes() ? llvm::any_of(uses.reads, is_ordered) : llvm::all_of(uses.reads, serves);
+  return (is_large || value < 0) && uses.changes() ? llvm::any_of(uses.reads, is_ordered) : llvm::all_of(uses.reads, serves);
 }
 
 report::Finding finding_for(const Expr& constant, double value, const Format& format,

@@ -11,7 +11,7 @@ using testing::HasSubstr;
 constexpr const char* kThreeLevels = R"(__global__ void k(float* y, int* n) {
   n[0] = y[0] > 0.1;
   y[1] = y[0] * 0.1;
-  n[1] = y[0] + 0.5;
+  n[1] = y[0] + 0.3;
 }
 )";
 
@@ -30,9 +30,9 @@ TEST_F(Flow, EachOptionAppliesItsLevels) {
   const Outcome plain = check("--fix a.cu --format json");
   EXPECT_THAT(plain.findings(), testing::ElementsAre("a.cu:4:17 accidental-double"));
   EXPECT_EQ(plain.json().getObject("fixed")->getInteger("findings"), 1);
-  EXPECT_THAT(folder.read("a.cu"), testing::AllOf(HasSubstr("* 0.1f;"), HasSubstr("+ 0.5;")));
+  EXPECT_THAT(folder.read("a.cu"), testing::AllOf(HasSubstr("* 0.1f;"), HasSubstr("+ 0.3;")));
   EXPECT_EQ(check("--fix --unsafe-fixes a.cu").status, 0);
-  EXPECT_THAT(folder.read("a.cu"), HasSubstr("+ 0.5f;"));
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("+ 0.3f;"));
 }
 
 TEST_F(Flow, ALineHasOneFixWithTheLevelOfItsWorstPart) {
@@ -225,6 +225,23 @@ TEST_F(Flow, ABuildEditMustSuitEverySwitch) {
   EXPECT_THAT(offered("ifdef DEBUG\nD = -DSM=$(SM)\nendif\n"),
               HasSubstr("no fix is offered: under `DEBUG=1`"));
   EXPECT_THAT(offered("ptx: k\n\tmv k.sm_35.ptx k.ptx\n"), HasSubstr("you rename `k.sm_35.ptx`"));
+  // The same edit also cures gpu-not-covered.
+  offered("sass: k\n\tcuobjdump -arch sm_35 -sass k\n");
+  EXPECT_THAT(folder.run("kernfit check --toolkit 13.0 --gpu H100 .").out,
+              testing::AllOf(HasSubstr("you rename `sm_35`"), testing::Not(HasSubstr("fix (safe"))));
+  folder.write("pack.sh", "cp k lib/$SM/k\n");
+  EXPECT_THAT(offered("export SM\npack: k\n\t./pack.sh\n"), HasSubstr("no fix is offered"));
+}
+
+TEST_F(Flow, ABuildEditMustNotRenameALibrary) {
+  folder.write("k.cu", "__global__ void k() {}\n");
+  folder.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
+project(p CUDA)
+set(SM 35)
+add_library(k k.cu)
+set_target_properties(k PROPERTIES CUDA_ARCHITECTURES ${SM} OUTPUT_NAME k${SM})
+)");
+  EXPECT_THAT(folder.run("kernfit check --toolkit 13.0 .").out, HasSubstr("would lose `k35`"));
 }
 
 TEST_F(Flow, AFixThatWouldNotCompileIsTakenBackAlone) {

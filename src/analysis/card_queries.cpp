@@ -217,19 +217,23 @@ bool is_tested_again(const Launch& launch, const UnitIndex& unit) {
   return llvm::any_of(launch.path, [&](const Site& site) {
     return llvm::any_of(tests_before(site, unit), [&](const Test& test) {
       return is_elsewhere || site.function != launch.path.front().function ||
-             depends_on(*test.condition, unit, [&](const Stmt& part) { return subjects.contains(subject_of(part)); });
+             depends_on(*test.condition, unit,
+                        [&](const Stmt& part) { return subjects.contains(subject_of(part)); });
     });
   });
 }
 
 // The cards for which a case comes about.
 TargetSet cards_deciding(const Launch& launch, const UnitIndex& unit) {
-  if (!is_about_card(launch.decision, unit)) return is_tested_again(launch, unit) ? TargetSet() : TargetSet::all();
+  if (!is_about_card(launch.decision, unit))
+    return is_tested_again(launch, unit) ? TargetSet() : TargetSet::all();
   const PathEvaluators evaluators(launch.path, unit);
   TargetSet cards;
   for (const catalog::Target target : TargetSet::all().list()) {
     for (size_t site = 0; site < launch.path.size(); ++site)
-      evaluators[site].assumed = [&](const Expr& expr) { return answer_of_card(expr, target.capability, unit); };
+      evaluators[site].assumed = [&](const Expr& expr) {
+        return answer_of_card(expr, target.capability, unit);
+      };
     if (has_sizes_of(launch, evaluators[0])) cards.insert(target);
   }
   return cards;

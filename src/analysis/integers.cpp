@@ -95,9 +95,12 @@ std::optional<bool> IntegerEvaluator::runs_before(const Stmt& stmt, const Stmt* 
   for (const Stmt* inner = &stmt; const Stmt* outer = body.parent(*inner); inner = outer) {
     const auto* test = dyn_cast<IfStmt>(outer);
     const bool is_arm = test && (inner == test->getThen() || inner == test->getElse());
-    if (is_arm && use && body.encloses(*test, *use)) return inner == test->getThen() ? std::optional(false) : std::nullopt;
-    if (is_arm) branches.emplace_back(test, inner == test->getThen());
-    else if (!isa<FullExpr, CompoundStmt>(outer) || isa_and_nonnull<SwitchStmt>(body.parent(*outer))) return std::nullopt;
+    if (is_arm && use && body.encloses(*test, *use))
+      return inner == test->getThen() ? std::optional(false) : std::nullopt;
+    if (is_arm)
+      branches.emplace_back(test, inner == test->getThen());
+    else if (!isa<FullExpr, CompoundStmt>(outer) || isa_and_nonnull<SwitchStmt>(body.parent(*outer)))
+      return std::nullopt;
     if (use && body.encloses(*outer, *use)) break;
   }
   for (const auto& [test, side] : llvm::reverse(branches)) {
@@ -139,15 +142,18 @@ std::optional<const Expr*> IntegerEvaluator::last_write(const Expr& use, const V
 }
 
 // In the body of `for (int t = 32; t <= 2048; t *= 2)` or of `for (int t : {32, 64})`.
-IntegerEvaluator::Value IntegerEvaluator::fold_counter(const Expr& use, const VarDecl& variable, const Body& body) {
+IntegerEvaluator::Value IntegerEvaluator::fold_counter(const Expr& use, const VarDecl& variable,
+                                                       const Body& body) {
   const Stmt* loop = body.declaration(variable) ? body.parent(*body.declaration(variable)) : nullptr;
   if (const auto* range = dyn_cast_or_null<CXXForRangeStmt>(loop); range && !body.uses(variable).changes()) {
     const Expr* values = range->getRangeInit()->IgnoreImplicit();
     if (const auto* braces = dyn_cast<CXXStdInitializerListExpr>(values)) values = braces->getSubExpr();
-    if (const VarDecl* array = variable_of(*values); array && array->hasInit() && array->getType().isConstant(body.ast()))
+    if (const VarDecl* array = variable_of(*values);
+        array && array->hasInit() && array->getType().isConstant(body.ast()))
       values = array->getInit();
     const auto* list = dyn_cast<InitListExpr>(values->IgnoreImplicit());
-    const auto is_last = list && list->getNumInits() && !jumps(loop) ? decide(*range->getCond()) : std::nullopt;
+    const auto is_last =
+        list && list->getNumInits() && !jumps(loop) ? decide(*range->getCond()) : std::nullopt;
     return is_last ? evaluate(*is_last ? list->inits().back() : list->inits().front()) : std::nullopt;
   }
   const auto* counted = dyn_cast_or_null<ForStmt>(loop);
@@ -277,7 +283,8 @@ IntegerEvaluator::Value IntegerEvaluator::fold_member(const Expr& expr, Path mem
       return made->getConstructor()->isTrivial() ? evaluate(made->getArg(0), member) : std::nullopt;
     if (made->getConstructor()->isDefaultConstructor() && !made->getConstructor()->isUserProvided())
       for (const FieldDecl* field : made->getConstructor()->getParent()->fields())
-        if (field->getName() == member.front()) return evaluate(field->getInClassInitializer(), member.drop_front());
+        if (field->getName() == member.front())
+          return evaluate(field->getInClassInitializer(), member.drop_front());
     const size_t axis = llvm::StringRef("xyz").find(member.front());
     const bool is_size = made->getConstructor()->getParent()->getName() == "dim3" && made->getNumArgs() == 3;
     return is_size && axis < 3 ? evaluate(made->getArg(axis)) : std::nullopt;

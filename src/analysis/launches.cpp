@@ -71,7 +71,8 @@ void evaluate_sizes(Launch& launch, IntegerEvaluator& integers) {
 }
 
 std::array<std::optional<int64_t>, 7> sizes_of(const Launch& launch) {
-  return {launch.grid[0], launch.grid[1], launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes};
+  return {launch.grid[0],  launch.grid[1],  launch.grid[2],     launch.block[0],
+          launch.block[1], launch.block[2], launch.shared_bytes};
 }
 
 Launch evaluated(Launch launch, const UnitIndex& unit) {

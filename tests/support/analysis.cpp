@@ -48,7 +48,7 @@ llvm::Expected<Analysis> run_session(cli::Arguments arguments, std::optional<rep
     for (const auto& [file, draft] : repair->drafts) analysis.edited.push_back(base::display_path(file));
     if (llvm::Error error = session->write(std::move(*repair))) return error;
   }
-  auto report = session->report(/*exact_fixes=*/true);
+  auto report = session->report({.exact = true});
   if (!report) return report.takeError();
   llvm::raw_string_ostream out(analysis.text);
   report::print_text(*report, out);

@@ -35,8 +35,9 @@ void Departures::read(const ThreadValue& address, const Threads& active, Access 
   }
 }
 
-void Departures::gather(Access access) {
-  if (!exits_.empty() && !trace_.unfilled) trace_.unfilled = {access, exits_.front()};
+void Departures::gather(Access access, llvm::ArrayRef<Guard> guards) {
+  for (const Guard& guard : llvm::concat<const Guard>(exits_, guards))
+    if (guard.bound != Varies::by_block && !trace_.unfilled) trace_.unfilled = {access, guard};
 }
 
 }  // namespace kernfit::analysis

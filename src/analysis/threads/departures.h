@@ -24,8 +24,8 @@ class Departures {
   void doubt() { writers_.clear(); }
   void write(const ThreadValue& address, const Threads& active);
   void read(const ThreadValue& address, const Threads& active, Access access);
-  // A library call that takes a value from every thread of the block.
-  void gather(Access access);
+  // A library call that takes a value from every thread of the block, under these branches.
+  void gather(Access access, llvm::ArrayRef<Guard> guards);
 
  private:
   Trace& trace_;

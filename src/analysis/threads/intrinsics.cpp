@@ -54,6 +54,17 @@ Intrinsic classify(const FunctionDecl& callee, const frontend::Parsed& parsed) {
              : Intrinsic::pure;
 }
 
+bool takes_whole_block(const CallExpr& call) {
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(call.getDirectCallee());
+  if (!method || !method->getIdentifier()) return false;
+  const llvm::StringRef owner = method->getParent()->getName();
+  // One more argument would be the number of threads that take part.
+  if (owner == "BlockReduce") return call.getNumArgs() == (method->getName() == "Sum" ? 1 : 2);
+  // After its input and output, a scan may have the block's total or a callback for it.
+  return owner == "BlockScan" && method->getNumParams() > 2 &&
+         method->parameters().back()->getType()->isReferenceType();
+}
+
 std::vector<LegacyInstruction> legacy_instructions(llvm::StringRef ptx) {
   std::vector<LegacyInstruction> found;
   for (const llvm::StringRef opcode : {"shfl.", "vote."}) {

@@ -18,6 +18,9 @@ enum class Intrinsic {
 // Of a function whose body is not the project's.
 Intrinsic classify(const clang::FunctionDecl& callee, const frontend::Parsed& parsed);
 
+// Whether the result of a call of CUB's has a share from every thread of the block.
+bool takes_whole_block(const clang::CallExpr& call);
+
 // An instruction `shfl` or `vote` without `.sync`, as offsets into the text of an asm statement.
 struct LegacyInstruction {
   size_t after_opcode = 0;

@@ -18,7 +18,8 @@ uint64_t offset_of(uint64_t unknown, const ThreadValue& address, size_t thread) 
 int64_t row_size_of(const clang::VarDecl& array) {
   const clang::ASTContext& ast = array.getASTContext();
   const clang::ConstantArrayType* row = ast.getAsConstantArrayType(array.getType());
-  while (row && row->getElementType()->isConstantArrayType()) row = ast.getAsConstantArrayType(row->getElementType());
+  while (row && row->getElementType()->isConstantArrayType())
+    row = ast.getAsConstantArrayType(row->getElementType());
   return row && row->getElementType()->isScalarType() ? ast.getTypeSizeInChars(row).getQuantity() : 0;
 }
 
@@ -59,8 +60,8 @@ void SharedMemory::scatter(const ThreadValue& address, const Threads& active, Ac
   // A column that the lane chooses is its own.
   for (size_t lane = 1; lane < kWarpSize; ++lane)
     if (address.at(lane) != address.at(0)) return;
-  scatters_.push_back({address.shared, address.at(0), {access, lanes},
-                       address.at(trace_.threads - 1) != address.at(0)});
+  scatters_.push_back(
+      {address.shared, address.at(0), {access, lanes}, address.at(trace_.threads - 1) != address.at(0)});
 }
 
 void SharedMemory::read_scattered(const ThreadValue& address, const Threads& active, Access access) {

@@ -391,8 +391,16 @@ class Tracer {
     return value;
   }
 
+  // Under `if (mine == wanted)` one unknown lane runs, which may be the very one that wrote.
+  bool is_one_lane_chosen() const {
+    return !request_.convergence && llvm::any_of(guards_, [](const Guard& guard) {
+      const auto* test = dyn_cast<BinaryOperator>(guard.condition->IgnoreParenImpCasts());
+      return test && test->getOpcode() == BO_EQ && guard.side && !guard.is_certain && guard.varies == by_lane;
+    });
+  }
+
   Value load(const Expr& place, const Value& address) {
-    if (address.shared && !is_waiting_ && step_ >= 0) {
+    if (address.shared && !is_waiting_ && step_ >= 0 && !is_one_lane_chosen()) {
       memory_.read(address, state_.active, {&place, step_}), ++events_;
       // A value that is only put in a variable may be tested for later.
       if (!isa<DeclStmt>(trace_.steps[step_].stmt)) departures_.read(address, state_.active, {&place, step_});
@@ -749,6 +757,7 @@ class Tracer {
                                                    : values.front().as_constant();
       trace_.synchronisations.push_back(
           {&call, step_, kind == Intrinsic::barrier, mask, state_.active, all_guards()});
+      if (takes_whole_block(call)) departures_.gather({&call, step_}, trace_.synchronisations.back().guards);
       ++events_;
     }
     if (kind != Intrinsic::pure && kind != Intrinsic::per_thread)
@@ -757,10 +766,7 @@ class Tracer {
     if (kind == Intrinsic::warp_sync || kind == Intrinsic::legacy_warp)
       return warp_result(name, values.drop_front(kind == Intrinsic::warp_sync && !values.empty()));
     const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
-    const llvm::StringRef owner = method ? method->getParent()->getName() : "";
-    if (name == "thread_rank" && owner == "thread_block") return rank_;
-    // One more argument would be the number of threads that take part.
-    if (owner == "BlockReduce" && call.getNumArgs() == (name == "Sum" ? 1 : 2)) departures_.gather({&call, step_});
+    if (name == "thread_rank" && method && method->getParent()->getName() == "thread_block") return rank_;
     if (name == "__popc" && values.size() == 1) return data(math_.varies(values[0]));
     if (name.starts_with("atomic") && !values.empty() && values[0].shared && !is_waiting_)
       memory_.read(values[0], state_.active, {arguments[0], step_});

@@ -19,6 +19,14 @@ bool holds(SourceRange range, SourceLocation at, const SourceManager& sources) {
          offset <= sources.getFileOffset(range.getEnd());
 }
 
+// For a kernel whose __global__ is in a macro of a missing header.
+bool has_device_words(const FunctionDecl& function, const frontend::Parsed& parsed) {
+  const llvm::StringRef code =
+      parsed.problems.empty() ? "" : text_around(function.getBody()->getSourceRange(), parsed);
+  return llvm::any_of(std::array{"threadIdx", "blockIdx", "__shared__"},
+                      [&](const char* word) { return code.contains(word); });
+}
+
 // A lambda may be handed to the device whatever it is marked as, so one of those settles it too.
 bool is_in_host_function(SourceLocation at, const frontend::Parsed& parsed) {
   const SourceManager& sources = parsed.ast.getSourceManager();
@@ -28,7 +36,8 @@ bool is_in_host_function(SourceLocation at, const frontend::Parsed& parsed) {
         !holds(sources.getExpansionRange(function.decl->getBody()->getSourceRange()).getAsRange(), at,
                sources))
       continue;
-    if (function.device || function.decl->isConstexpr()) return false;
+    if (function.device || function.decl->isConstexpr() || has_device_words(*function.decl, parsed))
+      return false;
     found = true;
   }
   return found;

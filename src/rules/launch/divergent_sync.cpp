@@ -34,15 +34,20 @@ bool is_split_by_bound(const Synchronisation& sync, const Guard& guard) {
 }
 
 // Whether each lane decides by an element of its own, which no call may have made the same for all.
-bool is_split_by_data(const Synchronisation& sync, const Guard& guard, const Trace& trace, const Context& context) {
+bool is_split_by_data(const Synchronisation& sync, const Guard& guard, const Trace& trace,
+                      const Context& context) {
   const auto may_agree = [&](const Stmt& part) {
     const auto* call = dyn_cast<CallExpr>(&part);
     const Body& body = context.index.body(*guard.function);
     if (body.parent(part) && body.precedes(*guard.condition, part)) return false;
-    return isa<AsmStmt>(part) || (call && (!call->getDirectCallee() || classify(*call->getDirectCallee(), context.parsed) != Intrinsic::pure));
+    return isa<AsmStmt>(part) ||
+           (call && (!call->getDirectCallee() ||
+                     classify(*call->getDirectCallee(), context.parsed) != Intrinsic::pure));
   };
-  return guard.varies == Varies::by_lane && !guard.is_certain && (sync.is_barrier || sync.mask == UINT32_MAX) &&
-         depends_on(*guard.condition, context.index, [&](const Stmt& part) { return trace.own_loads.contains(&part); }) &&
+  return guard.varies == Varies::by_lane && !guard.is_certain &&
+         (sync.is_barrier || sync.mask == UINT32_MAX) &&
+         depends_on(*guard.condition, context.index,
+                    [&](const Stmt& part) { return trace.own_loads.contains(&part); }) &&
          !depends_on(*guard.condition, context.index, may_agree);
 }
 
@@ -186,7 +191,7 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
                            missing.any() ? "do not" : "may not"),
       .where = parsed.locate(place.getSourceRange()),
       .notes = {{missing.any() ? "the thread's index decides this"
-                 : is_by_data ? "each thread's own data decides this"
+                 : is_by_data  ? "each thread's own data decides this"
                                : "this splits them unless the bound happens to fall between " +
                                      std::string(sync.is_barrier ? "blocks" : "warps"),
                  parsed.locate(guard.condition->getSourceRange())}}};
@@ -212,17 +217,20 @@ bool rounds_up(const Stmt& part) {
     return analysis::name_of(*call->getCallee()).contains_insensitive("ceil");
   const auto* outer = dyn_cast<BinaryOperator>(&part);
   const auto* inner = outer ? dyn_cast<BinaryOperator>(outer->getLHS()->IgnoreParenCasts()) : nullptr;
-  return inner && (outer->getOpcode() == BO_Div ? inner->isAdditiveOp()
-                                                : outer->getOpcode() == BO_Add && inner->getOpcode() == BO_Div);
+  return inner &&
+         (outer->getOpcode() == BO_Div ? inner->isAdditiveOp()
+                                       : outer->getOpcode() == BO_Add && inner->getOpcode() == BO_Div);
 }
 
 // Whether a block may be cut by the bound of an exit, which can also be a mere precaution.
 bool may_cut_block(const Guard& exit, const FunctionDecl& kernel, const Context& context) {
   const auto launches = context.index.get<Launches>().of(kernel);
   if (is_bound_looked_after(exit, kernel, context)) return false;
+  if (is_loop(*exit.branch)) return true;
   if (launches.empty())
     return depends_on(*exit.condition, context.index, [](const Stmt& part) {
-      return isa<DeclRefExpr>(part) && llvm::is_contained({"blockIdx", "get_global_id"}, analysis::name_of(cast<Expr>(part)));
+      return isa<DeclRefExpr>(part) &&
+             llvm::is_contained({"blockIdx", "get_global_id"}, analysis::name_of(cast<Expr>(part)));
     });
   return llvm::any_of(launches, [&](const Launch* launch) {
     return launch->grid[0] || depends_on(*launch->grid_operands[0].expr, context.index, rounds_up);
@@ -234,17 +242,22 @@ std::optional<report::Finding> judge_exit(const KernelTrace& traced, const Conte
   if (!unfilled || !may_cut_block(unfilled->exit, *traced.kernel, context)) return std::nullopt;
   return report::Finding{
       .rule = report::Rule::divergent_sync,
-      .message = "this reads shared memory that threads which have returned never filled",
+      .message = isa<CallExpr>(unfilled->read.place)
+                     ? "this call takes a value from every thread of the block, and some may not reach it"
+                     : "this reads shared memory that threads which have returned never filled",
       .where = context.parsed.locate(unfilled->read.place->getSourceRange()),
-      .notes = {{"in a block that is not full, they leave here", context.parsed.locate(unfilled->exit.condition->getSourceRange())},
-                {"their slots hold what an earlier block left; let them stay and give a neutral value, such as 0 for a sum"}}};
+      .notes = {{"unless this bound falls between blocks, some threads leave here",
+                 context.parsed.locate(unfilled->exit.condition->getSourceRange())},
+                {"their slots hold what an earlier block left; let them stay and give a neutral value, such "
+                 "as 0 for a sum"}}};
 }
 
 Findings check(const Context& context) {
   Findings findings;
   llvm::DenseSet<Place> reported;
   for (const KernelTrace& traced : context.index.get<QuickTraces>().all) {
-    if (auto finding = judge_exit(traced, context); finding && reported.insert(place_of(*traced.trace.unfilled->exit.branch)).second)
+    if (auto finding = judge_exit(traced, context);
+        finding && reported.insert(place_of(*traced.trace.unfilled->exit.branch)).second)
       findings.push_back(std::move(*finding));
     for (const Synchronisation& sync : traced.trace.synchronisations)
       for (const Guard& guard : sync.guards) {

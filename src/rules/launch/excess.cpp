@@ -75,8 +75,10 @@ std::optional<Excess> excess_at(const analysis::Launch& launch, report::Finding 
     return std::nullopt;
   works_on |= TargetSet::all() - cards_reaching(launch, context.index);
   if (works_on == TargetSet::all()) return std::nullopt;
-  if (const clang::Expr* condition = launch.decision.condition; condition && condition->getBeginLoc().isValid())
-    finding.notes.push_back({"for one outcome of this test", context.parsed.locate(condition->getSourceRange())});
+  if (const clang::Expr* condition = launch.decision.condition;
+      condition && condition->getBeginLoc().isValid())
+    finding.notes.push_back(
+        {"for one outcome of this test", context.parsed.locate(condition->getSourceRange())});
   for (const analysis::Site& caller : llvm::drop_begin(launch.path))
     if (llvm::isa<clang::CallExpr>(caller.stmt))
       finding.notes.push_back(

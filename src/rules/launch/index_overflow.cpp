@@ -22,7 +22,7 @@ namespace {
 using namespace clang;
 
 constexpr int kMostDepth = 12;
-constexpr int kMostCallers = 2;  // in one chain
+constexpr int kMostCallers = 2;   // in one chain
 constexpr size_t kMostCalls = 3;  // of one function
 
 // "blockIdx.x" and the like; empty for anything else.
@@ -46,22 +46,25 @@ struct Size {
 
 // Whether the test holds for something that is passed as this parameter of a device function.
 bool is_passed(const Stmt& part, const UnitIndex& unit, llvm::function_ref<bool(const Expr&)> test) {
-  const auto* parameter = isa<DeclRefExpr>(part) ? dyn_cast<ParmVarDecl>(cast<DeclRefExpr>(part).getDecl()) : nullptr;
+  const auto* parameter =
+      isa<DeclRefExpr>(part) ? dyn_cast<ParmVarDecl>(cast<DeclRefExpr>(part).getDecl()) : nullptr;
   const auto* function = parameter ? dyn_cast<FunctionDecl>(parameter->getDeclContext()) : nullptr;
-  return function && llvm::any_of(unit.calls_of(*function).take_front(kMostCalls), [&](const UnitIndex::Call& call) {
-    const unsigned index = parameter->getFunctionScopeIndex() +
-                           (isa<CXXOperatorCallExpr>(call.call) && function->isCXXInstanceMember());
-    return index < call.call->getNumArgs() && test(*call.call->getArg(index));
-  });
+  return function &&
+         llvm::any_of(unit.calls_of(*function).take_front(kMostCalls), [&](const UnitIndex::Call& call) {
+           const unsigned index = parameter->getFunctionScopeIndex() +
+                                  (isa<CXXOperatorCallExpr>(call.call) && function->isCXXInstanceMember());
+           return index < call.call->getNumArgs() && test(*call.call->getArg(index));
+         });
 }
 
 // By any way: a quotient, a table or a parameter.
 bool differs_between_blocks(const Expr& value, const UnitIndex& unit, int callers = 0) {
   return depends_on(value, unit, [&](const Stmt& part) {
     return built_in_name(part).starts_with("blockIdx") ||
-           (callers < kMostCallers && is_passed(part, unit, [&](const Expr& argument) {
-             return differs_between_blocks(argument, unit, callers + 1);
-           }));
+           (callers < kMostCallers &&
+            is_passed(
+                part, unit,
+                [&](const Expr& argument) { return differs_between_blocks(argument, unit, callers + 1); }));
   });
 }
 
@@ -76,7 +79,15 @@ class Finder {
     walk(function.getBody(), [&](const Stmt& stmt) { return built_ins_.insert(built_in_name(stmt)), true; });
   }
 
-  void find(NarrowIndices& found) {
+  void find(NarrowIndices& found, llvm::DenseSet<SourceLocation>& macro_texts) {
+    // A macro that writes a hundred kernels has one fault.
+    const auto is_first_use = [&](SourceLocation at, report::Finding& finding) {
+      const SourceManager& sources = ast_.getSourceManager();
+      if (finding.fix || !sources.isMacroBodyExpansion(at)) return true;
+      finding.notes.push_back(
+          {"every use of this macro has the fault", unit_.parsed().locate(sources.getSpellingLoc(at))});
+      return macro_texts.insert(sources.getSpellingLoc(at)).second;
+    };
     Findings& findings = found.against_intent;
     const size_t first = findings.size();
     const Expr* last_sum = nullptr;
@@ -89,6 +100,7 @@ class Finder {
       if (!finding) return true;
       if (finding->rule == report::Rule::unbounded_index)
         return found.others.push_back(std::move(*finding)), false;
+      if (!is_first_use(product->getOperatorLoc(), *finding)) return false;
       // The stride of a loop over the grid is one fault with its start, as are the terms of one sum.
       const bool is_stride = findings.size() > first && contains(product, is_grid_width);
       bool subtracts = false;
@@ -97,12 +109,14 @@ class Finder {
       if (!(is_stride || is_next_term) || !findings.back().fix || !finding->fix)
         return findings.push_back(std::move(*finding)), false;
       llvm::append_range(findings.back().fix->edits, finding->fix->edits);
-      findings.back().notes.push_back({is_next_term ? "so is this term" : "so is the stride", finding->where});
+      findings.back().notes.push_back(
+          {is_next_term ? "so is this term" : "so is the stride", finding->where});
       return false;
     });
     if (findings.size() > first || !built_ins_.contains("gridDim.x")) return;
     walk(function_.getBody(), [&](const Stmt& stmt) {
-      if (auto finding = isa<ForStmt>(stmt) ? judge_counter(cast<ForStmt>(stmt)) : std::nullopt)
+      if (auto finding = isa<ForStmt>(stmt) ? judge_counter(cast<ForStmt>(stmt)) : std::nullopt;
+          finding && is_first_use(stmt.getBeginLoc(), *finding))
         findings.push_back(std::move(*finding));
       return !isa<Expr>(stmt);
     });
@@ -127,8 +141,8 @@ class Finder {
              const Expr* source = sides_of(part).second;
              return names_card_property(part) ||
                     (callee && callee->getIdentifier() && callee->getName().ends_with_insensitive("min")) ||
-                    (callee && !callee->hasBody() && !isa<CXXMethodDecl>(callee) && built_ins_.contains("gridDim.x") &&
-                     unit_.parsed().in_project(callee->getLocation())) ||
+                    (callee && !callee->hasBody() && !isa<CXXMethodDecl>(callee) &&
+                     built_ins_.contains("gridDim.x") && unit_.parsed().in_project(callee->getLocation())) ||
                     isa<ConditionalOperator>(part) ||
                     (source && !source->isValueDependent() && source->getType()->isIntegerType() &&
                      isa<IntegerLiteral, DeclRefExpr>(source->IgnoreParenImpCasts()));
@@ -285,8 +299,10 @@ class Finder {
     const auto* test = dyn_cast_or_null<BinaryOperator>(loop.getCond());
     const VarDecl* counter = step && test && test->isRelationalOp() ? variable_of(*step->getLHS()) : nullptr;
     if (!counter || !has_bits(counter->getType(), 32) || variable_of(*test->getLHS()) != counter ||
-        built_ins_.contains("blockIdx.y") || !is_wide_size(*test->getRHS()) || !size_of(*step->getRHS()).grows ||
-        !depends_on(*step->getRHS(), unit_, [](const Stmt& part) { return built_in_name(part) == "blockDim.x"; }))
+        built_ins_.contains("blockIdx.y") || !is_wide_size(*test->getRHS()) ||
+        !size_of(*step->getRHS()).grows || !depends_on(*step->getRHS(), unit_, [](const Stmt& part) {
+          return built_in_name(part) == "blockDim.x";
+        }))
       return std::nullopt;
     const frontend::Parsed& parsed = unit_.parsed();
     return report::Finding{
@@ -311,7 +327,7 @@ class Finder {
                                           std::pair(product->getRHS(), product->getLHS())}) {
           if (is_wide_size(*step) && !size_of(*step).grows && size_of(*count).grows) stride = step;
           if (isa<ExplicitCastExpr>(count->IgnoreParenImpCasts()) && has_bits(count->getType(), 64) &&
-                   built_in_name(*count->IgnoreParenCasts()) == "blockIdx.x" && most_blocks() > 65535)
+              built_in_name(*count->IgnoreParenCasts()) == "blockIdx.x" && most_blocks() > 65535)
             stride = count;
         }
       return isa<ParenExpr, ImplicitCastExpr>(part) ||
@@ -346,22 +362,31 @@ class Finder {
         size.most <= (is_wide && product.getType()->isUnsignedIntegerType() ? UINT32_MAX : INT32_MAX))
       return std::nullopt;
 
+    // Who keeps a grid's x small for a loop does so with its y too.
+    if (contains(&product, is_grid_width) && most_blocks() <= 65535 &&
+        !differs_between_blocks(product, unit_))
+      return std::nullopt;
+
     const Purpose purpose = purpose_of(product, variable);
     const bool is_kept = variable || purpose.is_returned;
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = built_ins_.contains("blockIdx.y") &&
                              (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
-    const bool is_wide_offset =
-        is_wide && (purpose.is_offset || purpose.is_returned ? size.has_stride || scales_directly(product)
-                                      : variable && !size.has_stride && scales_directly(product));
+    const bool is_wide_offset = is_wide && (purpose.is_offset || purpose.is_returned
+                                                ? size.has_stride || scales_directly(product)
+                                                : variable && !size.has_stride && scales_directly(product));
     // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.
-    const bool is_meant_wide = size.grows ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
-                                          : is_wide_offset && is_kept && differs_between_blocks(product, unit_);
+    const bool is_meant_wide = size.grows
+                                   ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
+                                   : is_wide_offset && is_kept && differs_between_blocks(product, unit_);
 
     const frontend::Parsed& parsed = unit_.parsed();
     if (!is_meant_wide) {
-      if (!purpose.is_offset || !size.has_stride || !(reads_block_index() || differs_between_blocks(product, unit_)) || !reported_sums_.insert(&sum).second) return std::nullopt;
+      if (!purpose.is_offset || !size.has_stride ||
+          !(reads_block_index() || differs_between_blocks(product, unit_)) ||
+          !reported_sums_.insert(&sum).second)
+        return std::nullopt;
       return report::Finding{
           .rule = report::Rule::unbounded_index,
           .message = "this offset is computed in 32 bits from sizes that nothing in sight limits",
@@ -400,7 +425,8 @@ class Finder {
   }
 
   bool reads_block_index() const {
-    return built_ins_.contains("blockIdx.x") || built_ins_.contains("blockIdx.y") || built_ins_.contains("blockIdx.z");
+    return built_ins_.contains("blockIdx.x") || built_ins_.contains("blockIdx.y") ||
+           built_ins_.contains("blockIdx.z");
   }
 
   // Whether the variable is only computed with, so that no overload, template or format depends on its type.
@@ -497,6 +523,7 @@ NarrowIndices::NarrowIndices(const UnitIndex& unit) {
   std::set<std::pair<SourceLocation, std::vector<uint64_t>>> seen;
   // A template without instances, as in a header that is checked alone, is judged as it is written.
   llvm::DenseSet<SourceLocation> instantiated;
+  llvm::DenseSet<SourceLocation> macro_texts;
   for (const frontend::Function& function : unit.parsed().functions)
     if (function.decl->isTemplateInstantiation())
       instantiated.insert(function.decl->getBody()->getBeginLoc());
@@ -509,12 +536,12 @@ NarrowIndices::NarrowIndices(const UnitIndex& unit) {
       if (const QualType type = parameter->getType(); type->isIntegerType())
         widths.push_back(unit.parsed().ast.getIntWidth(type));
     if (seen.emplace(function.decl->getBody()->getBeginLoc(), std::move(widths)).second &&
-        contains(function.decl->getBody(),
-                 [](const Stmt& part) {
-                   const auto* product = dyn_cast<BinaryOperator>(&part);
-                   return product && (product->getOpcode() == BO_Mul || product->getOpcode() == BO_Shl) && product->getType()->isIntegerType();
-                 }))
-      Finder(unit, *function.decl).find(*this);
+        contains(function.decl->getBody(), [](const Stmt& part) {
+          const auto* product = dyn_cast<BinaryOperator>(&part);
+          return product && (product->getOpcode() == BO_Mul || product->getOpcode() == BO_Shl) &&
+                 product->getType()->isIntegerType();
+        }))
+      Finder(unit, *function.decl).find(*this, macro_texts);
   }
 }
 

@@ -177,7 +177,8 @@ std::vector<Excess> excesses(const Context& context) {
   for (const Kernel& kernel : context.index.get<Kernels>().all)
     if (auto excess = by_static_memory(kernel, context)) all.push_back(std::move(*excess));
   const Launches& launches = context.index.get<Launches>();
-  for (const Launch& launch : llvm::concat<const Launch>(launches.all(), launches.cases())) add_dynamic_memory(launch, context, all);
+  for (const Launch& launch : llvm::concat<const Launch>(launches.all(), launches.cases()))
+    add_dynamic_memory(launch, context, all);
   // An opt-in that fails matters through the launches that need it, which are reported if their size is
   // known.
   for (const Launch& opt_in : launches.opt_ins())

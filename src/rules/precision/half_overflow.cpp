@@ -77,7 +77,8 @@ llvm::SmallVector<const Expr*, 2> numbers_converted_by(const Expr& expr, const f
   return values;
 }
 
-// Calls `visit` for each constant that `value` may be: itself, an arm of ?:, what a local was set to, or what a launch passes.
+// Calls `visit` for each constant that `value` may be: itself, an arm of ?:, what a local was set to, or what
+// a launch passes.
 void for_each_constant(const Expr& value, const Body& body,
                        llvm::function_ref<void(const Expr&, double)> visit, int depth = 0) {
   const Expr& core = *value.IgnoreParenCasts();
@@ -95,7 +96,8 @@ void for_each_constant(const Expr& value, const Body& body,
   for (const Launch* launch : body.unit().get<Launches>().of(body.function()))
     if (const unsigned index = parameter->getFunctionScopeIndex();
         launch->kernel_expr == launch->call->getCallee() && index < launch->call->getNumArgs())
-      for_each_constant(*launch->call->getArg(index), body.unit().body(*launch->path.front().function), visit, depth + 1);
+      for_each_constant(*launch->call->getArg(index), body.unit().body(*launch->path.front().function), visit,
+                        depth + 1);
 }
 
 // The node that uses a half, past its copies and casts.
@@ -152,7 +154,8 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
     const Stmt* consumer = consumer_of(*read, body, used);
     return ordering_by(consumer, used).has_value();
   };
-  return (is_large || value < 0) && uses.changes() ? llvm::any_of(uses.reads, is_ordered) : llvm::all_of(uses.reads, serves);
+  return (is_large || value < 0) && uses.changes() ? llvm::any_of(uses.reads, is_ordered)
+                                                   : llvm::all_of(uses.reads, serves);
 }
 
 report::Finding finding_for(const Expr& constant, double value, const Format& format,

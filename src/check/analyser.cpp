@@ -71,8 +71,10 @@ class Analyser::Run {
       frontend::CudaFile file{unit.file, frontend::sort_include_dirs(unit.flags, libraries, unit.file)};
       file.includes = scanner_.scan(unit.file, file.flags, libraries.include_dirs);
       frontend::add_torch_flags(file.flags, file.includes.library_headers);
-      file.dialect =
-          &*dialects_.insert(frontend::cuda_dialect(file.flags, file.includes.library_headers, libraries, toolkit_of(platform))).first;
+      file.dialect = &*dialects_
+                           .insert(frontend::cuda_dialect(file.flags, file.includes.library_headers,
+                                                          libraries, toolkit_of(platform)))
+                           .first;
       std::string key = base::to_bytes(unit.file, unit.language, unit.place, key_of(unit.targets), platform,
                                        file.flags, file.includes.guessed_dirs, *file.dialect,
                                        examines_all_targets, options_.will_return);

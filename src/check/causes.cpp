@@ -29,7 +29,8 @@ auto place_of(const Finding& finding) { return std::pair(finding.where.file, fin
 
 }  // namespace
 
-void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<flags::Unit> units, llvm::ArrayRef<Analysed> results) {
+void keep_one_finding_per_cause(std::vector<Finding>& findings, llvm::ArrayRef<flags::Unit> units,
+                                llvm::ArrayRef<Analysed> results) {
   llvm::StringMap<std::set<llvm::StringRef>> affected;
   for (const auto& [unit, result] : llvm::zip(units, results))
     for (const Finding& finding : result.outcome.findings)

@@ -20,9 +20,17 @@ Value supplied(llvm::StringRef code) {
 }
 
 llvm::StringRef numpy_type(llvm::StringRef name) {
-  static constexpr std::pair<llvm::StringRef, llvm::StringRef> kTypes[] = {
-      {"float32", "float"}, {"float64", "double"}, {"bool_", "bool"}, {"int8", "signed char"}, {"uint8", "unsigned char"},
-      {"int16", "short"}, {"uint16", "unsigned short"}, {"int32", "int"}, {"uint32", "unsigned"}, {"int64", "long"}, {"uint64", "unsigned long"}};
+  static constexpr std::pair<llvm::StringRef, llvm::StringRef> kTypes[] = {{"float32", "float"},
+                                                                           {"float64", "double"},
+                                                                           {"bool_", "bool"},
+                                                                           {"int8", "signed char"},
+                                                                           {"uint8", "unsigned char"},
+                                                                           {"int16", "short"},
+                                                                           {"uint16", "unsigned short"},
+                                                                           {"int32", "int"},
+                                                                           {"uint32", "unsigned"},
+                                                                           {"int64", "long"},
+                                                                           {"uint64", "unsigned long"}};
   const auto* row = std::ranges::find(kTypes, name, &std::pair<llvm::StringRef, llvm::StringRef>::first);
   return row == std::end(kTypes) ? "" : row->second;
 }

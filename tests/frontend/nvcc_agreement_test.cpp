@@ -88,7 +88,8 @@ int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
      "#ifdef __CUDA_ARCH__\n__device__ void f() {}\n#endif\n__global__ void k() { f(); }"},
     {"host_calls_device", false,
      "__device__ void f() {}\n__host__ __device__ void g() {\n#ifndef __CUDA_ARCH__\nf();\n#endif\n}"},
-    {"old_style", true, "const double n = 4;\n__global__ void k(int* p) { int a[(int)n] = {}; *p = a[*p]; }\nmain() {}"},
+    {"old_style", true,
+     "const double n = 4;\n__global__ void k(int* p) { int a[(int)n] = {}; *p = a[*p]; }\nmain() {}"},
     {"jump_on_device", false, "__global__ void k(int* p) { if (*p) goto end; int a = *p; *p = a; end:; }"},
     {"inline_twice", false, "inline __forceinline__ __device__ void f() {}"},
     {"ptx_without_semicolon", false, R"(__global__ void k(int* p) { asm("mov.b32 %0, 1" : "=r"(*p)); })"},
@@ -235,7 +236,9 @@ TEST(NvccAgreement, TheHostPassHasNeitherPrintfNorAssert) {
   const std::string host = "\nvoid f() {}\n";
   folder.write("a.cu", "__global__ void k() { printf(\"a\"); }" + host);
   folder.write("b.cu", "#include <cstdio>\n__global__ void k(int n) { assert(n); }" + host);
-  folder.write("c.cu", "#include <iostream>\n#include <cassert>\n__global__ void k(int n) { assert(printf(\"a\")); }" + host);
+  folder.write(
+      "c.cu",
+      "#include <iostream>\n#include <cassert>\n__global__ void k(int n) { assert(printf(\"a\")); }" + host);
   folder.write("d.cu", "__global__ void k() {\n#ifdef __CUDA_ARCH__\nprintf(\"a\");\n#endif\n}" + host);
   folder.write("e.cu", "__global__ void k() { printf(\"perhaps for -ptx\"); }\n");
   for (const char* mode : {"", "KERNFIT_PARSE=plain "})
@@ -260,12 +263,14 @@ struct Full { Full(int = 0, int = 0) {} bool operator<(const Full&) const; void 
 )";
   for (const auto& [header, use] : std::initializer_list<std::pair<const char*, const char*>>{
            {"algorithm", "void f({0}* p) {{ std::min_element(p, p + 2); }"},
-           {"algorithm", "struct F {{ void operator()(Full) {{} }; void f({0}* p) {{ std::for_each(p, p + 2, F()); }"},
+           {"algorithm",
+            "struct F {{ void operator()(Full) {{} }; void f({0}* p) {{ std::for_each(p, p + 2, F()); }"},
            {"set", "void f(std::set<{0}>& s) {{ s.insert({0}(1)); }"},
            {"vector", "void f(std::vector<{0}>& v) {{ v.emplace_back(1, 2); }"}}) {
     const Workspace folder;
     for (const char* type : {"Bare", "Full"})
-      folder.write(formatted("{0}.cu", type), formatted("#include <{0}>\n{1}{2}", header, types, formatted(use, type)));
+      folder.write(formatted("{0}.cu", type),
+                   formatted("#include <{0}>\n{1}{2}", header, types, formatted(use, type)));
     EXPECT_THAT(check(folder), ElementsAre(StartsWith("Bare.cu:4"))) << use;
   }
 }
@@ -279,7 +284,8 @@ struct F { void operator()(int) {} };
 void on_host(int* p) { thrust::for_each(thrust::host, p, p + 2, F()); }
 void on_device(int* p) { thrust::for_each(thrust::device, p, p + 2, F()); }
 )");
-  EXPECT_THAT(folder.run("kernfit check --format json").findings(), ElementsAre("a.cu:5:69 incomplete-analysis"));
+  EXPECT_THAT(folder.run("kernfit check --format json").findings(),
+              ElementsAre("a.cu:5:69 incomplete-analysis"));
 }
 
 TEST(NvccAgreement, FlagsBringTheirHeadersAndMacros) {
@@ -352,8 +358,7 @@ TEST(NvccAgreement, TakesTheMacrosOfAnExtensionWithoutPyTorch) {
 
 TEST(NvccAgreement, APermissiveHostCompilerTakesMore) {
   const Workspace folder;
-  folder.write("a.cu",
-               "struct S { void S::f(); };\nint f(int* p) { return (int)p; }\n");
+  folder.write("a.cu", "struct S { void S::f(); };\nint f(int* p) { return (int)p; }\n");
   EXPECT_THAT(check(folder, "-- -Xcompiler -O2,-fpermissive"), IsEmpty());
   EXPECT_THAT(check(folder), ElementsAre("a.cu:1:20 incomplete-analysis"));
 }

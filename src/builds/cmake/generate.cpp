@@ -234,7 +234,8 @@ class TargetGenerator {
     // A feature only ever raises the standard, and nvcc's default is at least C++17 wherever it has C++20.
     for (const Traced& feature : with_inherited("COMPILE_FEATURES"))
       if (llvm::StringRef name = feature.str();
-          (name.consume_front("cuda_std_") || (follows_cxx && name.consume_front("cxx_std_"))) && name != "98" && name > (year.empty() ? "17" : year.str()))
+          (name.consume_front("cuda_std_") || (follows_cxx && name.consume_front("cxx_std_"))) &&
+          name != "98" && name > (year.empty() ? "17" : year.str()))
         year = feature.slice(name);
     if (!year.empty()) words.push_back(Traced("-std=c++") + (year.str() == "98" ? Traced("03") : year));
   }

@@ -60,7 +60,7 @@ ParameterUse use_of(StringRef name, llvm::ArrayRef<Token> code) {
 struct CupyParameters {
   std::vector<Token> code;  // that uses them
   std::string declarations;
-  std::set<std::string> generic_types;  // which are single letters
+  std::set<std::string> generic_types;   // which are single letters
   std::string integer_types = "IJKLMN";  // by custom, these stand for the types of indices
   std::string last_type;
 
@@ -75,13 +75,16 @@ struct CupyParameters {
       if (type.size() == 1 && use.is_integer) integer_types += type;
       last_type = type_named(type);
       // A raw input that the caller gives a number is that number.
-      declarations += words[0] == "raw" && (use.is_array || qualifier.empty()) ? formatted("CArray<{0}> {1}, ", last_type, words.back())
-                                        : formatted("{0} {1}& {2}, ", qualifier, last_type, words.back());
+      declarations += words[0] == "raw" && (use.is_array || qualifier.empty())
+                          ? formatted("CArray<{0}> {1}, ", last_type, words.back())
+                          : formatted("{0} {1}& {2}, ", qualifier, last_type, words.back());
     }
   }
 
   std::string instance_of(StringRef letter, StringRef real) const {
-    return StringRef(integer_types).contains(letter) ? "int" : letter == "C" ? formatted("complex<{0}>", real) : real.str();
+    return StringRef(integer_types).contains(letter) ? "int"
+           : letter == "C"                           ? formatted("complex<{0}>", real)
+                                                     : real.str();
   }
 
   // A kernel with this body. A generic one is instantiated for float and for double.
@@ -192,7 +195,8 @@ class Calls : public ApiCalls {
     const Value outputs = text(1, "out_params");
     const Value operation = text(2, reduces ? "map_expr" : "operation");
     if (!is_known(inputs) || !is_known(outputs) || operation.kind != Kind::text) return {};
-    const Value all_code = concatenated({operation, supplied("\n"), text(kNamed, "loop_prep"), supplied("\n"), text(kNamed, "after_loop")});
+    const Value all_code = concatenated(
+        {operation, supplied("\n"), text(kNamed, "loop_prep"), supplied("\n"), text(kNamed, "after_loop")});
     CupyParameters parameters{code_tokens(all_code.text.bytes())};
     parameters.add(inputs.text.bytes(), "const");
     parameters.add(outputs.text.bytes(), "");
@@ -226,7 +230,8 @@ class Calls : public ApiCalls {
                            text(2, "reduce_expr"), supplied("; }")});
     }
     return concatenated(
-        {supplied(syntax_.text().contains("complex") ? "#include <pycuda-complex.hpp>\n" : ""), text(kNamed, "preamble"), supplied("\n__global__ void __pycuda_kernel("), parameters,
+        {supplied(syntax_.text().contains("complex") ? "#include <pycuda-complex.hpp>\n" : ""),
+         text(kNamed, "preamble"), supplied("\n__global__ void __pycuda_kernel("), parameters,
          supplied(", void* _out) {\nconst unsigned long n = gridDim.x;\nunsigned i = threadIdx.x;\n"),
          text(kNamed, "loop_prep"), supplied(";\n"), body, supplied(";\n}\n")});
   }

@@ -160,7 +160,8 @@ class Completer {
     // The suffix that chooses a library function's precision, as in `curand_uniform%(suffix)s(&state)`.
     const StringRef stem = before.substr(before.find_last_not_of("abcdefghijklmnopqrstuvwxyz_") + 1);
     if (bytes_of(hole) == kUnknownName && suffix.empty() &&
-        (stem.starts_with("curand_") || llvm::is_contained({"sin", "cos", "tan", "exp", "log", "pow", "sqrt", "fabs"}, stem))) {
+        (stem.starts_with("curand_") ||
+         llvm::is_contained({"sin", "cos", "tan", "exp", "log", "pow", "sqrt", "fabs"}, stem))) {
       result_.assumes_types = true;
       return stem.starts_with("curand_") ? "" : "f";
     }

@@ -168,14 +168,13 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   const auto in_order = llvm::to_vector(llvm::split(generator.parameters, ' '));
   const auto find = [&](StringRef keyword) {
     const auto* place = llvm::find(in_order, keyword);
-    const TokenRange value = argument_of(parenthesis, place == in_order.end() ? kNamed : place - in_order.begin() + 1, keyword);
+    const TokenRange value =
+        argument_of(parenthesis, place == in_order.end() ? kNamed : place - in_order.begin() + 1, keyword);
     return !value.empty() && syntax_[value.begin].is("None") ? TokenRange() : value;
   };
 
   Value source{.kind = Kind::list};
-  const auto supply = [&](StringRef code) {
-    source.items.push_back(supplied(code));
-  };
+  const auto supply = [&](StringRef code) { source.items.push_back(supplied(code)); };
   const auto add = [&](StringRef before, StringRef keyword, StringRef after) {
     if (find(keyword).empty()) return;
     supply(before);

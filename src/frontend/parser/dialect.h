@@ -26,7 +26,8 @@ struct Dialect {
 };
 
 // `flags` have been through sort_include_dirs. `toolkit` is the version that the code is judged by.
-Dialect cuda_dialect(const flags::CompileFlags& flags, const std::set<std::string>& library_headers, const Libraries& libraries, catalog::Version toolkit);
+Dialect cuda_dialect(const flags::CompileFlags& flags, const std::set<std::string>& library_headers,
+                     const Libraries& libraries, catalog::Version toolkit);
 
 // Libraries that projects keep a copy of, by how their headers are included. They are libraries there too.
 inline constexpr llvm::StringRef kEmbeddedLibraries[] = {"Eigen/", "glm/"};

@@ -4,9 +4,9 @@
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Initialization.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 #include "base/text.h"
-#include <llvm/ADT/SmallVectorExtras.h>
 
 namespace kernfit::frontend {
 namespace {
@@ -36,7 +36,9 @@ std::optional<clang::BinaryOperatorKind> operator_of(StringRef name) {
   return std::nullopt;
 }
 
-StringRef name_of(const clang::NamedDecl* decl) { return decl && decl->getIdentifier() ? decl->getName() : ""; }
+StringRef name_of(const clang::NamedDecl* decl) {
+  return decl && decl->getIdentifier() ? decl->getName() : "";
+}
 
 const Instance* instance_of(QualType type) {
   return llvm::dyn_cast_or_null<Instance>(type->getAsCXXRecordDecl());
@@ -44,7 +46,8 @@ const Instance* instance_of(QualType type) {
 
 // Null if that argument is no type.
 QualType type_at(ArrayRef<clang::TemplateArgument> arguments, size_t index) {
-  const bool is_type = index < arguments.size() && arguments[index].getKind() == clang::TemplateArgument::Type;
+  const bool is_type =
+      index < arguments.size() && arguments[index].getKind() == clang::TemplateArgument::Type;
   return is_type ? arguments[index].getAsType() : QualType();
 }
 
@@ -81,7 +84,9 @@ std::optional<Matrix> fixed_matrix(QualType type) {
   const Instance* matrix = instance_of(type);
   if (name_of(matrix) != "Matrix" || name_of(dyn_cast<clang::NamedDecl>(matrix->getDeclContext())) != "Eigen")
     return std::nullopt;
-  const auto size = [&](unsigned index) { return matrix->getTemplateArgs()[index].getAsIntegral().getExtValue(); };
+  const auto size = [&](unsigned index) {
+    return matrix->getTemplateArgs()[index].getAsIntegral().getExtValue();
+  };
   if (size(1) < 0 || size(2) < 0) return std::nullopt;
   return Matrix{type_at(*matrix, 0), size(1), size(2)};
 }
@@ -95,7 +100,8 @@ bool matrices_fit(const FunctionDecl& callee, QualType first, QualType second) {
   if (operation == clang::OO_LessLess) return true;
   const bool multiplies = operation == clang::OO_Star || operation == clang::OO_StarEqual;
   return left->scalar == right->scalar &&
-         (multiplies ? left->columns == right->rows : left->rows * left->columns == right->rows * right->columns);
+         (multiplies ? left->columns == right->rows
+                     : left->rows * left->columns == right->rows * right->columns);
 }
 
 // A texture holds one, two or four numbers of at most 32 bits.
@@ -129,8 +135,10 @@ class Requirements {
   }
 
   bool hold_at(const clang::Stmt& code) {
-    if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&code); made && is_unread(made->getConstructor()))
-      return hold_for(*made->getConstructor(), made->getType(), Arguments(made->arguments()), made->getLocation());
+    if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&code);
+        made && is_unread(made->getConstructor()))
+      return hold_for(*made->getConstructor(), made->getType(), Arguments(made->arguments()),
+                      made->getLocation());
     const auto* call = dyn_cast<clang::CallExpr>(&code);
     if (!call || !is_unread(call->getDirectCallee())) return true;
     Arguments arguments(call->arguments());
@@ -149,11 +157,14 @@ class Requirements {
   bool hold_for(const FunctionDecl& callee, QualType object, Arguments arguments, clang::SourceLocation at) {
     at_ = at;
     llvm::erase_if(arguments, llvm::IsaPred<clang::CXXDefaultArgExpr>);
-    if (object.isNull()) return texel_fits(callee) && can_make(callee, arguments) && suit_algorithm(callee, arguments);
-    if (arguments.size() == 1 && !matrices_fit(callee, object, arguments[0]->IgnoreParenImpCasts()->getType()))
+    if (object.isNull())
+      return texel_fits(callee) && can_make(callee, arguments) && suit_algorithm(callee, arguments);
+    if (arguments.size() == 1 &&
+        !matrices_fit(callee, object, arguments[0]->IgnoreParenImpCasts()->getType()))
       return false;
     const auto* owner = dyn_cast<Instance>(callee.getDeclContext());
-    if (!owner || !owner->isInStdNamespace()) return !name_of(&callee).ends_with("Sum") || suit_algorithm(callee, arguments);
+    if (!owner || !owner->isInStdNamespace())
+      return !name_of(&callee).ends_with("Sum") || suit_algorithm(callee, arguments);
     return suit_container(callee, *owner, arguments);
   }
 
@@ -207,14 +218,16 @@ class Requirements {
   bool is_plain_class(QualType type) const {
     const clang::CXXRecordDecl* record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
     return record && record->hasDefinition() &&
-           (parsed_.in_project(record->getLocation()) || record->getDeclContext()->getRedeclContext()->isTranslationUnit());
+           (parsed_.in_project(record->getLocation()) ||
+            record->getDeclContext()->getRedeclContext()->isTranslationUnit());
   }
 
   // Such as std::less<T>.
   bool functor_works(QualType type) {
     const Instance* functor = type.isNull() ? nullptr : instance_of(type);
     const auto operation = operator_of(name_of(functor));
-    return !operation || functor->isExplicitSpecialization() || has_operator(type_at(*functor, 0), *operation);
+    return !operation || functor->isExplicitSpecialization() ||
+           has_operator(type_at(*functor, 0), *operation);
   }
 
   Expr* value_of(QualType type, clang::ExprValueKind kind = clang::VK_LValue) const {
@@ -238,13 +251,16 @@ class Requirements {
   }
 
   bool can_construct(QualType type, const Arguments& arguments) {
-    const bool is_judged = is_plain_class(type) || (!type.isNull() && name_of(instance_of(type)) == "unique_ptr");
+    const bool is_judged =
+        is_plain_class(type) || (!type.isNull() && name_of(instance_of(type)) == "unique_ptr");
     return !is_judged || compiles([&] {
       llvm::SmallVector<Expr*> values;
-      for (const Expr* argument : arguments) values.push_back(value_of(argument->getType(), argument->getValueKind()));
+      for (const Expr* argument : arguments)
+        values.push_back(value_of(argument->getType(), argument->getValueKind()));
       const auto kind = values.empty() ? clang::InitializationKind::CreateValue(at_, at_, at_)
                                        : clang::InitializationKind::CreateDirect(at_, at_, at_);
-      return !clang::InitializationSequence(sema_, clang::InitializedEntity::InitializeTemporary(type), kind, values)
+      return !clang::InitializationSequence(sema_, clang::InitializedEntity::InitializeTemporary(type), kind,
+                                            values)
                   .Failed();
     });
   }

@@ -135,10 +135,10 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
   preprocessor.addPPCallbacks(std::make_unique<MissingHeaders>(preprocessor, problems));
   // Extensions of Clang's, which nvcc or GCC lacks.
   if (preprocessor.getLangOpts().CUDA)
-    for (const unsigned id :
-         std::initializer_list<unsigned>{diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
-          diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class,
- diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec})
+    for (const unsigned id : std::initializer_list<unsigned>{
+             diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
+             diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class,
+             diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 

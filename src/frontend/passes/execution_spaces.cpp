@@ -126,8 +126,10 @@ class Checker : Restrictions {
 
   void check() {
     // A file of device code alone may be for NVRTC or -ptx, and a header may rely on its includer.
-    const bool is_whole = flags.switches_known || !llvm::all_of(parsed.functions, std::mem_fn(&Function::device));
-    is_for_gcc_ = is_whole && !flags.windows && !parsed.embedding &&
+    const bool is_whole =
+        flags.switches_known || !llvm::all_of(parsed.functions, std::mem_fn(&Function::device));
+    is_for_gcc_ =
+        is_whole && !flags.windows && !parsed.embedding &&
         sources_.getFilename(sources_.getLocForStartOfFile(sources_.getMainFileID())).ends_with(".cu");
     llvm::SetVector<const FunctionDecl*> kernels;
     llvm::SetVector<const FunctionDecl*> exported;
@@ -304,20 +306,23 @@ class Checker : Restrictions {
       if (!caller_.device && parsed.in_project(given->getLocation()) && !classify(*given).device &&
           (!given->isConstexpr() || clang::isLambdaCallOperator(given)) && runs_on_device(call))
         refuse(argument->getExprLoc(),
-               formatted("thrust::{0} runs on the GPU, and is given {1}", identifier_of(callee),
-                         clang::isLambdaCallOperator(given)
-                             ? "a lambda of the host; declare it `[=] __device__`, and build with --extended-lambda"
-                             : "a functor of the host; declare its operator() __host__ __device__"));
+               formatted(
+                   "thrust::{0} runs on the GPU, and is given {1}", identifier_of(callee),
+                   clang::isLambdaCallOperator(given)
+                       ? "a lambda of the host; declare it `[=] __device__`, and build with --extended-lambda"
+                       : "a functor of the host; declare its operator() __host__ __device__"));
     }
   }
 
   // Whether this is one of Thrust's algorithms, with a policy or a first iterator that chooses CUDA.
   bool runs_on_device(const clang::CallExpr& call) const {
     const FunctionDecl& callee = *call.getDirectCallee();
-    const llvm::SmallString<128> first( call.getArg(0)->IgnoreParenImpCasts()->getType().getCanonicalType().getAsString());
+    const llvm::SmallString<128> first(
+        call.getArg(0)->IgnoreParenImpCasts()->getType().getCanonicalType().getAsString());
     return callee.getQualifiedNameAsString().starts_with("thrust::") && call.getNumArgs() > 2 &&
            (first.str().contains("::device_ptr<") || first.str().contains("::cuda_cub::")) &&
-           llvm::none_of(flags.macros, [](llvm::StringRef macro) { return macro.contains("THRUST_DEVICE_SYSTEM"); });
+           llvm::none_of(flags.macros,
+                         [](llvm::StringRef macro) { return macro.contains("THRUST_DEVICE_SYSTEM"); });
   }
 
   void visit_construction(const clang::CXXConstructExpr& made) {
@@ -408,7 +413,8 @@ class Checker : Restrictions {
     const llvm::StringRef name = text.substr(offset).take_while(base::is_word_byte);
     if (is_for_gcc_ && count.IgnoreParens()->getBeginLoc().isMacroID() &&
         text.slice(text.rfind('\n', offset) + 1, offset).ltrim().starts_with("#"))
-      refuse_on_device(at, formatted("the macro '{0}' is not expanded in #pragma unroll; use a constexpr int", name));
+      refuse_on_device(
+          at, formatted("the macro '{0}' is not expanded in #pragma unroll; use a constexpr int", name));
   }
 
   void check_operands(const clang::GCCAsmStmt& assembly) {
@@ -424,8 +430,9 @@ class Checker : Restrictions {
                                    operand.getType().getUnqualifiedType().getAsString()));
     };
     // A statement with operands is whole, and ends in a semicolon.
-    if (const std::string text = assembly.getAsmString();
-        assembly.getNumOutputs() > 0 && text.find_first_of(";/") == std::string::npos && text.find("%0") != std::string::npos)
+    if (const std::string text = assembly.getAsmString(); assembly.getNumOutputs() > 0 &&
+                                                          text.find_first_of(";/") == std::string::npos &&
+                                                          text.find("%0") != std::string::npos)
       body_->when_run.push_back({assembly.getBeginLoc(), "an instruction of inline PTX lacks its semicolon"});
     for (unsigned i = 0; i < assembly.getNumOutputs(); ++i)
       check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
@@ -474,14 +481,15 @@ class Checker : Restrictions {
 
   // The host pass reads device code too, and without the headers that nvcc gives the device pass.
   void check_header_of(const FunctionDecl& callee, SourceLocation at) const {
-    if (!is_for_gcc_ || !facts.like_host || flags.device_only || !callee.isExternC() || caller_.decl->isDependentContext() ||
-        parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
+    if (!is_for_gcc_ || !facts.like_host || flags.device_only || !callee.isExternC() ||
+        caller_.decl->isDependentContext() || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
       return;
     const bool asserts = identifier_of(callee) == "__assert_fail";
     const llvm::StringRef header = llvm::sys::path::filename(
         sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation())));
     if (llvm::is_contained(facts.absent_on_host, header) && !parsed.in_project(callee.getLocation()))
-      refuse(sources_.getExpansionLoc(at), formatted("'{0}' is not declared; include <{1}>", asserts ? "assert" : identifier_of(callee), header));
+      refuse(sources_.getExpansionLoc(at), formatted("'{0}' is not declared; include <{1}>",
+                                                     asserts ? "assert" : identifier_of(callee), header));
   }
 
   // Libraries are read for the device, so their macros may have chosen code that the host does not see.

@@ -51,9 +51,9 @@ struct PassFacts {
   // than those of the pass. Some ask for a macro that a missing header may define.
   std::vector<clang::SourceRange> doubtful_guards;
   std::vector<MacroUse> library_macros;
-  std::vector<MacroUse> library_headers;  // each named as "<cuda/barrier>"
+  std::vector<MacroUse> library_headers;        // each named as "<cuda/barrier>"
   std::vector<llvm::StringRef> absent_on_host;  // those of kDevicePassHeaders that the file does not include
-  bool uses_target_value = false;         // a target macro was expanded outside a directive
+  bool uses_target_value = false;               // a target macro was expanded outside a directive
 
   // Errors that are no gap in the analysis, taken out of Parsed::problems.
   std::vector<Problem> refusals;                       // #error or static_assert on the target

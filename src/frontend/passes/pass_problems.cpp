@@ -42,12 +42,11 @@ bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed
     return !llvm::is_contained({"inline", "static"}, problem.subject) || pass.windows ||
            (pass.toolkit && *pass.toolkit < catalog::Version{13});
   if (problem.id == diag::err_goto_into_protected_scope) return pass.windows;
-  const bool is_recovered =
-      llvm::is_contained<unsigned>({diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,
-                                    diag::err_member_extra_qualification,
-                                    diag::err_typecheck_ordered_comparison_of_pointer_and_zero,
-                                    diag::ext_in_class_initializer_float_type_cxx11},
-                                   problem.id);
+  const bool is_recovered = llvm::is_contained<unsigned>(
+      {diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,
+       diag::err_member_extra_qualification, diag::err_typecheck_ordered_comparison_of_pointer_and_zero,
+       diag::ext_in_class_initializer_float_type_cxx11},
+      problem.id);
   if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int &&
       problem.id != diag::err_typecheck_pointer_arith_void_type)
     return false;

@@ -189,7 +189,8 @@ class Checker : Restrictions {
     if (function.getExceptionSpecType() == clang::EST_Dynamic && is_surely_cxx17())
       refuse(at, formatted("'{0}' lists what it throws, which C++17 forbids; remove the list", name()));
     if (facts.like_host && !flags.device_only && !parsed.embedding && redefines_host_math(function))
-      refuse(at, formatted("'{0}' is defined by nvcc too; remove it, or put it under #ifndef __CUDACC__", name()));
+      refuse(at, formatted("'{0}' is defined by nvcc too; remove it, or put it under #ifndef __CUDACC__",
+                           name()));
     if (is_kernel(function)) {
       if (const char* fault = fault_of_kernel(function))
         refuse(at, formatted("kernel '{0}' {1}", name(), fault));
@@ -207,11 +208,13 @@ class Checker : Restrictions {
   // For the host pass alone, crt/math_functions.hpp defines these, which the C library lacks.
   bool redefines_host_math(const FunctionDecl& function) const {
     if (!function.getIdentifier() || !function.doesThisDeclarationHaveABody() ||
-        parsed.in_project(function.getFirstDecl()->getLocation()) || function.isFunctionTemplateSpecialization())
+        parsed.in_project(function.getFirstDecl()->getLocation()) ||
+        function.isFunctionTemplateSpecialization())
       return false;
     llvm::StringRef name = function.getName();
     const auto is_defined = [&] {
-      return llvm::is_contained({"min", "max", "rsqrt", "rcbrt", "erfinv", "erfcinv", "erfcx", "normcdf", "normcdfinv"}, name);
+      return llvm::is_contained(
+          {"min", "max", "rsqrt", "rcbrt", "erfinv", "erfcinv", "erfcx", "normcdf", "normcdfinv"}, name);
     };
     return is_defined() || (name.consume_back("f") && is_defined());
   }
@@ -275,6 +278,12 @@ class Checker : Restrictions {
       refuse_as(
           "needs code to initialize or destroy it; give it a constant value, or set it with "
           "cudaMemcpyToSymbol");
+    // The host gets a copy of the variable, without its initializer.
+    if (const CXXRecordDecl* record = variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+        record && record->hasDefinition() && !record->hasDefaultConstructor() &&
+        parsed.in_project(record->getLocation()) && space != "__managed__" &&
+        !parsed.ast.getBaseElementType(variable.getType()).isConstQualified() && !flags.device_only)
+      refuse_as("its type has no default constructor; add one, or make the variable const");
     if (space != "__constant__" || !variable.isExternallyVisible()) return;
     const int64_t before = std::exchange(constant_bytes_, constant_bytes_ + size_of(variable));
     if (before <= kConstantBytes && constant_bytes_ > kConstantBytes)

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/jobs/serial.h"
+#include "frontend/parser/library_requirements.h"
 #include "frontend/sharing/macro_clashes.h"
 #include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
-#include "frontend/parser/library_requirements.h"
 
 namespace kernfit::frontend {
 

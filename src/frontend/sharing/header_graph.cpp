@@ -24,7 +24,8 @@ void add(HeaderGraph::Numbers& numbers, unsigned number) {
 
 // A built-in model stands for a library that includes both.
 bool brings(llvm::StringRef name, clang::FileEntryRef file, llvm::StringRef header) {
-  return name == header || (file.getName().starts_with(kBuiltinRoot) && !file.getName().starts_with(kClangHeaders));
+  return name == header ||
+         (file.getName().starts_with(kBuiltinRoot) && !file.getName().starts_with(kClangHeaders));
 }
 
 class DevicePassHeaders : public clang::PPCallbacks {

@@ -31,7 +31,7 @@ struct HeaderGraph {
   // For each macro that a condition found undefined, or defined only to configure a library, the headers that
   // asked.
   std::map<std::string, Numbers> askers;
-  std::set<std::string> configuration;  // the names of the latter macros
+  std::set<std::string> configuration;      // the names of the latter macros
   std::map<std::string, Numbers> bringers;  // for each of kDevicePassHeaders, the headers that bring it
 
   std::optional<unsigned> find(clang::FileEntryRef file) const;

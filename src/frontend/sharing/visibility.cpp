@@ -206,7 +206,8 @@ bool Visibility::leads_to(llvm::StringRef header) const {
   const auto bringers = graph_.bringers.find(header.str());
   if (bringers == graph_.bringers.end()) return false;
   const std::vector<bool> uncertain = uncertain_headers();
-  return llvm::any_of(bringers->second, [&](unsigned bringer) { return header_included_[bringer] || uncertain[bringer]; });
+  return llvm::any_of(bringers->second,
+                      [&](unsigned bringer) { return header_included_[bringer] || uncertain[bringer]; });
 }
 
 bool Visibility::is_faithful(llvm::ArrayRef<Problem> problems) const {

@@ -265,6 +265,7 @@ struct Full { Full(int = 0, int = 0) {} bool operator<(const Full&) const; void 
            {"algorithm", "void f({0}* p) {{ std::min_element(p, p + 2); }"},
            {"algorithm",
             "struct F {{ void operator()(Full) {{} }; void f({0}* p) {{ std::for_each(p, p + 2, F()); }"},
+           {"algorithm", "void f(Full* p, {0} value) {{ std::fill(p, p + 2, value); }"},
            {"set", "void f(std::set<{0}>& s) {{ s.insert({0}(1)); }"},
            {"vector", "void f(std::vector<{0}>& v) {{ v.emplace_back(1, 2); }"}}) {
     const Workspace folder;

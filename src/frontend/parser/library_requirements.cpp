@@ -63,6 +63,14 @@ QualType element_of(QualType type) {
   return name_of(wrapper).ends_with("normal_iterator") ? element_of(type_at(*wrapper, 0)) : QualType();
 }
 
+// What a sequence of the standard library or of Thrust holds. Null for any other type.
+QualType item_of(QualType type) {
+  const Instance* sequence = instance_of(type);
+  const bool is_sequence =
+      llvm::is_contained({"vector", "deque", "list", "host_vector", "device_vector"}, name_of(sequence));
+  return is_sequence ? type_at(*sequence, 0) : QualType();
+}
+
 clang::DeclContextLookupResult call_operators(QualType type) {
   const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
   if (!record || !record->hasDefinition()) return {};
@@ -163,6 +171,11 @@ class Requirements {
         !matrices_fit(callee, object, arguments[0]->IgnoreParenImpCasts()->getType()))
       return false;
     const auto* owner = dyn_cast<Instance>(callee.getDeclContext());
+    if (arguments.size() == 1 &&
+        (llvm::isa<clang::CXXConstructorDecl>(callee) || callee.getOverloadedOperator() == clang::OO_Equal))
+      if (const QualType from = item_of(arguments[0]->IgnoreParenImpCasts()->getType());
+          !from.isNull() && arguments[0]->isLValue())
+        return can_construct(item_of(object), {value_of(from.withConst())});
     if (!owner || !owner->isInStdNamespace())
       return !name_of(&callee).ends_with("Sum") || suit_algorithm(callee, arguments);
     return suit_container(callee, *owner, arguments);
@@ -192,6 +205,14 @@ class Requirements {
 
   bool suit_algorithm(const FunctionDecl& callee, const Arguments& arguments) {
     const StringRef name = name_of(&callee);
+    if (arguments.empty()) return true;
+    const QualType first = arguments[0]->getType();
+    if (callee.getOverloadedOperator() == clang::OO_EqualEqual ||
+        callee.getOverloadedOperator() == clang::OO_ExclaimEqual)
+      return has_operator(item_of(first), clang::BO_EQ);
+    if (name == "sort" &&
+        base::starts_with_any(name_of(first->getAsCXXRecordDecl()), {"_List_", "_Rb_tree_", "_Node_"}))
+      return false;
     llvm::SmallVector<QualType> elements;  // one for each iterator; null for one that works its elements out
     QualType functor;
     for (const Expr* argument : arguments) {
@@ -201,10 +222,12 @@ class Requirements {
       else if (!element_of(type).isNull() || name_of(type->getAsCXXRecordDecl()).contains("iterator"))
         elements.push_back(element_of(type));
     }
+    if (!elements.empty() && (name == "fill" || name == "fill_n"))
+      return can_assign(elements[0], arguments.back()->getType());
+    if (name == "copy" && elements.size() == 3) return can_assign(elements[2], elements[0]);
     const auto operation = operator_of(name);
     if (functor.isNull())
-      return !operation || arguments.empty() ||
-             has_operator(elements.empty() ? arguments[0]->getType() : elements[0], *operation);
+      return !operation || has_operator(elements.empty() ? first : elements[0], *operation);
     if (!functor_works(functor)) return false;
     if (elements.size() < 2) return true;
     // The first two are the ends of one range, and the last of a transform is its result.
@@ -247,6 +270,13 @@ class Requirements {
           .CreateOverloadedBinOp(at_, operation, clang::UnresolvedSet<0>(), value_of(type.withConst()),
                                  value_of(type.withConst()))
           .isUsable();
+    });
+  }
+
+  bool can_assign(QualType to, QualType from) {
+    if (to.isNull() || from.isNull() || (!is_plain_class(to) && !is_plain_class(from))) return true;
+    return compiles([&] {
+      return sema_.BuildBinOp(nullptr, at_, clang::BO_Assign, value_of(to), value_of(from)).isUsable();
     });
   }
 

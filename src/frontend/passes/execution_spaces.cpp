@@ -480,16 +480,19 @@ class Checker : Restrictions {
   }
 
   // The host pass reads device code too, and without the headers that nvcc gives the device pass.
-  void check_header_of(const FunctionDecl& callee, SourceLocation at) const {
-    if (!is_for_gcc_ || !facts.like_host || flags.device_only || !callee.isExternC() ||
-        caller_.decl->isDependentContext() || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
+  void check_header_of(const clang::NamedDecl& named, SourceLocation at) const {
+    if (!is_for_gcc_ || facts.absent_on_host.empty() || !facts.like_host || flags.device_only ||
+        caller_.decl->isDependentContext() ||
+        named.getDeclContext()->getDeclKind() != clang::Decl::LinkageSpec ||
+        parsed.in_project(named.getLocation()) ||
+        parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
       return;
-    const bool asserts = identifier_of(callee) == "__assert_fail";
+    const llvm::StringRef name = identifier_of(named);
     const llvm::StringRef header = llvm::sys::path::filename(
-        sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation())));
-    if (llvm::is_contained(facts.absent_on_host, header) && !parsed.in_project(callee.getLocation()))
+        sources_.getFilename(sources_.getExpansionLoc(named.getCanonicalDecl()->getLocation())));
+    if (llvm::is_contained(facts.absent_on_host, header))
       refuse(sources_.getExpansionLoc(at), formatted("'{0}' is not declared; include <{1}>",
-                                                     asserts ? "assert" : identifier_of(callee), header));
+                                                     name == "__assert_fail" ? "assert" : name, header));
   }
 
   // Libraries are read for the device, so their macros may have chosen code that the host does not see.
@@ -502,7 +505,7 @@ class Checker : Restrictions {
     const llvm::StringRef name = identifier_of(callee);
     return name == "__syncthreads" ||
            (!is_modelled(callee) && callee.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-            base::starts_with_any(name, {"__", "atomic", "tex", "surf"}));
+            base::starts_with_any(name, {"__", "atomic", "tex", "surf", "curand_"}));
   }
 
   // A pragma does that for the next function, and is mostly hidden in a macro.
@@ -550,6 +553,7 @@ class Checker : Restrictions {
   void visit_name(const clang::ValueDecl& named, SourceLocation at, bool as_value) {
     if (const auto* function = dyn_cast<FunctionDecl>(&named))
       return caller_.host ? refer_to(*function) : check_call(*function, at);
+    check_header_of(named, at);
     const auto* variable = dyn_cast<VarDecl>(&named);
     if (!variable || !on_device_ || folded_ || !is_host_variable(*variable)) return;
     const clang::QualType type = parsed.ast.getBaseElementType(variable->getType());

@@ -20,7 +20,7 @@ struct Step {
     command,
     prerequisite,  // make needs the file in words[0], and has no rule for it
     include,       // a makefile includes the file in words[0], which is absent
-    package,       // pkg-config is asked for words[0], which is installed as words[1]
+    package,       // OpenCV is asked for as words[0], and is installed as words[1]
     unknown,       // something that cannot be followed; words[0] says what
   };
 

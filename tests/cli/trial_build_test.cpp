@@ -162,6 +162,18 @@ TEST_F(TrialBuild, AsksForOpenCvByItsNewName) {
   const Outcome outcome = folder.run("PKG_CONFIG_LIBDIR=$PWD/packages kernfit port --gpu H100");
   EXPECT_EQ(outcome.status, 0) << outcome.out;
   EXPECT_THAT(folder.read("Makefile"), HasSubstr("--libs opencv4`"));
+  folder.write("CMakeLists.txt", "project(p CUDA)\nfind_package(OpenCV 2.4 REQUIRED)\nadd_library(k k.cu)\n");
+  folder.run("PKG_CONFIG_LIBDIR=$PWD/packages kernfit port --gpu H100");
+  EXPECT_THAT(folder.read("CMakeLists.txt"), HasSubstr("(OpenCV 4 REQUIRED)"));
+}
+
+TEST_F(TrialBuild, GivesAFolderToEachCommandThatLacksIt) {
+  folder.write("inc/deep.h", "");
+  folder.write("all.h", "#include <deep.h>\n");
+  for (const char* name : {"a.c", "b.c"}) folder.write(name, "#include \"all.h\"\n");
+  makefile("all: k.o\n\tgcc -c a.c\n\tgcc -c b.c");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
 }
 
 TEST_F(TrialBuild, LeavesAScriptToVerify) {

@@ -40,6 +40,9 @@ std::string usage_of(const Target& target) {
        {"INTERFACE_SOURCES", "INTERFACE_COMPILE_DEFINITIONS", "INTERFACE_INCLUDE_DIRECTORIES",
         "INTERFACE_COMPILE_OPTIONS", "INTERFACE_COMPILE_FEATURES"})
     text += target.properties.get(name).str().str() + "\n";
+  // These packages pass on flags of their own.
+  for (const char* package : {"OpenMP::", "CUDA::", "-lopencv_core"})
+    if (target.properties.get("INTERFACE_LINK_LIBRARIES").str().contains(package)) text += package;
   return llvm::StringRef(text).rtrim('\n').str();
 }
 

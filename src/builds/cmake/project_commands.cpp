@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "builds/cmake/commands.h"
 #include "builds/cmake/steps.h"
 #include "builds/uses_flags.h"
@@ -209,11 +210,16 @@ void run_find_package(Interpreter& cmake, Arguments arguments) {
       cmake.budget.spend(100 * cmake.package_prefixes.size()))
     cmake.package_prefixes.push_back(name.str() + "_");
   if (name == "CUDA") return load_find_cuda(cmake);
-  // OpenCV's CMake package takes only its own major version.
-  const bool is_known =
-      llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name) ||
-      (cmake.reading.steps && name == "OpenCV" && package_value("OpenCV_LIBS") &&
-       (arguments.size() < 2 || arguments[1].str().ltrim("123").size() == arguments[1].size()));
+  const bool has_opencv = cmake.reading.steps && name == "OpenCV" && package_value("OpenCV_LIBS");
+  // Its package takes only its own major version.
+  if (has_opencv && arguments.size() > 1 && base::starts_with_any(arguments[1].str(), {"1", "2", "3"}) &&
+      arguments[1].place())
+    cmake.reading.steps->push_back({Step::Kind::package,
+                                    {arguments[1], Traced("4")},
+                                    "",
+                                    arguments[1].place(),
+                                    !has_word(arguments, "REQUIRED")});
+  const bool is_known = has_opencv || llvm::is_contained({"CUDAToolkit", "Threads", "OpenMP"}, name);
   if (has_word(arguments, "REQUIRED") && !is_known)
     cmake.reading.note_unknown_step(cmake.command().range,
                                     "only CMake can tell whether it finds " + name.str());

@@ -326,7 +326,9 @@ Truth Makefile::evaluate(const Traced& condition) {
     const Traced name = expand(operand).trim();
     const Traced raw = variables.get(name.str());
     if (raw.empty()) tested.insert(name.str());
-    if (reading.traces && name.certain()) switches.emplace_back(name.str(), raw.empty() ? "1" : "");
+    // A test for the compiler is no switch, as nothing builds without one.
+    if (reading.traces && name.certain() && !raw.str().ends_with("nvcc"))
+      switches.emplace_back(name.str(), raw.empty() ? "1" : "");
     if (!name.certain() || !raw.certain() || raw.str().contains("$(\4")) return std::nullopt;
     return raw.empty() != positive;
   }

@@ -199,11 +199,11 @@ class Builder {
     if (step.kind == Step::Kind::include) return lacks_include(step.words.front());
     if (step.kind == Step::Kind::package) {
       const std::string installed = step.words.back().str().str();
-      return fail(formatted("pkg-config has no package {0}, which is installed as {1}", first, installed),
-                  step.words.front().origin()
-                      ? std::optional(step.words.front().origin().replaced_by(installed))
-                      : std::nullopt,
-                  "ask for " + installed, "the code works with that release");
+      return fail(
+          formatted("the build asks for OpenCV as `{0}`, and only `{1}` is installed", first, installed),
+          step.words.front().origin() ? std::optional(step.words.front().origin().replaced_by(installed))
+                                      : std::nullopt,
+          "ask for " + installed, "the code works with that release");
     }
     if (step.kind == Step::Kind::prerequisite) {
       if (!is_made(absolute(first)) && !made_by_other(absolute(first)) && !has_run_unknown())

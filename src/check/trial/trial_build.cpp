@@ -97,6 +97,24 @@ Finding finding_for(const Node& node, llvm::ArrayRef<Error> errors, const trial:
   return finding;
 }
 
+// An error in a header is one finding, and its fix must reach each command that meets it.
+void share_fixes(Findings& findings) {
+  std::map<std::pair<report::Location, std::string>, report::Fix> shared;
+  for (const Finding& finding : findings)
+    if (finding.fix)
+      for (report::Fix& all =
+               shared.try_emplace({finding.where, finding.message}, *finding.fix).first->second;
+           const report::Edit& edit : finding.fix->edits)
+        if (llvm::none_of(all.edits, [&](const report::Edit& other) {
+              return other.file == edit.file && other.offset == edit.offset;
+            }))
+          all.edits.push_back(edit);
+  for (Finding& finding : findings)
+    if (const auto found = shared.find({finding.where, finding.message});
+        found != shared.end() && finding.rule == Rule::build_fails)
+      finding.fix = found->second;
+}
+
 // A project that has host files must have a build that was tried, or that PyTorch makes.
 void note_untried(const Snapshot& snapshot, Findings& findings) {
   const auto host = llvm::find_if(snapshot.sources.files, [&](const std::string& file) {
@@ -163,8 +181,10 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
                                     base::display_path(node.source)),
                           node.step->where.location()});
     std::vector<Error> errors = attempt.outcome(index).errors;
-    // An optimiser drops calls of inline functions and dead code, and so their symbols.
-    if (node.kind == Node::Kind::link && !errors.empty() && errors.front().kind == Error::Kind::undefined)
+    if (errors.empty()) continue;
+    std::optional<report::Fix> fix = trial::find_remedy(graph, index, errors, attempt, around);
+    // An optimiser drops calls of inline functions and dead code, and so their symbols. But it is slow.
+    if (!fix && node.kind == Node::Kind::link && errors.front().kind == Error::Kind::undefined)
       if (auto left = attempt.errors_with(index, {.optimises = true}); left.size() < errors.size())
         errors = std::move(left);
     if (errors.empty()) continue;
@@ -172,11 +192,11 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
       const Node& each = graph.nodes[input];
       return each.kind == Node::Kind::stand_in && !each.links_device && !symbols.exact(each);
     });
-    std::optional<report::Fix> fix = trial::find_remedy(graph, index, errors, attempt, around);
     if (!fix && is_explained(node, errors.front(), known)) continue;
     findings.push_back(finding_for(node, errors, around, !fix && (node.is_partial || is_rough)));
     findings.back().fix = std::move(fix);
   }
+  share_fixes(findings);
   merge_findings(findings);
   return findings;
 }

@@ -4,6 +4,8 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/Basic/SourceManager.h>
+#include <clang/Lex/Lexer.h>
 
 #include "base/error.h"
 #include "frontend/passes/pass.h"
@@ -38,6 +40,21 @@ SourceLocation function_of(const Hazard& hazard, const Trace& trace) {
   return trace.steps[fork_of(hazard.first.step, hazard.second.step, trace.steps).common]
       .function->getBody()
       ->getBeginLoc();
+}
+
+// Puts a statement after one of several in a macro's body.
+std::optional<Splice> after_in_macro(const Stmt& stmt, llvm::StringRef text, const ASTContext& ast) {
+  const SourceManager& sources = ast.getSourceManager();
+  SourceLocation end = stmt.getEndLoc();
+  while (sources.isMacroArgExpansion(end)) end = sources.getImmediateExpansionRange(end).getEnd();
+  if (!end.isMacroID()) return std::nullopt;
+  const SourceLocation last = sources.getSpellingLoc(end);
+  const auto [file, offset] = sources.getDecomposedLoc(last);
+  const llvm::StringRef buffer = sources.getBufferData(file);
+  llvm::StringRef rest = buffer.substr(offset + Lexer::MeasureTokenLength(last, sources, ast.getLangOpts()));
+  if (buffer[offset] != '}' && !(rest = rest.ltrim(" \t")).consume_front(";")) return std::nullopt;
+  const auto at = static_cast<unsigned>(buffer.size() - rest.size());
+  return Splice{{file, at, at}, " " + text.str()};
 }
 
 // The repair of all the hazards of one function.
@@ -159,7 +176,12 @@ class Repair {
     // A #pragma and its loop are one statement.
     const Stmt* stmt = change.stmt;
     if (isa_and_nonnull<AttributedStmt>(owner)) stmt = std::exchange(owner, body.parent(*owner));
-    const auto splices = owner ? surround(*stmt, *owner, before, after, parsed_) : std::nullopt;
+    auto splices = owner ? surround(*stmt, *owner, before, after, parsed_) : std::nullopt;
+    if (!splices && before.empty() && mask.needs.splices.empty() && isa_and_nonnull<CompoundStmt>(owner))
+      if (const std::optional<Splice> inside = after_in_macro(*stmt, sync, parsed_.ast)) {
+        splices = {*inside};
+        edits_.assumptions.insert("the same lanes take part wherever the macro is used");
+      }
     if (!splices) return false;
     edits_.add(mask.needs);
     for (const Splice& splice : *splices) {

@@ -7,7 +7,7 @@
 
 namespace kernfit::analysis {
 
-// What the live code of a kernel and of its callees holds.
+// What the code of a kernel and of its callees holds.
 struct Kernel {
   const clang::FunctionDecl* decl = nullptr;
   llvm::SetVector<const clang::FunctionDecl*> functions;
@@ -17,10 +17,11 @@ struct Kernel {
   int dimensions = 1;  // of threadIdx that it reads
 };
 
-// `function` need not be a kernel.
+// Of the live code alone. `function` need not be a kernel.
 Kernel summarise(const clang::FunctionDecl& function, const UnitIndex& unit);
 
-// The kernels that are no templates, or are instances of one. Use UnitIndex::get.
+// The kernels that are no templates, or are instances of one. Their dead code counts too, as finding it takes
+// several times as long. Use UnitIndex::get.
 struct Kernels {
   explicit Kernels(const UnitIndex& unit);
 

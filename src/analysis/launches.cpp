@@ -270,8 +270,8 @@ std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit)
   }
   // One that this parse has no tree for: under an #if, or lost to an error.
   const llvm::StringRef text = sources.getBufferData(file_of(*launch.path.front().function));
-  const bool hides_one = text.contains_insensitive("MaxDynamicShared") &&
-                         (launches.opt_ins().empty() || !unit.parsed().problems.empty());
+  const bool hides_one = (launches.opt_ins().empty() || !unit.parsed().problems.empty()) &&
+                         (text.contains("MaxDynamicShared") || text.contains("MAX_DYNAMIC_SHARED"));
   return hides_one ? std::nullopt : std::optional(allowed);
 }
 

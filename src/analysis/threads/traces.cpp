@@ -94,7 +94,8 @@ FullTraces::FullTraces(const UnitIndex& unit) {
     }
   };
   llvm::DenseSet<const FunctionDecl*> reached;
-  for (const Kernel& kernel : unit.get<Kernels>().all) {
+  for (const Kernel& written : unit.get<Kernels>().all) {
+    const Kernel kernel = summarise(*written.decl, unit);
     reached.insert_range(kernel.functions);
     if (!kernel.shared.empty() || kernel.synchronises || kernel.has_legacy_warp_operation) add(kernel);
   }

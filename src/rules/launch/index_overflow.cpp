@@ -5,6 +5,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/SourceManager.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <set>
 
@@ -22,7 +23,6 @@ namespace {
 using namespace clang;
 
 constexpr int kMostDepth = 12;
-constexpr int kMostCallers = 2;   // in one chain
 constexpr size_t kMostCalls = 3;  // of one function
 
 // "blockIdx.x" and the like; empty for anything else.
@@ -57,16 +57,35 @@ bool is_passed(const Stmt& part, const UnitIndex& unit, llvm::function_ref<bool(
          });
 }
 
-// By any way: a quotient, a table or a parameter.
-bool differs_between_blocks(const Expr& value, const UnitIndex& unit, int callers = 0) {
-  return depends_on(value, unit, [&](const Stmt& part) {
-    return built_in_name(part).starts_with("blockIdx") ||
-           (callers < kMostCallers &&
-            is_passed(
-                part, unit,
-                [&](const Expr& argument) { return differs_between_blocks(argument, unit, callers + 1); }));
-  });
-}
+// Which values differ between blocks, by any way: a quotient, a table or a parameter. Use UnitIndex::get.
+class BlockDependence {
+ public:
+  explicit BlockDependence(const UnitIndex& unit) : unit_(unit) {}
+
+  bool differs(const Expr& value) {
+    return depth_ < kMostDepth && contains(&value, [&](const Stmt& part) {
+      if (built_in_name(part).starts_with("blockIdx")) return true;
+      const auto* name = dyn_cast<DeclRefExpr>(&part);
+      if (!name) return false;
+      if (const auto [known, is_new] = names_.try_emplace(name->getDecl()); !is_new) return known->second;
+      const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+      const bool result = differs_at_source(*name);
+      return names_[name->getDecl()] = result;
+    });
+  }
+
+ private:
+  bool differs_at_source(const DeclRefExpr& name) {
+    const VarDecl* variable = variable_of(name);
+    if (isa_and_nonnull<ParmVarDecl>(variable))
+      return is_passed(name, unit_, [&](const Expr& argument) { return differs(argument); });
+    return variable && variable->hasLocalStorage() && variable->hasInit() && differs(*variable->getInit());
+  }
+
+  const UnitIndex& unit_;
+  llvm::DenseMap<const Decl*, bool> names_;
+  int depth_ = 0;
+};
 
 class Finder {
  public:
@@ -76,7 +95,10 @@ class Finder {
         function_(function),
         body_(unit.body(function)),
         launches_(unit.get<Launches>().of(function)) {
-    walk(function.getBody(), [&](const Stmt& stmt) { return built_ins_.insert(built_in_name(stmt)), true; });
+    walk(function.getBody(), [&](const Stmt& stmt) {
+      if (const std::string name = built_in_name(stmt); !name.empty()) built_ins_.insert(name);
+      return true;
+    });
   }
 
   void find(NarrowIndices& found, llvm::DenseSet<SourceLocation>& macro_texts) {
@@ -170,8 +192,14 @@ class Finder {
 
   Size size_of(const Expr& whole, int depth = 0) const {
     const Expr& expr = *whole.IgnoreParenCasts();
+    if (const auto known = sizes_.find(&expr); known != sizes_.end()) return known->second;
+    const Size size = find_size(expr, depth);
+    return sizes_[&expr] = size;
+  }
+
+  Size find_size(const Expr& expr, int depth) const {
     if (expr.isValueDependent() && isa<DeclRefExpr, UnaryExprOrTypeTraitExpr>(expr)) return {1};
-    if (const auto value = integer_value(expr, body_)) return {std::abs(static_cast<double>(*value))};
+    if (const auto value = integers_.value_of(&expr)) return {std::abs(static_cast<double>(*value))};
     if (const std::string name = built_in_name(expr);
         name.starts_with("blockIdx") || name.starts_with("gridDim"))
       return {name.ends_with("x") ? most_blocks() : 65535, true};
@@ -199,7 +227,7 @@ class Finder {
   // A size that is 64 bits from its origin, and not a constant or a widened `int`.
   bool is_wide_size(const Expr& whole) const {
     const Expr& size = *whole.IgnoreParenImpCasts();
-    if (!has_bits(size.getType(), 64) || integer_value(size, body_)) return false;
+    if (!has_bits(size.getType(), 64) || integers_.value_of(&size)) return false;
     if (const auto* binary = dyn_cast<BinaryOperator>(&size))
       return is_wide_size(*binary->getLHS()) || is_wide_size(*binary->getRHS()) ||
              isa<ExplicitCastExpr>(binary->getLHS()->IgnoreParenImpCasts());
@@ -282,7 +310,7 @@ class Finder {
     if (is_wide_size(other))
       purpose.wide_size = &other;
     else
-      purpose.has_narrow_bound |= integer_value(other, body_).value_or(INT32_MAX) > 1;
+      purpose.has_narrow_bound |= integers_.value_of(&other).value_or(INT32_MAX) > 1;
   }
 
   Purpose purpose_of(const Expr& value, const VarDecl* variable) const {
@@ -355,6 +383,7 @@ class Finder {
         assignment && assignment->getOpcode() == BO_Assign)
       variable = variable_of(*assignment->getLHS());
     const bool is_wide = has_bits(sum.getType(), 64);
+    if (!reads_block_index() && !differs_between_blocks(product)) return std::nullopt;
     const Size size = size_of(product);
     const bool spans_two_sizes =
         size_of(*product.getLHS()).has_stride && size_of(*product.getRHS()).has_stride;
@@ -364,7 +393,7 @@ class Finder {
 
     // Who keeps a grid's x small for a loop does so with its y too.
     if (contains(&product, is_grid_width) && most_blocks() <= 65535 &&
-        !differs_between_blocks(product, unit_))
+        !differs_between_blocks(product))
       return std::nullopt;
 
     const Purpose purpose = purpose_of(product, variable);
@@ -379,12 +408,11 @@ class Finder {
     // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.
     const bool is_meant_wide = size.grows
                                    ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
-                                   : is_wide_offset && is_kept && differs_between_blocks(product, unit_);
+                                   : is_wide_offset && is_kept && differs_between_blocks(product);
 
     const frontend::Parsed& parsed = unit_.parsed();
     if (!is_meant_wide) {
       if (!purpose.is_offset || !size.has_stride ||
-          !(reads_block_index() || differs_between_blocks(product, unit_)) ||
           !reported_sums_.insert(&sum).second)
         return std::nullopt;
       return report::Finding{
@@ -423,6 +451,8 @@ class Finder {
              return llvm::is_contained({"blockIdx.y", "blockIdx.z", "gridDim.y"}, built_in_name(part));
            });
   }
+
+  bool differs_between_blocks(const Expr& value) const { return unit_.get<BlockDependence>().differs(value); }
 
   bool reads_block_index() const {
     return built_ins_.contains("blockIdx.x") || built_ins_.contains("blockIdx.y") ||
@@ -511,6 +541,8 @@ class Finder {
   const Body& body_;
   llvm::ArrayRef<const Launch*> launches_;
   llvm::StringSet<> built_ins_;
+  mutable IntegerEvaluator integers_{unit_, function_};
+  mutable llvm::DenseMap<const Expr*, Size> sizes_;
   mutable double most_blocks_ = 0;
   mutable llvm::DenseSet<const VarDecl*> followed_;
   llvm::DenseSet<const Expr*> reported_sums_;

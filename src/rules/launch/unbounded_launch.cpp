@@ -73,13 +73,13 @@ UnboundedSizes::UnboundedSizes(const UnitIndex& unit) {
     const auto threads = llvm::all_of(launch.block, std::identity()) ? std::nullopt : grow(block);
     if (auto finding = finding_for(launch, block, threads, unit)) others.push_back(std::move(*finding));
 
-    if (launch.shared_bytes || allowance_of(launch, unit) != 0) continue;
+    if (launch.shared_bytes) continue;
     const Limit shared{launch.shared_operand, catalog::kSharedWithoutOptIn,
                        "more than 48 KiB of shared memory needs an opt-in",
                        "opt in with cudaFuncAttributeMaxDynamicSharedMemorySize, and test the result"};
     // Memory that grows with the block is limited with it, and a caller that gives the bytes has chosen them.
     if (const auto bytes = grow(shared); bytes && bytes->most < shared.most &&
-                                         !(threads && !threads->levels_at && threads->most <= bytes->most))
+                                         !(threads && !threads->levels_at && threads->most <= bytes->most) && allowance_of(launch, unit) == 0)
       if (auto finding = finding_for(launch, shared, bytes, unit)) others.push_back(std::move(*finding));
   }
 }

@@ -23,6 +23,7 @@ namespace {
 using namespace clang;
 
 constexpr int kMostDepth = 12;
+constexpr int kMostSources = 48;  // variables and parameters, one behind the other
 constexpr size_t kMostCalls = 3;  // of one function
 
 // "blockIdx.x" and the like; empty for anything else.
@@ -63,15 +64,19 @@ class BlockDependence {
   explicit BlockDependence(const UnitIndex& unit) : unit_(unit) {}
 
   bool differs(const Expr& value) {
-    return depth_ < kMostDepth && contains(&value, [&](const Stmt& part) {
-      if (built_in_name(part).starts_with("blockIdx")) return true;
-      const auto* name = dyn_cast<DeclRefExpr>(&part);
-      if (!name) return false;
-      if (const auto [known, is_new] = names_.try_emplace(name->getDecl()); !is_new) return known->second;
-      const llvm::SaveAndRestore depth(depth_, depth_ + 1);
-      const bool result = differs_at_source(*name);
-      return names_[name->getDecl()] = result;
-    });
+    return depth_ < kMostSources &&
+           contains(
+               &value,
+               [&](const Stmt& part) {
+                 if (built_in_name(part).starts_with("blockIdx")) return true;
+                 const auto* name = dyn_cast<DeclRefExpr>(&part);
+                 if (!name) return false;
+                 if (const auto [known, is_new] = names_.try_emplace(name->getDecl()); !is_new)
+                   return known->second;
+                 const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+                 const bool result = differs_at_source(*name);
+                 return names_[name->getDecl()] = result;
+               });
   }
 
  private:
@@ -392,8 +397,7 @@ class Finder {
       return std::nullopt;
 
     // Who keeps a grid's x small for a loop does so with its y too.
-    if (contains(&product, is_grid_width) && most_blocks() <= 65535 &&
-        !differs_between_blocks(product))
+    if (contains(&product, is_grid_width) && most_blocks() <= 65535 && !differs_between_blocks(product))
       return std::nullopt;
 
     const Purpose purpose = purpose_of(product, variable);
@@ -406,15 +410,12 @@ class Finder {
                                                 ? size.has_stride || scales_directly(product)
                                                 : variable && !size.has_stride && scales_directly(product));
     // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.
-    const bool is_meant_wide = size.grows
-                                   ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
-                                   : is_wide_offset && is_kept && differs_between_blocks(product);
+    const bool is_meant_wide = size.grows ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
+                                          : is_wide_offset && is_kept && differs_between_blocks(product);
 
     const frontend::Parsed& parsed = unit_.parsed();
     if (!is_meant_wide) {
-      if (!purpose.is_offset || !size.has_stride ||
-          !reported_sums_.insert(&sum).second)
-        return std::nullopt;
+      if (!purpose.is_offset || !size.has_stride || !reported_sums_.insert(&sum).second) return std::nullopt;
       return report::Finding{
           .rule = report::Rule::unbounded_index,
           .message = "this offset is computed in 32 bits from sizes that nothing in sight limits",

@@ -50,6 +50,7 @@ static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* fo
   CUdeviceptr constant = 0;
   unsigned long long context = 0;
   CUresult error;
+  int i;
   char* symbol = (char*)malloc(strlen(name) + sizeof "_object");
   if (!symbol) return CUDA_ERROR_OUT_OF_MEMORY;
   error = cuModuleGetGlobal(&constant, 0, module, strcat(strcpy(symbol, name), "_object"));
@@ -66,6 +67,7 @@ static __inline CUresult bindlessModuleGetTexRef(int streams, bindlessTexRef* fo
   (*found)->streams = streams;
   (*found)->format = CU_AD_FORMAT_FLOAT;
   (*found)->channels = 1;
+  for (i = 0; i < 3; ++i) (*found)->now.modes.addressMode[i] = CU_TR_ADDRESS_MODE_CLAMP;
   bindlessReferences = *found;
   return CUDA_SUCCESS;
 }

@@ -19,12 +19,21 @@ bool holds(SourceRange range, SourceLocation at, const SourceManager& sources) {
          offset <= sources.getFileOffset(range.getEnd());
 }
 
-// For a kernel whose __global__ is in a macro of a missing header.
-bool has_device_words(const FunctionDecl& function, const frontend::Parsed& parsed) {
-  const llvm::StringRef code =
-      parsed.problems.empty() ? "" : text_around(function.getBody()->getSourceRange(), parsed);
-  return llvm::any_of(std::array{"threadIdx", "blockIdx", "__shared__"},
-                      [&](const char* word) { return code.contains(word); });
+// Whether a word before the function's name is an unknown macro, which may stand for __device__.
+bool has_unknown_specifier(const FunctionDecl& function, const frontend::Parsed& parsed) {
+  if (parsed.problems.empty()) return false;
+  const SourceManager& sources = parsed.ast.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedExpansionLoc(function.getLocation());
+  llvm::StringRef head = sources.getBufferData(file).take_front(offset);
+  head = head.substr(head.find_last_of(";{}") + 1);
+  return llvm::any_of(parsed.problems, [&](const frontend::Problem& problem) {
+    const llvm::StringRef name = problem.subject;
+    return name.size() > 1 && name == name.upper() && head.contains(name);
+  });
+}
+
+bool is_surely_for_host(const frontend::Function& function, const frontend::Parsed& parsed) {
+  return !function.device && !function.decl->isConstexpr() && !has_unknown_specifier(*function.decl, parsed);
 }
 
 // A lambda may be handed to the device whatever it is marked as, so one of those settles it too.
@@ -36,8 +45,7 @@ bool is_in_host_function(SourceLocation at, const frontend::Parsed& parsed) {
         !holds(sources.getExpansionRange(function.decl->getBody()->getSourceRange()).getAsRange(), at,
                sources))
       continue;
-    if (function.device || function.decl->isConstexpr() || has_device_words(*function.decl, parsed))
-      return false;
+    if (!is_surely_for_host(function, parsed)) return false;
     found = true;
   }
   return found;
@@ -74,7 +82,7 @@ std::vector<ConstantUse> constants_in_host_code(const frontend::Parsed& parsed) 
   const SourceManager& sources = parsed.ast.getSourceManager();
   std::vector<ConstantUse> uses;
   for (const frontend::Function& function : parsed.functions) {
-    if (function.device || function.decl->isConstexpr() || function.decl->isTemplateInstantiation()) continue;
+    if (function.decl->isTemplateInstantiation() || !is_surely_for_host(function, parsed)) continue;
     walk(function.decl->getBody(), [&](const Stmt& stmt) {
       const VarDecl* variable = isa<DeclRefExpr>(stmt) ? variable_of(cast<Expr>(stmt)) : nullptr;
       if (variable && variable->hasGlobalStorage() && variable->getType().isConstQualified() &&

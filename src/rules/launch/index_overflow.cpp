@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
+#include "rules/launch/grid_bounds.h"
 #include "rules/launch/narrow_indices.h"
 #include "rules/uses_analysis.h"
 
@@ -159,40 +160,9 @@ class Finder {
            !product->containsErrors() && has_bits(product->getType(), 32);
   }
 
-  // Whether the number of blocks is a constant, capped, or taken from the card; or, for a loop over the grid,
-  // chosen out of sight.
-  bool is_capped(const Launch& launch) const {
-    return launch.grid[0] || depends_on(*launch.grid_operands[0].expr, unit_, [&](const Stmt& part) {
-             const auto* call = dyn_cast<CallExpr>(&part);
-             const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-             const Expr* source = sides_of(part).second;
-             return names_card_property(part) ||
-                    (callee && callee->getIdentifier() && callee->getName().ends_with_insensitive("min")) ||
-                    (callee && !callee->hasBody() && !isa<CXXMethodDecl>(callee) &&
-                     built_ins_.contains("gridDim.x") && unit_.parsed().in_project(callee->getLocation())) ||
-                    isa<ConditionalOperator>(part) ||
-                    (source && !source->isValueDependent() && source->getType()->isIntegerType() &&
-                     isa<IntegerLiteral, DeclRefExpr>(source->IgnoreParenImpCasts()));
-           });
-  }
-
-  double most_blocks() const {
-    if (!most_blocks_) most_blocks_ = find_most_blocks();
-    return most_blocks_;
-  }
-
-  double find_most_blocks() const {
-    // With a thread for each of a 64-bit number of elements, a fixed grid is only today's use of the kernel.
-    const auto is_wide = [&](const ParmVarDecl* parameter) { return has_bits(parameter->getType(), 64); };
-    if (!built_ins_.contains("gridDim.x") && llvm::any_of(function_.parameters(), is_wide) &&
-        llvm::all_of(launches_,
-                     [](const Launch* launch) { return launch->grid[0] && launch->arguments.empty(); }))
-      return INT32_MAX;
-    double most = 0;
-    for (const Launch* launch : launches_)
-      most = std::max<double>(most, launch->grid[0].value_or(is_capped(*launch) ? 65535 : INT32_MAX));
-    // A loop over the grid is written so that the grid can be small.
-    return !launches_.empty() ? most : built_ins_.contains("gridDim.x") ? 65535 : INT32_MAX;
+  const GridBounds& bounds() const {
+    if (!bounds_) bounds_ = grid_bounds_of(function_, built_ins_.contains("gridDim.x"), unit_);
+    return *bounds_;
   }
 
   Size size_of(const Expr& whole, int depth = 0) const {
@@ -205,10 +175,12 @@ class Finder {
   Size find_size(const Expr& expr, int depth) const {
     if (expr.isValueDependent() && isa<DeclRefExpr, UnaryExprOrTypeTraitExpr>(expr)) return {1};
     if (const auto value = integers_.value_of(&expr)) return {std::abs(static_cast<double>(*value))};
-    if (const std::string name = built_in_name(expr);
-        name.starts_with("blockIdx") || name.starts_with("gridDim"))
-      return {name.ends_with("x") ? most_blocks() : 65535, true};
-    if (!built_in_name(expr).empty()) return {1024};
+    if (const std::string name = built_in_name(expr); !name.empty()) {
+      const size_t axis = std::min<size_t>(llvm::StringRef("xyz").find(name.back()), 2);
+      if (name.starts_with("blockIdx") || name.starts_with("gridDim"))
+        return {axis == 0 ? static_cast<double>(bounds().blocks) : 65535, true};
+      return {static_cast<double>(bounds().block[axis])};
+    }
     const VarDecl* variable = variable_of(expr);
     if (variable && variable->hasInit() && !isa<ParmVarDecl>(variable) && body_.owns(*variable) &&
         depth < kMostDepth)
@@ -289,6 +261,27 @@ class Finder {
     return false;
   }
 
+  // Whether another term of the sum has 64 bits and finds the block's slice, so that the product only moves
+  // within that slice.
+  bool is_within_a_slice(const Expr& product, const Expr& sum) const {
+    for (const Stmt* inner = &product; inner != &sum; inner = body_.parent(*inner)) {
+      const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner));
+      const Expr* other = !outer ? nullptr : outer->getLHS() == inner ? outer->getRHS() : outer->getLHS();
+      if (other && outer->isAdditiveOp() && has_bits(other->IgnoreParenImpCasts()->getType(), 64) &&
+          differs_between_blocks(*other))
+        return true;
+    }
+    return false;
+  }
+
+  // Whether the sum takes the value as it is, and does not multiply it.
+  bool is_term(const Expr& value, const Expr& sum) const {
+    for (const Stmt* inner = &value; inner != &sum; inner = body_.parent(*inner))
+      if (const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner)); outer && !outer->isAdditiveOp())
+        return false;
+    return true;
+  }
+
   struct Purpose {
     const Expr* wide_size = nullptr;  // that it is compared with
     bool has_narrow_bound = false;
@@ -305,11 +298,13 @@ class Finder {
     if (element || (binary && binary->getType()->isPointerType()))
       purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
     purpose.is_returned |= isa_and_nonnull<ReturnStmt>(user);
-    if (binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum)
-      if (const VarDecl* counter = variable_of(*binary->getLHS()); counter && counter != variable_of(value) &&
-                                                                   has_bits(counter->getType(), 64) &&
-                                                                   followed_.insert(counter).second)
-        for (const DeclRefExpr* use : body_.uses(*counter).reads) add_use(*use, purpose);
+    const bool is_step = binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum;
+    const VarDecl* next = is_step               ? variable_of(*binary->getLHS())
+                          : is_term(value, sum) ? body_.initialised_by(sum)
+                                                : nullptr;
+    if (next && next != variable_of(value) && (!is_step || has_bits(next->getType(), 64)) &&
+        followed_.size() < kMostDepth && followed_.insert(next).second)
+      for (const DeclRefExpr* use : body_.uses(*next).reads) add_use(*use, purpose);
     if (!binary || !binary->isRelationalOp()) return;
     const Expr& other = *(binary->getLHS() == &sum ? binary->getRHS() : binary->getLHS());
     if (is_wide_size(other))
@@ -324,6 +319,15 @@ class Finder {
     if (!variable) return add_use(value, purpose), purpose;
     for (const DeclRefExpr* use : body_.uses(*variable).reads) add_use(*use, purpose);
     return purpose;
+  }
+
+  // `i < rows * columns`, where `i` numbers the threads of the grid and is an offset.
+  bool bounds_an_offset(const Expr& count) const {
+    const auto* test = dyn_cast_or_null<BinaryOperator>(body_.parent(count));
+    const VarDecl* index =
+        test && test->isRelationalOp() && test->getRHS() == &count ? variable_of(*test->getLHS()) : nullptr;
+    return index && !built_ins_.contains("blockIdx.y") && size_of(*test->getLHS()).grows &&
+           purpose_of(count, index).is_offset;
   }
 
   // A 32-bit counter that steps by the grid towards a 64-bit size overflows however small the grid is.
@@ -360,7 +364,7 @@ class Finder {
                                           std::pair(product->getRHS(), product->getLHS())}) {
           if (is_wide_size(*step) && !size_of(*step).grows && size_of(*count).grows) stride = step;
           if (isa<ExplicitCastExpr>(count->IgnoreParenImpCasts()) && has_bits(count->getType(), 64) &&
-              built_in_name(*count->IgnoreParenCasts()) == "blockIdx.x" && most_blocks() > 65535)
+              built_in_name(*count->IgnoreParenCasts()) == "blockIdx.x" && bounds().blocks > 65535)
             stride = count;
         }
       return isa<ParenExpr, ImplicitCastExpr>(part) ||
@@ -397,18 +401,27 @@ class Finder {
       return std::nullopt;
 
     // Who keeps a grid's x small for a loop does so with its y too.
-    if (contains(&product, is_grid_width) && most_blocks() <= 65535 && !differs_between_blocks(product))
+    if (contains(&product, is_grid_width) && bounds().blocks <= 65535 && !differs_between_blocks(product))
       return std::nullopt;
 
     const Purpose purpose = purpose_of(product, variable);
+    if (!is_wide && !variable && spans_two_sizes && !size.grows && bounds_an_offset(sum))
+      return report::Finding{.rule = report::Rule::unbounded_index,
+                             .message =
+                                 "this number of elements is computed in 32 bits from sizes that "
+                                 "nothing in sight limits",
+                             .where = unit_.parsed().locate(product.getSourceRange()),
+                             .label = "overflows at 2^31",
+                             .notes = {{"widen it, and the index that is compared with it"}}};
     const bool is_kept = variable || purpose.is_returned;
     // One side of an image or a matrix is not as long as its type allows.
     const bool is_one_side = built_ins_.contains("blockIdx.y") &&
                              (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
-    const bool is_wide_offset = is_wide && (purpose.is_offset || purpose.is_returned
-                                                ? size.has_stride || scales_directly(product)
-                                                : variable && !size.has_stride && scales_directly(product));
+    const bool is_wide_offset =
+        is_wide && !is_within_a_slice(product, sum) &&
+        (purpose.is_offset || purpose.is_returned ? size.has_stride || scales_directly(product)
+                                                  : variable && !size.has_stride && scales_directly(product));
     // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.
     const bool is_meant_wide = size.grows ? (is_wide || variable) && (purpose.wide_size || is_wide_offset)
                                           : is_wide_offset && is_kept && differs_between_blocks(product);
@@ -544,7 +557,7 @@ class Finder {
   llvm::StringSet<> built_ins_;
   mutable IntegerEvaluator integers_{unit_, function_};
   mutable llvm::DenseMap<const Expr*, Size> sizes_;
-  mutable double most_blocks_ = 0;
+  mutable std::optional<GridBounds> bounds_;
   mutable llvm::DenseSet<const VarDecl*> followed_;
   llvm::DenseSet<const Expr*> reported_sums_;
 };

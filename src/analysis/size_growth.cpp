@@ -144,7 +144,13 @@ bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitInd
       };
       const auto is_bound = [&](const Stmt& part) {
         const auto* order = dyn_cast<BinaryOperator>(&part);
-        return order && order->isRelationalOp() && (grows(order->getLHS()) || grows(order->getRHS()));
+        if (!order || !order->isComparisonOp()) return false;
+        // Two sizes that must be equal may both be large.
+        const auto is_fixed = [&](const Expr* side) {
+          return order->isRelationalOp() || integer_value(*side, unit.body(*site.function));
+        };
+        return (grows(order->getLHS()) && is_fixed(order->getRHS())) ||
+               (grows(order->getRHS()) && is_fixed(order->getLHS()));
       };
       const auto value = value_at(test.condition, large);
       if ((!value || test.side != (*value != 0)) &&

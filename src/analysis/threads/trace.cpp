@@ -46,6 +46,15 @@ bool halves_or_doubles(const Stmt* code, const Expr* condition) {
   });
 }
 
+// Of an expression that Clang refuses and nvcc takes, such as `pointer > 0`: whether it only reads variables.
+bool is_plain_test(const Expr& expr) {
+  return !contains(&expr, [](const Stmt& part) {
+    if (const auto* binary = dyn_cast<BinaryOperator>(&part)) return binary->isAssignmentOp();
+    if (const auto* name = dyn_cast<DeclRefExpr>(&part)) return !isa<VarDecl>(name->getDecl());
+    return !isa<RecoveryExpr, ParenExpr, CastExpr, IntegerLiteral, MemberExpr>(part);
+  });
+}
+
 class Tracer {
  public:
   Tracer(const TraceRequest& request, const frontend::Parsed& parsed)
@@ -466,6 +475,7 @@ class Tracer {
   Value evaluate(const Expr* expr) {
     if (!expr) return {};
     const llvm::SaveAndRestore depth(depth_, depth_ + 1);
+    if (expr->containsErrors() && is_plain_test(*expr)) return math_.unknown(by_lane);
     if (--fuel_ < 0 || depth_ > kMostDepth || expr->isInstantiationDependent() || expr->containsErrors())
       give_up();
     return is_running() ? evaluate_kind(*expr->IgnoreParens()) : Value();

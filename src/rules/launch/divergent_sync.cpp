@@ -51,15 +51,25 @@ bool is_split_by_data(const Synchronisation& sync, const Guard& guard, const Tra
          !depends_on(*guard.condition, context.index, may_agree);
 }
 
-// Whether the function tests or rounds the name by `%` or `&`. The text has assertions that NDEBUG takes from
-// the tree.
-bool takes_remainder(const FunctionDecl& function, llvm::StringRef name, const frontend::Parsed& parsed) {
+// Whether the text begins by dividing into whole warps, as `/ 128` and `/ 2 / 64` do.
+bool divides_into_warps(llvm::StringRef text) {
+  uint64_t divisor = 1;
+  for (uint64_t number = 0; text.consume_front("/") && !(text = text.ltrim()).consumeInteger(10, number);
+       text = text.ltrim())
+    divisor *= number;
+  return divisor % kWarpSize == 0;
+}
+
+// Whether the function tests or rounds the name by `%` or `&`, or is a kernel that takes it to divide evenly.
+// The text has assertions that NDEBUG takes from the tree.
+bool treats_as_multiple(const FunctionDecl& function, llvm::StringRef name, const frontend::Parsed& parsed) {
   const llvm::StringRef code = text_around(function.getBody()->getSourceRange(), parsed);
   for (size_t at = code.find(name); !name.empty() && at != llvm::StringRef::npos;
        at = code.find(name, at + 1)) {
     const llvm::StringRef next = code.drop_front(at + name.size()).ltrim();
     if (at && !isAsciiIdentifierContinue(code[at - 1]) &&
-        (next.starts_with("%") || (next.starts_with("&") && !next.starts_with("&&"))))
+        (next.starts_with("%") || (frontend::is_kernel(function) && divides_into_warps(next)) ||
+         (next.starts_with("&") && !next.starts_with("&&"))))
       return true;
   }
   return false;
@@ -73,7 +83,7 @@ bool is_chosen_to_fit(const Expr& argument, const Launch& launch, const Context&
       return integer_value(*product->getLHS(), host).value_or(1) % kWarpSize == 0 ||
              integer_value(*product->getRHS(), host).value_or(1) % kWarpSize == 0;
     const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_of(cast<Expr>(part)) : nullptr;
-    return variable && (takes_remainder(host.function(), name_of(cast<Expr>(part)), context.parsed) ||
+    return variable && (treats_as_multiple(host.function(), name_of(cast<Expr>(part)), context.parsed) ||
                         contains(launch.block_operands[0].expr, [&](const Stmt& size) {
                           return isa<DeclRefExpr>(size) && cast<DeclRefExpr>(size).getDecl() == variable;
                         }));
@@ -88,8 +98,8 @@ bool is_bound_looked_after(const Guard& guard, const FunctionDecl& kernel, const
     const auto* member = dyn_cast<MemberExpr>(&part);
     if (!parameter && (!member || name_of(*member).size() < 2)) return false;  // not threadIdx.x
     const llvm::StringRef name = name_of(cast<Expr>(part));
-    if (takes_remainder(*guard.function, name, context.parsed) ||
-        takes_remainder(kernel, name, context.parsed))
+    if (treats_as_multiple(*guard.function, name, context.parsed) ||
+        treats_as_multiple(kernel, name, context.parsed))
       return true;
     return parameter && llvm::any_of(context.index.get<Launches>().of(kernel), [&](const Launch* launch) {
              if (launch->kernel_expr != launch->call->getCallee()) return false;

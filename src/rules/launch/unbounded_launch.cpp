@@ -79,7 +79,8 @@ UnboundedSizes::UnboundedSizes(const UnitIndex& unit) {
                        "opt in with cudaFuncAttributeMaxDynamicSharedMemorySize, and test the result"};
     // Memory that grows with the block is limited with it, and a caller that gives the bytes has chosen them.
     if (const auto bytes = grow(shared); bytes && bytes->most < shared.most &&
-                                         !(threads && !threads->levels_at && threads->most <= bytes->most) && allowance_of(launch, unit) == 0)
+                                         !(threads && !threads->levels_at && threads->most <= bytes->most) &&
+                                         allowance_of(launch, unit) == 0)
       if (auto finding = finding_for(launch, shared, bytes, unit)) others.push_back(std::move(*finding));
   }
 }

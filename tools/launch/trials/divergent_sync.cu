@@ -17,6 +17,7 @@ std::vector<Trial> trials() {
       CASE(silent, warps_at_two_barriers, 64, 2, 288),
       CASE(silent, the_others_leave, 64, 0, 128),
       CASE(silent, bound_is_tested, 32, 64, 192),
+      CASE(silent, bound_is_divided, 32, 64, 192),
       CASE(silent, bound_is_a_multiple, 32, 64, 192),
       CASE(silent, bound_is_the_block, 32, 32, 160),
   };

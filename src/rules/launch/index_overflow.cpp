@@ -85,7 +85,12 @@ class BlockDependence {
     const VarDecl* variable = variable_of(name);
     if (isa_and_nonnull<ParmVarDecl>(variable))
       return is_passed(name, unit_, [&](const Expr& argument) { return differs(argument); });
-    return variable && variable->hasLocalStorage() && variable->hasInit() && differs(*variable->getInit());
+    if (!variable || !variable->hasLocalStorage()) return false;
+    if (variable->hasInit()) return differs(*variable->getInit());
+    const auto* owner = dyn_cast_or_null<FunctionDecl>(variable->getParentFunctionOrMethod());
+    return owner && owner->getBody() &&
+           llvm::any_of(unit_.body(*owner).uses(*variable).assignments,
+                        [&](const BinaryOperator* assignment) { return differs(*assignment->getRHS()); });
   }
 
   const UnitIndex& unit_;

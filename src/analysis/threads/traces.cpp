@@ -27,6 +27,17 @@ bool is_valid(const Dim3& block) {
          threads_in(block) <= kMostThreads;
 }
 
+// A guessed shape, with the sides that all launches agree on.
+Dim3 with_known_sides(const Dim3& guess, llvm::ArrayRef<const Launch*> launches) {
+  Dim3 block = guess;
+  for (size_t axis = 0; axis < block.size() && !launches.empty(); ++axis) {
+    const std::optional<int64_t> side = launches.front()->block[axis];
+    if (side && llvm::all_of(launches, [&](const Launch* launch) { return launch->block[axis] == side; }))
+      block[axis] = *side;
+  }
+  return is_valid(block) ? block : guess;
+}
+
 // Largest first.
 Shapes shapes_of(const Kernel& kernel, const UnitIndex& unit) {
   if (const auto required = required_block_of(*kernel.decl); required && is_valid(*required))
@@ -46,11 +57,11 @@ Shapes shapes_of(const Kernel& kernel, const UnitIndex& unit) {
   if (shapes.are_known) return shapes;
   const auto bounds = launch_bounds_of(*kernel.decl);
   const int64_t threads = bounds ? std::clamp<int64_t>(bounds->threads, kWarpSize, kMostThreads) : 256;
-  if (kernel.dimensions == 1)
-    shapes.blocks.insert(shapes.blocks.end(), {{threads, 1, 1}, {kWarpSize, 1, 1}});
-  else
-    shapes.blocks.insert(shapes.blocks.end(),
-                         {{kWarpSize, threads / kWarpSize, 1}, {16, 8, kernel.dimensions - 1}});
+  const auto usual =
+      kernel.dimensions == 1
+          ? std::array<Dim3, 2>{{{threads, 1, 1}, {kWarpSize, 1, 1}}}
+          : std::array<Dim3, 2>{{{kWarpSize, threads / kWarpSize, 1}, {16, 8, kernel.dimensions - 1}}};
+  for (const Dim3& block : usual) shapes.blocks.push_back(with_known_sides(block, launches));
   return shapes;
 }
 

@@ -83,9 +83,12 @@ int64_t most_blocks_of(const Launch& launch, bool loops_over_grid, const UnitInd
 
 // With a thread for each of a 64-bit number of elements, a fixed grid is only today's use of the kernel.
 bool has_fixed_grid_by_chance(const FunctionDecl& function, const UnitIndex& unit) {
+  // Handles, as of textures, are 64-bit numbers too.
   const auto is_wide = [&](const ParmVarDecl* parameter) {
     const QualType type = parameter->getType();
-    return type->isIntegerType() && unit.parsed().ast.getIntWidth(type) == 64;
+    const auto* alias = type->getAs<TypedefType>();
+    return type->isIntegerType() && unit.parsed().ast.getIntWidth(type) == 64 &&
+           !(alias && alias->getDecl()->getName().contains("Object"));
   };
   return llvm::any_of(function.parameters(), is_wide) &&
          llvm::all_of(unit.get<Launches>().of(function),

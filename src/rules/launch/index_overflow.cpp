@@ -256,35 +256,47 @@ class Finder {
     });
   }
 
+  // Whether the test holds for a node between a term and its sum, given the child that leads to the term.
+  bool any_step(const Expr& term, const Expr& sum,
+                llvm::function_ref<bool(const Stmt& outer, const Stmt& inner)> test) const {
+    for (const Stmt* inner = &term; inner != &sum; inner = body_.parent(*inner))
+      if (test(*body_.parent(*inner), *inner)) return true;
+    return false;
+  }
+
+  // The same for the operators, given their other operand.
+  bool any_operation(const Expr& term, const Expr& sum,
+                     llvm::function_ref<bool(const BinaryOperator&, const Expr& other)> test) const {
+    return any_step(term, sum, [&](const Stmt& outer, const Stmt& inner) {
+      const auto* binary = dyn_cast<BinaryOperator>(&outer);
+      return binary && test(*binary, *(binary->getLHS() == &inner ? binary->getRHS() : binary->getLHS()));
+    });
+  }
+
+  bool is_cast(const Expr& product, const Expr& sum) const {
+    return any_step(product, sum, [&](const Stmt& outer, const Stmt&) {
+      return isa<ExplicitCastExpr>(outer) && has_bits(cast<Expr>(outer).getType(), 64);
+    });
+  }
+
   // Whether a widened value is multiplied by a stride, so that it counts rows rather than elements.
   bool is_scaled_in_64_bits(const Expr& product, const Expr& sum) const {
-    for (const Stmt* inner = &product; inner != &sum; inner = body_.parent(*inner))
-      if (const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner));
-          outer && outer->getOpcode() == BO_Mul && has_bits(outer->getType(), 64) &&
-          !integer_value(*(outer->getLHS() == inner ? outer->getRHS() : outer->getLHS()), body_))
-        return true;
-    return false;
+    return any_operation(product, sum, [&](const BinaryOperator& outer, const Expr& other) {
+      return outer.getOpcode() == BO_Mul && has_bits(outer.getType(), 64) && !integer_value(other, body_);
+    });
   }
 
-  // Whether another term of the sum has 64 bits and finds the block's slice, so that the product only moves
-  // within that slice.
+  // Whether another term has 64 bits and finds the block's slice, so that the product only moves within that.
   bool is_within_a_slice(const Expr& product, const Expr& sum) const {
-    for (const Stmt* inner = &product; inner != &sum; inner = body_.parent(*inner)) {
-      const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner));
-      const Expr* other = !outer ? nullptr : outer->getLHS() == inner ? outer->getRHS() : outer->getLHS();
-      if (other && outer->isAdditiveOp() && has_bits(other->IgnoreParenImpCasts()->getType(), 64) &&
-          differs_between_blocks(*other))
-        return true;
-    }
-    return false;
+    return any_operation(product, sum, [&](const BinaryOperator& outer, const Expr& other) {
+      return outer.isAdditiveOp() && has_bits(other.IgnoreParenImpCasts()->getType(), 64) &&
+             differs_between_blocks(other);
+    });
   }
 
-  // Whether the sum takes the value as it is, and does not multiply it.
-  bool is_term(const Expr& value, const Expr& sum) const {
-    for (const Stmt* inner = &value; inner != &sum; inner = body_.parent(*inner))
-      if (const auto* outer = dyn_cast<BinaryOperator>(body_.parent(*inner)); outer && !outer->isAdditiveOp())
-        return false;
-    return true;
+  bool is_multiplied(const Expr& value, const Expr& sum) const {
+    return any_operation(value, sum,
+                         [](const BinaryOperator& outer, const Expr&) { return !outer.isAdditiveOp(); });
   }
 
   struct Purpose {
@@ -304,9 +316,9 @@ class Finder {
       purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
     purpose.is_returned |= isa_and_nonnull<ReturnStmt>(user);
     const bool is_step = binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum;
-    const VarDecl* next = is_step               ? variable_of(*binary->getLHS())
-                          : is_term(value, sum) ? body_.initialised_by(sum)
-                                                : nullptr;
+    const VarDecl* next = is_step                      ? variable_of(*binary->getLHS())
+                          : !is_multiplied(value, sum) ? body_.initialised_by(sum)
+                                                       : nullptr;
     if (next && next != variable_of(value) && (!is_step || has_bits(next->getType(), 64)) &&
         followed_.size() < kMostDepth && followed_.insert(next).second)
       for (const DeclRefExpr* use : body_.uses(*next).reads) add_use(*use, purpose);
@@ -423,8 +435,11 @@ class Finder {
     const bool is_one_side = built_ins_.contains("blockIdx.y") &&
                              (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
+    // A subscript that has 64 bits only by another of its terms, such as a size_t counter, shows no intent.
+    const bool is_wide_on_purpose =
+        is_wide && (is_kept || is_cast(product, sum)) && !is_within_a_slice(product, sum);
     const bool is_wide_offset =
-        is_wide && !is_within_a_slice(product, sum) &&
+        is_wide_on_purpose &&
         (purpose.is_offset || purpose.is_returned ? size.has_stride || scales_directly(product)
                                                   : variable && !size.has_stride && scales_directly(product));
     // A row that a table, a quotient or a caller gives counts only where its offset is declared with 64 bits.

@@ -2,9 +2,11 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 #include <llvm/Support/Format.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/ScopedPrinter.h>
 
 #include "analysis/launches.h"
+#include "analysis/splice.h"
 #include "base/error.h"
 #include "numerics/expression.h"
 #include "report/rule_ids.h"
@@ -158,6 +160,12 @@ bool serves_as_well(const Expr& half, double value, const Body& body, int depth 
                                                    : llvm::all_of(uses.reads, serves);
 }
 
+// A name such as NEG_INF or kInfinity says that the number only stands in for infinity.
+bool is_named_infinite(const Expr& constant, const frontend::Parsed& parsed) {
+  const std::string text = text_around(constant.getSourceRange(), parsed).lower();
+  return llvm::Regex("^[-a-z0-9_:]*inf(inity)?(neg|pos|_[a-z0-9_]*)?$").match(text);
+}
+
 report::Finding finding_for(const Expr& constant, double value, const Format& format,
                             const frontend::Parsed& parsed) {
   const auto text = [](double number) { return llvm::to_string(llvm::format("%g", number)); };
@@ -193,9 +201,10 @@ Findings check(const Context& context) {
         const Body& body = context.index.body(*function.decl);
         for_each_constant(*number, body, [&](const Expr& constant, double value) {
           const double result = converted(value, *format);
-          const bool is_lost =
-              result == 0 ? value != 0
-                          : !std::isfinite(result) && !format->saturates && std::abs(value) < kSentinel;
+          const bool is_lost = result == 0
+                                   ? value != 0
+                                   : !std::isfinite(result) && !format->saturates &&
+                                         std::abs(value) < kSentinel && !is_named_infinite(constant, parsed);
           if (is_lost && body.is_live(*expr) && !serves_as_well(*expr, value, body))
             findings.push_back(finding_for(constant, value, *format, parsed));
         });

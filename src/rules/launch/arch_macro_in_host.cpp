@@ -6,6 +6,7 @@
 #include "frontend/passes/pass.h"
 #include "report/rule_ids.h"
 #include "rules/checks.h"
+#include "rules/launch/unreadable_code.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -17,19 +18,6 @@ bool holds(SourceRange range, SourceLocation at, const SourceManager& sources) {
   const auto [file, offset] = sources.getDecomposedLoc(at);
   return file == sources.getFileID(range.getBegin()) && sources.getFileOffset(range.getBegin()) <= offset &&
          offset <= sources.getFileOffset(range.getEnd());
-}
-
-// Whether a word before the function's name is an unknown macro, which may stand for __device__.
-bool has_unknown_specifier(const FunctionDecl& function, const frontend::Parsed& parsed) {
-  if (parsed.problems.empty()) return false;
-  const SourceManager& sources = parsed.ast.getSourceManager();
-  const auto [file, offset] = sources.getDecomposedExpansionLoc(function.getLocation());
-  llvm::StringRef head = sources.getBufferData(file).take_front(offset);
-  head = head.substr(head.find_last_of(";{}") + 1);
-  return llvm::any_of(parsed.problems, [&](const frontend::Problem& problem) {
-    const llvm::StringRef name = problem.subject;
-    return name.size() > 1 && name == name.upper() && head.contains(name);
-  });
 }
 
 bool is_surely_for_host(const frontend::Function& function, const frontend::Parsed& parsed) {

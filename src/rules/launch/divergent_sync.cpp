@@ -12,6 +12,7 @@
 #include "report/rule_ids.h"
 #include "rules/checks.h"
 #include "rules/launch/lane_masks.h"
+#include "rules/launch/unreadable_code.h"
 #include "rules/uses_analysis.h"
 
 namespace kernfit::rules {
@@ -90,7 +91,8 @@ bool is_chosen_to_fit(const Expr& argument, const Launch& launch, const Context&
   });
 }
 
-// Whether the code shows that its author keeps the bound between warps or blocks.
+// Whether the code shows that its author keeps the bound between warps or blocks, or may do so where it
+// cannot be read.
 bool is_bound_looked_after(const Guard& guard, const FunctionDecl& kernel, const Context& context) {
   return depends_on(*guard.condition, context.index, [&](const Stmt& part) {
     const auto* parameter =
@@ -101,6 +103,7 @@ bool is_bound_looked_after(const Guard& guard, const FunctionDecl& kernel, const
     if (treats_as_multiple(*guard.function, name, context.parsed) ||
         treats_as_multiple(kernel, name, context.parsed))
       return true;
+    if (parameter && has_unreadable_launch(kernel, context.parsed)) return true;
     return parameter && llvm::any_of(context.index.get<Launches>().of(kernel), [&](const Launch* launch) {
              if (launch->kernel_expr != launch->call->getCallee()) return false;
              // A helper's parameter may come from any of the kernel's.

@@ -135,11 +135,11 @@ class Finder {
         return found.others.push_back(std::move(*finding)), false;
       if (!is_first_use(product->getOperatorLoc(), *finding)) return false;
       // The stride of a loop over the grid is one fault with its start, as are the terms of one sum.
-      const bool is_stride = findings.size() > first && contains(product, is_grid_width);
+      const bool is_step = findings.size() > first && contains(product, is_grid_width);
       bool subtracts = false;
       const Expr* sum = &sum_around(*product, subtracts);
       const bool is_next_term = std::exchange(last_sum, sum) == sum && has_bits(sum->getType(), 64);
-      if (!(is_stride || is_next_term) || !findings.back().fix || !finding->fix)
+      if (!(is_step || is_next_term) || !findings.back().fix || !finding->fix)
         return findings.push_back(std::move(*finding)), false;
       llvm::append_range(findings.back().fix->edits, finding->fix->edits);
       findings.back().notes.push_back(
@@ -299,6 +299,26 @@ class Finder {
                          [](const BinaryOperator& outer, const Expr&) { return !outer.isAdditiveOp(); });
   }
 
+  // As the last subscript of `volume[z][y][x]` does.
+  static bool moves_along_one_side(const ArraySubscriptExpr& element) {
+    const Expr& base = *element.getBase()->IgnoreParenImpCasts();
+    return isa<ArraySubscriptExpr>(base) && !base.getType()->isPointerType();
+  }
+
+  // Whether the function also multiplies by this size, as by the width of a matrix.
+  bool is_stride(const Expr& size) const {
+    const VarDecl* variable = variable_of(size);
+    return variable && llvm::any_of(body_.uses(*variable).reads, [&](const DeclRefExpr* use) {
+             bool subtracts = false;
+             return any_operation(*use, sum_around(*use, subtracts),
+                                  [&](const BinaryOperator& outer, const Expr& other) {
+                                    return outer.getOpcode() == BO_Mul && !integers_.value_of(&other) &&
+                                           (outer.getLHS()->IgnoreParenCasts() == use ||
+                                            outer.getRHS()->IgnoreParenCasts() == use);
+                                  });
+           });
+  }
+
   struct Purpose {
     const Expr* wide_size = nullptr;  // that it is compared with
     bool has_narrow_bound = false;
@@ -312,7 +332,7 @@ class Finder {
     const Stmt* user = body_.parent(sum);
     const auto* binary = dyn_cast_or_null<BinaryOperator>(user);
     const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(user);
-    if (element || (binary && binary->getType()->isPointerType()))
+    if (element ? !moves_along_one_side(*element) : binary && binary->getType()->isPointerType())
       purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
     purpose.is_returned |= isa_and_nonnull<ReturnStmt>(user);
     const bool is_step = binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum;
@@ -324,10 +344,10 @@ class Finder {
       for (const DeclRefExpr* use : body_.uses(*next).reads) add_use(*use, purpose);
     if (!binary || !binary->isRelationalOp()) return;
     const Expr& other = *(binary->getLHS() == &sum ? binary->getRHS() : binary->getLHS());
-    if (is_wide_size(other))
-      purpose.wide_size = &other;
-    else
+    if (!is_wide_size(other))
       purpose.has_narrow_bound |= integers_.value_of(&other).value_or(INT32_MAX) > 1;
+    else if (!variable_of(value) || !is_multiplied(value, sum))  // or else that product has the fault
+      purpose.wide_size = &other;
   }
 
   Purpose purpose_of(const Expr& value, const VarDecl* variable) const {
@@ -432,8 +452,10 @@ class Finder {
                              .notes = {{"widen it, and the index that is compared with it"}}};
     const bool is_kept = variable || purpose.is_returned;
     // One side of an image or a matrix is not as long as its type allows.
-    const bool is_one_side = built_ins_.contains("blockIdx.y") &&
-                             (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)));
+    const bool is_one_side =
+        (built_ins_.contains("blockIdx.y") &&
+         (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)))) ||
+        (!size.has_stride && purpose.wide_size && is_stride(*purpose.wide_size));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
     // A subscript that has 64 bits only by another of its terms, such as a size_t counter, shows no intent.
     const bool is_wide_on_purpose =

@@ -29,17 +29,9 @@ fi
 
 code 'cpp|h|cu' | xargs -r clang-format-22 --dry-run -Werror
 
-# Several checks walk all of a precompiled header. Without the libraries' function bodies, that takes half as long.
-# A function that only a generic lambda calls then seems unused; the build itself reports the real ones.
-mkdir -p build/lint
-sed -E 's#/CMakeFiles/([a-z]+_headers)\.dir/cmake_pch\.hxx\.pch#/lint/\1.pch#' build/compile_commands.json \
-  >build/lint/compile_commands.json
-for name in common_headers clang_headers test_headers; do
-  command=$(ninja -C build -t commands "CMakeFiles/$name.dir/cmake_pch.hxx.pch" | tail -n 1)
-  (cd build && eval "${command/-fpch-instantiate-templates/-Xclang -skip-function-bodies} -w -MF /dev/null -o lint/$name.pch")
-done
-code cpp | xargs -r -n 1 -P "$(nproc)" clang-tidy-22 -p build/lint --quiet --extra-arg="-I$PWD/src" \
-  --extra-arg=-Wno-unused-function
+cmake --build build --target project_scope
+code cpp | xargs -r -n 1 -P "$(nproc)" clang-tidy-22 --load build/tools/lint/libproject_scope.so -p build --quiet \
+  --extra-arg="-I$PWD/src"
 if ((${#python[@]})); then
   $python_tools/ruff format --check "${python[@]}"
   $python_tools/ruff check "${python[@]}"

@@ -6,6 +6,7 @@ if(KERNFIT_FUZZ)
 endif()
 
 kernfit_library(frontend kernfit_embedded kernfit_flags kernfit_machine dep::clang)
+set_source_files_properties(parser/type_tables.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.hpp builtin/*.cuh)
 kernfit_embed(kernfit_frontend builtin_headers ${CMAKE_CURRENT_SOURCE_DIR}/builtin ${builtin})

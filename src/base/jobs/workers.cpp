@@ -2,10 +2,8 @@
 
 #include <fcntl.h>
 #include <llvm/Support/raw_ostream.h>
-#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -15,9 +13,11 @@
 #include <csignal>
 #include <cstring>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/error.h"
+#include "base/jobs/heap.h"
 
 namespace kernfit::base {
 namespace {
@@ -43,19 +43,6 @@ void raise_stack_limit() {
   getrlimit(RLIMIT_STACK, &limit);
   limit.rlim_cur = std::clamp(kStackBytes, limit.rlim_cur, limit.rlim_max);
   setrlimit(RLIMIT_STACK, &limit);
-}
-
-// Page faults are a sixth of a short job. So the heap grows in one step, in huge pages, and never shrinks.
-void prepare_heap() {
-  constexpr int kStep = 256 << 20;
-  constexpr int kLargestFromHeap = 32 << 20;
-  mallopt(M_TOP_PAD, kStep);
-  mallopt(M_TRIM_THRESHOLD, 4 * kStep);
-  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
-  char* const start = static_cast<char*>(sbrk(0));
-  void* volatile block = std::malloc(kLargestFromHeap / 2);
-  std::free(block);
-  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
 }
 
 llvm::Expected<std::string> result_of(Running ended) {
@@ -136,7 +123,10 @@ class Workers::Pool {
  private:
   [[noreturn]] void work_and_exit(size_t job, llvm::function_ref<std::string(size_t)> work, int pipe) const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (is_owner_) become_worker();
+    if (is_owner_)
+      become_worker();
+    else
+      start_fresh_heap_page();
     llvm::raw_fd_ostream out(pipe, /*shouldClose=*/false, /*unbuffered=*/true);
     out << work(job);
     _exit(out.has_error() ? 1 : 0);
@@ -181,6 +171,8 @@ void Workers::report_progress() const {
 void Workers::run(size_t count, llvm::function_ref<std::string(size_t)> work,
                   llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) const {
   Pool pool(*this);
+  std::optional<FilledHeap> heap;
+  if (count > 1 && getpid() != owner_) heap.emplace();
   for (size_t next = 0; next < count || !pool.is_idle();) {
     if (next == count || !pool.take_slot())
       pool.wait(/*for_slot=*/next < count, done);

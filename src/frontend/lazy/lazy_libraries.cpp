@@ -32,6 +32,10 @@ bool ends_type(const Token& token) {
                        tok::kw_double, tok::kw_auto);
 }
 
+bool is_name(const Token& token, Name name) {
+  return token.is(tok::identifier) && token.getIdentifierInfo() == name;
+}
+
 size_t time_of(const Declaration& declaration) {
   const auto* found = llvm::find_if(declaration.tokens, skipped_by);
   return found == declaration.tokens.end() ? 0 : skipped_by(*found)->time;
@@ -241,8 +245,13 @@ void LazyLibraries::expand(Node& node) {
     }
   }
   const Libraries around = node.scope->space->library;
-  mention_all(node.expanded, ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal,
-              node.owner);
+  const Libraries visible = ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal;
+  mention_all(node.expanded, visible, node.owner);
+  // A member hides nothing within its own declaration, as in `using Layout = Layout<T>;`.
+  if (node.owner && node.declaration.kind == Kind::ordinary && !node.declaration.declared_class)
+    for (const Name name : node.declaration.names)
+      if (llvm::count_if(node.expanded, [&](const Token& token) { return is_name(token, name); }) > 1)
+        seek(name, visible);
 }
 
 void LazyLibraries::read_members(Node& node) {
@@ -254,8 +263,12 @@ void LazyLibraries::read_members(Node& node) {
     Node& member = add(declaration);
     // Friends are no members, and a constructor does not hide the other specializations of its class.
     if (llvm::none_of(declaration.tokens, [](const Token& token) { return token.is(tok::kw_friend); }))
-      for (const Name name : declaration.names)
-        if (name != node.declaration.declared_class) node.members_by_name[name].push_back(&member);
+      for (const Name name : declaration.names) {
+        if (name == node.declaration.declared_class)
+          member.named_by_its_class = true;
+        else
+          node.members_by_name[name].push_back(&member);
+      }
     member.owner = &node;
     member.scope = node.scope;
     node.members.push_back(&member);

@@ -22,6 +22,7 @@
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/problems.h"
 #include "frontend/parser/template_keywords.h"
+#include "frontend/parser/type_tables.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -80,6 +81,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
     compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
     if (!compiler.createTarget() || !BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
       return false;
+    reserve_type_tables(compiler.getASTContext());
     compiler.createSema(clang::TU_Complete, nullptr);
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     collector.watch_includes(preprocessor);

@@ -71,7 +71,20 @@ llvm::SmallVector<const VarDecl*, 2> aliases_of(const VarDecl& base, const Body&
   return aliases;
 }
 
-bool may_share_array(const Expr& first, const Expr& second, const Body& body) {
+std::vector<const CallExpr*> swaps_in(const Body& body) {
+  std::vector<const CallExpr*> swaps;
+  walk(body.function().getBody(), [&](const Stmt& stmt) {
+    const auto* call = dyn_cast<CallExpr>(&stmt);
+    const FunctionDecl* callee = call && call->getNumArgs() == 2 ? call->getDirectCallee() : nullptr;
+    if (callee && callee->getIdentifier() && callee->getName().contains_insensitive("swap"))
+      swaps.push_back(call);
+    return true;
+  });
+  return swaps;
+}
+
+bool may_share_array(const Expr& first, const Expr& second, llvm::ArrayRef<const CallExpr*> swaps,
+                     const Body& body) {
   if (!first.getType()->isPointerType() || !second.getType()->isPointerType()) return false;
   const auto array_of = [](const Expr& pointer) {
     const VarDecl* base = base_of(pointer);
@@ -81,14 +94,11 @@ bool may_share_array(const Expr& first, const Expr& second, const Body& body) {
     return array_of(left) ? llvm::is_contained(aliases_of(*array_of(left), body), array_of(right))
                           : alike(left, right, body.ast());
   };
-  const auto swaps_them = [&](const Stmt& stmt) {
-    const auto* call = dyn_cast<CallExpr>(&stmt);
-    const FunctionDecl* callee = call && call->getNumArgs() == 2 ? call->getDirectCallee() : nullptr;
-    if (!callee || !callee->getIdentifier() || !callee->getName().contains_insensitive("swap")) return false;
-    return llvm::all_of(call->arguments(),
+  const auto swaps_them = [&](const CallExpr* swap) {
+    return llvm::all_of(swap->arguments(),
                         [&](const Expr* each) { return are_same(first, *each) || are_same(second, *each); });
   };
-  return are_same(first, second) || contains(body.function().getBody(), swaps_them);
+  return are_same(first, second) || llvm::any_of(swaps, swaps_them);
 }
 
 bool is_another_element(const Expr& stored, const Expr& read, bool later, const Body& body) {

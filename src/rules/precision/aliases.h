@@ -14,9 +14,12 @@ const clang::VarDecl* base_of(const clang::Expr& place);
 // function derives from it or from what it was derived from, as in `float* row = a + i * n`.
 llvm::SmallVector<const clang::VarDecl*, 2> aliases_of(const clang::VarDecl& base, const Body& body);
 
-// Whether two arguments of calls in one function may point into the same array. That includes pointers that
-// the function swaps.
-bool may_share_array(const clang::Expr& first, const clang::Expr& second, const Body& body);
+// The calls that exchange two values.
+std::vector<const clang::CallExpr*> swaps_in(const Body& body);
+
+// Whether two arguments of calls in one function may point into the same array, given its `swaps`.
+bool may_share_array(const clang::Expr& first, const clang::Expr& second,
+                     llvm::ArrayRef<const clang::CallExpr*> swaps, const Body& body);
 
 // Whether `read` is certainly not the element `stored`. `later` says that it is read in a later iteration.
 bool is_another_element(const clang::Expr& stored, const clang::Expr& read, bool later, const Body& body);

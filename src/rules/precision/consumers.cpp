@@ -769,6 +769,7 @@ llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmV
     if (!is_plain(*first) || index >= first->call->getNumArgs()) continue;
     const Body& host = kernel.unit().body(*first->path.front().function);
     const auto loops = loops_around(*first->call, host);
+    const auto swaps = swaps_in(host);
     for (const analysis::Launch& next : launches.all()) {
       if (!is_plain(next) || next.path.front().function != &host.function() || !next.kernel->getBody() ||
           (!host.precedes(*first->call, *next.call) &&
@@ -779,7 +780,7 @@ llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmV
       for (const auto [parameter, argument] : llvm::zip(next.kernel->parameters(), next.call->arguments()))
         if (const Reader reader{&kernel.unit().body(*next.kernel), parameter};
             !llvm::is_contained(readers, reader) &&
-            may_share_array(*first->call->getArg(index), *argument, host))
+            may_share_array(*first->call->getArg(index), *argument, swaps, host))
           readers.push_back(reader);
     }
   }

@@ -1,1 +1,2 @@
 kernfit_fuzzer(source_text kernfit_frontend_text)
+kernfit_fuzzer(lazy_libraries kernfit_frontend_text)

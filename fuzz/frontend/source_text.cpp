@@ -2,6 +2,7 @@
 
 #include "frontend/parser/configured.h"
 #include "frontend/parser/directives.h"
+#include "frontend/parser/growing_file.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
 
@@ -16,5 +17,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const auto& rewritten : {without_nvcc_syntax(text), without_number_tables(text)})
     if (rewritten && rewritten->size() != size) __builtin_trap();
   if (llvm::count(configured_header(text), '\n') <= llvm::count(text, '\n')) __builtin_trap();
+  if (boundary_before(text, size / 2) > size / 2) __builtin_trap();
   return 0;
 }

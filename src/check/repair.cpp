@@ -289,6 +289,17 @@ void Repair::explain_refusals(Findings& findings) const {
 
 void consult_other_includers(Pipeline& pipeline, const Snapshot& snapshot, Findings& findings) {
   const auto narrows = [](const Finding& finding) { return finding.fix && info(finding.rule).narrows; };
+  for (std::map<std::string, std::vector<std::string>> includers; Finding& finding : findings)
+    for (const Edit& edit : narrows(finding) ? finding.fix->edits : std::vector<Edit>()) {
+      if (snapshot.sources.is_named(edit.file)) continue;
+      const auto [known, is_new] = includers.try_emplace(edit.file);
+      if (is_new) known->second = pipeline.other_includers(snapshot, {edit.file});
+      if (known->second.empty()) continue;
+      withdraw_fix(finding,
+                   formatted("no automatic fix unless you name {0} or its folder, as {1} includes it too",
+                             base::display_path(edit.file), base::display_path(known->second.front())));
+      break;
+    }
   std::set<std::string> files;
   for (const Finding& finding : llvm::make_filter_range(findings, narrows))
     for (const Edit& edit : finding.fix->edits) files.insert(edit.file);

@@ -25,7 +25,7 @@ struct Repair {
 FindingId id_of(const report::Finding& original);
 
 // Gives each narrowing fix the level that it has once the unnamed files that include its text are read too,
-// or takes it away. Costs an analysis of those files.
+// or takes it away. Costs an analysis of those files, which is spent only on text that was named.
 void consult_other_includers(Pipeline& pipeline, const Snapshot& snapshot, Findings& findings);
 
 // Takes away the fixes that add a target on which the code fails. If any adds one, costs an analysis for it.

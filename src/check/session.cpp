@@ -15,9 +15,7 @@ std::vector<std::string> files_checked(const Snapshot& snapshot) {
   std::set<std::string> files(snapshot.sources.files.begin(), snapshot.sources.files.end());
   for (const Analysed& result : snapshot.results)
     for (const std::string& file : result.files_read)
-      if (llvm::any_of(snapshot.sources.roots,
-                       [&](const std::string& root) { return base::is_within(file, root); }))
-        files.insert(file);
+      if (snapshot.sources.is_named(file)) files.insert(file);
   return {files.begin(), files.end()};
 }
 

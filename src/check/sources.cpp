@@ -43,6 +43,10 @@ std::string unreadable_because(const std::string& file, const base::FileStore& s
              : "";
 }
 
+bool Sources::is_named(llvm::StringRef file) const {
+  return llvm::any_of(roots, [&](const std::string& root) { return base::is_within(file, root); });
+}
+
 llvm::Expected<Sources> find_sources(builds::BuildQuery query, const base::IgnoreList& excluded) {
   Sources sources;
   for (const std::string& named : query.roots) {

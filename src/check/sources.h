@@ -19,6 +19,8 @@ struct Sources {
   std::vector<flags::Unit> other_commands;  // as in builds::Builds
   std::vector<std::string> build_files;
   std::vector<report::Finding> findings;  // about build files, and folders that cannot be read
+
+  bool is_named(llvm::StringRef file) const;  // it is one of `roots`, or below one
 };
 
 // Lists what is under `query.roots`, which may be relative, and reads the builds. Fails if a named path is

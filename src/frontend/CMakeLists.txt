@@ -1,6 +1,8 @@
 # Only the readers of plain text are ours to fuzz.
 if(KERNFIT_FUZZ)
-  add_library(kernfit_frontend_text STATIC parser/configured.cpp parser/directives.cpp parser/nvcc_syntax.cpp parser/skipping.cpp)
+  file(GLOB lazy CONFIGURE_DEPENDS lazy/*.cpp)
+  add_library(kernfit_frontend_text STATIC ${lazy} parser/configured.cpp parser/directives.cpp parser/growing_file.cpp
+              parser/nvcc_syntax.cpp parser/skipping.cpp)
   target_link_libraries(kernfit_frontend_text PUBLIC kernfit_base dep::clang)
   return()
 endif()

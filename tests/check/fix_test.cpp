@@ -189,7 +189,7 @@ TEST_F(Flow, AHeaderIsLeftIfAnotherIncluderNeedsItsDoubles) {
   folder.write("a.cu", "struct Body { float speed; };\n#include \"damp.cuh\"\n");
   folder.write("b.cu", "struct Body { double speed; };\n#include \"damp.cuh\"\n");
   folder.run("git init -q");
-  for (const char* named : {".", "a.cu"}) {
+  for (const char* named : {".", "a.cu damp.cuh"}) {
     const Outcome outcome = check(std::string("--fix ") + named);
     EXPECT_EQ(outcome.status, 1);
     EXPECT_THAT(outcome.out,
@@ -204,8 +204,10 @@ TEST_F(Flow, AReportWeighsTheIncludersThatWereNotNamed) {
   folder.write("a.cu", "#include \"scale.cuh\"\n__global__ void a(float* y) { y[0] = scale(y[1]); }\n");
   folder.write("b.cu", "#include \"scale.cuh\"\n__global__ void b(int* n, float x) { n[0] = scale(x); }\n");
   folder.run("git init -q");
-  EXPECT_THAT(check("a.cu").out, HasSubstr("fix (unsafe, "));
-  EXPECT_THAT(check("--diff a.cu").out, testing::Not(HasSubstr("0.1f")));
+  EXPECT_THAT(check("a.cu scale.cuh").out, HasSubstr("fix (unsafe, "));
+  EXPECT_THAT(check("a.cu").out, HasSubstr("unless you name scale.cuh or its folder, as b.cu includes it"));
+  for (const std::string named : {"a.cu", "a.cu scale.cuh"})
+    EXPECT_THAT(check("--diff " + named).out, testing::Not(HasSubstr("0.1f")));
 }
 
 TEST_F(Flow, ATargetOnWhichTheCodeFailsIsNotOffered) {

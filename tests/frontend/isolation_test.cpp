@@ -8,6 +8,7 @@ namespace kernfit::test {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
 
 // A stand-in for a template library. It is small, so the test needs no toolkit and stays quick.
@@ -137,6 +138,12 @@ struct shape final : base {
   int sides;
   const char* name;
 };
+template <class T> struct layout { T item; };
+template <class T> struct holder {
+  using layout = layout<T>;
+  union storage { storage(int, int) {} layout held; };
+  storage stored{1, 2};
+};
 template <class T> struct traits;
 template <> struct traits<shape> { using type = int; };
 template <class T> T (largest)() { return T(); }
@@ -152,9 +159,13 @@ struct never_named { unknown_type breaks_a_full_parse; };
 using namespace lib;
 static_assert(shape::corners() == 4 && small<second>::size == 2 && 3_m == 3);
 PASTE(call, back) hook;
+holder<int> one;
 traits<shape>::type f(shape s) { return s == shape() ? s.scaled(2) : largest<int>(); }
 )");
   EXPECT_THAT(check(folder, "a.cu --no-cache -- -isystem lib"), IsEmpty());
+  // A full parse would put the library's error first.
+  folder.write("b.cu", "#include <boost/forms.h>\nint f() { return lib::first + typo; }\n");
+  EXPECT_THAT(folder.run("kernfit check b.cu -- -isystem lib").out, HasSubstr("'typo'"));
 }
 
 }  // namespace

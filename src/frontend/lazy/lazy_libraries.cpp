@@ -305,6 +305,14 @@ Tokens LazyLibraries::take_needed() {
   return tokens;
 }
 
+llvm::DenseSet<Name> LazyLibraries::not_left_out(llvm::DenseSet<Name> names) const {
+  for (const Node& node : nodes_)
+    if (!node.returned)
+      for (const Token& token : node.declaration.tokens)
+        if (token.is(tok::identifier)) names.erase(token.getIdentifierInfo());
+  return names;
+}
+
 void LazyLibraries::move_to_scope(const Scope* from, const Scope* to, Tokens& out) const {
   if (from == to) return;
   llvm::SmallVector<const Scope*> path;

@@ -50,6 +50,9 @@ class LazyLibraries {
   // Whether a member became needed after its class had been returned without it.
   bool missed_a_member() const { return missed_a_member_; }
 
+  // Those of `names` that stand in no declaration that is left out.
+  llvm::DenseSet<Name> not_left_out(llvm::DenseSet<Name> names) const;
+
  private:
   // A set of outermost namespaces, such as std and cuda, one bit each. Both have a `tuple`, and a mention of
   // one should not make the other needed.

@@ -5,8 +5,9 @@
 #include <vector>
 
 namespace clang {
+class MacroInfo;
 class Preprocessor;
-}
+}  // namespace clang
 
 namespace kernfit::frontend {
 

@@ -5,6 +5,7 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/Stack.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -301,6 +302,21 @@ void Parser::catch_up() {
 }
 
 bool Parser::missed_a_member() const { return clang_->lazy && clang_->lazy->missed_a_member(); }
+
+size_t Parser::count_unknown_names(llvm::ArrayRef<Problem> problems) {
+  namespace diag = clang::diag;
+  constexpr unsigned kLookupErrors[] = {diag::err_undeclared_var_use, diag::err_unknown_typename,
+                                        diag::err_no_member,          diag::err_no_template,
+                                        diag::err_no_member_template, diag::err_typename_nested_not_found};
+  std::vector<Name> names;
+  for (const Problem& problem : problems)
+    if (llvm::is_contained(kLookupErrors, problem.id))
+      names.push_back(preprocessor().getIdentifierInfo(
+          llvm::StringRef(problem.subject).substr(problem.subject.rfind(':') + 1)));
+  if (names.empty() || !clang_->lazy) return names.size();
+  const llvm::DenseSet<Name> unknown = clang_->lazy->not_left_out({names.begin(), names.end()});
+  return llvm::count_if(names, [&](Name name) { return unknown.contains(name); });
+}
 
 void Parser::before_each_declaration(std::function<void(clang::SourceLocation)> hook) {
   clang_->before_declaration = std::move(hook);

@@ -61,6 +61,8 @@ class Parser {
   void expect(const clang::IdentifierInfo& name, bool only_as_member);
   void catch_up();
   bool missed_a_member() const;
+  // How many of these errors are about a name that no library declares, even in what was left out.
+  size_t count_unknown_names(llvm::ArrayRef<Problem> problems);
 
   // `hook` gets the start of each declaration at the top level, and at last an invalid location.
   void before_each_declaration(std::function<void(clang::SourceLocation)> hook);

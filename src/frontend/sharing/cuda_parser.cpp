@@ -232,6 +232,7 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
         !(isolation_->visibility && isolation_->visibility->leads_to(header)))
       facts_.absent_on_host.push_back(header);
   forgive_unmodelled(*parsed);
+  doubts_.unknown_names = parser_->count_unknown_names(parsed->problems);
   return parsed;
 }
 

@@ -75,16 +75,19 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
     needs.shared = false;
     return false;
   }
-  // After a missing header, errors are to be expected. Any others are confirmed by a full and lenient parse.
-  if (llvm::all_of(parsed.problems, is_nvcc_error) || llvm::any_of(parsed.problems, is_missing_header))
+  // After a missing header, errors are to be expected. Any others that are not certain are confirmed by a
+  // lenient parse, and by a full one unless the file is known not to compile.
+  if (llvm::count_if(parsed.problems, is_nvcc_error) + doubts.unknown_names == parsed.problems.size() ||
+      llvm::any_of(parsed.problems, is_missing_header))
     return true;
   const bool redeclares = llvm::any_of(parsed.problems, [](const Problem& problem) {
     return problem.id == clang::diag::err_static_non_static;
   });
   const Leniency before =
       std::exchange(needs.leniency, {needs.leniency.static_redeclarations || redeclares, true});
-  needs.libraries.lazy = false;
-  return !doubts.lazy && before.missing_template && (before.static_redeclarations || !redeclares);
+  const bool needs_full_parse = doubts.lazy && doubts.unknown_names == 0;
+  if (needs_full_parse) needs.libraries.lazy = false;
+  return !needs_full_parse && before.missing_template && (before.static_redeclarations || !redeclares);
 }
 
 ParseNeeds first_needs() {

@@ -31,6 +31,7 @@ struct ParseDoubts {
   bool unfaithful = false;      // the prelude was not what the file would have read for itself
   bool macro_clash = false;     // a macro of the project may break a library; see macro_clashes.h
   bool library_misuse = false;  // an error may hide in a skipped body; see parser/library_requirements.h
+  size_t unknown_names = 0;     // how many errors no short cut can have caused
 };
 
 // Whether a parse that was made with `needs` will do. If not, `needs` change for the next. This cannot go on

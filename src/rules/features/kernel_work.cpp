@@ -58,6 +58,9 @@ std::vector<KernelWork> kernel_work(const Context& context) {
   std::vector<KernelWork> kernels;
   for (const frontend::Function& function : parsed.functions) {
     if (!function.kernel || function.decl->isDependentContext()) continue;
+    // One that is written empty is meant so, and needs no parse for another target.
+    const auto body = clang::CharSourceRange::getTokenRange(function.decl->getBody()->getSourceRange());
+    if (parsed.text(body).ltrim("{ \t\r\n") == "}") continue;
     KernelWork& kernel = kernels.emplace_back();
     llvm::raw_string_ostream name(kernel.name);
     function.decl->getNameForDiagnostic(name, parsed.ast.getPrintingPolicy(), /*Qualified=*/false);

@@ -47,8 +47,8 @@ struct Builds {
   // At least one for each .cu, .cuh, .cl and .ocl file of the query, and one for each other file of it that a
   // build compiles as CUDA.
   std::vector<Unit> units;
-  // The commands that link, or compile host code, and name targets or have settings. `file` is the build
-  // file.
+  // The commands that link, preprocess or compile host code, and name targets or have settings. `file` is the
+  // build file.
   std::vector<Unit> other_commands;
   std::map<std::string, Trace> traces;  // by build file
   Variants variants;

@@ -52,8 +52,7 @@ void add_generated(std::vector<Build>& builds, UnitsByFile& by_file, std::vector
   llvm::StringMap<std::vector<Unit*>> by_name;
   for (auto& [file, units] : by_file)
     for (Unit& unit : units)
-      if (is_cmake(unit) || unit.targets.system == BuildSystem::eclipse)
-        by_name[path::filename(file)].push_back(&unit);
+      if (is_cmake(unit)) by_name[path::filename(file)].push_back(&unit);
   std::vector<Unit> kept;
   for (Build& build : llvm::make_filter_range(builds, std::mem_fn(&Build::generated))) {
     for (Unit& unit : build.units) {

@@ -56,6 +56,22 @@ TEST_F(Port, SaysWhatIsLeftInOrderOfImportance) {
     EXPECT_EQ(verdict.getArray(part)->size(), 1U) << part;
 }
 
+TEST_F(Port, ALaunchThatNoCardTakesDoesNotHoldBackTheTargets) {
+  folder.write("a.cu", std::string(kKernel) + "void run(float* p) { k<<<1, 2048>>>(p); }\n");
+  EXPECT_THAT(port("--format json").findings(), ElementsAre(HasSubstr("launch-too-large")));
+  EXPECT_THAT(folder.read("Makefile"), HasSubstr("sm_90"));
+}
+
+TEST_F(Port, RepairsTheMakefileThatEclipseWrote) {
+  folder.write("Makefile",
+               "# Automatically-generated file. Do not edit!\na.o: a.cu\n"
+               "\tnvcc -gencode arch=compute_35,code=sm_35 -M -o a.d a.cu\n"
+               "\tnvcc -gencode arch=compute_35,code=compute_35 --compile a.cu\n");
+  const Outcome outcome = port();
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(folder.read("Makefile"), Not(HasSubstr("_35")));
+}
+
 TEST_F(Port, AHeaderForHostCodeDoesNotHoldBackTheTargets) {
   folder.write("host.cuh", "void set(Parameters* parameters);\n");
   EXPECT_EQ(port().status, 0);

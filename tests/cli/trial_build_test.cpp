@@ -92,6 +92,29 @@ TEST_F(TrialBuild, TakesWhatAnotherMakefileMakes) {
   expect_left("nothing defines `run()`");
 }
 
+TEST_F(TrialBuild, TriesAMakefileThatOnlyAnotherGoalStarts) {
+  makefile("all: k.o\ntest:\n\t$(MAKE) -C tests");
+  folder.write("tests/use.cu", "void absent();\nint main() { absent(); }\n");
+  folder.write("tests/Makefile", "use: use.cu\n\tnvcc -arch=sm_90 use.cu -o use\n");
+  expect_left("nothing defines `absent()`");
+}
+
+TEST_F(TrialBuild, AsksNvccAboutATargetThatNoRuleReports) {
+  makefile("all: k.o\nifeq ($(shell hostname),old)\n\tnvcc -arch=sm_35 -M k.cu\nendif");
+  expect_left("sm_35");
+}
+
+TEST_F(TrialBuild, AnErrorInAHeaderThatCMakeWritesIsOnlyAGap) {
+  folder.write("CMakeLists.txt",
+               "project(a C CUDA)\nset(CMAKE_CUDA_ARCHITECTURES 90)\nadd_subdirectory(deps/lib)\n"
+               "include_directories(${PROJECT_BINARY_DIR}/deps/lib)\nadd_executable(a main.c k.cu)\n");
+  folder.write("deps/lib/CMakeLists.txt",
+               "check_type_size(int INT_SIZE)\nconfigure_file(config.h.in config.h)\n");
+  folder.write("deps/lib/config.h.in", "#cmakedefine HAVE_INT_SIZE\n#ifndef HAVE_INT_SIZE\n#error\n#endif\n");
+  folder.write("main.c", "#include <config.h>\nint main() {}\n");
+  EXPECT_THAT(port("--format json").findings(), testing::ElementsAre(HasSubstr("build-unchecked")));
+}
+
 TEST_F(TrialBuild, RepairsABuildThatNeverRunsNvcc) {
   folder.run("rm k.cu");
   folder.write("main.c", "#include <cuda_runtime.h>\nint main() { return cudaFree(0); }\n");

@@ -167,11 +167,18 @@ void run_add_subdirectory(Interpreter& cmake, Arguments arguments) {
   const bool several = cmake.command().name == "subdirs";
   for (const Traced& folder : arguments.take_front(several ? arguments.size() : 1)) {
     const Traced source = cmake.absolute(folder.assumed());
-    if (source.certain())
-      cmake.add_subdirectory(source.str().str(),
-                             cmake.directory().binary + "/" + path::filename(source.str()).str());
-    else
+    if (!source.certain()) {
       cmake.model.has_outside_projects = true;
+      continue;
+    }
+    // Unless it is named, the binary folder has the same place in its tree as the source folder.
+    llvm::StringRef binary = source.str();
+    if (!several && arguments.size() > 1 && arguments[1].certain() &&
+        !llvm::is_contained({"EXCLUDE_FROM_ALL", "SYSTEM"}, arguments[1].str()))
+      binary = arguments[1].str();
+    else if (!binary.consume_front(cmake.directory().source + "/"))
+      binary = path::filename(binary);
+    cmake.add_subdirectory(source.str().str(), base::absolute_path(binary, cmake.directory().binary));
   }
 }
 

@@ -113,7 +113,7 @@ void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation*
       invocation ? *invocation : read_arguments(Compiler::host, words.drop_front(), "/", platform);
   if (!invocation) look_for(command.settings);
   if (command.links) note_missing_libraries(words, wanted, command.settings);
-  if (!command.cuda_inputs.empty() && !command.links) return;
+  if (!command.cuda_inputs.empty() && !command.links && !command.only_preprocesses) return;
   if (command.targets.origin == TargetOrigin::nvcc_default) command.targets.entries.clear();
   if (command.targets.entries.empty() && command.settings.empty()) return;
   command.targets.conflict.clear();

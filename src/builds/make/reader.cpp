@@ -29,6 +29,7 @@ struct Tree {
   std::vector<std::string> switches;
   Switches all_switches;
   bool has_cuda_goal = false;
+  std::vector<MakeCall> calls;  // the first of each makefile
 };
 
 // Follows a make and all that it starts.
@@ -42,6 +43,7 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
     if (!seen.insert(signature(pending.front())).second || ++runs[pending.front().file] > kMaxRunsOfOneFile)
       continue;
     reached.insert(pending.front().file);
+    if (runs[pending.front().file] == 1) tree.calls.push_back(pending.front());
     reading.current_file = pending.front().file;
     MakeRun run = run_make(pending.front(), reading, budget);
     std::ranges::move(run.units, std::back_inserter(tree.build.units));
@@ -58,9 +60,9 @@ Tree read_tree(const MakeCall& top, Reading& reading, llvm::StringSet<>& reached
   return tree;
 }
 
-// The build of a tree, once its variants are traced too.
-Build with_variants(Tree tree, const MakeCall& call, Reading& reading) {
-  if (tree.build.units.empty()) return std::move(tree.build);
+// The same tree, once its variants are traced too.
+Tree with_variants(Tree tree, const MakeCall& call, Reading& reading) {
+  if (tree.build.units.empty()) return tree;
   reading.current_file = call.file;
   reading.trace_variants(tree.all_switches, "", [&](const Switches& given) {
     MakeCall switched = call;
@@ -69,11 +71,11 @@ Build with_variants(Tree tree, const MakeCall& call, Reading& reading) {
     Tree variant = read_tree(switched, reading, reached);
     return std::pair(std::move(variant.build.units), std::move(variant.all_switches));
   });
-  return std::move(tree.build);
+  return tree;
 }
 
 // Adds to `call` the switches that turn CUDA on, if it needs any.
-Build read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reached) {
+Tree read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reached) {
   Tree plain = read_tree(call, reading, reached);
   if (plain.switches.empty() || plain.has_cuda_goal) return with_variants(std::move(plain), call, reading);
   std::string name;
@@ -88,13 +90,24 @@ Build read_with_cuda(MakeCall& call, Reading& reading, llvm::StringSet<>& reache
   return with_variants(std::move(switched), call, reading);
 }
 
-Build read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
+// The makefile's own build comes first. The others have only steps: those of the makefiles that a goal such
+// as `test` starts, and the default goal does not.
+std::vector<Build> read_makefile(const std::string& file, Reading& reading, llvm::StringSet<>& reached) {
   MakeCall call{path::parent_path(file).str(), file};
-  Build build = read_with_cuda(call, reading, reached);
-  if (reading.steps && (!build.units.empty() || !build.other_commands.empty() ||
-                        reading.documents.find(file)->text().contains(".cu")))
-    build.steps = steps_of(call, reading);
-  return build;
+  Tree tree = read_with_cuda(call, reading, reached);
+  std::vector<Build> builds;
+  Build& own = builds.emplace_back(std::move(tree.build));
+  if (!reading.steps || (own.units.empty() && own.other_commands.empty() &&
+                         !reading.documents.find(file)->text().contains(".cu")))
+    return builds;
+  llvm::StringSet<> followed;
+  own.steps = steps_of(call, reading, followed);
+  for (MakeCall& other : tree.calls) {
+    if (followed.contains(other.file)) continue;
+    other.goals.clear();
+    builds.push_back({.file = other.file, .steps = steps_of(other, reading, followed)});
+  }
+  return builds;
 }
 
 }  // namespace
@@ -106,8 +119,10 @@ std::vector<Build> read_makefiles(llvm::ArrayRef<std::string> paths, Reading& re
     const Document* document = reached.contains(file) ? nullptr : reading.open(file, Dialect::words);
     // CMake's makefiles only start other makes, in files that are of no use here.
     if (!document || document->text().starts_with("# CMAKE generated file")) continue;
-    builds.push_back(read_makefile(file, reading, reached));
-    builds.back().generated = document->generated();
+    for (Build& build : read_makefile(file, reading, reached)) {
+      build.generated = document->generated();
+      builds.push_back(std::move(build));
+    }
   }
   return builds;
 }
@@ -124,7 +139,7 @@ std::vector<Build> read_other_makefiles(llvm::ArrayRef<std::string> paths, llvm:
   for (const std::string& file : paths) {
     const Document* document = known.contains(file) ? nullptr : reading.documents.find(file);
     if (!document || document->generated() || !document->text().contains(".cu")) continue;
-    Build build = read_makefile(file, reading, known);
+    Build build = std::move(read_makefile(file, reading, known).front());
     llvm::erase_if(build.units, [&](const Unit& unit) {
       return known.contains(unit.file) || !reading.documents.exists(unit.file);
     });

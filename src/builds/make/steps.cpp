@@ -28,11 +28,14 @@ FileSpan end_of(const Traced& last_word, const RecipeLine& line, llvm::StringRef
 
 class Follower {
  public:
-  Follower(const MakeCall& call, Reading& reading, Budget& budget, int depth)
+  Follower(const MakeCall& call, Reading& reading, Budget& budget, llvm::StringSet<>& followed, int depth)
       : steps_(reading.steps.value()),
         first_(steps_.size()),
         makefile_(call, reading, budget),
-        depth_(depth) {}
+        followed_(followed),
+        depth_(depth) {
+    followed.insert(call.file);
+  }
 
   // Returns the makefile's goals.
   std::vector<std::string> run() && {
@@ -88,7 +91,7 @@ class Follower {
           read_make_command(words, {shell.directory(), "", makefile_.call.arguments, makefile_.exported()},
                             makefile_.reading.documents);
       if (call && depth_ < kMostNestedMakes)
-        return void(Follower(*call, makefile_.reading, makefile_.budget, depth_ + 1).run());
+        return void(Follower(*call, makefile_.reading, makefile_.budget, followed_, depth_ + 1).run());
     }
     Step step{Step::Kind::command,       words.vec(),
               shell.directory(),         line.where ? line.where : file().front(),
@@ -111,15 +114,16 @@ class Follower {
   Steps& steps_;
   size_t first_;  // of this makefile's steps
   Makefile makefile_;
+  llvm::StringSet<>& followed_;
   int depth_;
 };
 
 }  // namespace
 
-Steps steps_of(const MakeCall& call, Reading& reading) {
+Steps steps_of(const MakeCall& call, Reading& reading, llvm::StringSet<>& followed) {
   Budget budget;
   reading.steps.emplace();
-  std::vector<std::string> goals = Follower(call, reading, budget, 0).run();
+  std::vector<std::string> goals = Follower(call, reading, budget, followed, 0).run();
   Steps steps = std::exchange(*reading.steps, {});
   if (!goals.empty() && llvm::none_of(steps, uses_cuda)) {
     steps.clear();
@@ -130,7 +134,7 @@ Steps steps_of(const MakeCall& call, Reading& reading) {
     for (const std::string& goal : llvm::ArrayRef(goals).take_front(kMostGoals)) {
       MakeCall named = call;
       named.goals = {goal};
-      Follower(named, reading, budget, 0).run();
+      Follower(named, reading, budget, followed, 0).run();
       if (llvm::any_of(*reading.steps, uses_cuda)) llvm::append_range(steps, *reading.steps);
       reading.steps->clear();
     }

@@ -51,7 +51,7 @@ bool is_safe_for_linker(StringRef option) {
 
 // What a compiler's command line says, with absolute paths.
 struct Command {
-  std::vector<std::string> preprocessor, compiler, nvcc;
+  std::vector<std::string> preprocessor, compiler, nvcc, targets;
   std::vector<std::string> inputs;  // files, -l, -L and the linker's options, in order
   std::string output, language;
   bool only_compiles = false, makes_no_object = false, is_relocatable = false, links_device = false;
@@ -79,7 +79,10 @@ struct Command {
         value.consume_front("=");
       }
       if (name.empty() || argument.about == flags::Argument::About::targets) {
-        makes_no_object |= name.ends_with("ptx") || name.ends_with("cubin");
+        if (name.ends_with("ptx") || name.ends_with("cubin"))
+          makes_no_object = true;
+        else if (!name.empty() && value != "native")
+          llvm::append_range(targets, argument.words);
       } else if (!read_option(name, value, directory, is_nvcc)) {
         if (is_nvcc) llvm::append_range(nvcc, argument.words);
         if (is_nvcc ? name.starts_with("-O") || name.starts_with("-Wno-") || name == "-w"
@@ -472,6 +475,7 @@ class Builder {
     given.read(std::vector<Traced>(around_.flags.begin(), around_.flags.end()), base::absolute_path("."),
                /*is_nvcc=*/true);
     llvm::append_range(command.preprocessor, given.preprocessor);
+    if (given.targets.empty()) llvm::append_range(command.nvcc, command.targets);
     if (is_nvcc && !is_found && name.str().contains('/') && !around_.store.exists(absolute(name.str())))
       fail(formatted("the build runs `{0}`, which is not installed", base::printable(name.str())),
            name.origin() ? std::optional(name.origin().replaced_by("nvcc")) : std::nullopt,
@@ -485,6 +489,7 @@ class Builder {
     if (is_nvcc && around_.toolkit && !around_.toolkit->nvcc.empty() && !command.is_partial &&
         is_safe_for_nvcc(command.nvcc)) {
       Node options{Kind::cuda_options, step_, around_.toolkit->nvcc};
+      options.is_partial = step_->is_doubtful;
       for (const std::string& option : command.nvcc) options.arguments.push_back({option});
       add_node(std::move(options));
     }

@@ -64,6 +64,9 @@ bool is_explained(const Node& node, const Error& error, llvm::ArrayRef<Finding> 
   return llvm::any_of(known, [&](const Finding& other) {
     if (info(other.rule).concern != report::Concern::build && other.rule != Rule::incomplete_analysis)
       return false;
+    if (node.kind == Node::Kind::cuda_options &&
+        llvm::is_contained({Rule::target_removed, Rule::target_too_new, Rule::target_malformed}, other.rule))
+      return true;
     if (node.kind == Node::Kind::cuda_options)
       return other.rule == Rule::option_refused &&
              StringRef(error.message)
@@ -192,8 +195,13 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
       const Node& each = graph.nodes[input];
       return each.kind == Node::Kind::stand_in && !each.links_device && !symbols.exact(each);
     });
+    // Such a header lacks what only CMake's own tests of the compiler can tell.
+    const bool is_in_generated = llvm::any_of(errors, [&](const Error& error) {
+      return store.exists(error.where.file) && !snapshot.store.exists(error.where.file);
+    });
     if (!fix && is_explained(node, errors.front(), known)) continue;
-    findings.push_back(finding_for(node, errors, around, !fix && (node.is_partial || is_rough)));
+    findings.push_back(
+        finding_for(node, errors, around, !fix && (node.is_partial || is_rough || is_in_generated)));
     findings.back().fix = std::move(fix);
   }
   share_fixes(findings);

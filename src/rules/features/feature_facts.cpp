@@ -77,9 +77,13 @@ Support FeatureFacts::support() const {
   Support support{parsed - unreadable};
   for (const auto& [key, obstacle] : obstacles)
     support.targets = support.targets - failing_targets(std::get<Kind>(key), obstacle);
+  // A launch that every card refuses says nothing about which targets to build for.
+  const auto narrows = [](const Excess& excess) {
+    return excess.stage == Excess::Stage::build ||
+           (excess.stage == Excess::Stage::launch && !excess.works_on.empty());
+  };
   for (const Excess& excess : llvm::make_second_range(excesses))
-    if (excess.stage != Excess::Stage::tuning)
-      support.targets = support.targets - (excess.seen_on - excess.works_on);
+    if (narrows(excess)) support.targets = support.targets - (excess.seen_on - excess.works_on);
   std::optional<Target> below;
   for (const Target target : TargetSet::all().list())
     if (support.targets.empty() || target < support.targets.lowest()) below = target;
@@ -89,7 +93,7 @@ Support FeatureFacts::support() const {
       break;
     }
   for (const Excess& excess : llvm::make_second_range(excesses))
-    if (below && !support.floor.line && excess.stage != Excess::Stage::tuning &&
+    if (below && !support.floor.line && narrows(excess) &&
         (excess.seen_on - excess.works_on).contains(*below))
       support.floor = excess.finding.where;
   return support;

@@ -6,6 +6,7 @@
 #include "rules/porting/removed_behaviour.h"
 #include "rules/porting/sdk_headers.h"
 #include "rules/porting/texture_port.h"
+#include "rules/porting/using_directives.h"
 
 namespace kernfit::rules {
 namespace {
@@ -14,8 +15,8 @@ Findings check(const AllPasses& passes) { return missing_apis(passes, report::Ru
 
 Findings check_parse(const Context& context) {
   Findings findings;
-  for (const auto find :
-       {device_side_waits, kernel_templates_of_other_files, narrow_addresses, missing_includes})
+  for (const auto find : {device_side_waits, kernel_templates_of_other_files, narrow_addresses,
+                          missing_includes, ambiguous_cuda_namespace})
     llvm::append_range(findings, find(context));
   return findings;
 }

@@ -6,6 +6,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/SaveAndRestore.h>
 
+#include <bit>
 #include <deque>
 #include <unordered_map>
 
@@ -402,14 +403,24 @@ class Tracer {
 
   // Under `if (mine == wanted)` one unknown lane runs, which may be the very one that wrote.
   bool is_one_lane_chosen() const {
-    return !request_.convergence && llvm::any_of(guards_, [](const Guard& guard) {
+    return llvm::any_of(guards_, [](const Guard& guard) {
       const auto* test = dyn_cast<BinaryOperator>(guard.condition->IgnoreParenImpCasts());
       return test && test->getOpcode() == BO_EQ && guard.side && !guard.is_certain && guard.varies == by_lane;
     });
   }
 
+  // For a slot that a chosen lane writes for the others, the last of each warp stands for it.
+  Threads writers_of(const Value& address) const {
+    if (math_.varies(address) == by_lane || !is_one_lane_chosen()) return state_.active;
+    Threads writers;
+    for (size_t warp = 0; warp < request_.warps.size(); ++warp)
+      if (const uint32_t lanes = lanes_of(state_.active, warp))
+        writers.set(warp * kWarpSize + std::bit_width(lanes) - 1);
+    return writers;
+  }
+
   Value load(const Expr& place, const Value& address) {
-    if (address.shared && !is_waiting_ && step_ >= 0 && !is_one_lane_chosen()) {
+    if (address.shared && !is_waiting_ && step_ >= 0 && (request_.convergence || !is_one_lane_chosen())) {
       memory_.read(address, state_.active, {&place, step_}), ++events_;
       // A value that is only put in a variable may be tested for later.
       if (!isa<DeclStmt>(trace_.steps[step_].stmt)) departures_.read(address, state_.active, {&place, step_});
@@ -437,7 +448,7 @@ class Tracer {
   static bool has_fixed_offset(const Value& address) { return !address.unknown.id && !address.numbers; }
 
   void store(const Expr& place, const Value& address, const Value& value, const ValueDecl* field = nullptr) {
-    if (address.shared) memory_.write(address, state_.active, {&place, step_}), ++events_;
+    if (address.shared) memory_.write(address, writers_of(address), {&place, step_}), ++events_;
     if (address.shared) departures_.write(address, state_.active);
     const auto local = address.local ? state_.locals.find(address.local) : state_.locals.end();
     if (local == state_.locals.end()) return;

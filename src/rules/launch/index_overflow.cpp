@@ -305,18 +305,22 @@ class Finder {
     return isa<ArraySubscriptExpr>(base) && !base.getType()->isPointerType();
   }
 
+  // Whether this very value is multiplied by a size that is known only at run time.
+  bool is_factor(const Expr& value) const {
+    bool subtracts = false;
+    return any_operation(value, sum_around(value, subtracts),
+                         [&](const BinaryOperator& outer, const Expr& other) {
+                           return outer.getOpcode() == BO_Mul && !integers_.value_of(&other) &&
+                                  (outer.getLHS()->IgnoreParenCasts() == &value ||
+                                   outer.getRHS()->IgnoreParenCasts() == &value);
+                         });
+  }
+
   // Whether the function also multiplies by this size, as by the width of a matrix.
   bool is_stride(const Expr& size) const {
     const VarDecl* variable = variable_of(size);
-    return variable && llvm::any_of(body_.uses(*variable).reads, [&](const DeclRefExpr* use) {
-             bool subtracts = false;
-             return any_operation(*use, sum_around(*use, subtracts),
-                                  [&](const BinaryOperator& outer, const Expr& other) {
-                                    return outer.getOpcode() == BO_Mul && !integers_.value_of(&other) &&
-                                           (outer.getLHS()->IgnoreParenCasts() == use ||
-                                            outer.getRHS()->IgnoreParenCasts() == use);
-                                  });
-           });
+    return variable &&
+           llvm::any_of(body_.uses(*variable).reads, [&](const DeclRefExpr* use) { return is_factor(*use); });
   }
 
   struct Purpose {
@@ -324,6 +328,7 @@ class Finder {
     bool has_narrow_bound = false;
     bool is_offset = false;
     bool is_returned = false;
+    bool counts_rows = false;  // a stride is applied to it
   };
 
   void add_use(const Expr& value, Purpose& purpose) const {
@@ -334,6 +339,7 @@ class Finder {
     const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(user);
     if (element ? !moves_along_one_side(*element) : binary && binary->getType()->isPointerType())
       purpose.is_offset |= may_be_global(element ? *element->getBase() : *binary->getLHS());
+    purpose.counts_rows |= variable_of(value) && is_factor(value);
     purpose.is_returned |= isa_and_nonnull<ReturnStmt>(user);
     const bool is_step = binary && binary->getOpcode() == BO_AddAssign && binary->getRHS() == &sum;
     const VarDecl* next = is_step                      ? variable_of(*binary->getLHS())
@@ -452,10 +458,10 @@ class Finder {
                              .notes = {{"widen it, and the index that is compared with it"}}};
     const bool is_kept = variable || purpose.is_returned;
     // One side of an image or a matrix is not as long as its type allows.
+    const bool has_two_axes = built_ins_.contains("blockIdx.y");
     const bool is_one_side =
-        (built_ins_.contains("blockIdx.y") &&
-         (!size.has_stride || (!is_wide && purpose.wide_size && is_along_x_alone(sum)))) ||
-        (!size.has_stride && purpose.wide_size && is_stride(*purpose.wide_size));
+        (!size.has_stride && (has_two_axes || (purpose.wide_size && is_stride(*purpose.wide_size)))) ||
+        (!is_wide && purpose.wide_size && (purpose.counts_rows || (has_two_axes && is_along_x_alone(sum))));
     if (is_one_side || (purpose.has_narrow_bound && !purpose.wide_size)) return std::nullopt;
     // A subscript that has 64 bits only by another of its terms, such as a size_t counter, shows no intent.
     const bool is_wide_on_purpose =

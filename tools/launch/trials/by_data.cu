@@ -14,5 +14,7 @@ std::vector<Trial> trials() {
       SUMS_TO(64 + 32 * 496, 64, reported, compacted, 1, 32, p),
       SUMS_TO(64 + 32 * 496, 64, silent, compacted_and_synchronised, 1, 32, p),
       SUMS_TO(1, 2, silent, chosen_lane, 1, 32, p),
+      SUMS_TO(32, 32, reported, broadcast, 1, 32, p, 7),
+      SUMS_TO(64, 32, silent, broadcast_and_synchronised, 1, 32, p, 7),
   };
 }

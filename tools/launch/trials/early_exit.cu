@@ -23,5 +23,6 @@ std::vector<Trial> trials() {
       CASE(silent, counted_reads, 100),
       CASE(silent, only_earlier_slots, 100),
       CASE(silent, whole_blocks, 128),
+      SUMS_TO(8 + 5, 8, silent, by_columns, 1, dim3(8, 2), after_soiling(p), p, 5),
   };
 }

@@ -139,8 +139,11 @@ struct shape final : base {
   const char* name;
 };
 template <class T> struct layout { T item; };
+template <class T, class U> struct pair {};
+template <class T> struct only_here {};
 template <class T> struct holder {
   using layout = layout<T>;
+  enum { size = sizeof(pair<T, only_here<T>>) };
   union storage { storage(int, int) {} layout held; };
   storage stored{1, 2};
 };

@@ -71,6 +71,15 @@ TEST(Sharing, LibrariesAreSharedUnderEveryStandard) {
             times_opened(folder, "lib/boost/scale.h", "a.cu -- -isystem lib -std=c++17"));
 }
 
+TEST(Sharing, AnIncludeAtTheTopOfExternCIsShared) {
+  const Workspace folder;
+  folder.write("lib/boost/size.h", "#pragma once\ntypedef int count;\n");
+  folder.write("a.cu", "#include <boost/size.h>\ncount n;\n");
+  folder.write("b.cu", "extern \"C\" {\n#include <boost/size.h>\ncount n;\n}\n");
+  EXPECT_EQ(times_opened(folder, "lib/boost/size.h", "b.cu -- -isystem lib"),
+            times_opened(folder, "lib/boost/size.h", "a.cu -- -isystem lib"));
+}
+
 TEST(Sharing, BuildsThatReadAFileAlikeShareItsParse) {
   const auto build_twice = [](const Workspace& folder, const char* second) {
     folder.write("lib/unshared.h", "");

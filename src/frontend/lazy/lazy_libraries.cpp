@@ -32,8 +32,15 @@ bool ends_type(const Token& token) {
                        tok::kw_double, tok::kw_auto);
 }
 
-bool is_name(const Token& token, Name name) {
-  return token.is(tok::identifier) && token.getIdentifierInfo() == name;
+// Whether a member's declaration may use an outer name that it seems to declare: `layout` in
+// `using layout = layout<T>;`, or `b` in `enum { value = same<a, b>::value };`.
+bool may_use_outer(Name name, llvm::ArrayRef<Token> tokens) {
+  const auto is_name = [&](const Token& token) {
+    return token.is(tok::identifier) && token.getIdentifierInfo() == name;
+  };
+  const auto opens_arguments = [](const Token& token) { return token.isOneOf(tok::less, tok::l_paren); };
+  return llvm::count_if(tokens, is_name) > 1 ||
+         (tokens.front().is(tok::kw_enum) && llvm::any_of(tokens.take_until(is_name), opens_arguments));
 }
 
 size_t time_of(const Declaration& declaration) {
@@ -247,11 +254,9 @@ void LazyLibraries::expand(Node& node) {
   const Libraries around = node.scope->space->library;
   const Libraries visible = ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal;
   mention_all(node.expanded, visible, node.owner);
-  // A member hides nothing within its own declaration, as in `using Layout = Layout<T>;`.
   if (node.owner && node.declaration.kind == Kind::ordinary && !node.declaration.declared_class)
     for (const Name name : node.declaration.names)
-      if (llvm::count_if(node.expanded, [&](const Token& token) { return is_name(token, name); }) > 1)
-        seek(name, visible);
+      if (may_use_outer(name, node.expanded)) seek(name, visible);
 }
 
 void LazyLibraries::read_members(Node& node) {

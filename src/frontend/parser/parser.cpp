@@ -200,12 +200,24 @@ class Parser::Clang : public clang::ASTFrontendAction {
 
   void parse_to_end() {
     while (parser_->getCurToken().isNot(clang::tok::eof)) {
-      before_declaration(parser_->getCurToken().getLocation());
+      before_declaration(start_of_declaration());
       parser_->ParseTopLevelDecl();
     }
     // In CUDA mode the end of the unit would walk all these functions, for checks that do not apply.
     compiler.getSema().DeclsToCheckForDeferredDiags.clear();
     collect_declarations();
+  }
+
+  // Past the opening of `extern "C" {`, as C headers have their includes there.
+  clang::SourceLocation start_of_declaration() {
+    const clang::Token& first = parser_->getCurToken();
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    const auto is_own = [&](const clang::Token& token) {
+      return is_in_project(token.getLocation(), sources());
+    };
+    const bool opens = first.is(clang::tok::kw_extern) && is_own(first) &&
+                       preprocessor.LookAhead(1).is(clang::tok::l_brace) && is_own(preprocessor.LookAhead(2));
+    return (opens ? preprocessor.LookAhead(2) : first).getLocation();
   }
 
   void collect_declarations() {

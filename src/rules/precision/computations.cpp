@@ -113,8 +113,16 @@ const Expr* fixed_value(const Expr& core, const Body& body) {
   return assigned ? assigned : body.only_value(*variable);
 }
 
-std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
-  const Expr& core = core_of(expr);
+// Use UnitIndex::get.
+struct FoldedValues {
+  explicit FoldedValues(const UnitIndex& /*unit*/) {}
+
+  llvm::DenseMap<std::pair<const Expr*, const Body*>, std::optional<double>> known;
+};
+
+std::optional<double> fold(const Expr& expr, const Body& body, int& budget);
+
+std::optional<double> fold_afresh(const Expr& core, const Body& body, int& budget) {
   if (--budget < 0 || core.isValueDependent() || !core.getType()->isArithmeticType()) return std::nullopt;
   std::optional<double> value;
   Expr::EvalResult result;
@@ -143,6 +151,14 @@ std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
       value = result.Val.getFloat().convertToDouble();
   }
   return value && is_float(core.getType()) ? numerics::to_float(*value) : value;
+}
+
+std::optional<double> fold(const Expr& expr, const Body& body, int& budget) {
+  const Expr& core = core_of(expr);
+  auto& known = body.unit().get<FoldedValues>().known;
+  if (const auto found = known.find({&core, &body}); found != known.end()) return found->second;
+  const std::optional<double> value = fold_afresh(core, body, budget);
+  return known[{&core, &body}] = value;
 }
 
 }  // namespace

@@ -760,6 +760,7 @@ llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmV
   const auto [known, is_new] = later_readers_.try_emplace(&array);
   std::vector<Reader>& readers = known->second;
   if (!is_new) return readers;
+  llvm::DenseSet<const ParmVarDecl*> taken;
   const auto& launches = kernel.unit().get<analysis::Launches>();
   const unsigned index = array.getFunctionScopeIndex();
   const auto is_plain = [](const analysis::Launch& launch) {
@@ -769,7 +770,7 @@ llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmV
     if (!is_plain(*first) || index >= first->call->getNumArgs()) continue;
     const Body& host = kernel.unit().body(*first->path.front().function);
     const auto loops = loops_around(*first->call, host);
-    const auto swaps = swaps_in(host);
+    if (!swaps_.contains(&host)) swaps_[&host] = swaps_in(host);
     for (const analysis::Launch& next : launches.all()) {
       if (!is_plain(next) || next.path.front().function != &host.function() || !next.kernel->getBody() ||
           (!host.precedes(*first->call, *next.call) &&
@@ -778,10 +779,11 @@ llvm::ArrayRef<SharedAnalyses::Reader> SharedAnalyses::later_readers(const ParmV
       // Launching a kernel twice is no iteration.
       if (next.kernel == &kernel.function() && loops.empty()) continue;
       for (const auto [parameter, argument] : llvm::zip(next.kernel->parameters(), next.call->arguments()))
-        if (const Reader reader{&kernel.unit().body(*next.kernel), parameter};
-            !llvm::is_contained(readers, reader) &&
-            may_share_array(*first->call->getArg(index), *argument, swaps, host))
-          readers.push_back(reader);
+        if (!taken.contains(parameter) &&
+            may_share_array(*first->call->getArg(index), *argument, swaps_[&host], host)) {
+          taken.insert(parameter);
+          readers.emplace_back(&kernel.unit().body(*next.kernel), parameter);
+        }
     }
   }
   return readers;

@@ -34,6 +34,7 @@ class SharedAnalyses {
   std::map<const Body*, InputAnalysis> known_;
   std::map<std::pair<const clang::Expr*, const Body*>, numerics::Input> described_;
   std::map<const clang::ParmVarDecl*, std::vector<Reader>> later_readers_;
+  std::map<const Body*, std::vector<const clang::CallExpr*>> swaps_;
   std::optional<std::vector<UnitIndex::Call>> indirect_calls_;
 };
 

@@ -11,7 +11,7 @@
 
 #include "numerics/judge.h"
 #include "numerics/rewrite.h"
-#include "rules/porting/source_text.h"
+#include "rules/include_places.h"
 #include "rules/precision/description.h"
 #include "rules/precision/spell.h"
 
@@ -80,14 +80,8 @@ std::vector<report::Edit> inclusion_of(const std::string& header, const Body& bo
   const clang::SourceManager& sources = body.ast().getSourceManager();
   const auto [file, offset] = sources.getDecomposedExpansionLoc(body.function().getBeginLoc());
   if (sources.getBufferData(file).contains(header)) return {};
-  const SourceText text("", sources.getBufferData(file).str());
-  const auto is_earlier = [&](const SourceText::Token& token) {
-    return token.text.begin() < text.bytes().begin() + offset;
-  };
-  const report::Edit wanted = text.include_before(
-      llvm::partition_point(text.tokens(), is_earlier) - text.tokens().begin(), "<" + header + ">");
-  const auto place = static_cast<unsigned>(wanted.offset);
-  return to_edits({{{file, place, place}, wanted.text}}, body.parsed()).value_or(std::vector<report::Edit>());
+  return to_edits({body.unit().get<IncludePlaces>().include_before(file, offset, header)}, body.parsed())
+      .value_or(std::vector<report::Edit>());
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 
-#include "rules/porting/source_text.h"
+#include "rules/include_places.h"
 
 namespace kernfit::rules::torch {
 
@@ -68,11 +68,8 @@ std::optional<report::Fix> FunctionCode::make_fix(report::Fix fix, std::optional
   if (!header.empty() && !text.contains(header) && llvm::none_of(signs, [&](llvm::StringRef sign) {
         return text.take_front(splice->extent.begin).contains(sign);
       })) {
-    const SourceText source("", text.str());
-    const report::Edit include =
-        source.include_before(source.token_at(splice->extent.begin), ("<" + header + ">").str());
-    const auto offset = static_cast<unsigned>(include.offset);
-    splices.insert(splices.begin(), {{file, offset, offset}, include.text});
+    splices.insert(splices.begin(),
+                   context.index.get<IncludePlaces>().include_before(file, splice->extent.begin, header));
   }
   auto edits = analysis::to_edits(std::move(splices), parsed());
   if (!edits) return std::nullopt;

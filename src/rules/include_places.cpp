@@ -1,0 +1,16 @@
+#include "rules/include_places.h"
+
+#include <clang/AST/ASTContext.h>
+
+namespace kernfit::rules {
+
+analysis::Splice IncludePlaces::include_before(clang::FileID file, unsigned offset, llvm::StringRef header) {
+  if (!texts_.contains(file))
+    texts_.try_emplace(file, "", parsed_.ast.getSourceManager().getBufferData(file).str());
+  const SourceText& text = texts_.at(file);
+  const report::Edit edit = text.include_before(text.token_at(offset), ("<" + header + ">").str());
+  const auto place = static_cast<unsigned>(edit.offset);
+  return {{file, place, place}, edit.text};
+}
+
+}  // namespace kernfit::rules

@@ -38,16 +38,16 @@ Fork fork_of(int first, int second, llvm::ArrayRef<Step> steps) {
   return fork;
 }
 
-bool SharedMemory::excludes(Access first, Access second) const {
-  const Fork fork = fork_of(first.step, second.step, trace_.steps);
+bool are_alternatives(int first, int second, llvm::ArrayRef<Step> steps) {
+  const Fork fork = fork_of(first, second, steps);
   if (fork.common < 0) return true;
-  const auto* test = llvm::dyn_cast<clang::IfStmt>(trace_.steps[fork.common].stmt);
-  return test && fork.first >= 0 && trace_.steps[fork.first].stmt == test->getThen();
+  const auto* test = llvm::dyn_cast<clang::IfStmt>(steps[fork.common].stmt);
+  return test && fork.first >= 0 && steps[fork.first].stmt == test->getThen();
 }
 
 void SharedMemory::add_hazard(const Use& first, Access second, size_t thread, bool is_exchange) {
   if (!seen_.insert({first.access.step, second.step * 2 + is_exchange}).second ||
-      excludes(first.access, second))
+      are_alternatives(first.access.step, second.step, trace_.steps))
     return;
   trace_.hazards.push_back({first.access, second, is_exchange, false,
                             std::countr_zero(first.lanes & ~lane_bit(thread)),

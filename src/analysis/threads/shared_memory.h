@@ -42,7 +42,6 @@ class SharedMemory {
   void add_hazard(const Use& first, Access second, size_t thread, bool is_exchange);
   void read_scattered(const ThreadValue& address, const Threads& active, Access access);
   void scatter(const ThreadValue& address, const Threads& active, Access access);
-  bool excludes(Access first, Access second) const;
 
   Trace& trace_;
   bool is_thorough_;

@@ -114,4 +114,7 @@ struct Fork {
 
 Fork fork_of(int first, int second, llvm::ArrayRef<Step> steps);
 
+// Whether an earlier and a later step stand on the two sides of an `if`, so that no thread takes both.
+bool are_alternatives(int first, int second, llvm::ArrayRef<Step> steps);
+
 }  // namespace kernfit::analysis

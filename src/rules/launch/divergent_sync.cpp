@@ -139,9 +139,31 @@ const Synchronisation* partner_on_other_side(const Synchronisation& sync, const 
   return found == trace.synchronisations.end() ? nullptr : &*found;
 }
 
-bool reads_afterwards(const Threads& threads, const Synchronisation& sync, const Trace& trace) {
+// Whether those that skip `sync` can get to a later step. The trace also has the ways that other blocks take.
+bool can_go_on_to(int later, const Synchronisation& sync, const Guard& guard, const Trace& trace) {
+  const std::vector<Step>& steps = trace.steps;
+  int branch = sync.step;
+  while (branch >= 0 && steps[branch].stmt != guard.branch) branch = steps[branch].parent;
+  if (branch < 0) branch = sync.step;
+  const int common = fork_of(branch, later, steps).common;
+  if (common == branch) return true;
+  if (are_alternatives(branch, later, steps)) return false;
+  for (int step = branch + 1; step < later; ++step) {
+    const bool leaves = isa<ReturnStmt>(steps[step].stmt) ||
+                        (isa<BreakStmt>(steps[step].stmt) && isa<SwitchStmt>(steps[common].stmt));
+    if (leaves && steps[step].function == steps[common].function && steps[step].parent != branch &&
+        fork_of(branch, step, steps).common == steps[step].parent)
+      return false;
+  }
+  return true;
+}
+
+bool reads_afterwards(const Threads& threads, const Synchronisation& sync, const Guard& guard,
+                      const Trace& trace) {
   for (size_t thread = 0; thread < trace.threads; ++thread)
-    if (threads[thread] && trace.last_read[thread] > sync.step) return true;
+    if (const int read = trace.last_read[thread];
+        threads[thread] && read > sync.step && can_go_on_to(read, sync, guard, trace))
+      return true;
   return false;
 }
 
@@ -150,7 +172,9 @@ const Synchronisation* next_wait(const Synchronisation& sync, const Guard& guard
                                  const Trace& trace) {
   for (const Synchronisation& later :
        llvm::drop_begin(trace.synchronisations, &sync - trace.synchronisations.data() + 1)) {
-    if (guard_of(later, guard.branch) || (missing.any() && (missing & later.present).none())) continue;
+    if (guard_of(later, guard.branch) || (missing.any() && (missing & later.present).none()) ||
+        !can_go_on_to(later.step, sync, guard, trace))
+      continue;
     if (later.is_barrier) return &later;
     if (later.mask == UINT32_MAX && guard.varies == Varies::by_lane)
       return name_of(later) == "__syncwarp" && pair_up(sync, later) ? nullptr : &later;
@@ -192,7 +216,7 @@ std::optional<report::Finding> judge(const Synchronisation& sync, const Guard& g
   const bool splits_warp = guard.varies == Varies::by_lane && guard.is_certain && !guard.is_jump;
   if (partner && !(sync.is_barrier && splits_warp && knows_shape)) return std::nullopt;
   const Synchronisation* wait = partner ? partner : next_wait(sync, guard, missing, trace);
-  if (!wait && !(sync.is_barrier && reads_afterwards(missing, sync, trace))) return std::nullopt;
+  if (!wait && !(sync.is_barrier && reads_afterwards(missing, sync, guard, trace))) return std::nullopt;
   if (missing.none() && !is_by_data && is_bound_looked_after(guard, *kernel, context)) return std::nullopt;
 
   const frontend::Parsed& parsed = context.parsed;

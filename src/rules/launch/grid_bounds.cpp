@@ -66,10 +66,13 @@ std::optional<int64_t> blocks_for_narrow_count(const Launch& launch, const UnitI
   });
   if (counts.empty()) return std::nullopt;
   const PathEvaluators evaluators(launch.path, unit);
-  for (size_t site = 0; site < launch.path.size(); ++site)
+  for (size_t site = 0; site < launch.path.size(); ++site) {
     evaluators[site].assumed = [&](const Expr& expr) {
       return counts.contains(&expr) ? std::optional(kLargestInt) : std::nullopt;
     };
+    // A block of unknown size counts as the largest, here as in the kernel.
+    if (!launch.block[0]) evaluators[site].fallback = kLargestBlock;
+  }
   const auto blocks = launch.grid_operands[0].value(evaluators[0]);
   // A product of two such quotients wraps, and is no bound.
   return blocks > kCappedGrid && counts.size() == 1 ? blocks : std::nullopt;

@@ -18,7 +18,7 @@ void add_device_pass(const rules::Context& context, frontend::PassFacts& facts, 
     rules::publish_facts(context, outcome.facts);
   }
   progress.features.add(context, facts);
-  progress.host_is_read |= facts.like_host && parsed.problems.empty();
+  progress.host_is_read |= facts.like_host && parsed.problems.empty() && facts.refusals.empty();
   rules::audit(parsed, outcome.audit);
   // No fix may add to these either.
   for (const frontend::Problem& problem : parsed.unmodelled) outcome.audit.errors.push_back(problem.where);

@@ -19,6 +19,8 @@ Value supplied(llvm::StringRef code) {
   return value;
 }
 
+bool is_known(const Value& value) { return value.kind == Kind::text && !value.text.has_holes(); }
+
 llvm::StringRef numpy_type(llvm::StringRef name) {
   static constexpr std::pair<llvm::StringRef, llvm::StringRef> kTypes[] = {{"float32", "float"},
                                                                            {"float64", "double"},
@@ -86,8 +88,7 @@ void ApiCalls::create(const Value& source, size_t parenthesis) {
 
 void ApiCalls::request(Creation* creation, TokenRange name) {
   const Value value = evaluator_.evaluate(name);
-  if (creation == nullptr || value.kind != Kind::text || value.text.has_holes() || value.text.bytes().empty())
-    return;
+  if (creation == nullptr || !is_known(value) || value.text.bytes().empty()) return;
   creation->requests.push_back(
       {value.text.bytes().str(), value.text.source_of({0, value.text.bytes().size()})});
 }
@@ -139,9 +140,7 @@ ApiCalls::Creation* ApiCalls::creation_by_wrapper(Variable& variable) {
 
 Options ApiCalls::options_of(TokenRange expression) {
   if (is_null(expression)) return {.complete = true};
-  Value space{.kind = Kind::text};
-  space.text.add(" ", {}, Piece::Kind::supplied);
-  const Value value = joined(evaluator_.evaluate(expression), space);
+  const Value value = joined(evaluator_.evaluate(expression), supplied(" "));
   if (value.kind != Kind::text) return {};
   const Span where = value.text.source_of({value.text.bytes().find("arch"), 1});
   if (!value.text.has_holes()) return {value.text.bytes().str(), true, where};

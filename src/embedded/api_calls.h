@@ -8,6 +8,9 @@ namespace kernfit::embedded {
 // A text with no place in the host file, such as a library puts around a snippet.
 Value supplied(llvm::StringRef code);
 
+// Whether a value is a text with nothing left to run time.
+bool is_known(const Value& value);
+
 // The C type for the name of one of NumPy's scalar types, such as "float32". Empty for any other name.
 llvm::StringRef numpy_type(llvm::StringRef name);
 

@@ -20,6 +20,9 @@ TEST(CMake, FollowsTheLanguage) {
           {"", "default"},
           {"SET (CMAKE_CUDA_ARCHITECTURES # one\n 70-real #[[two]] 80-virtual)", "compute_80 sm_70"},
           {"set(CMAKE_CUDA_ARCHITECTURES OFF)", "default"},
+          {R"(set(A -X="\"a b\"" c))"
+           "\nset(CMAKE_CUDA_ARCHITECTURES 70-real)",
+           "sm_70"},
           {"add_definitions(-arch=sm_35)\nremove_definitions(-arch=sm_35)", "default"},
           {"set(CMAKE_CUDA_ARCHITECTURES 8.6)", "malformed:8.6"},
           {"set(CMAKE_CUDA_ARCHITECTURES all-major)", "compute_90 sm_50 sm_60 sm_70 sm_80 sm_90"},

@@ -75,6 +75,23 @@ int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
     {"own_macros", true,
      "#define N 4\n#define real float\n#define size(a) 1\n#undef size\n#include <vector>\nstd::vector<real> "
      "v(N);"},
+    {"device_pass_only", true, R"(namespace space { template <class T> __device__ void f(T) {} }
+template <class T> __device__ void space::f(T* p, int n) { *p = n; }
+template <class T> __host__ __device__ int get(T a) {
+#ifdef __CUDA_ARCH__
+  T::type b = a.get<int>();
+  asm("mov.u32 %0, %%laneid;" : "=r"(b));
+  return b;
+#endif
+  return 0;
+}
+inline __host__ __device__ void unused_on_host(int a) { asm("add.s32 %0, %0, 1;" : "+r"(a)); }
+struct S { using type = int; template <class U> __device__ U get() { return 1; } };
+__global__ void k(int* p) { space::f(p, get(S())), unused_on_host(1); }
+void* launch(void* p) { return k<<<1>>>(nullptr), p + 1; })"},
+    {"error_on_host", false, "#if __CUDA_ARCH__ < 700\n#error needs Volta\n#endif\nvoid f() {}"},
+    {"ptx_on_host", false,
+     R"(__host__ __device__ void f(int a) { asm volatile("add.s32 %0, %0, 1;" : "+r"(a)); })"},
     {"no_configuration", false, "__global__ void k() {}\nvoid f() { k(); }"},
     {"array_size", false, "__global__ void k(int* p) { int a[*p]; a[0] = 1; *p = a[0]; }"},
     {"narrow_on_host", false, "int f(int* p) { return (int)p; }"},
@@ -179,6 +196,34 @@ TEST(Restrictions, AreThoseOfNvcc) {
   EXPECT_THAT(cases.refused, IsEmpty());
 }
 
+TEST(Restrictions, MistakesInInlinePtxAreThoseOfPtxas) {
+  const auto kernel = [](llvm::StringRef name, llvm::StringRef ptx) {
+    return formatted(
+        R"(__global__ void {0}(int* p, long* q) {{ asm volatile("{1}" : "=r"(*p), "=l"(*q) : "r"(p[1]), "l"(p)); })"
+        "\n",
+        name, ptx);
+  };
+  std::string right, wrong;
+  size_t count = 0;
+  for (const char* ptx : {"add.cc.u32 %0, %2, 1; addc.u32 %0, %0, 0;", "mul.wide.s32 %1, %2, %2;",
+                          "mov.b64 %1, {%2, %2};", "shl.b64 %1, %3, %2;", "ld.global.u32 %1, [%3];",
+                          "{ .reg .pred p; setp.eq.u32 p, %2, 0; @p mov.u32 %0, 1; selp.u32 %0, 1, 2, p; }",
+                          "add .u32 %0, %2, %2;", "mad.lo.u32 %0, %2, %2, %2; // one, two"})
+    right += kernel(formatted("k{0}", ++count), ptx);
+  count = 0;
+  for (const char* ptx : {"move.b32 %0, 1;", "mov.u32 %1, %2;", "add.u32 %0, %2;", "add %0, %2, %2;",
+                          "mul.u32 %0, %2, %2;", "ld.global.u32 %0, %3;"})
+    wrong += kernel(formatted("k{0}", ++count), ptx);
+  const Workspace folder;
+  folder.write("right.cu", right);
+  folder.write("wrong.cu", wrong);
+  EXPECT_THAT(check(folder, "--toolkit 13.0 -- -arch=sm_80"),
+              testing::AllOf(testing::SizeIs(count), testing::Each(StartsWith("wrong.cu"))));
+  if (!has_program("nvcc")) return;
+  EXPECT_EQ(folder.run("nvcc -cubin -arch=sm_80 right.cu").status, 0);
+  EXPECT_EQ(numbers_after("line ", folder.run("nvcc -cubin -arch=sm_80 wrong.cu").err).size(), count);
+}
+
 TEST(Restrictions, KernelParametersHaveLessRoomOnOldTargetsAndToolkits) {
   const Workspace folder;
   folder.write("a.cu", "struct S { char a[4097]; };\n__global__ void k(S) {}\n");
@@ -254,6 +299,8 @@ TEST(NvccAgreement, CodeIsReadInItsOwnStandard) {
   EXPECT_THAT(check(folder, "-- -std=c++11"), ElementsAre(StartsWith("new.cu:2"), StartsWith("newer.cu:1")));
   EXPECT_THAT(check(folder, "-- -std=c++14"), ElementsAre(StartsWith("new.cu:2")));
   EXPECT_THAT(check(folder, "-- -std=c++17"), ElementsAre(StartsWith("old.cu:4")));
+  folder.write("library.cu", "#include <linux/types.h>\n#include <optional>\nstd::optional<int> a;\n");
+  EXPECT_THAT(check(folder, "library.cu -- -c -std=c++14"), ElementsAre(StartsWith("library.cu:3")));
 }
 
 // nvcc 13.0 refuses each line with "Bare", and compiles it with "Full".
@@ -266,6 +313,7 @@ struct Full { Full(int = 0, int = 0) {} bool operator<(const Full&) const; void 
            {"algorithm",
             "struct F {{ void operator()(Full) {{} }; void f({0}* p) {{ std::for_each(p, p + 2, F()); }"},
            {"algorithm", "void f(Full* p, {0} value) {{ std::fill(p, p + 2, value); }"},
+           {"thread", "void g(Full); void f({0} value) {{ std::thread(g, value).join(); }"},
            {"set", "void f(std::set<{0}>& s) {{ s.insert({0}(1)); }"},
            {"vector", "void f(std::vector<{0}>& v) {{ v.emplace_back(1, 2); }"}}) {
     const Workspace folder;
@@ -303,7 +351,9 @@ TEST(NvccAgreement, ReadsAWindowsProjectAsWritten) {
 <ProjectConfiguration Include="Release|x64"/></ItemGroup>
 <ItemGroup><CudaCompile Include="k.cu"/></ItemGroup></Project>)");
   folder.write("inc/types.h",
-               "typedef float real;\n__declspec(dllexport) unsigned __int64 __cdecl ticks();\n");
+               "typedef float real;\n__declspec(dllexport) unsigned __int64 __cdecl ticks();\n"
+               "typedef int ssize_t;\ntypedef struct { void* p; } pthread_t;\ninline void* f(pthread_t t) { "
+               "return t.p; }\n");
   folder.write("k.cu", R"(#include "Inc\Types.H"
 #include <Windows.h>
 #include <iostream>

@@ -81,12 +81,18 @@ class Parser {
     return at_++ < text_.size() || fail(start, "this quotation is never closed");
   }
 
+  static size_t end_of_quoted_part(llvm::StringRef text) {
+    size_t end = 1;
+    while ((end = text.find_first_of("\"\n()#\\", end)) < text.size() && text[end] == '\\') end += 2;
+    return end;
+  }
+
   // An unquoted argument may hold quoted parts and make-style references: -DNAME="a b", $(VAR).
   FileSpan read_unquoted() {
     const size_t start = at_;
     while (at_ < text_.size() && !llvm::isSpace(text_[at_]) && !llvm::StringRef("()#").contains(text_[at_])) {
       const llvm::StringRef rest = text_.substr(at_);
-      const size_t close = rest.front() == '"'      ? rest.find_first_of("\"\n()#", 1)
+      const size_t close = rest.front() == '"'      ? end_of_quoted_part(rest)
                            : rest.starts_with("$(") ? rest.find_first_of("() \n", 2)
                                                     : 0;
       const char expected = rest.front() == '"' ? '"' : ')';

@@ -149,8 +149,6 @@ class Calls : public ApiCalls {
     return is_null(range) ? supplied("") : joined(evaluator_.evaluate(range), supplied("\n"));
   }
 
-  static bool is_known(const Value& value) { return value.kind == Kind::text && !value.text.has_holes(); }
-
   void add(const Value& source, TokenRange options) {
     create(source, parenthesis_);
     creations_.back().builds.push_back(options_of(options));

@@ -184,7 +184,7 @@ void Calls::create_from_snippets(const Generator& generator, size_t parenthesis)
   std::string declared;
   if (const TokenRange list = find("arguments"); !list.empty()) {
     const Value parameters = evaluator_.evaluate(list);
-    if (parameters.kind == Kind::text && !parameters.text.has_holes())
+    if (is_known(parameters))
       declared = global_parameters(parameters.text.bytes());
     else
       source.extent = Extent::fragment;

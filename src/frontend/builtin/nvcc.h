@@ -62,5 +62,5 @@
 #include "atomic_builtins.h"
 
 // A launch's <<<configuration>>> becomes a call of this.
-__host__ __device__ void __kernfit_launch(dim3 grid, dim3 block, size_t shared_bytes = 0,
+__host__ __device__ void __kernfit_launch(dim3 grid, dim3 block = dim3(), size_t shared_bytes = 0,
                                           cudaStream_t stream = 0);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "frontend/parser/windows.h"
+#include "frontend/torch/model.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -30,18 +31,25 @@ std::string standard_argument(llvm::StringRef standard, bool at_least_17) {
   return year == "14" || year == "1y" ? "-std=gnu++14" : "-std=gnu++11";
 }
 
-// Thrust, PyTorch and others have moved on from older standards, and a CMake package raises the standard of
-// what links to it. Such a file is read as it will be once that is done; standard-too-old asks for it.
-bool may_need_cxx17(llvm::StringRef header) {
-  return (header.contains('/') && !header.starts_with("sys/")) ||
-         base::starts_with_any(header, {"cooperative_groups", "cuda_awbarrier", "cuda_pipeline"});
+// Thrust and PyTorch have moved on from older standards. A file that includes them is read as it will be once
+// its build has followed; standard-too-old asks for that.
+bool needs_cxx17(llvm::StringRef header) {
+  return is_torch_header(header) ||
+         base::starts_with_any(header, {"thrust/", "cub/", "cuda/", "pybind11/", "cupy/",
+                                        "cooperative_groups", "cuda_awbarrier", "cuda_pipeline"});
+}
+
+// A CMake package may raise the standard of what links to it.
+bool may_come_from_package(llvm::StringRef header) {
+  return header.contains('/') && !base::starts_with_any(header, {"sys/", "nvtx3/"});
 }
 
 }  // namespace
 
 Dialect cuda_dialect(const flags::CompileFlags& flags, const std::set<std::string>& library_headers,
                      const Libraries& libraries, catalog::Version toolkit) {
-  const bool at_least_17 = flags.windows || llvm::any_of(library_headers, may_need_cxx17);
+  const bool at_least_17 = flags.windows || llvm::any_of(library_headers, needs_cxx17) ||
+                           (!flags.switches_known && llvm::any_of(library_headers, may_come_from_package));
   const catalog::Version headers = libraries.toolkit.value_or(toolkit);
   Dialect dialect{{
       "-triple",

@@ -5,6 +5,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/Basic/SourceManager.h>
 
 namespace kernfit::frontend {
 namespace {
@@ -67,6 +68,13 @@ Function classify(const clang::FunctionDecl& function) {
       result.host = around.host;
     }
   return result;
+}
+
+bool is_in_body(const Problem& problem, const Function& function) {
+  const clang::SourceManager& sources = function.decl->getASTContext().getSourceManager();
+  const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
+  return body.isValid() &&
+         sources.isPointWithin(sources.getExpansionLoc(problem.at), body.getBegin(), body.getEnd());
 }
 
 bool has_mark(const clang::Decl& decl, llvm::StringRef mark) {

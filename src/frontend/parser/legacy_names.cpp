@@ -1,7 +1,11 @@
 #include "frontend/parser/legacy_names.h"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "frontend/passes/pass.h"
 
@@ -26,6 +30,13 @@ constexpr llvm::StringRef kOrdinaryNames[] = {
     "uint_as_float", "saturate", "float2int", "float2uint", "int2float", "uint2float", "thrust::unary_function",
     "thrust::binary_function", "thrust::identity", "cub::Sum", "cub::Max", "cub::Min", "cub::Equality",
     "cub::TransformInputIterator", "cub::CountingInputIterator", "cub::ConstantInputIterator"};
+
+// Prefixes of the names that Visual C++ lacks, and glibc's standard headers bring.
+constexpr llvm::StringRef kPosixPrefixes[] = {
+    "pthread_", "PTHREAD_", "sched_", "SCHED_", "ssize_t", "useconds_t", "suseconds_t", "pid_t", "mode_t", "uid_t",
+    "gid_t", "clockid_t", "sigset_t", "timespec", "timeval", "timezone", "gettimeofday", "clock_gettime", "nanosleep",
+    "usleep", "sleep", "getline", "getdelim", "strndup", "strsep", "strcasecmp", "strncasecmp", "random", "srandom",
+    "drand48", "lrand48", "srand48", "posix_memalign", "asprintf", "vasprintf", "setenv"};
 // clang-format on
 
 }  // namespace
@@ -37,6 +48,23 @@ std::optional<std::string> legacy_macro_for(const Problem& problem, const Parsed
   std::string macro = "KERNFIT_WANTS_" + problem.subject;
   if (const size_t at = macro.find("::"); at != std::string::npos) macro.replace(at, 2, "_");
   return macro;
+}
+
+std::optional<std::string> macro_for_posix_port(const Problem& problem, const Parsed& parsed) {
+  namespace diag = clang::diag;
+  if (!llvm::is_contained<unsigned>(
+          {diag::err_redefinition, diag::err_redefinition_different_typedef,
+           diag::err_redefinition_different_kind, diag::err_redefinition_of_enumerator,
+           diag::err_static_non_static, diag::err_conflicting_types, diag::err_ovl_diff_return_type,
+           diag::err_different_language_linkage},
+          problem.id) ||
+      !parsed.preprocessor.isMacroDefined("_MSC_VER") || !parsed.in_project(problem.at))
+    return std::nullopt;
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedSpellingLoc(problem.at);
+  const llvm::StringRef name = sources.getBufferData(file).substr(offset).take_while(base::is_word_byte);
+  if (!base::starts_with_any(name, kPosixPrefixes)) return std::nullopt;
+  return formatted("{0}=__own_{0}", name);
 }
 
 }  // namespace kernfit::frontend

@@ -81,7 +81,7 @@ bool is_callable(QualType type) {
   return type->isFunctionPointerType() || type->isFunctionType() || !call_operators(type).empty();
 }
 
-// The shape of an Eigen matrix whose size is fixed.
+// The shape of an Eigen matrix, or of an expression of matrices, whose size is fixed.
 struct Matrix {
   QualType scalar;
   int64_t rows = 0;
@@ -90,8 +90,18 @@ struct Matrix {
 
 std::optional<Matrix> fixed_matrix(QualType type) {
   const Instance* matrix = instance_of(type);
-  if (name_of(matrix) != "Matrix" || name_of(dyn_cast<clang::NamedDecl>(matrix->getDeclContext())) != "Eigen")
+  if (!matrix || name_of(dyn_cast<clang::NamedDecl>(matrix->getDeclContext())) != "Eigen")
     return std::nullopt;
+  // A sum has the shape of its operands. A scalar among them is a CwiseNullaryOp.
+  if (name_of(matrix) == "CwiseBinaryOp") {
+    const auto left = fixed_matrix(type_at(*matrix, 1));
+    return left ? left : fixed_matrix(type_at(*matrix, 2));
+  }
+  if (name_of(matrix) == "Product") {
+    const auto left = fixed_matrix(type_at(*matrix, 0)), right = fixed_matrix(type_at(*matrix, 1));
+    return left && right ? std::optional(Matrix{left->scalar, left->rows, right->columns}) : std::nullopt;
+  }
+  if (name_of(matrix) != "Matrix") return std::nullopt;
   const auto size = [&](unsigned index) {
     return matrix->getTemplateArgs()[index].getAsIntegral().getExtValue();
   };
@@ -170,6 +180,12 @@ class Requirements {
     if (arguments.size() == 1 &&
         !matrices_fit(callee, object, arguments[0]->IgnoreParenImpCasts()->getType()))
       return false;
+    if (const auto matrix = fixed_matrix(object); matrix && llvm::isa<clang::CXXConstructorDecl>(callee) &&
+                                                  arguments.size() > 2 &&
+                                                  name_of(instance_of(object)) == "Matrix")
+      return matrix->rows * matrix->columns == std::ssize(arguments);
+    if (llvm::isa<clang::CXXConstructorDecl>(callee) && name_of(object->getAsCXXRecordDecl()) == "thread")
+      return can_start_thread(arguments);
     const auto* owner = dyn_cast<Instance>(callee.getDeclContext());
     if (arguments.size() == 1 &&
         (llvm::isa<clang::CXXConstructorDecl>(callee) || callee.getOverloadedOperator() == clang::OO_Equal))
@@ -179,6 +195,18 @@ class Requirements {
     if (!owner || !owner->isInStdNamespace())
       return !name_of(&callee).ends_with("Sum") || suit_algorithm(callee, arguments);
     return suit_container(callee, *owner, arguments);
+  }
+
+  // A thread calls its function with copies of the arguments.
+  bool can_start_thread(const Arguments& arguments) {
+    if (arguments.empty() || !arguments[0]->getType()->isFunctionType()) return true;
+    return compiles([&] {
+      llvm::SmallVector<Expr*> copies;
+      for (const Expr* argument : llvm::drop_begin(arguments))
+        copies.push_back(
+            value_of(parsed_.ast.getSignatureParameterType(argument->getType()), clang::VK_XValue));
+      return sema_.BuildCallExpr(nullptr, value_of(arguments[0]->getType()), at_, copies, at_).isUsable();
+    });
   }
 
   bool can_make(const FunctionDecl& callee, const Arguments& arguments) {

@@ -22,6 +22,7 @@
 #include "frontend/parser/launches.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/problems.h"
+#include "frontend/parser/qualified_definitions.h"
 #include "frontend/parser/template_keywords.h"
 #include "frontend/parser/type_tables.h"
 
@@ -152,6 +153,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
   std::optional<GrowingFile> growing;
   std::string latest_text;  // of `growing`
   bool adds_template_keywords = false;
+  std::optional<QualifiedDefinitions> qualified_definitions;
   std::function<void(clang::SourceLocation)> before_declaration = [](clang::SourceLocation) {};
   std::vector<const clang::Decl*> declarations;  // as in Parsed
 
@@ -186,6 +188,7 @@ class Parser::Clang : public clang::ASTFrontendAction {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     if (compiler.getLangOpts().CUDA) rewrite_launches(tokens, preprocessor);
     if (adds_template_keywords) add_template_keywords(tokens, sources());
+    if (qualified_definitions) qualified_definitions->move_into_namespaces(tokens);
     // The parser may look past the first of these, but must not reach the lexer below them.
     constexpr size_t kLookahead = 8;
     tokens.insert(tokens.end(), kLookahead, make_token(clang::tok::eof, tokens.back().getLocation()));
@@ -301,6 +304,7 @@ void Parser::search_also(llvm::ArrayRef<std::string> first, llvm::ArrayRef<std::
 void Parser::allow(Leniency leniency) {
   if (leniency.static_redeclarations) clang_->compiler.getLangOpts().MicrosoftExt = true;
   clang_->adds_template_keywords = leniency.missing_template;
+  if (leniency.unmatched_definitions) clang_->qualified_definitions.emplace();
 }
 
 void Parser::expect(const clang::IdentifierInfo& name, bool only_as_member) {

@@ -27,6 +27,9 @@ struct LibraryReading {
 struct Leniency {
   bool static_redeclarations = false;  // a function template that is declared plain, and defined static
   bool missing_template = false;       // `A<T>::f<N>(x)` for `A<T>::template f<N>(x)`
+  bool unmatched_definitions = false;  // see qualified_definitions.h
+
+  bool operator==(const Leniency&) const = default;
 };
 
 // Clang, reading one translation unit piece by piece. Between two pieces it is at the top level, so a

@@ -26,10 +26,6 @@ bool nvcc_accepts(unsigned id) {
     case diag::err_asm_invalid_escape:
     case diag::err_asm_unknown_register_name:
     case diag::err_invalid_asm_value_for_constraint:
-    // nvcc's front end does without some `template` and `typename` keywords.
-    case diag::err_missing_dependent_template_keyword:
-    case diag::err_typename_missing:
-    case diag::err_typename_missing_template:
     // It only warns of a misplaced or meaningless `#pragma unroll`.
     case diag::err_pragma_loop_precedes_nonloop:
     case diag::err_pragma_loop_invalid_argument_type:
@@ -67,6 +63,17 @@ bool is_restrict_before_typedef(const clang::Diagnostic& diagnostic) {
                              next.take_while(base::is_word_byte));
 }
 
+// nvcc takes `typename A<T>::B<int>`. A call without `template` is for template_keywords.h to mend, as Clang
+// may drop it.
+bool is_type_without_template(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::err_missing_dependent_template_keyword) return false;
+  const clang::SourceManager& sources = diagnostic.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedSpellingLoc(diagnostic.getLocation());
+  const llvm::StringRef rest = sources.getBufferData(file).substr(offset);
+  const size_t end = rest.find_first_of("(;{");
+  return !rest.substr(end).starts_with("(") || !rest.take_front(end).rtrim().ends_with(">");
+}
+
 // nvcc takes `main() {...}` without its `int`.
 bool is_main_without_type(const clang::Diagnostic& diagnostic) {
   if (diagnostic.getID() != diag::err_missing_type_specifier) return false;
@@ -80,9 +87,13 @@ bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef s
   return subject == "__rdtsc" && (id == diag::err_static_non_static || id == diag::err_builtin_definition);
 }
 
-// Toolkit headers lean on nvcc: they redeclare <cmath> without constexpr, and call its undeclared intrinsics.
+// Toolkit headers lean on nvcc: they redeclare <cmath> without constexpr, leave out keywords in device code,
+// and call its undeclared intrinsics.
 bool is_toolkit_quirk(unsigned id, llvm::StringRef subject) {
-  return id == diag::err_constexpr_redecl_mismatch ||
+  return llvm::is_contained<unsigned>(
+             {diag::err_constexpr_redecl_mismatch, diag::err_typename_missing,
+              diag::err_typename_missing_template, diag::err_missing_dependent_template_keyword},
+             id) ||
          (id == diag::err_undeclared_var_use && subject.starts_with("__"));
 }
 
@@ -138,7 +149,9 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
     for (const unsigned id : std::initializer_list<unsigned>{
              diag::ext_return_has_expr, diag::ext_in_class_initializer_float_type_cxx11,
              diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class,
-             diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec})
+             diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec,
+             diag::compat_pre_cxx20_implicit_typename, diag::ext_using_enum_declaration,
+             diag::ext_defaulted_comparison, diag::ext_operator_overload_static})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 
@@ -157,13 +170,19 @@ void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   wants_project_location_ = false;
   if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
   if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic) ||
-      is_restrict_before_typedef(diagnostic) || is_main_without_type(diagnostic))
+      is_restrict_before_typedef(diagnostic) || is_main_without_type(diagnostic) ||
+      is_type_without_template(diagnostic))
     return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);
   if (diagnostic.getID() == diag::err_ms_attributes_not_enabled)
     message = "'__declspec' exists only on Windows; put it under #ifdef _WIN32";
   const llvm::StringRef subject = message.str().split('\'').second.split('\'').first;
+  if (subject == "__kernfit_launch") {
+    problems.push_back(
+        {diagnostic.getID(), "a launch takes <<<grid, block, shared bytes, stream>>>", "", at});
+    return;
+  }
   if (is_clang_strictness(diagnostic.getID(), message, subject)) return;
   if (in_library && is_toolkit_quirk(diagnostic.getID(), subject)) return;
   problems.push_back(

@@ -23,6 +23,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "frontend/parser/functions.h"
+#include "frontend/passes/clang_extensions.h"
+#include "frontend/passes/inline_ptx.h"
 #include "frontend/passes/restrictions.h"
 
 namespace kernfit::frontend {
@@ -65,6 +67,17 @@ const FunctionDecl* call_operator_of(clang::QualType type) {
   return found.isSingleResult() ? dyn_cast<FunctionDecl>(found.front()) : nullptr;
 }
 
+bool is_in_constexpr_if(SourceLocation at, const Stmt* code, const clang::SourceManager& sources) {
+  if (!code) return false;
+  if (const auto* choice = dyn_cast<clang::IfStmt>(code);
+      choice && choice->isConstexpr() &&
+      sources.isPointWithin(at, choice->getRParenLoc(), choice->getEndLoc()))
+    return true;
+  return !isa<Expr>(code) && llvm::any_of(code->children(), [&](const Stmt* child) {
+    return is_in_constexpr_if(at, child, sources);
+  });
+}
+
 // What a lambda with __device__ in host code cannot be or do; null if this one does none of it.
 const char* fault_of_extended_lambda(const clang::LambdaExpr& lambda) {
   const bool for_host_too = has_mark(*lambda.getCallOperator(), "host");
@@ -73,6 +86,10 @@ const char* fault_of_extended_lambda(const clang::LambdaExpr& lambda) {
   for (const clang::LambdaCapture& capture : lambda.captures()) {
     if (!capture.capturesVariable()) continue;
     if (capture.getCaptureKind() == clang::LCK_ByRef) return "cannot capture by reference";
+    if (const FunctionDecl& body = *lambda.getCallOperator();
+        capture.isImplicit() && !body.isDependentContext() &&
+        is_in_constexpr_if(capture.getLocation(), body.getBody(), body.getASTContext().getSourceManager()))
+      return "cannot first use a captured variable under `if constexpr`; mention it before that";
     if (for_host_too && lambda.isInitCapture(&capture))
       return "cannot have an init-capture if it is also __host__";
     const clang::QualType type = capture.getCapturedVar()->getType().getNonReferenceType();
@@ -99,11 +116,9 @@ const char* fault_of_extended_lambda(const clang::LambdaExpr& lambda) {
 // removed-api, as it was right in 32-bit builds.
 bool fits_constraint(char letter, clang::QualType type, const clang::ASTContext& ast) {
   if (letter == 'm') return false;
-  if (!llvm::StringRef("hrlfd").contains(letter) || !type->isArithmeticType()) return true;
-  return type->isFloatingType() == (letter == 'f' || letter == 'd') &&
-         ast.getTypeSize(type) == (letter == 'h'                    ? 16
-                                   : letter == 'r' || letter == 'f' ? 32
-                                                                    : 64);
+  const uint64_t bits = bits_of_constraint({&letter, 1});
+  if (bits == 0 || !type->isArithmeticType()) return true;
+  return type->isFloatingType() == (letter == 'f' || letter == 'd') && ast.getTypeSize(type) == bits;
 }
 
 struct Error {
@@ -115,8 +130,10 @@ struct Error {
 struct Body {
   llvm::SmallVector<const FunctionDecl*> refers_to;
   llvm::SmallVector<const FunctionDecl*> runs;  // those of them that no constant condition rules out
+  llvm::SmallVector<const FunctionDecl*> runs_on_host;
   std::vector<Error> when_emitted;
   std::vector<Error> when_run;
+  std::vector<Error> when_run_on_host;
 };
 
 class Checker : Restrictions {
@@ -136,17 +153,24 @@ class Checker : Restrictions {
     for (const Function& function : parsed.functions) {
       const FunctionDecl& decl = *function.decl;
       if (decl.isInvalidDecl() || (pass.host && decl.isTemplateInstantiation())) continue;
+      if (llvm::any_of(parsed.unmodelled,
+                       [&](const Problem& problem) { return is_in_body(problem, function); }))
+        continue;
       read(function);
       if (decl.isDependentContext()) continue;
       if (function.kernel) kernels.insert(decl.getCanonicalDecl());
       if (function.kernel || !clang::isDiscardableGVALinkage(parsed.ast.GetGVALinkageForFunction(&decl)))
         exported.insert(decl.getCanonicalDecl());
     }
+    if (is_for_gcc_ && is_read_for_host()) refuse_clang_extensions(*this);
+    refuse_from(exported, &Body::runs_on_host, &Body::when_run_on_host);
     refuse_from(std::move(exported), &Body::refers_to, &Body::when_emitted);
     refuse_from(std::move(kernels), &Body::runs, &Body::when_run);
   }
 
  private:
+  bool is_read_for_host() const { return facts.like_host && !flags.device_only; }
+
   void refuse_from(llvm::SetVector<const FunctionDecl*> reached,
                    llvm::SmallVector<const FunctionDecl*> Body::* next, std::vector<Error> Body::* errors) {
     for (size_t index = 0; index < reached.size(); ++index) {
@@ -162,14 +186,15 @@ class Checker : Restrictions {
     caller_ = function;
     body_ = &bodies_[decl.getCanonicalDecl()];
     on_device_ = is_known && function.device && !pass.host && !decl.isDependentContext();
-    on_host_ =
-        is_known && function.host && facts.like_host && !flags.device_only && !decl.isTemplateInstantiation();
+    on_host_ = is_known && function.host && is_read_for_host() && !decl.isTemplateInstantiation();
     kernel_calls_.clear();
     has_launch_ = false;
     if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&decl))
       for (const clang::CXXCtorInitializer* member : constructor->inits())
-        if (member->isWritten()) visit(member->getInit());
+        if (member->isWritten() || (on_device_ && !function.host)) visit(member->getInit());
     visit(decl.getBody());
+    if (const auto* destructor = dyn_cast<clang::CXXDestructorDecl>(&decl); destructor && on_device_)
+      check_destruction_of_parts(*destructor->getParent(), decl.getLocation());
     if ((has_launch_ || !kernel_calls_.empty()) && !decl.isDependentContext()) check_launches();
   }
 
@@ -205,6 +230,8 @@ class Checker : Restrictions {
     if (const auto* choice = dyn_cast<clang::IfStmt>(code)) return visit_if(*choice);
     if (const auto* omitted = dyn_cast<clang::CXXDefaultArgExpr>(code); omitted && !caller_.host)
       return visit(omitted->getExpr());
+    if (const auto* omitted = dyn_cast<clang::CXXDefaultInitExpr>(code); omitted && !caller_.host)
+      return visit(omitted->getExpr());
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(code)) {
       for (const clang::Decl* decl : declarations->decls())
         if (const auto* variable = dyn_cast<VarDecl>(decl))
@@ -214,6 +241,7 @@ class Checker : Restrictions {
       return;
     }
     if (on_device_) check_construct(*code);
+    if (is_for_gcc_ && is_read_for_host()) check_host_reading(*code);
     if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code);
         assignment && assignment->isAssignmentOp())
       if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS());
@@ -296,6 +324,8 @@ class Checker : Restrictions {
         if (argument.getArgument().getKind() == clang::TemplateArgument::Expression &&
             argument.getSourceExpression()->getType()->isIntegerType())
           visit_constant(argument.getSourceExpression());
+    if (on_device_ && callee.getPrimaryTemplate() && !classify(callee).host)
+      check_functors_of_collective(call);
     const bool is_algorithm = callee.getPrimaryTemplate() && !callee.isCXXClassMember() &&
                               !callee.isInStdNamespace() && !parsed.in_project(callee.getLocation());
     for (const Expr* argument : call.arguments()) {
@@ -312,6 +342,19 @@ class Checker : Restrictions {
                        ? "a lambda of the host; declare it `[=] __device__`, and build with --extended-lambda"
                        : "a functor of the host; declare its operator() __host__ __device__"));
     }
+  }
+
+  // The reductions and scans of CUB and cooperative groups call the functor that they are given.
+  void check_functors_of_collective(const clang::CallExpr& call) {
+    const FunctionDecl& callee = *call.getDirectCallee();
+    const llvm::StringRef name = identifier_of(callee);
+    if (parsed.in_project(callee.getLocation()) ||
+        !(name.ends_with_insensitive("reduce") || name.ends_with_insensitive("scan")))
+      return;
+    for (const Expr* argument : call.arguments())
+      if (const FunctionDecl* given = call_operator_of(argument->getType());
+          given && parsed.in_project(given->getLocation()) && !given->isConstexpr())
+        check_call(*given, argument->getExprLoc());
   }
 
   // Whether this is one of Thrust's algorithms, with a policy or a first iterator that chooses CUDA.
@@ -341,11 +384,27 @@ class Checker : Restrictions {
     if (constructor.getParent()->isDynamicClass())
       for (const clang::CXXMethodDecl* method : constructor.getParent()->methods())
         if (method->isVirtual()) body_->refers_to.push_back(method->getCanonicalDecl());
-    if (constructor.isImplicit())
-      for (const clang::CXXCtorInitializer* member : constructor.inits())
-        if (const auto* made = dyn_cast<clang::CXXConstructExpr>(member->getInit());
-            made && !made->getConstructor()->isConstexpr())
-          check_construction(*made->getConstructor(), at);
+    if (!constructor.isDefaulted()) return;
+    for (const clang::CXXCtorInitializer* member : constructor.inits())
+      if (const auto* made = dyn_cast<clang::CXXConstructExpr>(member->getInit());
+          made && !made->getConstructor()->isConstexpr())
+        check_construction(*made->getConstructor(), at);
+      else if (member->isInClassMemberInitializer())
+        visit(member->getInit());
+  }
+
+  void check_destruction(clang::QualType type, SourceLocation at) {
+    const CXXRecordDecl* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+    const FunctionDecl* destructor = record && record->hasDefinition() ? record->getDestructor() : nullptr;
+    if (!destructor || destructor->isTrivial()) return;
+    check_call(*destructor, at);
+    if (destructor->isDefaulted() && on_device_) check_destruction_of_parts(*record, at);
+  }
+
+  void check_destruction_of_parts(const CXXRecordDecl& record, SourceLocation at) {
+    if (record.isUnion() || caller_.host) return;
+    for (const clang::FieldDecl* field : record.fields()) check_destruction(field->getType(), at);
+    for (const clang::CXXBaseSpecifier& base : record.bases()) check_destruction(base.getType(), at);
   }
 
   void visit_local(const VarDecl& variable) {
@@ -365,9 +424,7 @@ class Checker : Restrictions {
                                    !variable.getType()->isPointerType() && is_constant(*variable.getInit()));
     const llvm::SaveAndRestore folded(folded_, folded_ || is_folded);
     visit(variable.getInit());
-    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
-        record && record->hasDefinition() && record->getDestructor() && variable.hasLocalStorage())
-      check_call(*record->getDestructor(), at);
+    if (variable.hasLocalStorage()) check_destruction(variable.getType(), at);
   }
 
   const char* fault_of_device_local(const VarDecl& variable) const {
@@ -399,10 +456,29 @@ class Checker : Restrictions {
     if (isa<clang::CXXTypeidExpr>(code))
       refuse_on_device(code.getBeginLoc(), "device code cannot use typeid");
     if (const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code)) check_operands(*assembly);
+    if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(&code);
+        deletion && !caller_.host && !deletion->getDestroyedType().isNull())
+      check_destruction(deletion->getDestroyedType(), code.getBeginLoc());
+    // Before C++17, a copy that is left out has such a temporary too.
+    if (const auto* temporary = dyn_cast<clang::MaterializeTemporaryExpr>(&code);
+        temporary && !caller_.host && parsed.ast.getLangOpts().CPlusPlus17)
+      check_destruction(temporary->getType(), code.getBeginLoc());
     if (const auto* attributed = dyn_cast<clang::AttributedStmt>(&code))
       for (const clang::Attr* attribute : attributed->getAttrs())
         if (const auto* hint = dyn_cast<clang::LoopHintAttr>(attribute); hint && hint->getValue())
           check_unroll_count(*hint->getValue());
+  }
+
+  // A library's macro, such as NV_IF_TARGET, may keep code from the host.
+  void check_host_reading(const Stmt& code) {
+    const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code);
+    const auto* call = caller_.decl->isDependentContext() ? dyn_cast<clang::CallExpr>(&code) : nullptr;
+    if ((!assembly && !call) || passes_through_library_macro(code.getBeginLoc(), sources_)) return;
+    if (call && lacks_template_keyword(*call))
+      refuse(call->getExprLoc(), "a member template of a dependent type needs `template` before its name");
+    if (assembly && caller_.host && is_ptx(*assembly))
+      body_->when_run_on_host.push_back(
+          {code.getBeginLoc(), "the host compiler is given inline PTX; put it under #ifdef __CUDA_ARCH__"});
   }
 
   // GCC's preprocessor leaves the line of a pragma that it does not know as it is.
@@ -429,11 +505,8 @@ class Checker : Restrictions {
                          formatted("the constraint \"{0}\" of inline PTX does not take '{1}'", letter,
                                    operand.getType().getUnqualifiedType().getAsString()));
     };
-    // A statement with operands is whole, and ends in a semicolon.
-    if (const std::string text = assembly.getAsmString(); assembly.getNumOutputs() > 0 &&
-                                                          text.find_first_of(";/") == std::string::npos &&
-                                                          text.find("%0") != std::string::npos)
-      body_->when_run.push_back({assembly.getBeginLoc(), "an instruction of inline PTX lacks its semicolon"});
+    if (const auto fault = fault_of_ptx(assembly, pass.toolkit))
+      body_->when_run.push_back({assembly.getBeginLoc(), "in inline PTX, " + *fault});
     for (unsigned i = 0; i < assembly.getNumOutputs(); ++i)
       check(assembly.getOutputConstraint(i), *assembly.getOutputExpr(i));
     for (unsigned i = 0; i < assembly.getNumInputs(); ++i)
@@ -446,7 +519,9 @@ class Checker : Restrictions {
   void refer_to(const FunctionDecl& function) {
     if (folded_ || (!caller_.device && !classify(function).host)) return;
     body_->refers_to.push_back(function.getCanonicalDecl());
-    if (!may_not_run_) body_->runs.push_back(function.getCanonicalDecl());
+    if (may_not_run_) return;
+    body_->runs.push_back(function.getCanonicalDecl());
+    if (caller_.host && classify(function).host) body_->runs_on_host.push_back(function.getCanonicalDecl());
   }
 
   void check_call(const FunctionDecl& callee, SourceLocation at) {
@@ -481,7 +556,7 @@ class Checker : Restrictions {
 
   // The host pass reads device code too, and without the headers that nvcc gives the device pass.
   void check_header_of(const clang::NamedDecl& named, SourceLocation at) const {
-    if (!is_for_gcc_ || facts.absent_on_host.empty() || !facts.like_host || flags.device_only ||
+    if (!is_for_gcc_ || facts.absent_on_host.empty() || !is_read_for_host() ||
         caller_.decl->isDependentContext() ||
         named.getDeclContext()->getDeclKind() != clang::Decl::LinkageSpec ||
         parsed.in_project(named.getLocation()) ||
@@ -503,9 +578,17 @@ class Checker : Restrictions {
       return false;
     if (parsed.in_project(callee.getFirstDecl()->getLocation())) return true;
     const llvm::StringRef name = identifier_of(callee);
-    return name == "__syncthreads" ||
-           (!is_modelled(callee) && callee.getDeclContext()->getRedeclContext()->isTranslationUnit() &&
-            base::starts_with_any(name, {"__", "atomic", "tex", "surf", "curand_"}));
+    if (name == "__syncthreads") return true;
+    if (is_modelled(callee) || name.empty()) return false;
+    if (!callee.getDeclContext()->getRedeclContext()->isTranslationUnit())
+      return base::starts_with_any(callee.getQualifiedNameAsString(), {"cooperative_groups::", "nvcuda::"});
+    // The host's library may have a function that the toolkit declares again for the device.
+    return base::starts_with_any(name, {"__", "atomic", "tex", "surf", "curand_"}) ||
+           llvm::all_of(parsed.ast.getTranslationUnitDecl()->lookup(callee.getDeclName()),
+                        [](const clang::NamedDecl* other) {
+                          return other->getAsFunction() && !classify(*other->getAsFunction()).host &&
+                                 has_mark(*other->getAsFunction()->getFirstDecl(), "device");
+                        });
   }
 
   // A pragma does that for the next function, and is mostly hidden in a macro.
@@ -521,6 +604,7 @@ class Checker : Restrictions {
     if (is_modelled(function) || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
       return false;
     const llvm::StringRef name = identifier_of(function);
+    if (base::starts_with_any(name, {"_mm_", "_mm256_", "_mm512_"})) return true;
     // Older toolkits have cudaDeviceSynchronize on the device too, so it is left to removed-api.
     if (name.starts_with("_") || name == "cudaDeviceSynchronize" ||
         function.getOverloadedOperator() == clang::OO_New)
@@ -575,18 +659,6 @@ class Checker : Restrictions {
     body_->when_emitted.push_back({at, formatted(format, variable->getName())});
   }
 
-  // threadIdx and its kin are constants of the toolkit's, with no specifier.
-  bool is_host_variable(const VarDecl& variable) const {
-    if (!variable.isFileVarDecl() || variable.isInvalidDecl() || !memory_space(variable).empty() ||
-        variable.getType()->isReferenceType())
-      return false;
-    if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
-        record && llvm::is_contained({"texture", "surface"}, identifier_of(*record)))
-      return false;
-    return parsed.in_project(variable.getLocation()) ||
-           (!variable.getType().isConstant(parsed.ast) && !is_modelled(variable));
-  }
-
   void check_lambda(const clang::LambdaExpr& lambda) {
     const FunctionDecl& body = *lambda.getCallOperator();
     if (pass.host || (!has_mark(body, "device") && !has_mark(body, "host"))) return;
@@ -636,10 +708,16 @@ class Checker : Restrictions {
 
 }  // namespace
 
-// After an error, a specifier may have been lost with the macro that holds it.
+// After an error, a specifier may have been lost with the macro that holds it. What a model lacks in the body
+// of a host function costs only that function.
 void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& facts,
                             const flags::CompileFlags& flags) {
-  if (!llvm::all_of(parsed.problems, is_missing_header) || !parsed.unmodelled.empty()) return;
+  const auto is_in_function = [&](const Problem& problem) {
+    return llvm::any_of(parsed.functions,
+                        [&](const Function& function) { return is_in_body(problem, function); });
+  };
+  if (!llvm::all_of(parsed.problems, is_missing_header) || !llvm::all_of(parsed.unmodelled, is_in_function))
+    return;
   const Restrictions restrictions{parsed, pass, facts, flags};
   if (!pass.host) check_declarations(restrictions);
   Checker(restrictions).check();

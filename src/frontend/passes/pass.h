@@ -57,6 +57,7 @@ struct PassFacts {
 
   // Errors that are no gap in the analysis, taken out of Parsed::problems.
   std::vector<Problem> refusals;                       // #error or static_assert on the target
+  std::vector<Problem> extensions;                     // see clang_extensions.h
   std::vector<const clang::FunctionDecl*> own_copies;  // of functions that some toolkits or targets have
 
   // Keeps in `alike` the targets on the same side of a condition as `pass`.

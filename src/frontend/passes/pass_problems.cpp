@@ -10,6 +10,7 @@
 #include "frontend/parser/file_system.h"
 #include "frontend/parser/functions.h"
 #include "frontend/parser/legacy_names.h"
+#include "frontend/passes/clang_extensions.h"
 #include "frontend/passes/pass.h"
 
 namespace kernfit::frontend {
@@ -26,29 +27,27 @@ bool refuses_target(const Problem& problem, const Parsed& parsed, const PassFact
 }
 
 std::vector<Function> functions_around(const Problem& problem, const Parsed& parsed) {
-  const clang::SourceManager& sources = parsed.ast.getSourceManager();
   std::vector<Function> around;
-  llvm::copy_if(parsed.functions, std::back_inserter(around), [&](const Function& function) {
-    const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
-    return sources.isPointWithin(sources.getExpansionLoc(problem.at), body.getBegin(), body.getEnd());
-  });
+  llvm::copy_if(parsed.functions, std::back_inserter(around),
+                std::bind_front(is_in_body, std::cref(problem)));
   return around;
 }
 
-// nvcc's own front end only warns of these. GCC refuses them without -fpermissive, but never sees device
-// code. For the last two Clang loses the expression, and in a template it would lose the whole instantiation.
+// nvcc's own front end only warns of these. GCC refuses all but arithmetic on `void*` without -fpermissive,
+// but never sees device code. For that and for a narrowing cast Clang loses the expression, and in a template
+// it would lose the whole instantiation.
 bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed) {
   if (problem.id == diag::warn_duplicate_declspec || problem.id == diag::ext_warn_duplicate_declspec)
     return !llvm::is_contained({"inline", "static"}, problem.subject) || pass.windows ||
            (pass.toolkit && *pass.toolkit < catalog::Version{13});
   if (problem.id == diag::err_goto_into_protected_scope) return pass.windows;
+  const bool is_void_arithmetic = problem.id == diag::err_typecheck_pointer_arith_void_type;
   const bool is_recovered = llvm::is_contained<unsigned>(
       {diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,
        diag::err_member_extra_qualification, diag::err_typecheck_ordered_comparison_of_pointer_and_zero,
        diag::ext_in_class_initializer_float_type_cxx11},
       problem.id);
-  if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int &&
-      problem.id != diag::err_typecheck_pointer_arith_void_type)
+  if (!is_recovered && problem.id != diag::err_bad_reinterpret_cast_small_int && !is_void_arithmetic)
     return false;
   const bool is_permissive = pass.windows || parsed.preprocessor.isMacroDefined(flags::kPermissiveMacro);
   const std::vector<Function> around = functions_around(problem, parsed);
@@ -56,7 +55,7 @@ bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed
   return llvm::all_of(around, [&](const Function& function) {
     const bool is_template = function.decl->isDependentContext();
     return is_recovered ? is_permissive || function.device || is_template
-                        : !is_template && (is_permissive || !function.host);
+                        : !is_template && (is_permissive || !function.host || is_void_arithmetic);
   });
 }
 
@@ -69,12 +68,23 @@ bool has_used_instance(const clang::FunctionDecl& member, const clang::CXXRecord
          });
 }
 
+// Whether an error in a construction is in `Type(1, 2)`, and not in `Type name(1, 2)`.
+bool makes_temporary(const Problem& problem, const Parsed& parsed) {
+  return llvm::none_of(functions_around(problem, parsed), [&](const Function& function) {
+    return llvm::any_of(function.decl->decls(),
+                        [&](const clang::Decl* local) { return local->getLocation() == problem.at; });
+  });
+}
+
 // nvcc's device pass reads a template's body only to instantiate it. Its host pass reads every body, but does
 // not see what stands under __CUDA_ARCH__, and leaves the members of a class template for an instantiation.
 bool is_never_read(const Problem& problem, const Parsed& parsed, const PassFacts& facts) {
   const bool is_absence = problem.id == diag::err_undeclared_var_use || problem.id == diag::err_no_member;
-  if (!is_absence && problem.id != diag::err_typecheck_assign_const && problem.id != diag::err_access)
-    return false;
+  const bool waits_for_instance =
+      problem.id == diag::err_typecheck_assign_const || problem.id == diag::err_access ||
+      (problem.id == diag::err_ovl_no_viable_oper && problem.subject == "=") ||
+      (problem.id == diag::err_ovl_no_viable_function_in_init && makes_temporary(problem, parsed));
+  if (!is_absence && !waits_for_instance) return false;
   const bool is_guarded = is_inside(problem.at, facts.device_guards, parsed);
   if ((problem.id == diag::err_undeclared_var_use && !is_guarded) || legacy_macro_for(problem, parsed))
     return false;
@@ -173,6 +183,8 @@ void leave_device_templates(clang::ASTContext& ast) {
 }
 
 void take_pass_problems(Parsed& parsed, const Pass& pass, PassFacts& facts) {
+  llvm::copy_if(parsed.problems, std::back_inserter(facts.extensions), is_clang_extension);
+  llvm::erase_if(parsed.problems, is_clang_extension);
   // Libraries are read for the device, and what their macros bring to the host pass proves nothing.
   if (pass.host && !parsed.problems.empty())
     if (const clang::SourceLocation at = parsed.problems.front().at;

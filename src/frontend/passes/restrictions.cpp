@@ -161,6 +161,7 @@ class Checker : Restrictions {
     if (const auto* generic = llvm::dyn_cast_or_null<clang::TemplateDecl>(decl))
       decl = generic->getTemplatedDecl();
     if (!decl || decl->isInvalidDecl() || decl->isImplicit()) return;
+    if (facts.like_host && !flags.device_only && !parsed.embedding) check_specialization(*decl);
     if (const auto* function = dyn_cast<FunctionDecl>(decl)) return check_function(*function);
     if (const auto* variable = dyn_cast<VarDecl>(decl)) return check_variable(*variable);
     if (const auto* context = dyn_cast<clang::DeclContext>(decl))
@@ -278,6 +279,7 @@ class Checker : Restrictions {
       refuse_as(
           "needs code to initialize or destroy it; give it a constant value, or set it with "
           "cudaMemcpyToSymbol");
+    if (space != "__managed__" && variable.hasInit()) check_addresses(*variable.getInit());
     // The host gets a copy of the variable, without its initializer.
     if (const CXXRecordDecl* record = variable.getType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
         record && record->hasDefinition() && !record->hasDefaultConstructor() &&
@@ -289,6 +291,43 @@ class Checker : Restrictions {
     if (before <= kConstantBytes && constant_bytes_ > kConstantBytes)
       refuse_as(formatted("brings this file's constant memory to {0} bytes, where {1} are allowed",
                           constant_bytes_, kConstantBytes));
+  }
+
+  // In the initializer of a variable of the device.
+  void check_addresses(const clang::Expr& value) {
+    if (const auto* list = dyn_cast<clang::InitListExpr>(&value))
+      for (const clang::Expr* item : list->inits())
+        if (item) check_addresses(*item);
+    if (!value.getType()->isPointerType()) return;
+    const clang::Expr* target = value.IgnoreParenCasts();
+    const auto* address = dyn_cast<clang::UnaryOperator>(target);
+    const bool is_taken = address && address->getOpcode() == clang::UO_AddrOf;
+    const auto* name =
+        dyn_cast<clang::DeclRefExpr>(is_taken ? address->getSubExpr()->IgnoreParens() : target);
+    if (!name || !parsed.in_project(name->getDecl()->getLocation())) return;
+    const auto* function = dyn_cast<FunctionDecl>(name->getDecl());
+    const auto* variable = dyn_cast<VarDecl>(name->getDecl());
+    if (function
+            ? !classify(*function).device && !function->isConstexpr() &&
+                  function->getTemplateSpecializationKind() != clang::TSK_ExplicitSpecialization
+            : variable && (is_taken || variable->getType()->isArrayType()) && is_host_variable(*variable))
+      refuse(
+          name->getLocation(),
+          formatted("a variable of the device holds the address of the host's '{0}'; declare that __device__",
+                    name->getDecl()->getNameAsString()));
+  }
+
+  // Visual C++ and Clang take one inside its class.
+  void check_specialization(const clang::Decl& decl) {
+    if (flags.windows || !decl.getLexicalDeclContext()->isRecord() || decl.getFriendObjectKind()) return;
+    const auto* function = dyn_cast<FunctionDecl>(&decl);
+    const auto* record = dyn_cast<clang::ClassTemplateSpecializationDecl>(&decl);
+    if (function ? function->getDependentSpecializationInfo() ||
+                       function->getTemplateSpecializationKind() == clang::TSK_ExplicitSpecialization
+                 : record && record->isExplicitSpecialization() &&
+                       !llvm::isa<clang::ClassTemplatePartialSpecializationDecl>(record))
+      refuse(decl.getLocation(),
+             "an explicit specialization stands inside its class; move it behind the class");
   }
 
   TemplateArguments arguments_;
@@ -309,6 +348,18 @@ bool Restrictions::is_modelled(const clang::Decl& decl) const {
   const clang::SourceManager& sources = parsed.ast.getSourceManager();
   return decl.getLocation().isInvalid() ||
          base::is_within(sources.getFilename(sources.getExpansionLoc(decl.getLocation())), kBuiltinRoot);
+}
+
+// threadIdx and its kin are constants of the toolkit's, with no specifier.
+bool Restrictions::is_host_variable(const VarDecl& variable) const {
+  if (!variable.isFileVarDecl() || variable.isInvalidDecl() || !memory_space(variable).empty() ||
+      variable.getType()->isReferenceType())
+    return false;
+  if (const CXXRecordDecl* record = variable.getType()->getAsCXXRecordDecl();
+      record && llvm::is_contained({"texture", "surface"}, record->getName()))
+    return false;
+  return parsed.in_project(variable.getLocation()) ||
+         (!variable.getType().isConstant(parsed.ast) && !is_modelled(variable));
 }
 
 bool Restrictions::needs_code_to_initialise(const VarDecl& variable) const {

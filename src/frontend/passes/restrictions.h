@@ -23,6 +23,8 @@ struct Restrictions {
   // Whether a declaration is of a built-in header, which does not have all of the real one's specifiers.
   bool is_modelled(const clang::Decl& decl) const;
 
+  bool is_host_variable(const clang::VarDecl& variable) const;
+
   // Whether a variable's value is known only once code has run.
   bool needs_code_to_initialise(const clang::VarDecl& variable) const;
 };

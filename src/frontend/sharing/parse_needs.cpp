@@ -12,11 +12,12 @@
 namespace kernfit::frontend {
 namespace {
 
-// Requests the declarations of builtin/legacy.h that these errors lack. Returns whether any request is new.
+// Requests the macros of legacy_names.h that mend these errors. Returns whether any request is new.
 bool ask_for_legacy(const Parsed& parsed, ParseNeeds& needs) {
   const size_t before = needs.legacy.size();
   for (const Problem& problem : parsed.problems)
-    if (const auto macro = legacy_macro_for(problem, parsed)) needs.legacy.insert(*macro);
+    for (const auto& macro : {legacy_macro_for(problem, parsed), macro_for_posix_port(problem, parsed)})
+      if (macro) needs.legacy.insert(*macro);
   return needs.legacy.size() > before;
 }
 
@@ -52,6 +53,7 @@ void ParseNeeds::include(const ParseNeeds& other) {
   libraries.bodies |= other.libraries.bodies;
   leniency.static_redeclarations |= other.leniency.static_redeclarations;
   leniency.missing_template |= other.leniency.missing_template;
+  leniency.unmatched_definitions |= other.leniency.unmatched_definitions;
 }
 
 bool ParseNeeds::fall_back(bool in_shared_step) {
@@ -80,14 +82,18 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
   if (llvm::count_if(parsed.problems, is_nvcc_error) + doubts.unknown_names == parsed.problems.size() ||
       llvm::any_of(parsed.problems, is_missing_header))
     return true;
-  const bool redeclares = llvm::any_of(parsed.problems, [](const Problem& problem) {
-    return problem.id == clang::diag::err_static_non_static;
-  });
-  const Leniency before =
-      std::exchange(needs.leniency, {needs.leniency.static_redeclarations || redeclares, true});
+  const auto has_error = [&](unsigned id) {
+    return llvm::any_of(parsed.problems, [&](const Problem& problem) { return problem.id == id; });
+  };
+  const Leniency before = needs.leniency;
+  needs.leniency = {
+      .static_redeclarations = before.static_redeclarations || has_error(clang::diag::err_static_non_static),
+      .missing_template = true,
+      .unmatched_definitions =
+          before.unmatched_definitions || has_error(clang::diag::err_member_decl_does_not_match)};
   const bool needs_full_parse = doubts.lazy && doubts.unknown_names == 0;
   if (needs_full_parse) needs.libraries.lazy = false;
-  return !needs_full_parse && before.missing_template && (before.static_redeclarations || !redeclares);
+  return !needs_full_parse && needs.leniency == before;
 }
 
 ParseNeeds first_needs() {

@@ -13,7 +13,7 @@ namespace kernfit::frontend {
 // What the parses of a file have shown that it needs, so that those for other targets need not find out
 // again.
 struct ParseNeeds {
-  std::set<std::string> legacy;  // macros that ask builtin/legacy.h for its declarations
+  std::set<std::string> legacy;  // macros to define; see parser/legacy_names.h
   LibraryReading libraries{.lazy = true};
   Leniency leniency;
   bool shared = true;  // it starts from a prelude, and from the leading headers of other files

@@ -3,7 +3,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/StringSet.h>
 
@@ -47,6 +49,76 @@ llvm::StringSet<> uninstantiated_names(const Parsed& parsed) {
   return names;
 }
 
+// Finds a call of the project's own functions whose arguments cannot fit, whatever PyTorch declares.
+class MismatchFinder : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  MismatchFinder(const Parsed& parsed, clang::SourceLocation at) : parsed_(parsed), at_(at) {}
+
+  bool VisitRecoveryExpr(const clang::RecoveryExpr* call) override {
+    const auto parts = call->subExpressions();
+    const auto* name = parts.empty() ? nullptr : llvm::dyn_cast<clang::UnresolvedLookupExpr>(parts.front());
+    if (!name || name->getBeginLoc() != at_ || name->getNumDecls() == 0) return true;
+    return !llvm::all_of(name->decls(), [&](const clang::NamedDecl* candidate) {
+      const clang::FunctionDecl* function = candidate->getAsFunction();
+      return function && !function->isInvalidDecl() && parsed_.in_project(function->getLocation()) &&
+             cannot_take(*function, parts.drop_front());
+    });
+  }
+
+ private:
+  static bool cannot_take(const clang::FunctionDecl& function, llvm::ArrayRef<const clang::Expr*> arguments) {
+    if (function.isVariadic() ||
+        llvm::any_of(function.parameters(), std::mem_fn(&clang::Decl::isParameterPack)))
+      return false;
+    if (arguments.size() < function.getMinRequiredArguments() || arguments.size() > function.getNumParams())
+      return true;
+    for (const auto& [argument, parameter] : llvm::zip(arguments, function.parameters())) {
+      const clang::QualType from = argument->getType(), to = parameter->getType();
+      if (from->isPointerType() && to->isPointerType() && to->getPointeeType()->isArithmeticType() &&
+          from->getPointeeType()->isArithmeticType() &&
+          !clang::ASTContext::hasSameUnqualifiedType(from->getPointeeType(), to->getPointeeType()))
+        return true;
+    }
+    return false;
+  }
+
+  const Parsed& parsed_;
+  clang::SourceLocation at_;
+};
+
+// Whether the function has a variable of nearly this name, or of this name in another block.
+bool resembles_variable(llvm::StringRef name, const clang::DeclContext& function) {
+  return llvm::any_of(function.decls(), [&](const clang::Decl* decl) {
+    const auto* variable = llvm::dyn_cast<clang::VarDecl>(decl);
+    return variable && variable->getName().edit_distance(name) <= name.size() / 4;
+  });
+}
+
+// Whether the first error in a host function is sure to be there with the real headers too.
+bool is_own_mistake(const Problem& problem, const Function& function, llvm::ArrayRef<embedded::Token> code,
+                    const Parsed& parsed) {
+  if (problem.id == clang::diag::err_ovl_no_viable_function_in_call)
+    return !MismatchFinder(parsed, problem.at).TraverseDecl(function.decl);
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  const auto comes_before = [&](const Problem& other) {
+    return &other < &problem && other.at.isValid() &&
+           sources.isPointWithin(other.at, function.decl->getBeginLoc(), function.decl->getEndLoc());
+  };
+  if (llvm::any_of(parsed.problems, comes_before)) return false;
+  bool may_be_called = false;
+  for (const auto& [index, token] : llvm::enumerate(code.drop_back())) {
+    // A macro that the model lacks may declare names, and end statements.
+    if (token.text.contains('_') && token.text == token.text.upper() && code[index + 1].is("(") &&
+        !parsed.preprocessor.isMacroDefined(token.text))
+      return false;
+    may_be_called |= token.is(problem.subject) && (code[index + 1].is_any({"(", "::"}) ||
+                                                   code[index + 1].kind == embedded::TokenKind::word);
+  }
+  if (problem.id == clang::diag::err_undeclared_var_use)
+    return !may_be_called && resembles_variable(problem.subject, *function.decl);
+  return llvm::StringRef(problem.message).starts_with("expected ';'");
+}
+
 bool uses_torch_model(const Parsed& parsed) {
   return parsed.preprocessor.isMacroDefined("__KERNFIT_TORCH_MODEL");
 }
@@ -86,15 +158,18 @@ void forgive_unmodelled(Parsed& parsed) {
       if (extent.isInvalid() || !sources.isPointWithin(at, extent.getBegin(), extent.getEnd())) continue;
       in_function = true;
       const auto is_lost = [&](const embedded::Token& token) { return uninstantiated.contains(token.text); };
-      if (function.device || llvm::any_of(embedded::code_tokens(parsed.text(extent)), is_lost)) return false;
+      const std::vector<embedded::Token> code = embedded::code_tokens(parsed.text(extent));
+      if (function.device || llvm::any_of(code, is_lost)) return false;
+      if (for_torch && !code.empty() && is_own_mistake(problem, function, code, parsed)) return false;
     }
     // After a syntax error between functions, Clang may have skipped a kernel.
     return in_function || !sources.getBufferData(sources.getFileID(at)).contains("__global__") ||
            (!problem.subject.empty() && !llvm::StringRef(problem.message).starts_with("expected"));
   };
-  const auto forgiven = std::ranges::stable_partition(parsed.problems, std::not_fn(is_harmless));
-  parsed.unmodelled.assign(forgiven.begin(), forgiven.end());
-  parsed.problems.erase(forgiven.begin(), forgiven.end());
+  std::vector<Problem> remaining;
+  for (const Problem& problem : parsed.problems)
+    (is_harmless(problem) ? parsed.unmodelled : remaining).push_back(problem);
+  parsed.problems = std::move(remaining);
 }
 
 }  // namespace kernfit::frontend

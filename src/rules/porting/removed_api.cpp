@@ -15,8 +15,8 @@ Findings check(const AllPasses& passes) { return missing_apis(passes, report::Ru
 
 Findings check_parse(const Context& context) {
   Findings findings;
-  for (const auto find : {device_side_waits, kernel_templates_of_other_files, narrow_addresses,
-                          missing_includes, ambiguous_cuda_namespace})
+  for (const auto find : {device_side_waits, own_dispatch_on_type, kernel_templates_of_other_files,
+                          narrow_addresses, missing_includes, ambiguous_cuda_namespace})
     llvm::append_range(findings, find(context));
   return findings;
 }

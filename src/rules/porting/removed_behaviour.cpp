@@ -81,6 +81,26 @@ Findings device_side_waits(const Context& context) {
   return findings;
 }
 
+Findings own_dispatch_on_type(const Context& context) {
+  Findings findings;
+  if (!is_mentioned(context, "DeprecatedTypeProperties")) return findings;
+  each_name(context, [&](const frontend::Function&, const clang::DeclRefExpr& name,
+                         const clang::FunctionDecl& named) {
+    const clang::SourceLocation written =
+        context.parsed.ast.getSourceManager().getSpellingLoc(name.getLocation());
+    if (!findings.empty() || !named.getIdentifier() || named.getName() != "scalar_type" ||
+        named.getNumParams() != 1 || !named.getParamDecl(0)->getType()->isReferenceType() ||
+        context.parsed.in_project(named.getLocation()) || !context.parsed.in_project(written))
+      return;
+    findings.push_back({Rule::removed_api,
+                        "`detail::scalar_type(Tensor::type())` was removed in PyTorch 2.6",
+                        context.parsed.locate(name.getLocation()),
+                        "",
+                        {{"wherever this dispatch is used, pass x.scalar_type() in place of x.type()"}}});
+  });
+  return findings;
+}
+
 Findings kernel_templates_of_other_files(const Context& context) {
   Findings findings;
   if (!has_toolkit(context, 13) || context.unit.flags.relocatable || !context.parsed.problems.empty())

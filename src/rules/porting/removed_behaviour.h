@@ -9,6 +9,10 @@ namespace kernfit::rules {
 // CUDA 12 removed cudaDeviceSynchronize from device code.
 Findings device_side_waits(const Context& context);
 
+// A project's own copy of PyTorch's dispatch macros may be given `x.type()`, which repairs.tsv finds only in
+// theirs.
+Findings own_dispatch_on_type(const Context& context);
+
 // CUDA 13 gives each instance of a kernel template internal linkage, so only the file that defines it can
 // launch it.
 Findings kernel_templates_of_other_files(const Context& context);

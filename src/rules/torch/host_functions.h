@@ -38,6 +38,7 @@ struct DefaultStreamUse {
   std::string what;         // "this launch", "`cudaMemset`"
   bool is_reported = true;  // other uses only keep the reported ones from being moved
   std::optional<report::Fix> fix;
+  bool fix_brings_torch = false;  // into a file that has nothing of PyTorch
 };
 
 // A function with the lambdas in it. A template has one summary.

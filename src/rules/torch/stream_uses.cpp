@@ -112,7 +112,8 @@ class Finder {
     if (llvm::any_of(uses_, [&](const DefaultStreamUse& use) { return use.where == where; })) return;
     report::Fix fix{report::Safety::safe, "", "pass " + stream};
     const bool is_current = stream == kCurrentStream;
-    if (is_current && !holds_torch_code(splice)) {
+    const bool brings_torch = is_current && !holds_torch_code(splice);
+    if (brings_torch) {
       fix.safety = report::Safety::likely;
       fix.assumption = "this file is only ever built with PyTorch's headers";
     }
@@ -124,7 +125,7 @@ class Finder {
       if (!more) made.reset();
     }
     starts_.push_back(callee.getBeginLoc());
-    uses_.push_back({where, std::move(what), /*is_reported=*/true, std::move(made)});
+    uses_.push_back({where, std::move(what), /*is_reported=*/true, std::move(made), brings_torch});
   }
 
   bool holds_torch_code(const std::optional<Splice>& splice) const {

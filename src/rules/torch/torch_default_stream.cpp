@@ -9,15 +9,33 @@ namespace {
 
 using namespace torch;
 
-// Work on one stream runs in order. Moving a part of it to another stream would lose that order, so a use is
-// only as easy to move as the hardest one that some operator does along with it.
-const DefaultStreamUse* harder(const DefaultStreamUse* one, const DefaultStreamUse* other) {
-  if (!one || !other) return one ? one : other;
-  return one->fix && (!other->fix || other->fix->safety > one->fix->safety) ? other : one;
+bool is_built_without_torch(const std::string& file, const Project& project) {
+  return llvm::any_of(project.units, [&](const flags::Unit& unit) {
+    const flags::CompileFlags& flags = unit.flags;
+    return unit.file == file && flags.switches_known &&
+           !llvm::is_contained(flags.macros, "-DTORCH_API_INCLUDE_EXTENSION_H") &&
+           llvm::none_of(llvm::concat<const std::string>(flags.include_dirs, flags.system_include_dirs),
+                         [](llvm::StringRef dir) { return dir.ends_with("torch/include"); });
+  });
 }
 
-report::Finding finding_for(const DefaultStreamUse& use, const DefaultStreamUse& hardest,
-                            bool may_hide_work) {
+// Null if there is none, or if it would break another build of the file.
+const report::Fix* fix_of(const DefaultStreamUse& use, const Project& project) {
+  return use.fix && !(use.fix_brings_torch && is_built_without_torch(use.where.file, project)) ? &*use.fix
+                                                                                               : nullptr;
+}
+
+// Work on one stream runs in order. Moving a part of it to another stream would lose that order, so a use is
+// only as easy to move as the hardest one that some operator does along with it.
+const DefaultStreamUse* harder(const DefaultStreamUse* one, const DefaultStreamUse* other,
+                               const Project& project) {
+  if (!one || !other) return one ? one : other;
+  return fix_of(*one, project) && (!fix_of(*other, project) || other->fix->safety > one->fix->safety) ? other
+                                                                                                      : one;
+}
+
+report::Finding finding_for(const DefaultStreamUse& use, const DefaultStreamUse& hardest, bool may_hide_work,
+                            const Project& project) {
   report::Finding finding{
       report::Rule::torch_default_stream,
       formatted("{0} runs on the default stream, not on PyTorch's current stream", use.what), use.where};
@@ -26,7 +44,11 @@ report::Finding finding_for(const DefaultStreamUse& use, const DefaultStreamUse&
        "it"});
   if (!use.fix) {
     finding.notes.push_back({"pass at::cuda::getCurrentCUDAStream() as its stream"});
-  } else if (!hardest.fix) {
+  } else if (!fix_of(use, project)) {
+    finding.notes.push_back(
+        {"this file is also built without PyTorch: take a cudaStream_t as a parameter, and have "
+         "the operator pass at::cuda::getCurrentCUDAStream()"});
+  } else if (!fix_of(hardest, project)) {
     finding.notes.push_back({formatted("move it to at::cuda::getCurrentCUDAStream() together with {0}, which "
                                        "would no longer keep its order",
                                        hardest.what),
@@ -44,7 +66,7 @@ report::Finding finding_for(const DefaultStreamUse& use, const DefaultStreamUse&
   return finding;
 }
 
-Findings judge(const Project& /*project*/, const Extension& extension) {
+Findings judge(const Project& project, const Extension& extension) {
   struct Company {
     const DefaultStreamUse* hardest = nullptr;
     bool may_hide_work = false;
@@ -61,10 +83,10 @@ Findings judge(const Project& /*project*/, const Extension& extension) {
     });
     const DefaultStreamUse* hardest = nullptr;
     for (const HostFunction* function : reached)
-      for (const DefaultStreamUse& use : function->default_stream) hardest = harder(hardest, &use);
+      for (const DefaultStreamUse& use : function->default_stream) hardest = harder(hardest, &use, project);
     for (const HostFunction* function : reached) {
       Company& company = companies[function];
-      company.hardest = harder(company.hardest, hardest);
+      company.hardest = harder(company.hardest, hardest, project);
       company.may_hide_work |= may_hide_work;
     }
     for (const HostFunction* function : extension.reached_from(
@@ -75,7 +97,7 @@ Findings judge(const Project& /*project*/, const Extension& extension) {
   for (const auto& [function, company] : companies)
     for (const DefaultStreamUse& use : function->default_stream)
       if (company.races && use.is_reported)
-        findings.push_back(finding_for(use, *company.hardest, company.may_hide_work));
+        findings.push_back(finding_for(use, *company.hardest, company.may_hide_work, project));
   return findings;
 }
 

@@ -79,19 +79,37 @@ int f(int* p) { return k<<<1, 1>>>(p), count(p); })"},
 template <class T> __device__ void space::f(T* p, int n) { *p = n; }
 template <class T> __host__ __device__ int get(T a) {
 #ifdef __CUDA_ARCH__
-  T::type b = a.get<int>();
+  int b = a.template get<int>();
   asm("mov.u32 %0, %%laneid;" : "=r"(b));
   return b;
 #endif
   return 0;
 }
+#ifdef __CUDA_ARCH__
+template <class T> __device__ void never_instantiated(T a) { T::type b = a.get<int>(); }
+#endif
 inline __host__ __device__ void unused_on_host(int a) { asm("add.s32 %0, %0, 1;" : "+r"(a)); }
 struct S { using type = int; template <class U> __device__ U get() { return 1; } };
 __global__ void k(int* p) { space::f(p, get(S())), unused_on_host(1); }
 void* launch(void* p) { return k<<<1>>>(nullptr), p + 1; })"},
+    {"typename_on_device", false, R"(struct S { using type = int; };
+template <class T> __global__ void k() {
+#ifdef __CUDA_ARCH__
+  T::type a;
+#endif
+}
+void f() { k<S><<<1, 1>>>(); })"},
+    {"template_on_device", false, R"(struct S { template <class U> __device__ void get() {} };
+template <class T> __global__ void k(T a) {
+#ifdef __CUDA_ARCH__
+  a.get<int>();
+#endif
+}
+void f() { k<<<1, 1>>>(S()); })"},
     {"error_on_host", false, "#if __CUDA_ARCH__ < 700\n#error needs Volta\n#endif\nvoid f() {}"},
     {"ptx_on_host", false,
-     R"(__host__ __device__ void f(int a) { asm volatile("add.s32 %0, %0, 1;" : "+r"(a)); })"},
+     R"(__host__ __device__ void f(int a) { asm volatile("add.s32 %0, %0, 1;" : "+r"(a)); }
+void g() {})"},
     {"no_configuration", false, "__global__ void k() {}\nvoid f() { k(); }"},
     {"array_size", false, "__global__ void k(int* p) { int a[*p]; a[0] = 1; *p = a[0]; }"},
     {"narrow_on_host", false, "int f(int* p) { return (int)p; }"},
@@ -185,8 +203,11 @@ TEST(Restrictions, AreThoseOfNvcc) {
     const Outcome outcome =
         folder.run("nvcc -w -c -arch=sm_80 --extended-lambda -Xcudafe --error_limit=999 a.cu");
     if (outcome.status == 0) break;
-    std::set<unsigned> found = numbers_after("a.cu(", outcome.err);
-    if (found.empty()) found = numbers_after("line", outcome.err);
+    // For an implicit function, nvcc may give the line of another case. The names in its message are right.
+    const auto found_in = [&](llvm::StringRef prefix) { return numbers_after(prefix, outcome.err); };
+    std::set<unsigned> found = found_in("__device__ function(\"line");
+    if (found.empty()) found = found_in("a.cu(");
+    if (found.empty()) found = found_in("line");
     ASSERT_THAT(found, testing::Not(IsEmpty())) << outcome.err;
     for (const unsigned line : found) {
       ASSERT_EQ(cases.refused.erase(line), 1) << cases.lines[line - 1] << outcome.err;

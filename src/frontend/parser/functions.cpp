@@ -70,11 +70,10 @@ Function classify(const clang::FunctionDecl& function) {
   return result;
 }
 
-bool is_in_body(const Problem& problem, const Function& function) {
+bool is_in_body(clang::SourceLocation at, const Function& function) {
   const clang::SourceManager& sources = function.decl->getASTContext().getSourceManager();
   const clang::CharSourceRange body = sources.getExpansionRange(function.decl->getBody()->getSourceRange());
-  return body.isValid() &&
-         sources.isPointWithin(sources.getExpansionLoc(problem.at), body.getBegin(), body.getEnd());
+  return body.isValid() && sources.isPointWithin(sources.getExpansionLoc(at), body.getBegin(), body.getEnd());
 }
 
 bool has_mark(const clang::Decl& decl, llvm::StringRef mark) {

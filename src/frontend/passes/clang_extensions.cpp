@@ -60,11 +60,12 @@ bool is_clang_extension(const Problem& problem) {
   return std::ranges::find(kExtensions, problem.id, &Extension::id) != std::end(kExtensions);
 }
 
-void refuse_clang_extensions(const Restrictions& restrictions) {
+void refuse_clang_extensions(const Restrictions& restrictions,
+                             llvm::function_ref<bool(clang::SourceLocation)> is_read) {
   const Parsed& parsed = restrictions.parsed;
   for (const Problem& problem : restrictions.facts.extensions) {
     const Extension& extension = *std::ranges::find(kExtensions, problem.id, &Extension::id);
-    if ((!extension.is_in_later_standard || is_standard_known(restrictions)) &&
+    if ((!extension.is_in_later_standard || is_standard_known(restrictions)) && is_read(problem.at) &&
         !passes_through_library_macro(problem.at, parsed.ast.getSourceManager()) &&
         llvm::none_of(parsed.declarations, [&](const clang::Decl* decl) {
           return is_type_of_member_definition(problem.at, decl);

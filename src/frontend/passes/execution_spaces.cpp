@@ -154,7 +154,7 @@ class Checker : Restrictions {
       const FunctionDecl& decl = *function.decl;
       if (decl.isInvalidDecl() || (pass.host && decl.isTemplateInstantiation())) continue;
       if (llvm::any_of(parsed.unmodelled,
-                       [&](const Problem& problem) { return is_in_body(problem, function); }))
+                       [&](const Problem& problem) { return is_in_body(problem.at, function); }))
         continue;
       read(function);
       if (decl.isDependentContext()) continue;
@@ -162,7 +162,7 @@ class Checker : Restrictions {
       if (function.kernel || !clang::isDiscardableGVALinkage(parsed.ast.GetGVALinkageForFunction(&decl)))
         exported.insert(decl.getCanonicalDecl());
     }
-    if (is_for_gcc_ && is_read_for_host()) refuse_clang_extensions(*this);
+    if (is_for_gcc_) refuse_clang_extensions(*this, [&](SourceLocation at) { return is_read_strictly(at); });
     refuse_from(exported, &Body::runs_on_host, &Body::when_run_on_host);
     refuse_from(std::move(exported), &Body::refers_to, &Body::when_emitted);
     refuse_from(std::move(kernels), &Body::runs, &Body::when_run);
@@ -170,6 +170,13 @@ class Checker : Restrictions {
 
  private:
   bool is_read_for_host() const { return facts.like_host && !flags.device_only; }
+
+  // The host pass reads every template as it is written, and the device pass only one that it instantiates.
+  bool is_read_strictly(SourceLocation at) const {
+    return is_read_for_host() || llvm::any_of(parsed.functions, [&](const Function& function) {
+             return function.decl->isTemplateInstantiation() && is_in_body(at, function);
+           });
+  }
 
   void refuse_from(llvm::SetVector<const FunctionDecl*> reached,
                    llvm::SmallVector<const FunctionDecl*> Body::* next, std::vector<Error> Body::* errors) {
@@ -241,7 +248,7 @@ class Checker : Restrictions {
       return;
     }
     if (on_device_) check_construct(*code);
-    if (is_for_gcc_ && is_read_for_host()) check_host_reading(*code);
+    if (is_for_gcc_) check_spelling(*code);
     if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code);
         assignment && assignment->isAssignmentOp())
       if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS());
@@ -470,13 +477,13 @@ class Checker : Restrictions {
   }
 
   // A library's macro, such as NV_IF_TARGET, may keep code from the host.
-  void check_host_reading(const Stmt& code) {
+  void check_spelling(const Stmt& code) {
     const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&code);
     const auto* call = caller_.decl->isDependentContext() ? dyn_cast<clang::CallExpr>(&code) : nullptr;
     if ((!assembly && !call) || passes_through_library_macro(code.getBeginLoc(), sources_)) return;
-    if (call && lacks_template_keyword(*call))
+    if (call && lacks_template_keyword(*call) && is_read_strictly(call->getExprLoc()))
       refuse(call->getExprLoc(), "a member template of a dependent type needs `template` before its name");
-    if (assembly && caller_.host && is_ptx(*assembly))
+    if (assembly && caller_.host && is_read_for_host() && is_ptx(*assembly))
       body_->when_run_on_host.push_back(
           {code.getBeginLoc(), "the host compiler is given inline PTX; put it under #ifdef __CUDA_ARCH__"});
   }
@@ -714,7 +721,7 @@ void check_execution_spaces(Parsed& parsed, const Pass& pass, const PassFacts& f
                             const flags::CompileFlags& flags) {
   const auto is_in_function = [&](const Problem& problem) {
     return llvm::any_of(parsed.functions,
-                        [&](const Function& function) { return is_in_body(problem, function); });
+                        [&](const Function& function) { return is_in_body(problem.at, function); });
   };
   if (!llvm::all_of(parsed.problems, is_missing_header) || !llvm::all_of(parsed.unmodelled, is_in_function))
     return;

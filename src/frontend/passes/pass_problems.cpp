@@ -28,8 +28,7 @@ bool refuses_target(const Problem& problem, const Parsed& parsed, const PassFact
 
 std::vector<Function> functions_around(const Problem& problem, const Parsed& parsed) {
   std::vector<Function> around;
-  llvm::copy_if(parsed.functions, std::back_inserter(around),
-                std::bind_front(is_in_body, std::cref(problem)));
+  llvm::copy_if(parsed.functions, std::back_inserter(around), std::bind_front(is_in_body, problem.at));
   return around;
 }
 

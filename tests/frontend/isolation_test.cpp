@@ -105,6 +105,17 @@ TEST(Isolation, ANameIsUnknownBeforeItsHeader) {
   EXPECT_THAT(check(folder, "--no-cache"), ElementsAre("a.cu:1:6 incomplete-analysis"));
 }
 
+TEST(Isolation, AClassIsIncompleteBeforeItsHeader) {
+  const Workspace folder;
+  folder.write("named.h", "#include <iosfwd>\nstruct Named { std::string name; };\n");
+  folder.write("early.cu", "#include \"named.h\"\n#include <string>\n");
+  folder.write("late.cu",
+               "#include <iosfwd>\nvoid f(const std::string&);\n#include <string>\nstd::string s;\n");
+  EXPECT_THAT(check(folder, "--no-cache"), ElementsAre("named.h:2:28 incomplete-analysis"));
+  folder.run("kernfit check --fix");
+  EXPECT_THAT(check(folder, "--no-cache"), testing::IsEmpty());
+}
+
 TEST(Isolation, ALibraryIsReadAsTheFileConfiguresIt) {
   const Workspace folder;
   write_library(folder);

@@ -223,8 +223,8 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   isolation_->clashes->blame(*parsed);
   take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
-    doubts_.unfaithful = !visibility->is_faithful(parsed->problems) ||
-                         (!parsed->problems.empty() && parser_->missed_a_member());
+    doubts_.unfaithful =
+        !visibility->is_faithful(*parsed) || (!parsed->problems.empty() && parser_->missed_a_member());
   doubts_.library_misuse = !parse.needs.libraries.bodies && parsed->problems.empty() &&
                            may_misuse_library(*parsed, parser_->sema());
   for (const llvm::StringRef header : kDevicePassHeaders)

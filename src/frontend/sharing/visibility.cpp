@@ -46,7 +46,7 @@ Visibility::Visibility(clang::ASTContext& ast, clang::Preprocessor& preprocessor
   if (graph.headers.empty()) return;
   for (clang::IdentifierInfo* name : llvm::make_first_range(mentions.all())) hide_macro(*name);
   hide_declarations(*ast.getTranslationUnitDecl());
-  item_included_.resize(items_.size());
+  item_included_at_.resize(items_.size());
   for (const std::string& name : graph.configuration)
     add_setting(*preprocessor.getIdentifierInfo(name), /*in_prelude=*/true);
 }
@@ -159,11 +159,11 @@ void Visibility::include(unsigned header, SourceLocation at) {
   header_included_[header] = true;
   for (const unsigned inner : graph_.headers[header].includes) include(inner, at);
   for (const size_t index : items_by_header_[header]) {
-    if (item_included_[index]) continue;
-    item_included_[index] = true;
+    if (item_included_at_[index].isValid()) continue;
+    item_included_at_[index] = at;
     const Item& item = items_[index];
     if (item.kind == Item::Kind::macro) set_macro(preprocessor_, *item.name, item.macro);
-    if (item.kind == Item::Kind::declaration) declarations_.push_back({index, at});
+    if (item.kind == Item::Kind::declaration) declarations_.push_back(index);
   }
 }
 
@@ -177,7 +177,8 @@ void Visibility::parser_is_at(SourceLocation at) {
   }
   if (in_library) return;
   for (SourceLocation passed; passed_ < declarations_.size(); ++passed_) {
-    const auto [item, from] = declarations_[passed_];
+    const size_t item = declarations_[passed_];
+    const SourceLocation from = item_included_at_[item];
     if (at.isValid() && from != passed &&
         !sources_.isBeforeInTranslationUnit(from, sources_.getExpansionLoc(at)))
       break;
@@ -210,8 +211,34 @@ bool Visibility::leads_to(llvm::StringRef header) const {
                       [&](unsigned bringer) { return header_included_[bringer] || uncertain[bringer]; });
 }
 
-bool Visibility::is_faithful(llvm::ArrayRef<Problem> problems) const {
+bool Visibility::is_mentioned_in(clang::FileEntryRef file, llvm::ArrayRef<const Item*> items) const {
+  const std::string path = base::real_path(file.getName());
+  return llvm::any_of(items, [&](const Item* item) {
+    return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(item->decl)
+               ? mentions_.as_template_in(path, *item->name)
+               : mentions_.in(path, *item->name);
+  });
+}
+
+// <memory> declares std::string, which is of no use as a member until <string> has defined it.
+bool Visibility::may_use_before_definition(size_t definition, const Parsed& parsed) const {
+  const SourceLocation defined = item_included_at_[definition];
+  const bool was_hidden = definition > 0 && items_[definition - 1].decl == items_[definition].decl;
+  if (defined.isInvalid() || (was_hidden && item_included_at_[definition - 1] == defined)) return false;
+  llvm::DenseSet<clang::FileID> files;
+  for (const clang::Decl* decl : parsed.declarations) {
+    const SourceLocation at = sources_.getExpansionLoc(decl->getBeginLoc());
+    if (at.isInvalid() || !files.insert(sources_.getFileID(at)).second) continue;
+    if (!sources_.isBeforeInTranslationUnit(at, defined)) break;
+    const clang::OptionalFileEntryRef file = sources_.getFileEntryRefForID(sources_.getFileID(at));
+    if (file && is_mentioned_in(*file, &items_[definition])) return true;
+  }
+  return false;
+}
+
+bool Visibility::is_faithful(const Parsed& parsed) const {
   if (misconfigured_) return false;
+  const llvm::ArrayRef<Problem> problems = parsed.problems;
   llvm::StringSet<> subjects;
   for (const Problem& problem : problems)
     subjects.insert(llvm::StringRef(problem.subject).substr(problem.subject.rfind(':') + 1));
@@ -226,18 +253,14 @@ bool Visibility::is_faithful(llvm::ArrayRef<Problem> problems) const {
       const Item& item = items_[index];
       const bool is_incomplete =
           item.kind == Item::Kind::definition && item.decl->getIdentifierNamespace() != 0;
+      if (is_incomplete && may_use_before_definition(index, parsed)) return false;
       const bool may_be_defined = item.kind == Item::Kind::macro && uncertain[header];
       if ((item.varies && header_included_[header]) ||
-          (!item_included_[index] && (is_incomplete || may_be_defined)))
+          (item_included_at_[index].isInvalid() && (is_incomplete || may_be_defined)))
         suspects.push_back(&item);
     }
   return suspects.empty() || llvm::none_of(project_files_, [&](clang::FileEntryRef file) {
-           const std::string path = base::real_path(file.getName());
-           return llvm::any_of(suspects, [&](const Item* item) {
-             return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(item->decl)
-                        ? mentions_.as_template_in(path, *item->name)
-                        : mentions_.in(path, *item->name);
-           });
+           return is_mentioned_in(file, suspects);
          });
 }
 

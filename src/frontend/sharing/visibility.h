@@ -29,7 +29,7 @@ class Visibility : public clang::PPCallbacks {
   // them. An invalid location stands for the end of the unit.
   void parser_is_at(clang::SourceLocation at);
 
-  bool is_faithful(llvm::ArrayRef<Problem> problems) const;
+  bool is_faithful(const Parsed& parsed) const;
 
   // Whether the headers of the prelude that the file includes may bring one of kDevicePassHeaders.
   bool leads_to(llvm::StringRef header) const;
@@ -54,10 +54,6 @@ class Visibility : public clang::PPCallbacks {
     unsigned lookup_kinds = 0;  // of `decl`, which has none while it is hidden
     bool varies = false;        // headers define `macro` in different ways, so their order matters
   };
-  struct Shown {
-    size_t item;
-    clang::SourceLocation from;
-  };
   // A macro that a header of the prelude asks for, and that it or the project defines.
   struct Setting {
     const clang::IdentifierInfo* name;
@@ -74,6 +70,8 @@ class Visibility : public clang::PPCallbacks {
   void add_setting(const clang::IdentifierInfo& name, bool in_prelude);
   void include(unsigned header, clang::SourceLocation at);
   std::vector<bool> uncertain_headers() const;
+  bool is_mentioned_in(clang::FileEntryRef file, llvm::ArrayRef<const Item*> items) const;
+  bool may_use_before_definition(size_t definition, const Parsed& parsed) const;
 
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
@@ -84,9 +82,9 @@ class Visibility : public clang::PPCallbacks {
   std::vector<std::vector<size_t>> items_by_header_;
 
   std::vector<bool> header_included_;
-  std::vector<bool> item_included_;
-  std::vector<Shown> declarations_;  // in the order of their includes
-  size_t passed_ = 0;                // how many of those the parser has come to
+  std::vector<clang::SourceLocation> item_included_at_;
+  std::vector<size_t> declarations_;  // items, in the order of their includes
+  size_t passed_ = 0;                 // how many of those the parser has come to
   bool in_library_ = false;
   std::vector<Setting> settings_;
   bool misconfigured_ = false;

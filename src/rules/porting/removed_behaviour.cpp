@@ -153,13 +153,13 @@ Findings missing_includes(const Context& context) {
   for (const frontend::Problem& problem : context.parsed.problems) {
     const clang::SourceLocation at = sources.getSpellingLoc(problem.at);
     const auto [file, offset] = sources.getDecomposedLoc(at);
+    const bool is_only_declared = StringRef(problem.message).contains("undefined template");
     const auto stamp = context.parsed.in_project(at)
                            ? context.parsed.edit(clang::CharSourceRange::getCharRange(at, at), "")
                            : std::nullopt;
     if (!stamp || (!StringRef(problem.message).starts_with("no ") &&
                    !StringRef(problem.message).contains("undeclared") &&
-                   !StringRef(problem.message).starts_with("unknown type") &&
-                   !StringRef(problem.message).contains("undefined template")))
+                   !StringRef(problem.message).starts_with("unknown type") && !is_only_declared))
       continue;
     const StringRef text = sources.getBufferData(file);
     const StringRef word = text.substr(offset).take_while(base::is_word_byte);
@@ -167,9 +167,14 @@ Findings missing_includes(const Context& context) {
     for (const StringRef space : {"thrust::", "std::"})
       if (text.take_front(offset).ends_with(space) && !text.take_front(offset).ends_with("cuda::std::"))
         name.insert(0, space);
+    // The error stands at the variable, and speaks of 'std::basic_string<char>'.
+    if (StringRef type = problem.subject; is_only_declared && type.consume_front("std::")) {
+      type.consume_front("basic_");
+      name = "std::" + type.split('<').first.str();
+    }
     const std::string header = "<" + catalog::header_declaring(name).str() + ">";
-    if (header == "<>" || !StringRef(problem.message).contains(word) || text.contains(header) ||
-        !reported.emplace(file, header).second)
+    if (header == "<>" || !(is_only_declared || StringRef(problem.message).contains(word)) ||
+        text.contains(header) || !reported.emplace(file, header).second)
       continue;
     const SourceText source(stamp->file, text.str());
     report::Edit edit = source.include_before(source.token_at(offset), header);

@@ -107,7 +107,9 @@ def count_double_literals(source: Path) -> int:
     return sum(len(DOUBLE_LITERAL.findall(function)) for function in functions if "double" not in function)
 
 
-def compile_all(root: Path, sources: list[Path], flags: list[str], keep: Path, enough: int | None) -> tuple[list[Path], Emitted]:
+def compile_all(
+    root: Path, sources: list[Path], flags: list[str], keep: Path, enough: int | None
+) -> tuple[list[Path], Emitted]:
     nvcc = Nvcc(root, flags)
     compiled, emitted = [], Emitted()
     for source in sources:
@@ -138,7 +140,9 @@ def main() -> int:
     parser.add_argument("--kernfit", default=str(Path(__file__).resolve().parents[1] / "build/kernfit"))
     parser.add_argument("--keep", type=Path, help="keep the PTX here for the next run")
     parser.add_argument("--most", type=int, help="take an even sample of this many files")
-    parser.add_argument("--richest", type=int, help="take this many files that compile, by their unsuffixed literals")
+    parser.add_argument(
+        "--richest", type=int, help="take this many files that compile, by their unsuffixed literals"
+    )
     options = parser.parse_args(words)
     root = options.directory.resolve()
     sources = cuda_files(root, options.most)

@@ -33,7 +33,13 @@ REASONS = {
 def reason_of(finding: dict) -> str:
     fix = finding.get("fix")
     text = (fix.get("assumption") or fix["effect"].split(":")[0]) if fix else ""
-    other = "other" if fix else re.sub(r"'.*?'", "a name", finding["notes"][-1]["message"]) if finding["notes"] else "other"
+    other = (
+        "other"
+        if fix
+        else re.sub(r"'.*?'", "a name", finding["notes"][-1]["message"])
+        if finding["notes"]
+        else "other"
+    )
     return next((reason for reason, pattern in REASONS.items() if re.search(pattern, text)), other)
 
 

@@ -93,7 +93,9 @@ def main() -> None:
         for name, is_reported, fault in (outcome for group in groups for outcome in group):
             agreements.append(is_reported == (fault is not None))
             verdict = "reported" if is_reported else "silent"
-            print(f"{name}: {verdict}, {fault or 'sound'}{'' if agreements[-1] else ': DISAGREES'}", flush=True)
+            print(
+                f"{name}: {verdict}, {fault or 'sound'}{'' if agreements[-1] else ': DISAGREES'}", flush=True
+            )
     print(f"{sum(agreements)} of {len(agreements)} agree")
     sys.exit(not all(agreements))
 

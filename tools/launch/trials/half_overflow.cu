@@ -15,9 +15,9 @@ template <class Type>
 Trial intrinsic(const char* name, Verdict verdict, int index) {
   return {name, verdict, [=] {
             return holds(result_of(std::vector<Type>(16, Type(0.0f)), [](Type* p) {
-                           intrinsics<<<1, 1>>>(reinterpret_cast<__half*>(p), reinterpret_cast<__half2*>(p + 6),
-                                                reinterpret_cast<__nv_bfloat16*>(p + 8),
-                                                reinterpret_cast<bool*>(p + 10));
+                           intrinsics<<<1, 1>>>(
+                               reinterpret_cast<__half*>(p), reinterpret_cast<__half2*>(p + 6),
+                               reinterpret_cast<__nv_bfloat16*>(p + 8), reinterpret_cast<bool*>(p + 10));
                          }).at(index));
           }};
 }

@@ -19,7 +19,8 @@ bool reaches_end(size_t count, void (*launch)(char*)) {
 }
 
 #define CASE(verdict, kernel, count, grid, block, ...) \
-  {#kernel, verdict, [] { return reaches_end(count, [](char* p) { kernel<<<grid, block>>>(p, __VA_ARGS__); }); }}
+  {#kernel, verdict,                                   \
+   [] { return reaches_end(count, [](char* p) { kernel<<<grid, block>>>(p, __VA_ARGS__); }); }}
 
 // Each gets the most that its parameters and its launch allow, or else more than 2^32 elements.
 std::vector<Trial> trials() {

@@ -49,13 +49,13 @@ std::vector<T> result_of(std::vector<T> numbers, Launch launch) {
 }
 
 // A trial in which a launch turns `count` ones at `p` into numbers with this sum.
-#define SUMS_TO(sum, count, verdict, kernel, blocks, threads, ...)                                  \
-  Trial {                                                                                           \
-    #kernel, verdict, [] {                                                                          \
-      const auto result =                                                                           \
+#define SUMS_TO(sum, count, verdict, kernel, blocks, threads, ...)                                         \
+  Trial {                                                                                                  \
+    #kernel, verdict, [] {                                                                                 \
+      const auto result =                                                                                  \
           result_of(std::vector<int>(count, 1), [](int* p) { kernel<<<blocks, threads>>>(__VA_ARGS__); }); \
-      return std::reduce(result.begin(), result.end()) == (sum);                                    \
-    }                                                                                               \
+      return std::reduce(result.begin(), result.end()) == (sum);                                           \
+    }                                                                                                      \
   }
 
 int main(int argc, char** argv) {

@@ -42,6 +42,7 @@ void launch() { second<<<1, 2048>>>(data); }
 
 std::vector<std::string> findings_in(const server::Review& review) {
   std::vector<std::string> lines;
+  lines.reserve(review.findings.size());
   for (const report::Finding& finding : review.findings) lines.push_back(base::to_bytes(finding));
   return lines;
 }
@@ -63,7 +64,7 @@ TEST(Resident, AgreesWithAnAnalysisFromScratch) {
   server::Resident resident(document, first.parses, store, kCode.size());
   while (!resident.is_ready()) poll(nullptr, 0, 10);
 
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::string text = kCode.str();
   const size_t start = text.find("struct");
   for (const char* typed : {"\n", " ", "// }\n", "\n\n", "  ", "oops ", "\n", "{", " ", "\n", "} }", "\n"}) {

@@ -52,7 +52,10 @@ std::optional<Splice> after_in_macro(const Stmt& stmt, llvm::StringRef text, con
   const auto [file, offset] = sources.getDecomposedLoc(last);
   const llvm::StringRef buffer = sources.getBufferData(file);
   llvm::StringRef rest = buffer.substr(offset + Lexer::MeasureTokenLength(last, sources, ast.getLangOpts()));
-  if (buffer[offset] != '}' && !(rest = rest.ltrim(" \t")).consume_front(";")) return std::nullopt;
+  if (buffer[offset] != '}') {
+    rest = rest.ltrim(" \t");
+    if (!rest.consume_front(";")) return std::nullopt;
+  }
   const auto at = static_cast<unsigned>(buffer.size() - rest.size());
   return Splice{{file, at, at}, " " + text.str()};
 }

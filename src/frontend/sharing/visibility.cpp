@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "frontend/lazy/macro_history.h"
 #include "frontend/parser/dialect.h"
+#include "frontend/sharing/late_definitions.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -21,17 +22,6 @@ struct LookupAccess : clang::Decl {
     static_cast<LookupAccess&>(decl).IdentifierNamespace = kinds;
   }
 };
-
-// The definition of the class that a typedef, a class or a class template names; null if there is none.
-const clang::CXXRecordDecl* class_named_by(const clang::NamedDecl& decl) {
-  const auto* record = dyn_cast<clang::CXXRecordDecl>(&decl);
-  if (const auto* alias = dyn_cast<clang::TypedefNameDecl>(&decl))
-    record = alias->getUnderlyingType()->getAsCXXRecordDecl();
-  if (const auto* made = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(record))
-    record = made->getSpecializedTemplate()->getTemplatedDecl();
-  if (const auto* generic = dyn_cast<clang::ClassTemplateDecl>(&decl)) record = generic->getTemplatedDecl();
-  return record ? record->getDefinition() : nullptr;
-}
 
 }  // namespace
 
@@ -131,7 +121,7 @@ void Visibility::FileChanged(SourceLocation at, FileChangeReason reason,
                              clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) {
   if (reason != EnterFile || clang::SrcMgr::isSystem(kind)) return;
   if (const auto file = sources_.getFileEntryRefForID(sources_.getFileID(at)))
-    project_files_.push_back(*file);
+    project_files_.push_back(base::real_path(file->getName()));
 }
 
 void Visibility::InclusionDirective(SourceLocation hash, const clang::Token& /*directive*/,
@@ -211,29 +201,20 @@ bool Visibility::leads_to(llvm::StringRef header) const {
                       [&](unsigned bringer) { return header_included_[bringer] || uncertain[bringer]; });
 }
 
-bool Visibility::is_mentioned_in(clang::FileEntryRef file, llvm::ArrayRef<const Item*> items) const {
-  const std::string path = base::real_path(file.getName());
-  return llvm::any_of(items, [&](const Item* item) {
-    return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(item->decl)
-               ? mentions_.as_template_in(path, *item->name)
-               : mentions_.in(path, *item->name);
+bool Visibility::is_mentioned(const Item& item) const {
+  return llvm::any_of(project_files_, [&](llvm::StringRef path) {
+    return llvm::isa_and_nonnull<clang::ClassTemplateDecl>(item.decl)
+               ? mentions_.as_template_in(path, *item.name)
+               : mentions_.in(path, *item.name);
   });
 }
 
-// <memory> declares std::string, which is of no use as a member until <string> has defined it.
-bool Visibility::may_use_before_definition(size_t definition, const Parsed& parsed) const {
-  const SourceLocation defined = item_included_at_[definition];
-  const bool was_hidden = definition > 0 && items_[definition - 1].decl == items_[definition].decl;
-  if (defined.isInvalid() || (was_hidden && item_included_at_[definition - 1] == defined)) return false;
-  llvm::DenseSet<clang::FileID> files;
-  for (const clang::Decl* decl : parsed.declarations) {
-    const SourceLocation at = sources_.getExpansionLoc(decl->getBeginLoc());
-    if (at.isInvalid() || !files.insert(sources_.getFileID(at)).second) continue;
-    if (!sources_.isBeforeInTranslationUnit(at, defined)) break;
-    const clang::OptionalFileEntryRef file = sources_.getFileEntryRefForID(sources_.getFileID(at));
-    if (file && is_mentioned_in(*file, &items_[definition])) return true;
-  }
-  return false;
+// As <memory> declares std::string, and only <string> defines it. The item of a declaration that can be
+// hidden comes just before that of its definition.
+bool Visibility::is_declared_before_definition(size_t definition) const {
+  if (items_[definition].decl->getIdentifierNamespace() == 0) return false;
+  return definition == 0 || items_[definition - 1].decl != items_[definition].decl ||
+         item_included_at_[definition - 1] != item_included_at_[definition];
 }
 
 bool Visibility::is_faithful(const Parsed& parsed) const {
@@ -246,22 +227,18 @@ bool Visibility::is_faithful(const Parsed& parsed) const {
       llvm::any_of(items_, [&](const Item& item) { return subjects.contains(item.name->getName()); }))
     return false;
 
-  std::vector<const Item*> suspects;
+  LateDefinitions late;
   const std::vector<bool> uncertain = uncertain_headers();
   for (const auto& [header, indices] : llvm::enumerate(items_by_header_))
     for (const size_t index : indices) {
       const Item& item = items_[index];
-      const bool is_incomplete =
-          item.kind == Item::Kind::definition && item.decl->getIdentifierNamespace() != 0;
-      if (is_incomplete && may_use_before_definition(index, parsed)) return false;
-      const bool may_be_defined = item.kind == Item::Kind::macro && uncertain[header];
-      if ((item.varies && header_included_[header]) ||
-          (item_included_at_[index].isInvalid() && (is_incomplete || may_be_defined)))
-        suspects.push_back(&item);
+      const bool may_be_defined =
+          item.kind == Item::Kind::macro && uncertain[header] && item_included_at_[index].isInvalid();
+      if ((may_be_defined || (item.varies && header_included_[header])) && is_mentioned(item)) return false;
+      if (item.kind == Item::Kind::definition && is_declared_before_definition(index) && is_mentioned(item))
+        late[class_named_by(*item.decl)] = item_included_at_[index];
     }
-  return suspects.empty() || llvm::none_of(project_files_, [&](clang::FileEntryRef file) {
-           return is_mentioned_in(file, suspects);
-         });
+  return !may_need_definition_early(parsed, late);
 }
 
 }  // namespace kernfit::frontend

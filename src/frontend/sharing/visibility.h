@@ -70,8 +70,8 @@ class Visibility : public clang::PPCallbacks {
   void add_setting(const clang::IdentifierInfo& name, bool in_prelude);
   void include(unsigned header, clang::SourceLocation at);
   std::vector<bool> uncertain_headers() const;
-  bool is_mentioned_in(clang::FileEntryRef file, llvm::ArrayRef<const Item*> items) const;
-  bool may_use_before_definition(size_t definition, const Parsed& parsed) const;
+  bool is_mentioned(const Item& item) const;
+  bool is_declared_before_definition(size_t definition) const;
 
   clang::Preprocessor& preprocessor_;
   const clang::SourceManager& sources_;
@@ -88,7 +88,7 @@ class Visibility : public clang::PPCallbacks {
   bool in_library_ = false;
   std::vector<Setting> settings_;
   bool misconfigured_ = false;
-  std::vector<clang::FileEntryRef> project_files_;
+  std::vector<std::string> project_files_;
 };
 
 }  // namespace kernfit::frontend

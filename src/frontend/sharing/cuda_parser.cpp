@@ -1,6 +1,7 @@
 #include "frontend/sharing/cuda_parser.h"
 
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Sema.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -35,6 +36,23 @@ uint64_t step_id(const Values&... values) {
 }
 
 std::string library_include(llvm::StringRef header) { return formatted("#include <{0}>\n", header); }
+
+// nvcc has read these before a file's first line.
+bool is_in_every_file(llvm::StringRef header) {
+  return llvm::is_contained(
+      {"cuda_runtime.h", "cuda_runtime_api.h", "driver_types.h", "vector_types.h", "limits.h", "math.h",
+       "cmath", "stdio.h", "stdlib.h", "cstdlib", "string.h", "time.h"},
+      header);
+}
+
+// Instantiates the classes behind such names as std::string, which each file would do for itself.
+void complete_standard_classes(const Mentions& mentions, clang::Sema& sema) {
+  const clang::NamespaceDecl* standard = sema.getStdNamespace();
+  for (const auto& [name, only_as_member] : mentions.all())
+    if (standard && !only_as_member)
+      if (const auto* alias = standard->lookup(name).find_first<clang::TypedefNameDecl>())
+        sema.isCompleteType(alias->getLocation(), alias->getUnderlyingType());
+}
 
 llvm::Error run(const auto& plan, size_t begin, size_t end) {
   for (size_t index = begin; index < end; ++index)
@@ -93,7 +111,12 @@ void CudaParser::plan_prelude(const CudaParse& parse, Plan& stages) {
 // To include a header of the prelude costs nothing, and the order among such includes does not matter.
 void CudaParser::plan_leading_headers(const CudaFile& file, Plan& stages) {
   std::set<std::string> from_prelude;
+  const size_t first_stage = stages.size();
   for (const LeadingHeader& header : file.includes.leading) {
+    // Only after another header may NDEBUG have changed.
+    const bool repeats_assert =
+        stages.size() == first_stage && llvm::is_contained({"assert.h", "cassert"}, header.name);
+    if (header.of_library && (is_in_every_file(header.name) || repeats_assert)) continue;
     if (header.of_library && belongs_in_prelude(header.name)) {
       from_prelude.insert(header.name);
       continue;
@@ -152,6 +175,7 @@ llvm::Error CudaParser::isolate(const Prelude& prelude) {
   mentions.add("", macro_directives(llvm::to_vector(prelude.macros)), preprocessor);
   for (const auto& [name, only_as_member] : mentions.all()) parser_->expect(*name, only_as_member);
   parser_->catch_up();
+  if (!parser_->is_precompiled()) complete_standard_classes(mentions, parser_->sema());
   if (!parser_->problems().empty()) return failure("{0}", parser_->problems().front().message);
 
   if (parser_->is_precompiled()) {

@@ -91,8 +91,11 @@ void MacroClashes::include(unsigned header) {
 void MacroClashes::FileChanged(SourceLocation at, FileChangeReason reason,
                                clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) {
   const clang::SourceManager& sources = preprocessor_.getSourceManager();
-  if (reason == EnterFile && clang::SrcMgr::isSystem(kind) && may_clash_in(sources.getFilename(at)))
-    search(sources.getBufferData(sources.getFileID(at)));
+  // An older file is entered again only to read a part that was skipped, with the macros of its own time.
+  if (reason != EnterFile || sources.getFileID(at) <= newest_file_) return;
+  newest_file_ = sources.getFileID(at);
+  if (clang::SrcMgr::isSystem(kind) && may_clash_in(sources.getFilename(at)))
+    search(sources.getBufferData(newest_file_));
 }
 
 // This reads many megabytes, so it is no lexer: whatever it gets wrong only costs or saves a second parse.

@@ -61,6 +61,7 @@ class MacroClashes : public clang::PPCallbacks {
   llvm::StringMap<Macro> macros_;
   std::array<uint64_t, 256> lengths_{};  // for each first byte, a bit for each length that a macro's name has
   bool has_lower_case_ = false;
+  clang::FileID newest_file_;
   std::vector<Expansion> expansions_;  // in libraries
 };
 

@@ -47,7 +47,7 @@ __device__ void clear(float* p) {
 template <class T> struct Box { template <int N> __device__ T get(int); };
 template <class T> __device__ T first(Box<T> box) { return box.get<0>(1); }
 __noinline__ __device__ void store(unsigned* p, unsigned v) { asm("st.u32 [%1], %0;" ::"r"(v) "l"(p)); }
-__global__ void outer(float* p) { int narrowed[] = {p[0]}; _Pragma("unroll") *p = 0; }
+extern "C"__global__ void outer(float* p) { int narrowed[] = {p[0]}; _Pragma("unroll") *p = 0; }
 __global__ void count(int* p) { switch (*p) { case 0: int one = 1; default: __nv_atomic_add(p, 1, 0); } }
 int host(int n, float x) { register int r = min(n, 1); return isfinite(x) + max(r, omp_get_max_threads()); }
 )");

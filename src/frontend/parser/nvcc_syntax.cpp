@@ -19,6 +19,11 @@ std::optional<std::string> without_nvcc_syntax(llvm::StringRef text) {
     const size_t length = text.slice(at, text.find_first_of("\r\n/\\", at)).size();
     result->replace(at, length, length, ' ');
   }
+  constexpr llvm::StringLiteral kLinkage = "extern \"C\"_";
+  for (size_t at = text.find(kLinkage); at != llvm::StringRef::npos; at = text.find(kLinkage, at + 1)) {
+    if (!result) result = text.str();
+    result->replace(at, kLinkage.size(), "extern\"C\" _");
+  }
   return result;
 }
 

@@ -11,8 +11,9 @@ namespace kernfit::frontend {
 // The language in which text is split into tokens without being preprocessed.
 clang::LangOptions raw_language();
 
-// Blanks the pragma in `#define UNROLL #pragma unroll`, keeping every offset. It works under nvcc, which
-// reads preprocessed text again. Returns nothing if there is none.
+// Respells what only nvcc takes, keeping every offset. Returns nothing if there is none.
+// - `#define UNROLL #pragma unroll` works as nvcc reads preprocessed text again. The pragma is blanked.
+// - In `extern "C"__global__`, Clang sees a literal's suffix and GCC a macro. The space is moved.
 std::optional<std::string> without_nvcc_syntax(llvm::StringRef text);
 
 }  // namespace kernfit::frontend

@@ -11,6 +11,7 @@
 #include "catalog/advice.h"
 #include "catalog/load.h"
 #include "catalog/toolkits.h"
+#include "check/thrust_namespace.h"
 #include "edits/draft.h"
 #include "report/rule_ids.h"
 #include "rules/registry.h"
@@ -99,6 +100,7 @@ struct BuildVerifier::State {
   struct Source {
     std::string build_file;
     size_t unknown = 0;
+    std::set<std::string> arch_lists;
     std::set<int> capabilities;  // that it loads on, of those that the toolkit and the code can do
   };
 
@@ -128,7 +130,8 @@ struct BuildVerifier::State {
   }
 };
 
-BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot) : query_(std::move(query)) {
+BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot)
+    : query_(std::move(query)), tied_(files_tied_by_thrust(snapshot)) {
   query_.roots = snapshot.sources.roots;
   query_.files = snapshot.sources.files;
   query_.traces = true;
@@ -174,6 +177,7 @@ BuildVerifier::State BuildVerifier::read(const base::FileStore& store) const {
   for (const flags::Unit& unit : builds.units) {
     State::Source& source = state.sources.try_emplace(unit.file, unit.targets.where.file).first->second;
     source.unknown += unit.targets.origin == flags::TargetOrigin::unknown ? 1 : 0;
+    source.arch_lists.insert(arch_list_of(unit));
     const std::vector<catalog::Image> images = images_of(unit);
     state.images[unit.targets.where.file].emplace_back(images.begin(), images.end());
     add_capabilities(unit, source.capabilities);
@@ -229,6 +233,18 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
       faults.emplace(old.build_file, "with it, the targets could no longer be read");
     else if (keeps_cards && !std::ranges::includes(now.capabilities, old.capabilities))
       faults.emplace(old.build_file, kLosesCards);
+  }
+  for (const auto& [first, second] : tied_) {
+    const auto agree = [&](State& state) {
+      return state.sources[first].arch_lists == state.sources[second].arch_lists;
+    };
+    // A build that fails already is mended one line at a time.
+    if (const std::string file = before_->sources[first].build_file;
+        agree(*before_) && !agree(after) && before_->count(file, Rule::target_removed) == 0)
+      faults.emplace(
+          file,
+          formatted("{0} and {1} pass a type of Thrust or CUB, and link only if they have the same targets",
+                    base::display_path(first), base::display_path(second)));
   }
   for (const Finding* finding : findings) {
     const std::string& file = finding->where.file;

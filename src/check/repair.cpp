@@ -50,8 +50,8 @@ bool adds_target(const Finding& finding) {
 }
 
 // The errors that show once the header is there were only hidden until then.
-bool lacks_header(const Finding& finding) {
-  return base::starts_with_any(finding.message, {"`<", "header '"});
+bool uncovers_code(const Finding& finding) {
+  return info(finding.rule).uncovers_code || base::starts_with_any(finding.message, {"`<", "header '"});
 }
 
 bool has_new_errors(const Snapshot& before, const Snapshot& after) {
@@ -195,6 +195,8 @@ class Repairer {
     if (rebuilt && state_.refusals.size() == refused) refuse_failing_targets(trial, *rebuilt);
     if (state_.refusals.size() > refused) return llvm::Error::success();
 
+    if (llvm::any_of(trial.taken, [](const Finding* one) { return uncovers_code(*one); }))
+      for (const FindingId& id : std::exchange(perhaps_innocent_, {})) state_.refusals.erase(id);
     llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
     state_.drafts = std::move(trial.drafts);
     if (rebuilt) {
@@ -236,7 +238,7 @@ class Repairer {
     const std::vector<report::Location> errors = errors_of(after.outcome);
     if (errors.size() <= errors_of(before.outcome).size()) return;
     const auto is_suspect = [&](const Finding& finding, const std::string& file, edits::Span) {
-      return !info(finding.rule).uncovers_code && !lacks_header(finding) && before.files_read.contains(file);
+      return !uncovers_code(finding) && before.files_read.contains(file);
     };
     std::map<std::string, base::LineIndex> lines;
     const auto is_at_error = [&](const Finding& finding, const std::string& file, edits::Span place) {
@@ -258,6 +260,8 @@ class Repairer {
       for (const Edit& edit : finding->fix->edits)
         if (edit.growth == 0 && test(*finding, edit.file, trial.places.at(edit))) {
           state_.refusals.try_emplace(id_of(*finding), why);
+          if (llvm::any_of(trial.taken, [](const Finding* one) { return uncovers_code(*one); }))
+            perhaps_innocent_.insert(id_of(*finding));
           any = true;
         }
     return any;
@@ -269,6 +273,8 @@ class Repairer {
   const std::set<FindingId>* only_;
   base::FileStore original_;
   Repair state_;
+  // Refused for errors that another fix may merely have uncovered. They are tried again after that one.
+  std::set<FindingId> perhaps_innocent_;
   std::optional<BuildVerifier> build_edits_;  // for the build files as they are in `state_`
 };
 

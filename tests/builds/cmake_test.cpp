@@ -97,6 +97,14 @@ TEST(CMake, ReadsProperties) {
       });
 }
 
+TEST(CMake, FindCudaKeepsAQuotedMacroWhole) {
+  const Project project({{"CMakeLists.txt",
+                          "project(p)\nfind_package(CUDA)\nset(CUDA_NVCC_FLAGS -DNAME=\"two words\" -DB)\n"
+                          "cuda_add_library(t a.cu)\n"},
+                         {"a.cu", ""}});
+  EXPECT_THAT(project.unit("a.cu").flags.macros, ElementsAre("-DNAME=\"two words\"", "-DB"));
+}
+
 TEST(CMake, ReadsFindCudaAndCustomCommands) {
   expect_targets(
       "CMakeLists.txt", "project(p)\nfind_package(CUDA)\n",

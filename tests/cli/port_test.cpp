@@ -62,6 +62,39 @@ TEST_F(Port, ALaunchThatNoCardTakesDoesNotHoldBackTheTargets) {
   EXPECT_THAT(folder.read("Makefile"), HasSubstr("sm_90"));
 }
 
+TEST_F(Port, IsDoneThoughALaunchBoundSuitsOnlyTheNamedCard) {
+  folder.write("a.cu", "__global__ void __launch_bounds__(1024, 2) k() {}\n");
+  EXPECT_EQ(port().status, 0);
+}
+
+TEST_F(Port, NamesACommandThatHasLostItsTab) {
+  folder.write("Makefile", "a.o: a.cu\n        nvcc -arch=sm_35 -c a.cu\n");
+  EXPECT_THAT(port().out, HasSubstr("Makefile:2:9: this build file cannot be read in full"));
+}
+
+TEST_F(Port, WidensWhatIsComputedFromAWidenedIndex) {
+  folder.write("a.cu", R"(__global__ void fill(float* a, long long n) {
+  for (int i = blockIdx.x * blockDim.x; i < n; i += gridDim.x * blockDim.x) {
+    int at = i + threadIdx.x;
+    a[at] = 1;
+  }
+})");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_THAT(folder.read("a.cu"), HasSubstr("long long at = "));
+}
+
+TEST_F(Port, MendsInOneRunWhatARemovedHeaderHid) {
+  folder.write("a.cu", R"(#include <torch/extension.h>
+#include <THC/THC.h>
+__global__ void k(float* p) { p[threadIdx.x] = 1; }
+void f(at::Tensor x) {
+  k<<<1, 32>>>(x.contiguous().data_ptr<float>());
+  THCudaCheck(cudaGetLastError());
+})");
+  port();
+  EXPECT_THAT(folder.read("a.cu"), AllOf(HasSubstr("getCurrentCUDAStream"), HasSubstr("C10_CUDA_CHECK")));
+}
+
 TEST_F(Port, RepairsTheMakefileThatEclipseWrote) {
   folder.write("Makefile",
                "# Automatically-generated file. Do not edit!\na.o: a.cu\n"

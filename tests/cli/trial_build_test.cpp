@@ -33,6 +33,23 @@ struct TrialBuild : testing::Test {
   Workspace folder;
 };
 
+TEST_F(TrialBuild, FilesThatPassThrustTypesNeedTheSameTargets) {
+  const std::string start = "#include <thrust/host_vector.h>\nint f(thrust::host_vector<int>& v)";
+  folder.write("a.cu", start + " { return 1; }\n");
+  folder.write("b.cu", start + ";\nint main() { thrust::host_vector<int> v; return f(v); }\n");
+  const auto build_with = [&](const std::string& first, const std::string& second) {
+    folder.write("Makefile", "app: a.o b.o\n\tnvcc a.o b.o -o app\na.o: a.cu\n\tnvcc -c a.cu " + first +
+                                 "\nb.o: b.cu\n\tnvcc -c b.cu " + second + "\n");
+  };
+  build_with("-arch=sm_75", "-gencode arch=compute_75,code=sm_75");
+  expect_left("link only if they have the same targets");
+  EXPECT_THAT(folder.read("Makefile"), Not(HasSubstr("sm_90")));
+  build_with("-arch=sm_75", "-arch=sm_90");
+  expect_left("THRUST_DISABLE_ABI_NAMESPACE");
+  build_with("-arch=sm_90", "-gencode arch=compute_90,code=sm_90");
+  EXPECT_EQ(port().status, 0);
+}
+
 TEST_F(TrialBuild, RepairsWhatANewerCompilerAndLinkerRefuse) {
   folder.write("a.c", "int count;\ndouble cos(double);\ndouble f(double x) { return cos(x); }\n");
   folder.write("b.c", "int count;\n");

@@ -33,6 +33,15 @@ TEST(FrontEnd, ReadsALaunchsConfiguration) {
   EXPECT_THAT(check(folder), ElementsAre("a.cu:2:19 incomplete-analysis", "b.cu:2:21 incomplete-analysis"));
 }
 
+TEST(FrontEnd, FindsLibrariesThroughCpath) {
+  const Workspace library;
+  library.write("far/away.h", "typedef float real;\n");
+  const Workspace folder;
+  folder.write("a.cu", "#include <far/away.h>\n__global__ void k(real*) {}\n");
+  EXPECT_EQ(folder.run("kernfit check").status, 1);
+  EXPECT_EQ(folder.run("CPATH=/absent:" + library.path() + " kernfit check").status, 0);
+}
+
 TEST(FrontEnd, AcceptsWhatOnlyNvccAccepts) {
   const Workspace folder;
   folder.write("a.cu", R"(#include <omp.h>

@@ -73,8 +73,15 @@ class TargetGenerator {
           return flag.str().starts_with("-D") ||
                  llvm::is_contained({"-std=c++11", "-std=c++14", "-std=c++17", "-std=c++20"}, flag.str());
         });
-      for (const Traced& flag : target_.find_cuda_flags->split("; \t\n"))
-        words.push_back(as_list_item(flag.replaced("\\\"", Traced("\""))));
+      // Its script splits the flags again, but not inside the quotes of -DNAME="two words".
+      for (bool in_quotes = false; const Traced& piece : target_.find_cuda_flags->split("; \t\n")) {
+        const Traced flag = as_list_item(piece.replaced("\\\"", Traced("\"")));
+        if (in_quotes)
+          (words.back() += " ") += flag;
+        else
+          words.push_back(flag);
+        in_quotes = words.back().str().starts_with("-D") && words.back().str().count('"') % 2 == 1;
+      }
       return words;
     }
     words.emplace_back("-forward-unknown-to-host-compiler");

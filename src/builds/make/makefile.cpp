@@ -37,6 +37,11 @@ std::optional<Assignment> read_assignment(const Traced& text, FileSpan where) {
                     text.slice(chars.substr(equals + 1).ltrim(" \t")), where};
 }
 
+// Not so in `nvcc -arch=sm_52`, a command that has lost its tab.
+bool is_one_name(llvm::StringRef name) {
+  return is_modifier(first_word(name)) || first_word(name) == "private" || find_outside(name, " \t") == kNone;
+}
+
 std::vector<std::string> names_in(const Traced& list) {
   std::vector<std::string> names;
   for (const Traced& word : list.assumed().split(" \t\n|")) {
@@ -260,7 +265,8 @@ void Makefile::run_statement(const Line& line) {
   if (current_rule_ && !line.command.empty())
     return current_rule_->recipe.push_back({line.command, line.where, doubt_});
   current_rule_ = nullptr;
-  if (auto assignment = read_assignment(line.text, line.where)) return run_assignment(std::move(*assignment));
+  if (auto assignment = read_assignment(line.text, line.where); assignment && is_one_name(assignment->name))
+    return run_assignment(std::move(*assignment));
   if (!run_directive(line)) run_rule(line);
 }
 

@@ -119,7 +119,8 @@ std::optional<Runner::Command> Attempt::command_of(size_t index) const {
   // Some warnings come only with optimisation.
   if (!change_.optimises && !llvm::is_contained(command.words, "-Werror")) add({"-O0"});
   if (const auto& toolkit = surroundings_.toolkit; toolkit && node.by_nvcc)
-    add({"-D__NVCC__", formatted("-D__CUDACC_VER_MAJOR__={0}", toolkit->version.major),
+    add({"-D__NVCC__", "-D__CUDA_ARCH_LIST__=" + surroundings_.arch_list,
+         formatted("-D__CUDACC_VER_MAJOR__={0}", toolkit->version.major),
          formatted("-D__CUDACC_VER_MINOR__={0}", toolkit->version.minor), "-D__CUDACC_VER_BUILD__=1"});
   add({"-ftabstop=1", "-fdiagnostics-color=never", "-x", node.is_c ? "c" : "c++", node.source});
   if (node.kind == Kind::compile)

@@ -50,6 +50,7 @@ struct Surroundings {
   llvm::ArrayRef<std::string> roots;  // that the user named
   llvm::ArrayRef<std::string> files;  // of the repository
   llvm::ArrayRef<std::string> flags;  // after "--"
+  std::string arch_list;              // for the host files that nvcc compiles
   std::optional<machine::InstalledToolkit> toolkit;
 };
 

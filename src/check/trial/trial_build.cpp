@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "builds/plans.h"
 #include "check/pipeline.h"
+#include "check/thrust_namespace.h"
 #include "check/trial/remedies.h"
 #include "report/report.h"
 #include "report/rule_ids.h"
@@ -21,10 +22,18 @@ using trial::Error, trial::Node;
 
 constexpr size_t kMostNotes = 5;
 
+// For the files whose own targets are not known. They are taken to agree with the others.
+std::string usual_arch_list(const Snapshot& snapshot) {
+  for (const flags::Unit& unit : snapshot.sources.units)
+    if (std::string list = arch_list_of(unit); unit.is_cuda_file() && !list.empty()) return list;
+  return "750";
+}
+
 // The symbols of each CUDA file, for each set of macros that it was parsed with.
 class SymbolTable {
  public:
   explicit SymbolTable(const Snapshot& snapshot) {
+    const std::string usual = usual_arch_list(snapshot);
     for (const auto& [unit, result] : llvm::zip_equal(snapshot.sources.units, snapshot.results))
       for (const auto& [rule, bytes] : result.outcome.facts)
         if (rule == Rule::build_fails) {
@@ -33,7 +42,9 @@ class SymbolTable {
           rules::Symbols& rough = rough_[unit.file];
           for (const auto member : {&rules::Symbols::defined, &rules::Symbols::weak, &rules::Symbols::needed,
                                     &rules::Symbols::templates})
-            (exact.*member).merge(parsed.*member);
+            for (const std::string& symbol : parsed.*member)
+              (exact.*member)
+                  .insert(with_arch_list(symbol, arch_list_of(unit).empty() ? usual : arch_list_of(unit)));
           rough.weak.insert(exact.defined.begin(), exact.defined.end());
           rough.weak.insert(exact.weak.begin(), exact.weak.end());
           rough.templates.insert(exact.templates.begin(), exact.templates.end());
@@ -96,6 +107,10 @@ Finding finding_for(const Node& node, llvm::ArrayRef<Error> errors, const trial:
           error.where.file.empty() ? error.message : report::place_prefix(error.where) + error.message)});
   if (errors.size() > kMostNotes)
     finding.notes.push_back({formatted("and {0}", base::counted(errors.size() - kMostNotes, "more error"))});
+  if (first.kind == Error::Kind::undefined && has_thrust_namespace(first.subject))
+    finding.notes.push_back(
+        {"Thrust and CUB name their types after the targets; compile both files with nvcc and the same "
+         "targets, or all files with -DTHRUST_DISABLE_ABI_NAMESPACE -DTHRUST_IGNORE_ABI_NAMESPACE_ERROR"});
   if (!node.source.empty()) finding.notes.push_back({"the command is at " + node.step->where.describe()});
   return finding;
 }
@@ -148,7 +163,7 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
     for (const flags::GeneratedHeader& header : unit.flags.generated_headers)
       if (!store.exists(header.path)) store.set_overlay(header.path, header.text);
   const std::vector<std::string> files = files_around(snapshot.sources);
-  trial::Surroundings around{store, query.roots, files, query.flags};
+  trial::Surroundings around{store, query.roots, files, query.flags, usual_arch_list(snapshot)};
   for (const machine::InstalledToolkit& toolkit : machine::find_installed_toolkits())
     if (!around.toolkit && toolkit.version == query.platform.toolkit) around.toolkit = toolkit;
 

@@ -4,6 +4,7 @@
 #include <clang/Driver/Compilation.h>
 #include <clang/Driver/Driver.h>
 #include <clang/Driver/ToolChain.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/TargetParser/Host.h>
 
@@ -65,6 +66,13 @@ Libraries find_libraries(std::optional<catalog::Version> wanted) {
     libraries.include_dirs.push_back((kBuiltinRoot + "/toolkit").str());
   }
   libraries.include_dirs.push_back(kTorchIncludeDir.str());
+  // GCC reads these, and environment modules on clusters set them. Another toolkit's must not mix with this
+  // one.
+  for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH"})
+    for (const llvm::StringRef dir : llvm::split(std::getenv(variable), ':'))
+      if (dir.starts_with("/") && llvm::sys::fs::is_directory(dir) &&
+          !llvm::is_contained(host, base::real_path(dir)) && !llvm::sys::fs::exists(dir + "/cuda_runtime.h"))
+        libraries.include_dirs.push_back(base::real_path(dir));
   llvm::append_range(libraries.include_dirs, host);
   // Builds find these through pkg-config or CMake packages, which kernfit does not run.
   for (const char* dir : {"/usr/local/include/opencv4", "/usr/include/opencv4", "/usr/local/include/eigen3",

@@ -91,10 +91,20 @@ bool is_chosen_to_fit(const Expr& argument, const Launch& launch, const Context&
   });
 }
 
+// As in `n + blockDim.x - n % blockDim.x`.
+bool is_remainder_of_block(const Stmt& part) {
+  const auto* remainder = dyn_cast<BinaryOperator>(&part);
+  const auto* size = remainder && remainder->getOpcode() == BO_Rem
+                         ? dyn_cast<MemberExpr>(remainder->getRHS()->IgnoreParenCasts())
+                         : nullptr;
+  return size && name_of(*size->getBase()) == "blockDim";
+}
+
 // Whether the code shows that its author keeps the bound between warps or blocks, or may do so where it
 // cannot be read.
 bool is_bound_looked_after(const Guard& guard, const FunctionDecl& kernel, const Context& context) {
   return depends_on(*guard.condition, context.index, [&](const Stmt& part) {
+    if (is_remainder_of_block(part)) return true;
     const auto* parameter =
         isa<DeclRefExpr>(part) ? dyn_cast<ParmVarDecl>(cast<DeclRefExpr>(part).getDecl()) : nullptr;
     const auto* member = dyn_cast<MemberExpr>(&part);

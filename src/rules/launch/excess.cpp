@@ -57,7 +57,13 @@ std::optional<report::Finding> judge(const Excess& excess, const AllPasses& pass
   } else {
     return std::nullopt;
   }
-  if (excess.stage == Excess::Stage::tuning) finding.severity = report::Severity::warning;
+  if (excess.stage != Excess::Stage::tuning) return finding;
+  // It only makes code slower, which does not matter for a target beside the named cards.
+  if (has_cards && llvm::all_of(passes.platform.gpus, [&](const catalog::Gpu& gpu) {
+        return !gpu.capability || excess.works_on.contains(pass_for(*gpu.capability, built));
+      }))
+    return std::nullopt;
+  finding.severity = report::Severity::warning;
   return finding;
 }
 

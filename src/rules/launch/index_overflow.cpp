@@ -136,8 +136,7 @@ class Finder {
       if (!is_first_use(product->getOperatorLoc(), *finding)) return false;
       // The stride of a loop over the grid is one fault with its start, as are the terms of one sum.
       const bool is_step = findings.size() > first && contains(product, is_grid_width);
-      bool subtracts = false;
-      const Expr* sum = &sum_around(*product, subtracts);
+      const Expr* sum = &sum_around(*product);
       const bool is_next_term = std::exchange(last_sum, sum) == sum && has_bits(sum->getType(), 64);
       if (!(is_step || is_next_term) || !findings.back().fix || !finding->fix)
         return findings.push_back(std::move(*finding)), false;
@@ -227,7 +226,7 @@ class Finder {
   }
 
   // The sum that a value is a term of, with its conversions.
-  const Expr& sum_around(const Expr& term, bool& subtracts) const {
+  const Expr& sum_around(const Expr& term) const {
     const Expr* sum = &term;
     while (const auto* outer = dyn_cast_or_null<Expr>(body_.parent(*sum))) {
       const auto* binary = dyn_cast<BinaryOperator>(outer);
@@ -235,7 +234,6 @@ class Finder {
           !(isa<ParenExpr, CastExpr>(outer) ||
             (binary && (binary->isAdditiveOp() || binary->getOpcode() == BO_Mul))))
         break;
-      subtracts |= binary && binary->getOpcode() == BO_Sub;
       sum = outer;
     }
     return *sum;
@@ -307,13 +305,10 @@ class Finder {
 
   // Whether this very value is multiplied by a size that is known only at run time.
   bool is_factor(const Expr& value) const {
-    bool subtracts = false;
-    return any_operation(value, sum_around(value, subtracts),
-                         [&](const BinaryOperator& outer, const Expr& other) {
-                           return outer.getOpcode() == BO_Mul && !integers_.value_of(&other) &&
-                                  (outer.getLHS()->IgnoreParenCasts() == &value ||
-                                   outer.getRHS()->IgnoreParenCasts() == &value);
-                         });
+    return any_operation(value, sum_around(value), [&](const BinaryOperator& outer, const Expr& other) {
+      return outer.getOpcode() == BO_Mul && !integers_.value_of(&other) &&
+             (outer.getLHS()->IgnoreParenCasts() == &value || outer.getRHS()->IgnoreParenCasts() == &value);
+    });
   }
 
   // Whether the function also multiplies by this size, as by the width of a matrix.
@@ -332,8 +327,7 @@ class Finder {
   };
 
   void add_use(const Expr& value, Purpose& purpose) const {
-    bool subtracts = false;
-    const Expr& sum = sum_around(value, subtracts);
+    const Expr& sum = sum_around(value);
     const Stmt* user = body_.parent(sum);
     const auto* binary = dyn_cast_or_null<BinaryOperator>(user);
     const auto* element = dyn_cast_or_null<ArraySubscriptExpr>(user);
@@ -390,7 +384,7 @@ class Finder {
         .message = "this index has 32 bits, and is compared with a 64-bit size",
         .where = parsed.locate(counter->getLocation()),
         .notes = {{"this size has 64 bits", parsed.locate(test->getRHS()->getSourceRange())}},
-        .fix = widening(nullptr, counter, test->getRHS()->getType(), /*subtracts=*/false)};
+        .fix = widening(nullptr, counter, test->getRHS()->getType())};
   }
 
   // `int offset = blockIdx.x * stride`, where the stride has 64 bits or the block index is cast to them.
@@ -419,17 +413,15 @@ class Finder {
         !(purpose.is_offset || purpose.wide_size) || purpose.has_narrow_bound)
       return std::nullopt;
     const frontend::Parsed& parsed = unit_.parsed();
-    return report::Finding{
-        .rule = report::Rule::index_overflow,
-        .message = "this offset is computed in 64 bits, and then cut to 32",
-        .where = parsed.locate(variable->getLocation()),
-        .notes = {{"this factor has 64 bits", parsed.locate(stride->getSourceRange())}},
-        .fix = widening(nullptr, variable, conversion.getSubExpr()->getType(), /*subtracts=*/false)};
+    return report::Finding{.rule = report::Rule::index_overflow,
+                           .message = "this offset is computed in 64 bits, and then cut to 32",
+                           .where = parsed.locate(variable->getLocation()),
+                           .notes = {{"this factor has 64 bits", parsed.locate(stride->getSourceRange())}},
+                           .fix = widening(nullptr, variable, conversion.getSubExpr()->getType())};
   }
 
   std::optional<report::Finding> judge(const BinaryOperator& product) {
-    bool subtracts = false;
-    const Expr& sum = sum_around(product, subtracts);
+    const Expr& sum = sum_around(product);
     const VarDecl* variable = body_.initialised_by(sum);
     if (const auto* assignment = dyn_cast_or_null<BinaryOperator>(body_.parent(sum));
         assignment && assignment->getOpcode() == BO_Assign)
@@ -482,8 +474,7 @@ class Finder {
           .message = "this offset is computed in 32 bits from sizes that nothing in sight limits",
           .where = parsed.locate(product.getSourceRange()),
           .label = product.getType()->isUnsignedIntegerType() ? "wraps at 2^32" : "overflows at 2^31",
-          .fix = widening(&product, is_wide ? nullptr : variable, is_wide ? sum.getType() : ast_.LongLongTy,
-                          subtracts)};
+          .fix = widening(&product, is_wide ? nullptr : variable, is_wide ? sum.getType() : ast_.LongLongTy)};
     }
     report::Finding finding{
         .rule = report::Rule::index_overflow,
@@ -497,8 +488,7 @@ class Finder {
     finding.fix = widening(&product, is_wide ? nullptr : variable,
                            is_wide && variable ? variable->getType()
                            : is_wide           ? sum.getType()
-                                               : purpose.wide_size->getType(),
-                           subtracts);
+                                               : purpose.wide_size->getType());
     return finding;
   }
 
@@ -527,10 +517,50 @@ class Finder {
     const DeclStmt* declaration = body_.declaration(variable);
     return declaration && declaration->isSingleDecl() && !uses.escapes && !uses.type_is_used &&
            !body_.may_hide_uses() && llvm::all_of(uses.reads, [&](const DeclRefExpr* use) {
-             bool subtracts = false;
              return !isa_and_nonnull<CallExpr, CXXConstructExpr, InitListExpr, AsmStmt,
-                                     MaterializeTemporaryExpr>(body_.parent(sum_around(*use, subtracts)));
+                                     MaterializeTemporaryExpr>(body_.parent(sum_around(*use)));
            });
+  }
+
+  // Also retypes the variables that begin as a sum with this one, where they can be.
+  bool retype(const VarDecl& variable, const std::string& type, Splices& splices, size_t depth = 0) const {
+    const TypeLoc written = variable.getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
+    const auto place = extent_of(written.getSourceRange(), unit_.parsed());
+    if (!place || !can_retype(variable) || variable.getType()->getAs<SubstTemplateTypeParmType>() ||
+        text_of(*place, unit_.parsed()).contains("const"))
+      return false;
+    splices.push_back({*place, type});
+    for (const DeclRefExpr* use : body_.uses(variable).reads) {
+      const auto* statement = dyn_cast_or_null<DeclStmt>(body_.parent(sum_around(*use)));
+      const auto* next = statement ? dyn_cast<VarDecl>(*statement->decl_begin()) : nullptr;
+      if (next && next != &variable && depth < kMostCalls && has_bits(next->getType(), 32) &&
+          next->getType()->isSignedIntegerType() == variable.getType()->isSignedIntegerType())
+        retype(*next, type, splices, depth + 1);
+    }
+    return true;
+  }
+
+  bool may_be_negative(const Expr& whole, int depth = 0) const {
+    const Expr& term = *whole.IgnoreParenImpCasts();
+    if (const auto value = integers_.value_of(&term)) return *value < 0;
+    const VarDecl* variable = variable_of(term);
+    if (const Expr* value = variable && depth < kMostDepth ? body_.only_value(*variable) : nullptr)
+      return term.getType()->isSignedIntegerType() && may_be_negative(*value, depth + 1);
+    const auto* binary = dyn_cast<BinaryOperator>(&term);
+    if (!binary) return term.getType()->isSignedIntegerType() || isa<UnaryOperator>(term);
+    // The stride of a block's number is taken to be positive.
+    if (is_narrow_product(binary) && size_of(term).grows) return false;
+    return binary->getOpcode() == BO_Sub || may_be_negative(*binary->getLHS(), depth) ||
+           may_be_negative(*binary->getRHS(), depth);
+  }
+
+  // As `threadIdx.x + step` does for a step of -1, so that only 32 bits give the sum that was meant.
+  bool may_wrap_below_zero(const Expr& sum) const {
+    return contains(&sum, [&](const Stmt& part) {
+      const auto* binary = dyn_cast<BinaryOperator>(&part);
+      return binary && binary->isAdditiveOp() && has_bits(binary->getType(), 32) &&
+             binary->getType()->isUnsignedIntegerType() && may_be_negative(*binary);
+    });
   }
 
   // Widens the first factor of each 32-bit product that grows.
@@ -556,8 +586,8 @@ class Finder {
     return extent.has_value();
   }
 
-  std::optional<report::Fix> widening(const BinaryOperator* product, const VarDecl* retyped, QualType wide,
-                                      bool subtracts) const {
+  std::optional<report::Fix> widening(const BinaryOperator* product, const VarDecl* retyped,
+                                      QualType wide) const {
     const frontend::Parsed& parsed = unit_.parsed();
     // In an instance, the name of a template's parameter is gone.
     const bool is_generic = wide->getAs<SubstTemplateTypeParmType>() ||
@@ -579,16 +609,9 @@ class Finder {
                                             : brief(extent ? spliced_text(*extent, splices, parsed)
                                                            : splices.front().text)};
     if (retyped) {
-      const TypeLoc written = retyped->getTypeSourceInfo()->getTypeLoc().getUnqualifiedLoc();
-      const auto place = extent_of(written.getSourceRange(), parsed);
-      if (!place || !can_retype(*retyped) || retyped->getType()->getAs<SubstTemplateTypeParmType>() ||
-          text_of(*place, parsed).contains("const"))
-        return std::nullopt;
-      splices.push_back({*place, type});
+      if (!retype(*retyped, type, splices)) return std::nullopt;
       fix.assumption = formatted("what is computed from `{0}` is kept in 64 bits too", retyped->getName());
-    } else if (subtracts || contains(product, [](const Stmt& part) {
-                 return isa<BinaryOperator>(part) && cast<BinaryOperator>(part).getOpcode() == BO_Sub;
-               })) {
+    } else if (product && may_wrap_below_zero(sum_around(*product))) {
       fix.assumption = "the expression is not meant to wrap below zero";
     }
     if (!fix.assumption.empty()) fix.safety = report::Safety::likely;

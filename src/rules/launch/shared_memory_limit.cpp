@@ -129,9 +129,16 @@ std::optional<report::Fix> opt_in_fix(const Launch& launch, const Context& conte
           isa<CompoundStmt, SwitchCase>(owner) ? insert_before(*whole, {call + ";"}, parsed) : std::nullopt)
     splices = Splices{*inserted};
   auto edits = splices ? to_edits(*splices, parsed) : std::nullopt;
-  return edits ? std::optional(report::Fix{
-                     .safety = report::Safety::safe, .description = call, .edits = std::move(*edits)})
-               : std::nullopt;
+  if (!edits) return std::nullopt;
+  report::Fix fix{.safety = report::Safety::safe, .description = call, .edits = std::move(*edits)};
+  // The call would lower what another file has allowed the other launches.
+  if (launch.kernel && launch.kernel->isExternallyVisible() &&
+      llvm::any_of(context.index.get<Launches>().of(*launch.kernel),
+                   [](const Launch* other) { return !other->shared_bytes; })) {
+    fix.safety = report::Safety::likely;
+    fix.assumption = "no other file opts this kernel in to more";
+  }
+  return fix;
 }
 
 void add_dynamic_memory(const Launch& launch, const Context& context, std::vector<Excess>& all) {

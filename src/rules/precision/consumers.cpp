@@ -548,6 +548,7 @@ class Follower {
   void compare_with_zero(const Flow& flow, const Expr& comparison) {
     constexpr const char* kEitherWay =
         "the comparison on {0} may go either way where its sides are that close";
+    result_.minds_sign = true;
     assume(flow.stage <= Stage::scaled ? assumptions_if_cancelled_ : assumptions_, kEitherWay, flow);
     pending_.push_back(flow.at(comparison, Stage::compared));
   }

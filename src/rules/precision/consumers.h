@@ -44,6 +44,7 @@ struct Consumers {
   std::string use;                // that demands exactness: "becomes an integer on line 7"
   bool is_truncated = false;      // that use converts this very value to an integer
   bool is_growing_phase = false;  // that use is a sine or cosine
+  bool minds_sign = false;        // it is compared with zero, or gives a sign
   bool is_added = false;          // as it is, so that the compiler may fuse a product into that sum
   bool updates_in_place = false;  // it is stored in an array that was read, for a later launch to read again
   std::vector<std::string> assumptions;

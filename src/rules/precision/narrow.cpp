@@ -100,10 +100,30 @@ class Narrower::Forms {
         arithmetic_{body_.ast().getLangOpts().OpenCL ? numerics::Library::opencl : numerics::Library::cuda,
                     deployment_.fast_math} {}
 
+  // sinpi(1) is zero and sin(M_PI) is not, which matters to a divisor, a logarithm or a sign.
+  bool minds_exact_zeros() const {
+    using numerics::Op;
+    const auto is_periodic = [](const numerics::Expr& part) {
+      return part.op == Op::sin || part.op == Op::cos;
+    };
+    const auto is_singular = [&](const numerics::Expr& part) {
+      const bool in_first =
+          llvm::is_contained({Op::log, Op::log2, Op::log10, Op::rsqrt, Op::sign, Op::atan2}, part.op) ||
+          (part.op == Op::pow && !(part[1].op == Op::constant && part[1].value > 0));
+      const bool in_second = llvm::is_contained({Op::divide, Op::copysign, Op::atan2}, part.op);
+      return (in_first && contains(part[0], is_periodic)) || (in_second && contains(part[1], is_periodic));
+    };
+    return llvm::any_of(
+               consumers_,
+               [](const Consumers& each) { return each.demand != Demand::bounded || each.minds_sign; }) ||
+           llvm::any_of(lifted_.roots,
+                        [&](const numerics::Expr& root) { return contains(root, is_singular); });
+  }
+
   Proposal best() const {
     if (auto moves = only_moving_floats()) return std::move(*moves);
     const bool is_cuda_device = !deployment_.also_on_host && arithmetic_.library == numerics::Library::cuda;
-    const numerics::RewriteOptions options{.gpu_functions = !deployment_.also_on_host,
+    const numerics::RewriteOptions options{.gpu_functions = !deployment_.also_on_host && !minds_exact_zeros(),
                                            .operators = !type_.varies && !lifted_.is_configurable,
                                            .directed_rounding = is_cuda_device && !type_.varies &&
                                                                 !deployment_.fast_math &&

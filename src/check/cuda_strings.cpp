@@ -98,7 +98,7 @@ bool CudaStrings::move_to_host(size_t program, report::Finding& finding) const {
   if (!unit.assumes_types || !info(finding.rule).narrows) return true;
   finding.notes.push_back({"the types that are chosen at run time are taken to be float"});
   if (finding.fix && finding.fix->safety <= report::Safety::likely) {
-    finding.fix->safety = report::Safety::likely;
+    finding.fix->safety = unit.names_other_types ? report::Safety::unsafe : report::Safety::likely;
     finding.fix->assumption +=
         (finding.fix->assumption.empty() ? "" : ", and ") + std::string("those types are always float");
   }

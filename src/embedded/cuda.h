@@ -19,6 +19,7 @@ std::vector<Kernel> find_kernels(llvm::StringRef text);
 // A program as a translation unit for the front end.
 struct TranslationUnit {
   Text text;
+  bool names_other_types = false;    // the host file does, so that float may not be the only one
   bool assumes_types = false;        // some are chosen at run time, and were taken to be float
   bool assumes_values = false;       // some were made up
   std::optional<Span> missing_code;  // in the host file, a placeholder for statements

@@ -120,6 +120,15 @@ TEST(TorchBuilds, ReadLoadWhereverItIsCalled) {
   }
 }
 
+TEST(TorchBuilds, ForgetAListThatIsPopped) {
+  const Project project(
+      {{"setup.py",
+        kImports +
+            "os.environ['TORCH_CUDA_ARCH_LIST'] = '8.0'\nos.environ.pop('TORCH_CUDA_ARCH_LIST', None)" +
+            kSetup}});
+  EXPECT_EQ(project.targets(), "unknown");
+}
+
 TEST(TorchBuilds, DropTheListForAnyFlagThatHoldsArch) {
   const std::string list = kImports + "os.environ['TORCH_CUDA_ARCH_LIST'] = '8.0'\n";
   const Project project({{"setup.py", list + "flags += ['-I/opt/research']" + kSetup}});

@@ -93,7 +93,8 @@ std::optional<Value> Library::call_method(const Value& owner, llvm::StringRef na
   if (owner.as<String>()) return call_path_method(*owner.text(), name, call);
   if (owner.as<Dictionary>() && owner.as<Dictionary>()->address == Heap::kEnvironment.address &&
       name != "copy" && name != "update")
-    return name == "get" || name == "setdefault" ? read_environment(name, call) : std::optional<Value>();
+    return name == "get" || name == "setdefault" || name == "pop" ? read_environment(name, call)
+                                                                  : std::optional<Value>();
   return call_collection_method(owner, name, call, heap_);
 }
 
@@ -140,7 +141,9 @@ Value Library::read_environment(llvm::StringRef function, const Call& call) {
   if (unknown_switches_ && variable != kTorchList &&
       (llvm::StringRef(variable).contains("CUDA") || llvm::StringRef(variable).contains("GPU")))
     return unknown(call.node.text);
-  if (!heap_.environment(variable).empty()) return String{heap_.environment(variable)};
+  const Traced value = heap_.environment(variable);
+  if (function == "pop") heap_.members(Heap::kEnvironment).erase(variable);
+  if (!value.empty()) return String{value};
   if (function == "setdefault") heap_.members(Heap::kEnvironment)[variable] = call.argument(1, "default");
   return call.argument(1, "default");
 }

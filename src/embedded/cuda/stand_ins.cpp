@@ -76,6 +76,10 @@ class Completer {
     if (mentions(code, "printf")) preamble += "#include <stdio.h>\n";
     if (mentions(code, "half") && written_.has_holes()) preamble += "#include <cuda_fp16.h>\n";
     result_.assumes_types |= code.contains("__cupy_instantiate");
+    result_.names_other_types =
+        host_.count("double") > host_.count("accidental-double") ||
+        llvm::any_of(std::array{"float64", "float16", "half", "int8", "uint8", "int16", "uint16"},
+                     [&](StringRef type) { return mentions(host_, type); });
     result_.text.add(preamble, {written_.source_of({0, 1}).offset, 0}, Piece::Kind::supplied);
 
     // A placeholder that is a type in one place is a type in all, unless it is as nameless as "%s".

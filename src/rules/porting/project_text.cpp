@@ -181,6 +181,9 @@ ProjectText::Macro ProjectText::macro(const SourceText& source, StringRef name, 
   if (const auto toolkit = project_.platform.toolkit)
     if (const auto value = toolkit_macro(name, *toolkit)) return {Macro::defined, std::to_string(*value)};
   if (is_another_platform(name)) return {Macro::undefined};
+  // Fallbacks for an old PyTorch ask for what replaced their names.
+  if (llvm::is_contained({"TORCH_CHECK", "TORCH_CHECK_EQ", "TORCH_INTERNAL_ASSERT", "C10_CUDA_CHECK"}, name))
+    return {Macro::defined, "1"};
   if (name == "__linux__" || ((name == "__CUDACC__" || name == "__NVCC__" || name == "__cplusplus") &&
                               is_cuda_source(source.path())))
     return {Macro::defined, name == "__cplusplus" ? "201703" : "1"};

@@ -89,6 +89,8 @@ bool is_passed_through(const Syntax& syntax, size_t call, TokenRange argument) {
     return false;
   for (size_t i = body.begin; i < call; ++i)
     if (syntax[i].is(name) && !leaves_strides_alone(syntax, i, syntax[call].text)) return false;
+  for (size_t i = call; i < syntax.inside(call + 1).end; ++i)
+    if (syntax[i].text.contains("stride") && syntax[i - 1].is(".") && syntax[i - 2].is(name)) return false;
   // Autograd calls `backward`, with gradients that are often expanded from one number.
   if (syntax[keyword + 1].is("backward")) return true;
   const TokenRange outermost = around.back().body;
@@ -134,10 +136,14 @@ const std::vector<PythonCallers::Use>& PythonCallers::uses_of(const Extension::E
       Use use{syntax, i, script.sets_device};
       if (syntax[i + 1].is("(")) {
         use.arguments = syntax.split(syntax.inside(i + 1));
-        const auto is_plain = [&](TokenRange argument) {
-          return !syntax[argument.begin].is_any({"*", "**"}) && !syntax[argument.begin + 1].is("=");
+        const auto is_unpacked = [&](TokenRange argument) {
+          return syntax[argument.begin].is_any({"*", "**"});
         };
-        if (!llvm::all_of(use.arguments, is_plain))
+        const auto is_keyword = [&](TokenRange argument) { return syntax[argument.begin + 1].is("="); };
+        // Such as `loss.backward()`, which is no call of an operator of that name.
+        if (llvm::none_of(use.arguments, is_unpacked) && use.arguments.size() < entry.function.tensors.size())
+          continue;
+        if (llvm::any_of(use.arguments, is_unpacked) || llvm::any_of(use.arguments, is_keyword))
           use.arguments.clear();
         else if (use.arguments.size() > entry.function.parameters)
           continue;
@@ -151,13 +157,14 @@ const std::vector<PythonCallers::Use>& PythonCallers::uses_of(const Extension::E
 bool PythonCallers::may_set_device(const Extension::Entry& entry) {
   const std::vector<Use>& uses = uses_of(entry);
   // Autograd sets the device before it calls `backward`.
-  const auto is_in_backward = [](const Use& use) {
+  const StringRef name = entry.binding.python_name;
+  const bool is_named_so = name.contains("backward") || name.contains("bwd") || name.contains("grad");
+  const auto is_in_backward = [&](const Use& use) {
+    if (is_named_so && !use.syntax[use.name + 1].is("(")) return true;  // kept for a later call
     const std::vector<Definition> around = definitions_around(use.syntax, use.name);
     return !around.empty() && use.syntax[around[0].keyword + 1].text.contains("backward");
   };
-  const StringRef name = entry.binding.python_name;
-  if (uses.empty())
-    return any_sets_device_ || name.contains("backward") || name.contains("bwd") || name.contains("grad");
+  if (uses.empty()) return any_sets_device_ || is_named_so;
   return llvm::any_of(uses, std::mem_fn(&Use::file_sets_device)) || llvm::all_of(uses, is_in_backward);
 }
 

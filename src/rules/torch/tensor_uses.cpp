@@ -68,6 +68,7 @@ class Follower {
   }
 
   const TensorParameter& result() const { return result_; }
+  bool is_launched_with() const { return is_launched_with_; }
   // Whether its data is used as a plain array, with no care for its strides.
   bool is_raw() const {
     return !result_.may_handle_strides && (!pointers_.empty() || result_.raw_read.line != 0);
@@ -166,7 +167,9 @@ class Follower {
   void pass_pointer(const CallExpr& call, const Expr& pointer, const report::Location& where) {
     const clang::QualType type = pointer.getType();
     may_be_written_ |= !type->isPointerType() || !type->getPointeeType().isConstQualified();
-    gives_data_ = true;
+    // Either side of a copy may be on the host.
+    gives_data_ |= !callee_name(call).contains_insensitive("memcpy");
+    is_launched_with_ |= code_.launch_of(&call) != nullptr;
     if (HostCall* summary = calls_.lookup(&call)) summary->pointers.emplace_back(result_.position, where);
     if (!code_.launch_of(&call) || result_.raw_read.line != 0) return;
     // A kernel that is defined elsewhere, or launched through a pointer, is taken to index what it is given.
@@ -209,6 +212,7 @@ class Follower {
   std::vector<const Expr*> likenesses_;
   bool is_copied_ = false;
   bool gives_data_ = false;
+  bool is_launched_with_ = false;
   bool may_be_written_ = false;
   bool is_kept_ = false;        // its pointer is, in a variable
   bool lends_strides_ = false;  // to a new tensor, as in empty_like
@@ -225,18 +229,20 @@ const clang::ParmVarDecl* follow_tensors(const FunctionCode& code, HostFunction&
       std::array{"channelslast", "channels_last", "c_last", "nhwc", "col_major", "colmajor", "column_major"},
       [&](StringRef word) { return StringRef(text).contains(word); });
   const clang::ParmVarDecl* first = nullptr;
+  const clang::ParmVarDecl* first_in_launch = nullptr;
   std::vector<Follower> followers;
   for (const clang::ParmVarDecl* parameter : code.function.parameters()) {
     if (!is_tensor(parameter->getType())) continue;
     followers.emplace_back(code, *parameter, parameter->getFunctionScopeIndex(), calls);
     if (!first && followers.back().gives_data()) first = parameter;
+    if (!first_in_launch && followers.back().is_launched_with()) first_in_launch = parameter;
   }
   for (const Follower& follower : followers) {
     TensorParameter& tensor = summary.tensors.emplace_back(follower.result());
     tensor.may_handle_strides |= has_own_layout;
     if (follower.is_raw()) tensor.fix = follower.fix_among(followers);
   }
-  return first;
+  return first_in_launch ? first_in_launch : first;
 }
 
 }  // namespace kernfit::rules::torch

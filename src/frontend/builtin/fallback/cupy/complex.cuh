@@ -6,7 +6,7 @@ namespace __cupy_complex {
 template <class T>
 struct alignas(2 * sizeof(T)) complex {
   using value_type = T;
-  T re, im;
+  T _M_re, _M_im;  // PyCUDA's are public
   __host__ __device__ complex(const T& re = T(), const T& im = T());
   template <class U>
   __host__ __device__ complex(const complex<U>&);

@@ -17,10 +17,14 @@ auto identity(const Finding& finding) {
                     finding.rule, by_place ? "" : llvm::StringRef(finding.message));
 }
 
-bool asks_for_active_lanes(const report::Fix& fix) {
-  return llvm::any_of(fix.edits, [](const report::Edit& edit) {
-    return llvm::StringRef(edit.text).contains("__activemask()");
-  });
+// A mask that asks for the active lanes suits every caller, and a ballot also suits one that brings all
+// lanes.
+int generality_of_mask(const report::Fix& fix) {
+  const auto writes = [&](llvm::StringRef text) {
+    return llvm::any_of(fix.edits,
+                        [&](const report::Edit& edit) { return llvm::StringRef(edit.text).contains(text); });
+  };
+  return writes("__activemask()") ? 2 : writes(" = __ballot_sync(") ? 1 : 0;
 }
 
 void absorb(Finding& kept, const Finding& other) {
@@ -31,9 +35,9 @@ void absorb(Finding& kept, const Finding& other) {
     if (!llvm::is_contained(kept.cards, card)) kept.cards.push_back(card);
   llvm::append_range(kept.also_at, other.also_at);
   if (!kept.fix) return;
-  // A function in a header may have callers with different lanes. This mask suits them all.
-  if (other.fix && asks_for_active_lanes(*other.fix) != asks_for_active_lanes(*kept.fix)) {
-    if (asks_for_active_lanes(*other.fix)) kept.fix = other.fix;
+  // A function in a header may have callers with different lanes.
+  if (other.fix && generality_of_mask(*other.fix) != generality_of_mask(*kept.fix)) {
+    if (generality_of_mask(*other.fix) > generality_of_mask(*kept.fix)) kept.fix = other.fix;
   } else if (!other.fix || other.fix->edits != kept.fix->edits) {
     withdraw_fix(kept, "no one fix suits every way in which this code is compiled");
   } else if (other.fix->safety > kept.fix->safety) {

@@ -109,8 +109,18 @@ class ArgumentReader {
     return has_value ? 1 : 0;
   }
 
+  // One of a list is reported, but has no place from which to drop it.
+  void note_refused_by_ptxas(const Traced& name, const Traced& value) {
+    for (const Traced& option : value.split(", "))
+      if (option.str() == "-abi=no") {
+        Setting& setting = result_.settings.emplace_back(make_setting(Setting::Kind::option, {}, option));
+        setting.site = option.size() == value.size() ? argument_site(name, value) : decltype(setting.site)();
+      }
+  }
+
   void note_setting(Kind kind, const Traced& name, const Traced& value) {
     if (!value.certain() || compiler_ == Compiler::opencl) return;
+    if (name.str() == "-Xptxas" || name.str() == "--ptxas-options") note_refused_by_ptxas(name, value);
     const auto add = [&](Setting::Kind setting, const Traced& text) {
       result_.settings.push_back(make_setting(setting, name, text));
     };

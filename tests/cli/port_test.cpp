@@ -95,6 +95,37 @@ void f(at::Tensor x) {
   EXPECT_THAT(folder.read("a.cu"), AllOf(HasSubstr("getCurrentCUDAStream"), HasSubstr("C10_CUDA_CHECK")));
 }
 
+TEST_F(Port, DropsAnOptionThatPtxasRefuses) {
+  folder.write("Makefile", "a.o: a.cu\n\tnvcc -arch=sm_90 -Xptxas -abi=no -c a.cu\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_EQ(folder.read("Makefile"), "a.o: a.cu\n\tnvcc -arch=sm_90 -c a.cu\n");
+  folder.write("Makefile", "a.o: a.cu\n\tnvcc -arch=sm_90 --ptxas-options=-v,-abi=no -c a.cu\n");
+  EXPECT_EQ(port().status, 1);
+}
+
+TEST_F(Port, RaisesTheStandardOfTheDependencyCommandToo) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs Thrust's headers";
+  folder.write("a.cu", "#include <thrust/version.h>\n");
+  folder.write("Makefile", "a.o: a.cu\n\tnvcc -std=c++11 -M a.cu -o a.d\n\tnvcc -std=c++11 -c a.cu\n");
+  port();
+  EXPECT_THAT(folder.read("Makefile"), Not(HasSubstr("c++11")));
+}
+
+TEST_F(Port, AShuffleThatOnlySomeFilesSplitGetsABallot) {
+  folder.write("scan.cuh", R"(template <int kLanes> __global__ void scan(int* p) {
+  if (threadIdx.x < kLanes) {
+    p[threadIdx.x] = __shfl_up(p[0], 1);
+  }
+}
+)");
+  folder.write("a.cu", "#include \"scan.cuh\"\nvoid f(int* p) { scan<64><<<1, 128>>>(p); }\n");
+  folder.write("b.cu", "#include \"scan.cuh\"\nvoid g(int* p) { scan<16><<<1, 128>>>(p); }\n");
+  folder.write("Makefile", "all:\n\tnvcc -arch=sm_35 -c a.cu b.cu\n");
+  port();
+  EXPECT_THAT(folder.read("scan.cuh"),
+              AllOf(HasSubstr("= __ballot_sync("), HasSubstr("__shfl_up_sync(lanes")));
+}
+
 TEST_F(Port, RepairsTheMakefileThatEclipseWrote) {
   folder.write("Makefile",
                "# Automatically-generated file. Do not edit!\na.o: a.cu\n"

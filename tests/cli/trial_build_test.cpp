@@ -50,6 +50,22 @@ TEST_F(TrialBuild, FilesThatPassThrustTypesNeedTheSameTargets) {
   EXPECT_EQ(port().status, 0);
 }
 
+TEST_F(TrialBuild, TakesTheProjectsPatternRuleBeforeTheBuiltInOne) {
+  folder.write("main.c", "int main() { return N; }\n");
+  makefile("app: main.o k.o\n\tnvcc $^ -o $@\n%.o: %.c\n\tgcc -DN=0 -c $< -o $@");
+  EXPECT_THAT(port().out, AllOf(HasSubstr("Fixed 0 findings"), HasSubstr("\nDone")));
+}
+
+TEST_F(TrialBuild, ASharedLibraryKeepsTheRuntimeThatItNames) {
+  folder.write("k.cu",
+               "extern \"C\" void hook();\n__global__ void k() {}\nvoid run() { hook(), k<<<1, 1>>>(); }\n");
+  folder.write("Makefile",
+               "libk.so: k.cu\n\tnvcc -arch=sm_90 -Xcompiler -fPIC -c k.cu\n"
+               "\tgcc -shared -Wl,--as-needed -L/usr/local/cuda/lib64 -lcudart -o $@ k.o\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_THAT(folder.run("make -s && readelf -d libk.so").out, HasSubstr("libcudart"));
+}
+
 TEST_F(TrialBuild, RepairsWhatANewerCompilerAndLinkerRefuse) {
   folder.write("a.c", "int count;\ndouble cos(double);\ndouble f(double x) { return cos(x); }\n");
   folder.write("b.c", "int count;\n");

@@ -176,7 +176,8 @@ class Walker {
           globbed(filled_in(llvm::ArrayRef(rule.prerequisites).take_front(), *stem, folder));
       if (!source.empty() && !can_make(source.front(), pattern == "%" ? kMaxChain : chain)) continue;
       Match match{&rule, (folder + *stem).str(), globbed(filled_in(rule.prerequisites, *stem, folder))};
-      const bool redefines = !matches.empty() && matches[0].rule->targets == rule.targets &&
+      const bool is_built_in = !rule.recipe.front().where;
+      const bool redefines = !matches.empty() && !is_built_in && matches[0].rule->targets == rule.targets &&
                              matches[0].rule->prerequisites == rule.prerequisites;
       if (!matches.empty() && (match.stem.size() < matches[0].stem.size() || (redefines && !rule.doubt)))
         matches.clear();

@@ -140,7 +140,9 @@ void Attempt::excuse_stand_ins(size_t link, std::vector<Error>& errors) const {
   const bool links_device =
       llvm::any_of(closure(link), [&](size_t index) { return graph_.nodes[index].links_device; });
   llvm::erase_if(errors, [&](const Error& error) {
-    if (error.subject.starts_with(kDeviceLink)) return links_device;
+    if (error.subject.starts_with(kDeviceLink)) return links_device || graph_.nodes[link].needs_runtime;
+    if (graph_.nodes[link].needs_runtime && error.kind == Error::Kind::undefined)
+      return !base::starts_with_any(error.subject, {"cuda", "__cuda", "__cxa_", "__gxx_"});
     llvm::ItaniumPartialDemangler name;
     if (error.kind != Error::Kind::undefined || all.empty() || name.partialDemangle(error.subject.c_str()))
       return false;

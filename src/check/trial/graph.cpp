@@ -530,6 +530,10 @@ class Builder {
       link.program = installed("ar");
       llvm::erase_if(link.arguments,
                      [](const Node::Argument& each) { return StringRef(each.text).starts_with("-"); });
+    } else if (!is_nvcc && llvm::is_contained(command.inputs, "-shared") &&
+               llvm::is_contained(command.inputs, "-lcudart")) {
+      link.needs_runtime = true;
+      link.arguments.push_back({"-Wl,--no-undefined"});
     } else if (is_nvcc) {
       // nvcc puts all inputs into one group, so that their order does not matter.
       link.arguments.insert(link.arguments.begin(),

@@ -37,6 +37,7 @@ struct Node {
   bool is_partial = false;      // the real command may have more arguments
   bool is_relocatable = false;  // a stand-in that needs a device link
   bool links_device = false;    // a stand-in for a device link
+  bool needs_runtime = false;   // a shared library that names cudart, and may leave other symbols to its user
   bool is_wanted = false;       // it belongs to the paths that the user named
 };
 

@@ -44,12 +44,21 @@ Findings judge(const Project& project, llvm::ArrayRef<Published<std::string>> us
     if (toolkit < kNeedsCxx17 || setting == unit.settings.end()) continue;
     if (llvm::any_of(findings, [&](const report::Finding& known) { return known.where == setting->where; }))
       continue;
+    // A command that lists the file's dependencies reads the same headers.
+    builds::Edits edits = builds::replace_setting(*setting, {"c++17"});
+    for (const flags::Unit& other : project.other_commands)
+      for (const flags::Setting& same : other.settings)
+        if (edits && other.file == setting->where.file && !other.flags.relocatable &&
+            same.kind == setting->kind && is_before_cxx17(same.value))
+          for (const report::Edit& edit :
+               builds::replace_setting(same, {"c++17"}).value_or(std::vector<report::Edit>()))
+            if (!llvm::is_contained(*edits, edit)) edits->push_back(edit);
     findings.push_back({.rule = report::Rule::standard_too_old,
                         .message = formatted("with CUDA {0}, {1} needs C++17, and the build asks for {2}",
                                              to_string(*toolkit), library, setting->value),
                         .where = setting->where,
                         .label = "for " + base::display_path(unit.file),
-                        .fix = likely_fix(builds::replace_setting(*setting, {"c++17"}), "build as C++17",
+                        .fix = likely_fix(edits, "build as C++17",
                                           "the code uses nothing that C++17 removed, such as `throw(T)`")});
   }
   return findings;

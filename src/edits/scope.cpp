@@ -49,6 +49,12 @@ void Scope::withdraw_fixes_outside(std::vector<report::Finding>& findings) {
       const auto [objection, is_new] = objections.try_emplace(edit.file);
       if (is_new) objection->second = objection_to(base::real_path(edit.file));
       if (objection->second.empty()) continue;
+      // A pattern such as *bin* was not meant for bindless_textures.h. The files that need it decide.
+      if (edit.creates && objection->second.starts_with("is ignored")) {
+        finding.fix->description +=
+            formatted("; git ignores {0}, so add it with -f", base::display_path(edit.file));
+        continue;
+      }
       withdraw_fix(finding,
                    formatted("no fix is offered, as {0} {1}. By hand: {2}", base::display_path(edit.file),
                              objection->second, finding.fix->description));

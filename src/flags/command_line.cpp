@@ -333,6 +333,7 @@ Setting make_setting(Setting::Kind kind, const Traced& name, const Traced& value
   const FileSpan written = value.origin() ? value.origin() : number.origin();
   Setting setting{kind, value.str().str(), (written ? written : value.place()).location(),
                   entry_site(written, Notation::number), argument_site(name, value)};
+  if (!setting.site.document && kind == Setting::Kind::library) setting.site = suffixed_library_site(name);
   if (setting.site.document && kind != Setting::Kind::toolkit)
     setting.where = range_of(setting.site).location();
   return setting;

@@ -1,6 +1,7 @@
 #include "flags/edit_site.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 namespace kernfit::flags {
 namespace {
@@ -68,6 +69,14 @@ EditSite flag_site(const Traced& name, const Traced& value, Notation notation) {
 EditSite argument_site(const Traced& name, const Traced& value) {
   return entry_site(value.empty() ? name.origin() : whole_flag(name, value), Notation::arch_flag,
                     name.listed());
+}
+
+EditSite suffixed_library_site(const Traced& name) {
+  static const llvm::Regex word(R"(^-l[A-Za-z]{5}([A-Za-z0-9_]|\$[({][A-Za-z0-9_]+[)}])*$)");
+  FileSpan range = name.origin_at(0);
+  if (!range) return {};
+  range.length = range.document->text().substr(range.offset).take_until(llvm::isSpace).size();
+  return entry_site(word.match(range.text()) ? range : FileSpan(), Notation::arch_flag, name.listed());
 }
 
 EditSite pair_site(const Traced& first_name, const Traced& first_value, const Traced& last_value) {

@@ -14,6 +14,9 @@ EditSite flag_site(const Traced& name, const Traced& value, Notation notation);
 // The site of an option and its value, if both are written out together. The value may be empty.
 EditSite argument_site(const Traced& name, const Traced& value);
 
+// All of a word such as -lcutil_$(ARCH)$(SUFFIX), of which `name` is the -l.
+EditSite suffixed_library_site(const Traced& name);
+
 // The site of `-arch=compute_86 -code=sm_86`, if nothing else stands between the two.
 EditSite pair_site(const Traced& first_name, const Traced& first_value, const Traced& last_value);
 

@@ -126,6 +126,27 @@ TEST_F(Port, AShuffleThatOnlySomeFilesSplitGetsABallot) {
               AllOf(HasSubstr("= __ballot_sync("), HasSubstr("__shfl_up_sync(lanes")));
 }
 
+TEST_F(Port, DoesNotWidenAnIndexThatIsHashed) {
+  for (const std::string use : {"out[i] = (i * 2654435761u) >> 16;", "out[i] = (i << 20) >> 24;",
+                                "unsigned h = i * 2654435761u; out[i] = h >> 16;"}) {
+    folder.write("a.cu",
+                 "__global__ void k(unsigned* out, size_t n) {\n"
+                 "unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\nif (i < n) { " +
+                     use + " }\n}\n");
+    port();
+    EXPECT_THAT(folder.read("a.cu"), HasSubstr(use.starts_with("unsigned") ? "unsigned h" : "unsigned i"));
+  }
+}
+
+TEST_F(Port, WritesItsHeaderThoughAPatternIgnoresIt) {
+  folder.write(".gitignore", "*bin*\n");
+  folder.write("a.cu",
+               "texture<float> t;\n__global__ void k(float* p) { *p = tex1Dfetch(t, 0); }\n"
+               "void f(float* p) { cudaBindTexture(0, t, p, 4); k<<<1, 1>>>(p); }\n");
+  folder.run("git init -q");
+  EXPECT_THAT(port().out, AllOf(HasSubstr("git ignores bindless_textures.h"), HasSubstr("\nDone")));
+}
+
 TEST_F(Port, RepairsTheMakefileThatEclipseWrote) {
   folder.write("Makefile",
                "# Automatically-generated file. Do not edit!\na.o: a.cu\n"

@@ -66,6 +66,33 @@ TEST_F(TrialBuild, ASharedLibraryKeepsTheRuntimeThatItNames) {
   EXPECT_THAT(folder.run("make -s && readelf -d libk.so").out, HasSubstr("libcudart"));
 }
 
+TEST_F(TrialBuild, IsNotDoneWhereWarningsInCudaFilesAreErrors) {
+  folder.write("Makefile", "k.o: k.cu\n\tnvcc -arch=sm_90 -Xcompiler=\"-Wall -Werror\" -c k.cu\n");
+  expect_left("-Werror makes that an error");
+}
+
+TEST_F(TrialBuild, LeavesAloneAHeaderThatTheBuildCopies) {
+  folder.write("api.h", "");
+  folder.write("main.c", "#include <api.h>\nint main() {}\n");
+  makefile("app: inc/api.h k.o\n\tgcc -Iinc main.c -o app\ninc/api.h: api.h\n\tmkdir -p inc\n\tcp $< $@");
+  expect_left("the build writes the header api.h");
+  EXPECT_THAT(folder.read("Makefile"), Not(HasSubstr("-I.")));
+}
+
+TEST_F(TrialBuild, MendsNamesThatEndInVariables) {
+  makefile("V = -4.1\napp: k.o\n\tgcc$(V) -c main.c\n\tnvcc main.o k.o -o app -lcutil$(SUFFIX)");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_EQ(folder.run("make").status, 0);
+}
+
+TEST_F(TrialBuild, TheOldSdksRulesCompileCcfilesAsCxx) {
+  folder.write("main.c", "extern \"C\" void run();\nint main() { run(); }\n");
+  folder.write("Makefile",
+               "EXECUTABLE := app\nCUFILES := k.cu\nCCFILES := main.c\ninclude ../../common/common.mk\n");
+  EXPECT_EQ(port().status, 0);
+  EXPECT_EQ(folder.run("make").status, 0);
+}
+
 TEST_F(TrialBuild, RepairsWhatANewerCompilerAndLinkerRefuse) {
   folder.write("a.c", "int count;\ndouble cos(double);\ndouble f(double x) { return cos(x); }\n");
   folder.write("b.c", "int count;\n");

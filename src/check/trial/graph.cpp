@@ -358,10 +358,18 @@ class Builder {
     if (around_.store.exists(absolute(program.str())))
       return unknown(formatted("the build runs `{0}`, and kernfit does not", base::printable(program.str())));
     const std::string successor = name.contains("++") || name == "icpc" ? "g++" : "gcc";
-    const bool has_successor = base::starts_with_any(name, {"gcc", "g++", "clang", "icc", "icpc"}) &&
-                               program.origin() && !installed(successor).empty();
-    fail(formatted("the build runs `{0}`, which is not installed", base::printable(program.str())),
-         has_successor ? std::optional(program.origin().replaced_by(successor)) : std::nullopt,
+    // The version may stand apart, as in g++$(VERSION).
+    const Traced version =
+        name.starts_with(successor) ? program.slice(name.drop_front(successor.size())) : Traced();
+    std::optional<report::Edit> edit;
+    if (base::starts_with_any(name, {"gcc", "g++", "clang", "icc", "icpc"}) &&
+        !installed(successor).empty()) {
+      if (program.origin())
+        edit = program.origin().replaced_by(successor);
+      else if (version.origin() && !installed(program.str().drop_back(version.size())).empty())
+        edit = version.origin().replaced_by("");
+    }
+    fail(formatted("the build runs `{0}`, which is not installed", base::printable(program.str())), edit,
          "use " + successor, "the project does not depend on that compiler");
   }
 
@@ -445,6 +453,8 @@ class Builder {
         node.arguments.insert(node.arguments.end(), {{"-isystem"}, {folder}});
     }
     if (!is_cuda) return add_node(std::move(node));
+    if (llvm::is_contained(command.compiler, "-Werror"))
+      unknown("the host compiler may warn of something new in a CUDA file, and -Werror makes that an error");
     node.kind = Kind::cuda_headers;
     add_node(node);
     node.kind = Kind::stand_in;
@@ -579,6 +589,7 @@ Graph graph_of(llvm::ArrayRef<builds::Steps> builds, const Surroundings& surroun
       if (const auto maker = makers.find(file); maker != makers.end()) add(maker->second);
     const Builder builder(builds[index], surroundings, results, graph);
     results.insert(builder.made().begin(), builder.made().end());
+    graph.made.insert_range(llvm::make_first_range(builder.made()));
   };
   for (size_t index = 0; index < builds.size(); ++index) add(index);
   return graph;

@@ -3,6 +3,8 @@
 // Turns the steps of a build into what is safe to run of them. Only compilers that are installed outside the
 // project are started, and only with options that are known to load no code and to write no file.
 
+#include <llvm/ADT/StringSet.h>
+
 #include "builds/step.h"
 #include "machine/toolkits.h"
 #include "report/finding.h"
@@ -44,6 +46,7 @@ struct Node {
 struct Graph {
   std::vector<Node> nodes;                // each after those that it takes
   std::vector<report::Finding> findings;  // what is wrong, or unknown, before anything has run
+  llvm::StringSet<> made;                 // the paths of all that the build writes
 };
 
 struct Surroundings {

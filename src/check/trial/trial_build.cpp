@@ -200,6 +200,14 @@ Findings TrialBuild::run(builds::BuildQuery query, const Snapshot& snapshot, llv
                           node.step->where.location()});
     std::vector<Error> errors = attempt.outcome(index).errors;
     if (errors.empty()) continue;
+    const auto is_the_header = [&](StringRef file) { return file.ends_with("/" + errors.back().subject); };
+    if (errors.back().kind == Error::Kind::missing_header && llvm::any_of(graph.made.keys(), is_the_header)) {
+      findings.push_back({Rule::build_unchecked,
+                          formatted("the build writes the header {0}, and kernfit does not",
+                                    base::printable(errors.back().subject)),
+                          node.step->where.location()});
+      continue;
+    }
     std::optional<report::Fix> fix = trial::find_remedy(graph, index, errors, attempt, around);
     // An optimiser drops calls of inline functions and dead code, and so their symbols. But it is slow.
     if (!fix && node.kind == Node::Kind::link && errors.front().kind == Error::Kind::undefined)

@@ -511,6 +511,23 @@ class Finder {
            built_ins_.contains("blockIdx.z");
   }
 
+  // As in the hash `(i * 2654435761u) >> 16`, whose upper bits would come down.
+  bool may_wrap_on_purpose(const DeclRefExpr& use) const {
+    const Expr& sum = sum_around(use);
+    const Stmt* user = body_.parent(sum);
+    const auto* binary = dyn_cast_or_null<BinaryOperator>(user);
+    if (isa_and_nonnull<UnaryOperator>(user) || (binary && binary->getOpcode() == BO_Shl)) return true;
+    const bool keeps_low_bits_or_offset = isa_and_nonnull<ArraySubscriptExpr, DeclStmt>(user) ||
+                                          (binary && (binary->isComparisonOp() || binary->isAssignmentOp() ||
+                                                      binary->getType()->isPointerType()));
+    return !keeps_low_bits_or_offset &&
+           any_operation(use, sum, [&](const BinaryOperator& outer, const Expr&) {
+             return has_bits(outer.getType(), 32) &&
+                    (outer.getOpcode() == BO_Mul ||
+                     (outer.getOpcode() == BO_Sub && outer.getType()->isUnsignedIntegerType()));
+           });
+  }
+
   // Whether the variable is only computed with, so that no overload, template or format depends on its type.
   bool can_retype(const VarDecl& variable) const {
     const Uses& uses = body_.uses(variable);
@@ -518,7 +535,8 @@ class Finder {
     return declaration && declaration->isSingleDecl() && !uses.escapes && !uses.type_is_used &&
            !body_.may_hide_uses() && llvm::all_of(uses.reads, [&](const DeclRefExpr* use) {
              return !isa_and_nonnull<CallExpr, CXXConstructExpr, InitListExpr, AsmStmt,
-                                     MaterializeTemporaryExpr>(body_.parent(sum_around(*use)));
+                                     MaterializeTemporaryExpr>(body_.parent(sum_around(*use))) &&
+                    !may_wrap_on_purpose(*use);
            });
   }
 
@@ -533,7 +551,8 @@ class Finder {
     for (const DeclRefExpr* use : body_.uses(variable).reads) {
       const auto* statement = dyn_cast_or_null<DeclStmt>(body_.parent(sum_around(*use)));
       const auto* next = statement ? dyn_cast<VarDecl>(*statement->decl_begin()) : nullptr;
-      if (next && next != &variable && depth < kMostCalls && has_bits(next->getType(), 32) &&
+      if (next && next != &variable && depth < kMostCalls && !is_multiplied(*use, sum_around(*use)) &&
+          has_bits(next->getType(), 32) &&
           next->getType()->isSignedIntegerType() == variable.getType()->isSignedIntegerType())
         retype(*next, type, splices, depth + 1);
     }

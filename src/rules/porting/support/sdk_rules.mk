@@ -37,6 +37,9 @@ endif
 %.cpp.o: %.cpp $(C_DEPS)
 	$(CXX) $(CXXFLAGS) $(HOST_FLAGS) -o $@ -c $<
 
+# The SDK compiled all of CCFILES as C++.
+$(patsubst %,$(SRCDIR)%.o,$(filter %.c,$(CCFILES))): CC = $(CXX)
+
 %.c.o: %.c $(C_DEPS)
 	$(CC) $(CFLAGS) $(HOST_FLAGS) -o $@ -c $<
 

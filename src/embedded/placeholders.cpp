@@ -120,7 +120,9 @@ std::string stand_in(StringRef before, StringRef after, Kind kind) {
   after = after.take_front(kMaxPlaceholder).ltrim(" \t");
   if (after.starts_with("__kernel") || after.starts_with("kernel "))
     return kind == Kind::number ? kAssumedNumber.str() + " " : "\n";
-  const bool stands_alone = after.empty() || StringRef("\n#}").contains(after[0]);
+  const bool stands_alone = after.empty() || StringRef("\n#}").contains(after[0]) ||
+                            llvm::is_contained({"typedef", "extern", "template", "namespace", "using"},
+                                               after.take_while(is_word_byte));
   return starts_statement && stands_alone ? "\n" : kUnknownName.str();
 }
 

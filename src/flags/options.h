@@ -12,6 +12,8 @@ namespace kernfit::flags {
 
 // Among a unit's macros, this says that the host compiler has -fpermissive.
 inline constexpr llvm::StringLiteral kPermissiveMacro = "KERNFIT_PERMISSIVE";
+// And this, that it takes a narrowing conversion in braces.
+inline constexpr llvm::StringLiteral kNarrowingMacro = "KERNFIT_NARROWING";
 // Likewise, that float arithmetic has a part of fast math, such as -ftz=true or -prec-div=false.
 inline constexpr llvm::StringLiteral kRelaxedFloatFlag = "-DKERNFIT_RELAXED_FLOAT";
 

@@ -11,6 +11,7 @@
 #include "catalog/feature_tables.h"
 #include "catalog/features.h"
 #include "embedded/lexer.h"
+#include "frontend/parser/functions.h"
 #include "frontend/passes/execution_spaces.h"
 #include "frontend/passes/pass.h"
 #include "report/rule_ids.h"
@@ -20,6 +21,8 @@ namespace kernfit::rules {
 namespace {
 
 using frontend::is_missing_header;
+
+constexpr size_t kMostToExamine = 100;
 
 bool is_lone_header(const Context& context) {
   return llvm::StringRef(context.unit.file).ends_with_insensitive(".cuh");
@@ -144,6 +147,29 @@ bool is_in_device_code(const frontend::Problem& error, const frontend::Parsed& p
          });
 }
 
+// So that silencing one cause hides no other, the next ones are reported too. Each is shown only if the one
+// before it is not; see check/causes.h.
+void add_later_causes(llvm::ArrayRef<frontend::Problem> problems, const Context& context,
+                      Findings& findings) {
+  constexpr size_t kMostCauses = 10;
+  const frontend::Parsed& parsed = context.parsed;
+  llvm::StringSet<> subjects;
+  std::set<const clang::FunctionDecl*> functions;
+  for (const frontend::Problem& problem : problems) {
+    const auto around = llvm::find_if(parsed.functions, std::bind_front(frontend::is_in_body, problem.at));
+    const bool is_new_subject = subjects.insert(problem.subject).second || problem.subject.empty();
+    const bool is_new_place = is_missing_header(problem) ||
+                              (around != parsed.functions.end() && functions.insert(around->decl).second);
+    if (&problem == problems.begin() || !is_new_subject || !is_new_place || frontend::is_nvcc_error(problem))
+      continue;
+    report::Finding finding =
+        is_missing_header(problem) ? missing_headers(problem, context) : parse_error(problem, context);
+    finding.notes.push_back({"it comes after this, which is silenced", findings.back().where});
+    findings.push_back(std::move(finding));
+    if (subjects.size() > kMostCauses) break;
+  }
+}
+
 // Errors that follow a missing header or another error mostly follow from it, so only causes are reported.
 Findings check(const Context& context) {
   // A header of declarations that only host code includes need not stand alone, and has nothing to check.
@@ -154,11 +180,12 @@ Findings check(const Context& context) {
   std::map<std::string, std::vector<frontend::Problem>> missing_by_includer;
   for (const frontend::Problem& problem : context.parsed.problems)
     if (is_missing_header(problem)) missing_by_includer[problem.where.file].push_back(problem);
-  for (const auto& [includer, missing] : missing_by_includer)
+  for (const auto& [includer, missing] : missing_by_includer) {
     findings.push_back(missing_headers(missing, context));
+    add_later_causes(missing, context, findings);
+  }
   const llvm::ArrayRef<frontend::Problem> problems = context.parsed.problems;
   if (!findings.empty()) {
-    constexpr size_t kMostToExamine = 100;
     const auto examined = problems.take_front(kMostToExamine);
     const auto* error = llvm::find_if(
         examined, [&](const auto& problem) { return is_plain_syntax_error(problem, context.parsed); });
@@ -174,6 +201,7 @@ Findings check(const Context& context) {
     }
   } else if (!llvm::all_of(problems, frontend::is_nvcc_error)) {
     findings.push_back(parse_error(problems, context));
+    add_later_causes(problems.take_front(kMostToExamine), context, findings);
   }
   for (const frontend::Problem& problem : llvm::make_filter_range(problems, frontend::is_nvcc_error))
     findings.push_back(refusal(problem, context));

@@ -366,6 +366,51 @@ TEST(NvccAgreement, FlagsBringTheirHeadersAndMacros) {
   EXPECT_THAT(check(folder, "-- -include set -G --default-stream per-thread"), IsEmpty());
 }
 
+TEST(NvccAgreement, GccRefusesANarrowedConstantInHostCode) {
+  const Workspace folder;
+  folder.write("a.cu", R"(unsigned table[] = {-1};
+void f() { int a[] = {0xffffffff}; }
+__constant__ unsigned on_device[] = {-1};
+__global__ void k(int n) { unsigned a{-1}; }
+void g(int n) { dim3 grid{n, 1}; }
+)");
+  EXPECT_THAT(check(folder, "-- -c"), ElementsAre(StartsWith("a.cu:1:"), StartsWith("a.cu:2:")));
+  for (const std::string flags : {"-w", "-Xcompiler -Wno-narrowing"}) {
+    EXPECT_THAT(check(folder, "-- -c " + flags), IsEmpty());
+    if (has_program("nvcc")) EXPECT_EQ(folder.run("nvcc -c a.cu " + flags).status, 0);
+  }
+  if (has_program("nvcc"))
+    EXPECT_THAT(numbers_after("a.cu:", folder.run("nvcc -c a.cu").err), ElementsAre(1, 2));
+}
+
+TEST(NvccAgreement, AlgorithmsNeedWritableRangesAndFittingFunctors) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs Thrust's headers";
+  const Workspace folder;
+  folder.write("a.cu",
+               "#include <algorithm>\n#include <vector>\nvoid f(const std::vector<int>& v) { "
+               "std::fill(v.begin(), v.end(), 0); }\n");
+  folder.write("b.cu",
+               "#include <string>\n#include <vector>\nvoid f(std::vector<std::string>& v) { "
+               "v.emplace_back(1.5f); }\n");
+  folder.write("c.cu",
+               "#include <thrust/functional.h>\n#include <thrust/transform.h>\nvoid f(int* p) { "
+               "thrust::transform(p, p + 2, p, thrust::plus<int>()); }\n");
+  EXPECT_THAT(check(folder), ElementsAre(StartsWith("a.cu"), StartsWith("b.cu"), StartsWith("c.cu")));
+}
+
+TEST(NvccAgreement, SilencingOneCauseHidesNoOther) {
+  const Workspace folder;
+  folder.write("a.cu", R"(__global__ void k(float* p) { *p = GENERATED; }  // NOLINT(incomplete-analysis)
+__global__ void again(float* p) { *p = GENERATED; }
+__global__ void typo(float* p) { p[thredIdx.x] = 1; }
+__global__ void later(float* p) { *p = other; }
+)");
+  folder.write("b.cu", "#include \"generated.h\"  // NOLINT(incomplete-analysis)\n#include <vectr>\n");
+  EXPECT_THAT(check(folder), ElementsAre(StartsWith("a.cu:3:"), StartsWith("b.cu:2:")));
+  folder.run("kernfit check --baseline known.json --update-baseline");
+  EXPECT_EQ(folder.run("kernfit check --baseline known.json").status, 0);
+}
+
 TEST(NvccAgreement, ReadsAWindowsProjectAsWritten) {
   const Workspace folder;
   folder.write("app.vcxproj", R"(<Project><ItemGroup Label="ProjectConfigurations">

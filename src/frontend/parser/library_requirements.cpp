@@ -57,7 +57,8 @@ QualType type_at(const Instance& instance, size_t index) {
 
 // What a pointer, or an iterator that wraps one, points to. Null for any other type.
 QualType element_of(QualType type) {
-  if (type->isObjectPointerType() || type->isArrayType()) return {type->getPointeeOrArrayElementType(), 0};
+  if (type->isObjectPointerType()) return type->getPointeeType();
+  if (type->isArrayType()) return {type->getPointeeOrArrayElementType(), 0};
   const Instance* wrapper = instance_of(type);
   if (name_of(wrapper) == "device_ptr") return type_at(*wrapper, 0);
   return name_of(wrapper).ends_with("normal_iterator") ? element_of(type_at(*wrapper, 0)) : QualType();
@@ -225,6 +226,8 @@ class Requirements {
       for (size_t index = 1; index < container.getTemplateArgs().size(); ++index)
         if (!functor_works(type_at(container, index))) return false;
     if (!llvm::is_contained({"vector", "deque", "list"}, container.getName())) return true;
+    if (name_of(element->getAsCXXRecordDecl()) == "thread" && name == "emplace_back")
+      return can_start_thread(arguments);
     if (base::starts_with_any(name, {"push_", "emplace_"})) return can_construct(element, arguments);
     const bool sizes = (name == "resize" || llvm::isa<clang::CXXConstructorDecl>(callee)) &&
                        arguments.size() == 1 && arguments[0]->getType()->isIntegerType();
@@ -250,6 +253,17 @@ class Requirements {
       else if (!element_of(type).isNull() || name_of(type->getAsCXXRecordDecl()).contains("iterator"))
         elements.push_back(element_of(type));
     }
+    const auto is_constant = [](QualType element) { return !element.isNull() && element.isConstQualified(); };
+    if (!elements.empty() && is_constant(elements.front()) &&
+        base::starts_with_any(name, {"fill", "sort", "stable_sort", "sequence", "generate", "iota"}))
+      return false;
+    if (elements.size() > 2 && is_constant(elements.back()) &&
+        llvm::is_contained({"copy", "copy_if", "transform", "inclusive_scan", "exclusive_scan"}, name))
+      return false;
+    if (functor.isNull() && arguments.back()->getType()->isArithmeticType() && !elements.empty() &&
+        llvm::is_contained(
+            {"copy_if", "count_if", "find_if", "remove_if", "for_each", "transform", "inclusive_scan"}, name))
+      return false;
     if (!elements.empty() && (name == "fill" || name == "fill_n"))
       return can_assign(elements[0], arguments.back()->getType());
     if (name == "copy" && elements.size() == 3) return can_assign(elements[2], elements[0]);
@@ -310,7 +324,10 @@ class Requirements {
 
   bool can_construct(QualType type, const Arguments& arguments) {
     const bool is_judged =
-        is_plain_class(type) || (!type.isNull() && name_of(instance_of(type)) == "unique_ptr");
+        is_plain_class(type) ||
+        (!type.isNull() &&
+         (llvm::is_contained({"unique_ptr", "basic_string"}, name_of(instance_of(type))) ||
+          (type->isArithmeticType() && arguments.size() == 1 && is_plain_class(arguments[0]->getType()))));
     return !is_judged || compiles([&] {
       llvm::SmallVector<Expr*> values;
       for (const Expr* argument : arguments)
@@ -326,8 +343,8 @@ class Requirements {
   // To call a generic functor would instantiate it, and perhaps not as the library does.
   bool can_call(QualType functor, ArrayRef<QualType> elements) {
     const clang::DeclContextLookupResult operators = call_operators(functor);
-    if (!is_plain_class(functor) || operators.empty() || elements.empty() ||
-        !llvm::all_of(operators, llvm::IsaPred<FunctionDecl>) || llvm::is_contained(elements, QualType()))
+    if (operators.empty() || elements.empty() || !llvm::all_of(operators, llvm::IsaPred<FunctionDecl>) ||
+        llvm::is_contained(elements, QualType()))
       return true;
     return compiles([&] {
       auto values = llvm::map_to_vector(elements, [&](QualType element) { return value_of(element); });

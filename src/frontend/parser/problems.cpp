@@ -151,7 +151,8 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
              diag::ext_designated_init_reordered, diag::ext_explicit_specialization_storage_class,
              diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec,
              diag::compat_pre_cxx20_implicit_typename, diag::ext_using_enum_declaration,
-             diag::ext_defaulted_comparison, diag::ext_operator_overload_static})
+             diag::ext_defaulted_comparison, diag::ext_operator_overload_static,
+             diag::ext_init_list_constant_narrowing})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 

@@ -181,8 +181,8 @@ Findings missing_includes(const Context& context) {
     edit.file_hash = stamp->file_hash;
     findings.push_back(
         {.rule = Rule::removed_api,
-         .message =
-             formatted("`{0}` needs {1}, which no header of this file includes any longer", name, header),
+         .message = formatted("`{0}` needs {1}, which neither this file nor a header before it includes",
+                              name, header),
          .where = context.parsed.locate(at),
          .fix = report::Fix{report::Safety::safe, "", "#include " + header, {edit}}});
   }

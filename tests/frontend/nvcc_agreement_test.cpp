@@ -422,6 +422,8 @@ TEST(NvccAgreement, ReadsAWindowsProjectAsWritten) {
                "return t.p; }\n");
   folder.write("k.cu", R"(#include "Inc\Types.H"
 #include <Windows.h>
+#include <ws2tcpip.h>
+typedef socklen_t length;
 #include <iostream>
 #if defined(_WIN32) && !defined(__linux__)
 __global__ void k(real* p) { *p *= 0.1; }

@@ -36,7 +36,7 @@ constexpr llvm::StringRef kPosixPrefixes[] = {
     "pthread_", "PTHREAD_", "sched_", "SCHED_", "ssize_t", "useconds_t", "suseconds_t", "pid_t", "mode_t", "uid_t",
     "gid_t", "clockid_t", "sigset_t", "timespec", "timeval", "timezone", "gettimeofday", "clock_gettime", "nanosleep",
     "usleep", "sleep", "getline", "getdelim", "strndup", "strsep", "strcasecmp", "strncasecmp", "random", "srandom",
-    "drand48", "lrand48", "srand48", "posix_memalign", "asprintf", "vasprintf", "setenv"};
+    "drand48", "lrand48", "srand48", "posix_memalign", "asprintf", "vasprintf", "setenv", "socklen_t"};
 // clang-format on
 
 }  // namespace

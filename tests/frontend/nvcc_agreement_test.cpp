@@ -430,7 +430,7 @@ __global__ void k(real* p) { *p *= 0.1; }
 #endif
 void f(char* text) { LARGE_INTEGER t; QueryPerformanceCounter(&t); MessageBoxA(0, text); sprintf_s(text, 2, ""); }
 )");
-  EXPECT_THAT(check(folder), ElementsAre("k.cu:5:36 accidental-double"));
+  EXPECT_THAT(check(folder), ElementsAre("k.cu:7:36 accidental-double"));
 }
 
 TEST(NvccAgreement, ReadsAHeaderThatCMakeWouldWrite) {

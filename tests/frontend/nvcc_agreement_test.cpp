@@ -423,7 +423,7 @@ TEST(NvccAgreement, ReadsAWindowsProjectAsWritten) {
   folder.write("k.cu", R"(#include "Inc\Types.H"
 #include <Windows.h>
 #include <ws2tcpip.h>
-typedef socklen_t length;
+typedef char address[sizeof(sockaddr) + sizeof(socklen_t)], has_short_long[sizeof(long) == 4 ? 1 : -1];
 #include <iostream>
 #if defined(_WIN32) && !defined(__linux__)
 __global__ void k(real* p) { *p *= 0.1; }

@@ -11,12 +11,14 @@ namespace fs = llvm::sys::fs;
 llvm::StringRef windows_header_text(llvm::StringRef path) {
   // clang-format off
   constexpr llvm::StringRef kSystem[] = {
-      "windows.h", "winbase.h", "windef.h", "winsock2.h", "winsock.h", "ws2tcpip.h", "mmsystem.h", "psapi.h",
+      "windows.h", "winbase.h", "windef.h", "mmsystem.h", "psapi.h",
       "shlwapi.h", "shellapi.h", "strsafe.h", "wincrypt.h", "bcrypt.h", "conio.h", "direct.h", "io.h", "process.h",
       "tchar.h", "intrin.h", "crtdbg.h", "sys/utime.h"};
   // clang-format on
   if (!path.consume_front(kWindowsIncludeDir) || !path.consume_front("/")) return "";
   if (path.equals_insensitive("sdkddkver.h")) return "\n";
+  if (llvm::is_contained({"winsock2.h", "winsock.h", "ws2tcpip.h"}, llvm::StringRef(path.lower())))
+    return "#include <kernfit_winsock.h>\n";
   return llvm::is_contained(kSystem, path.lower()) ? "#include <kernfit_win32.h>\n" : "";
 }
 

@@ -40,6 +40,9 @@ bool is_tolerated(const Problem& problem, const Pass& pass, const Parsed& parsed
     return !llvm::is_contained({"inline", "static"}, problem.subject) || pass.windows ||
            (pass.toolkit && *pass.toolkit < catalog::Version{13});
   if (problem.id == diag::err_goto_into_protected_scope) return pass.windows;
+  // C headers assert so that `long` has 32 bits, which it has on Windows and not here.
+  if (problem.id == diag::err_decl_negative_array_size)
+    return pass.windows && functions_around(problem, parsed).empty();
   const bool is_void_arithmetic = problem.id == diag::err_typecheck_pointer_arith_void_type;
   const bool is_recovered = llvm::is_contained<unsigned>(
       {diag::err_found_in_dependent_base, diag::err_switch_into_protected_scope,

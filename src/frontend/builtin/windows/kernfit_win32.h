@@ -31,7 +31,6 @@ typedef int BOOL, INT, INT32, LONG, HRESULT;
 typedef unsigned int UINT, UINT32, ULONG, DWORD, *LPDWORD;
 typedef long long LONGLONG, INT64, LONG_PTR, LPARAM, LRESULT;
 typedef unsigned long long ULONGLONG, UINT64, DWORD64, DWORD_PTR, ULONG_PTR, SIZE_T, WPARAM, SOCKET;
-typedef unsigned int socklen_t;  // an int on Windows; this agrees with glibc's
 typedef float FLOAT;
 typedef void *PVOID, *LPVOID, *HANDLE, *HMODULE, *HINSTANCE, *HWND, *HDC, *HGLRC;
 typedef DWORD (*LPTHREAD_START_ROUTINE)(LPVOID);

@@ -3,8 +3,9 @@
 
     editor_latency.py FILE... [--edits N] [--binary FILE] [--clangd PROGRAM]
 
-Each file is opened and analysed once. Two seconds later both servers get the same edits: a statement typed at the top
-of the file's last kernel, with another number each time. Each is sent when the last one has been answered.
+Each file is opened and analysed once. Two seconds later both servers get the same edits: a statement typed
+at the top of the file's last kernel, with another number each time. Each is sent when the last one has been
+answered.
 """
 
 import argparse

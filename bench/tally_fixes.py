@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Counts the accidental-double findings of any directories by the level of their fix, and by why it is no better.
+"""Counts the accidental-double findings of any directories by their fix's level, and by the reason for it.
 
     tally_fixes.py DIRECTORY... [--kernfit PROGRAM] [--list]
 
@@ -11,6 +11,7 @@ import json
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from timing import run_timed
 
@@ -21,7 +22,9 @@ REASONS = {
     "ends a loop or feeds its own next iteration": r"loop ends|next iteration",
     "reaches a singularity": r"a pole|domain",
     "cancels a declared double or a 64-bit integer": r"64-bit integer",
-    "may reach such a use through an array, a launch or unread code": r"last digits do not|leaves out|later launches",
+    "may reach such a use through an array, a launch or unread code": (
+        r"last digits do not|leaves out|later launches"
+    ),
     "decides a close comparison or a texel": r"either way|equality|comparison",
     "can cancel, or come near a zero": r"1%|loses digits|clear of zero|away from",
     "is an angle or an exponent of unknown size": r"angle|phase|the exponent|magnifies",
@@ -30,7 +33,7 @@ REASONS = {
 }
 
 
-def reason_of(finding: dict) -> str:
+def reason_of(finding: dict[str, Any]) -> str:
     fix = finding.get("fix")
     text = (fix.get("assumption") or fix["effect"].split(":")[0]) if fix else ""
     other = (

@@ -27,8 +27,15 @@ Outcome = tuple[str, bool, str | None]
 
 
 def output_of(*command: str | Path, **variables: str) -> str:
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "env": os.environ | variables}
-    return subprocess.run(command, text=True, timeout=120, check=False, **options).stdout
+    return subprocess.run(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=os.environ | variables,
+        text=True,
+        timeout=120,
+        check=False,
+    ).stdout
 
 
 def build(scratch: Path, *sources: Path) -> Path:

@@ -47,6 +47,18 @@ std::optional<Fix> delete_case(const SourceText& source, size_t value) {
       Safety::safe, "", "delete the case", {source.erase({value - 1, is_unreachable ? end : value + 2})}};
 }
 
+// A macro may quote its argument, as `#define NAME(x) case x: return #x` does, so the name has to stay.
+std::optional<Fix> define_constant(const SourceText& source, size_t name, StringRef value) {
+  if (source[name - 1] != "(" || !llvm::is_contained({")", ","}, source[name + 1]) ||
+      !source.is_word(name - 2) || llvm::any_of(source[name - 2], llvm::isLower))
+    return std::nullopt;
+  return Fix{Safety::safe,
+             "",
+             "define the name",
+             {source.insert_above(source.outermost_start(name),
+                                  formatted("#define {0} {1}\n", source[name], value))}};
+}
+
 // thrust::unary_function and binary_function only ever gave a functor some typedefs.
 std::optional<Fix> delete_base(ProjectText& project, const SourceText& source, size_t name) {
   const size_t close = source.closing(name + 1);
@@ -233,9 +245,10 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
     if (row.is_member() && text.starts_with("(") && source[match->tokens.begin - 1] == "(" &&
         source[match->tokens.end] == ")")
       text = text.substr(1, text.size() - 2);
-    if (row.old.size() == 1)
-      use.fix =
-          row.replacement.starts_with("(") && !row.is_member() ? delete_case(source, token) : std::nullopt;
+    if (row.old.size() == 1 && row.replacement.starts_with("(") && !row.is_member()) {
+      use.fix = delete_case(source, token);
+      if (!use.fix && text.starts_with("((")) use.fix = define_constant(source, token, text);
+    }
     // A call that has nothing left to do goes, where it is a statement of its own.
     if (text == "cudaSuccess" && source[match->tokens.end] == ";" &&
         source.tokens()[token].directive == kNone && llvm::is_contained({";", "{", "}"}, source[token - 1]))

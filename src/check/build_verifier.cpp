@@ -92,6 +92,20 @@ std::string word_naming(const std::set<int>& capabilities, const builds::Trace& 
   return "";
 }
 
+// A second target turns __CUDA_ARCH_LIST__ from "750" into "750,900", which shifts the arguments of a printf.
+// Braces and brackets take a list, and so does a macro, or else it no longer compiles.
+bool takes_arch_list_for_a_number(llvm::StringRef text) {
+  constexpr llvm::StringLiteral kName = "__CUDA_ARCH_LIST__";
+  const llvm::Regex harmless(R"(([{<]|def|defined *\(?|[A-Z_]{2}[0-9]*\()$)");
+  for (size_t at = text.find(kName); at != llvm::StringRef::npos; at = text.find(kName, at + 1))
+    if (!harmless.match(text.take_front(at).rtrim().take_back(20))) return true;
+  return false;
+}
+
+bool has_a_list(const std::set<std::string>& arch_lists) {
+  return llvm::any_of(arch_lists, [](llvm::StringRef list) { return list.contains(','); });
+}
+
 }  // namespace
 
 // The builds as a fresh checkout has them.
@@ -136,8 +150,10 @@ BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot)
   query_.files = snapshot.sources.files;
   query_.traces = true;
   for (const std::string& file : snapshot.sources.build_files) build_files_.insert(base::real_path(file));
-  for (const auto& [unit, result] : llvm::zip_equal(snapshot.sources.units, snapshot.results))
+  for (const auto& [unit, result] : llvm::zip_equal(snapshot.sources.units, snapshot.results)) {
     supported_.try_emplace(unit.file, result.outcome.supports);
+    files_read_[unit.file].insert(result.files_read.begin(), result.files_read.end());
+  }
 }
 
 BuildVerifier::~BuildVerifier() = default;
@@ -233,6 +249,15 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
       faults.emplace(old.build_file, "with it, the targets could no longer be read");
     else if (keeps_cards && !std::ranges::includes(now.capabilities, old.capabilities))
       faults.emplace(old.build_file, kLosesCards);
+    if (has_a_list(old.arch_lists) || !has_a_list(now.arch_lists)) continue;
+    for (const std::string& read : files_read_[file]) {
+      const auto [known, is_new] = needs_one_target_.try_emplace(read);
+      if (is_new) known->second = takes_arch_list_for_a_number(query_.store.read_or_empty(read));
+      if (known->second)
+        faults.emplace(old.build_file,
+                       formatted("{0} uses __CUDA_ARCH_LIST__ as one number, and it would become a list",
+                                 base::display_path(read)));
+    }
   }
   for (const auto& [first, second] : tied_) {
     const auto agree = [&](State& state) {

@@ -38,7 +38,9 @@ class BuildVerifier {
   builds::BuildQuery query_;
   std::set<std::string> build_files_;
   std::map<std::string, std::optional<std::vector<catalog::Target>>> supported_;  // by source file
-  std::set<std::pair<std::string, std::string>> tied_;  // source files that need the same targets
+  std::set<std::pair<std::string, std::string>> tied_;       // source files that need the same targets
+  std::map<std::string, std::set<std::string>> files_read_;  // by source file
+  std::map<std::string, bool> needs_one_target_;             // by file read
   std::unique_ptr<State> before_;
   std::map<Edits, std::string> verdicts_;     // empty for a fix that works
   std::map<Edits, std::string> stale_words_;  // that still name a target which the fix drops

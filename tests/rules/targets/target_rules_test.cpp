@@ -194,6 +194,20 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
   EXPECT_EQ(llvm::StringRef(here_.read("Makefile")).count("code=sm_61"), 2U);
 }
 
+TEST_F(TargetRules, AddNoTargetWhereTheCodeTakesTheirListForANumber) {
+  const std::string makefile = "p: a.cu\n\tnvcc -gencode arch=compute_75,code=sm_75 a.cu -o p\n";
+  here_.write("Makefile", makefile);
+  here_.write("a.cu", "#include \"version.h\"\n__global__ void k() {}\n");
+  here_.write("version.h",
+              "#include <stdio.h>\nvoid show() { printf(\"%d %s\", __CUDA_ARCH_LIST__, __DATE__); }\n");
+  EXPECT_THAT(fix(here_, "--toolkit 13.0 --gpu 9.0").text,
+              HasSubstr("version.h uses __CUDA_ARCH_LIST__ as one"));
+  EXPECT_EQ(here_.read("Makefile"), makefile);
+  here_.write("version.h", "#ifdef __CUDA_ARCH_LIST__\nint built[] = {__CUDA_ARCH_LIST__};\n#endif\n");
+  fix(here_, "--toolkit 13.0 --gpu 9.0");
+  EXPECT_THAT(here_.read("Makefile"), HasSubstr("sm_90"));
+}
+
 TEST(ByProducts, AGoalThatOnlyMakesACubinOfTheSameCodeNeedNotCoverTheCard) {
   const test::Workspace folder;
   folder.write("a.cu", "__global__ void k(float* v) { *v = 1; }\n");

@@ -188,6 +188,9 @@ class ArgumentReader {
   void read_value(Kind kind, const TargetFlag& flag) {
     const Traced value = flag.value.assumed();
     if (names_targets(kind)) return read_target(kind, flag);
+    if ((flag.name.str().ends_with("diag-suppress") || flag.name.str() == "-Xcudafe") &&
+        (value.str().contains(kNarrowingDiagnostic) || value.str().contains("narrowing")))
+      result_.flags.macros.push_back("-D" + kNarrowingMacro.str());
     if (kind == Kind::other_value || kind == Kind::host_compiler) return;
     result_.exact &= flag.value.certain();
     if (kind == Kind::option_file && !value.certain()) note_unknown(value);

@@ -14,6 +14,8 @@ namespace kernfit::flags {
 inline constexpr llvm::StringLiteral kPermissiveMacro = "KERNFIT_PERMISSIVE";
 // And this, that it takes a narrowing conversion in braces.
 inline constexpr llvm::StringLiteral kNarrowingMacro = "KERNFIT_NARROWING";
+// The number by which --diag-suppress and its pragma name that conversion.
+inline constexpr llvm::StringLiteral kNarrowingDiagnostic = "2361";
 // Likewise, that float arithmetic has a part of fast math, such as -ftz=true or -prec-div=false.
 inline constexpr llvm::StringLiteral kRelaxedFloatFlag = "-DKERNFIT_RELAXED_FLOAT";
 

@@ -383,6 +383,42 @@ void g(int n) { dim3 grid{n, 1}; }
     EXPECT_THAT(numbers_after("a.cu:", folder.run("nvcc -c a.cu").err), ElementsAre(1, 2));
 }
 
+TEST(NvccAgreement, GccRefusesAFractionForAnIntegerAndAnIncrementedBool) {
+  const Workspace folder;
+  folder.write("a.cu", R"(int sizes[] = {1e6, 10};
+void f(bool b) { b++; }
+void g(double d) { int a[] = {d, 2.0 * d}; }
+__global__ void k(bool* b) { int a[] = {2.5}; ++*b; }
+)");
+  EXPECT_THAT(check(folder, "-- -c -std=c++17"), ElementsAre(StartsWith("a.cu:1:"), StartsWith("a.cu:2:")));
+  if (has_program("nvcc"))
+    EXPECT_THAT(folder.run("nvcc -c -std=c++17 a.cu 2>&1 | grep ' error: ' | cut -d: -f2").out, "1\n2\n");
+}
+
+TEST(NvccAgreement, AnInitializerListTakesNoNarrowedItem) {
+  const Workspace folder;
+  folder.write("a.cu", R"(#include <vector>
+void a(double d) { std::vector<float> v{1.0f, d}; }
+void b(size_t n) { std::vector<long> v = {n, 1}; }
+void c(int i) { std::vector<unsigned> v{i}; }
+void d(int i) { std::vector<double> v{i}; }
+void e(unsigned u, bool b, float x, int i) {
+  const double half = 0.5;
+  std::vector<long> wide{u, b, i, sizeof(u)};
+  std::vector<int> small{i, b};
+  std::vector<float> constants{half, 0.1, 3, x};
+  dim3 grid{i, 1};
+}
+)");
+  EXPECT_THAT(check(folder, "-- -c"), ElementsAre(StartsWith("a.cu:2:"), StartsWith("a.cu:3:"),
+                                                  StartsWith("a.cu:4:"), StartsWith("a.cu:5:")));
+  EXPECT_THAT(check(folder, "-- -c --diag-suppress 2361"), IsEmpty());
+  if (!has_program("nvcc")) return;
+  EXPECT_EQ(folder.run("nvcc -c a.cu 2>&1 | grep '): error' | cut -d: -f1").out,
+            "a.cu(2)\na.cu(3)\na.cu(4)\na.cu(5)\n");
+  EXPECT_EQ(folder.run("nvcc -c a.cu --diag-suppress 2361").status, 0);
+}
+
 TEST(NvccAgreement, AlgorithmsNeedWritableRangesAndFittingFunctors) {
   if (!has_program("nvcc")) GTEST_SKIP() << "needs Thrust's headers";
   const Workspace folder;

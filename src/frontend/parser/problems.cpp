@@ -52,6 +52,15 @@ bool is_asm_operand_without_comma(const clang::Diagnostic& diagnostic) {
          operand.contains("\"(");
 }
 
+// GCC only warns of `int a[] = {x}` for a floating-point x, unless that is a constant.
+bool is_narrowed_variable(const clang::Diagnostic& diagnostic) {
+  if (diagnostic.getID() != diag::ext_init_list_type_narrowing) return false;
+  if (diagnostic.getNumRanges() == 0) return true;
+  const clang::CharSourceRange value = diagnostic.getRange(0);
+  const char first = *diagnostic.getSourceManager().getCharacterData(value.getBegin());
+  return value.getBegin() != value.getEnd() || (!llvm::isDigit(first) && first != '.');
+}
+
 // nvcc ignores `__restrict__` before the name of a typedef, though not before `int`.
 bool is_restrict_before_typedef(const clang::Diagnostic& diagnostic) {
   if (diagnostic.getID() != diag::err_typecheck_invalid_restrict_not_pointer) return false;
@@ -152,7 +161,8 @@ void ProblemCollector::watch_includes(clang::Preprocessor& preprocessor) {
              diag::warn_duplicate_declspec, diag::ext_warn_duplicate_declspec,
              diag::compat_pre_cxx20_implicit_typename, diag::ext_using_enum_declaration,
              diag::ext_defaulted_comparison, diag::ext_operator_overload_static,
-             diag::ext_init_list_constant_narrowing})
+             diag::ext_init_list_constant_narrowing, diag::ext_init_list_type_narrowing,
+             diag::ext_increment_bool})
       preprocessor.getDiagnostics().setSeverity(id, diag::Severity::Error, {});
 }
 
@@ -172,7 +182,7 @@ void ProblemCollector::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   if (level < clang::DiagnosticsEngine::Error || problems.size() >= kMaxProblems) return;
   if (nvcc_accepts(diagnostic.getID()) || is_asm_operand_without_comma(diagnostic) ||
       is_restrict_before_typedef(diagnostic) || is_main_without_type(diagnostic) ||
-      is_type_without_template(diagnostic))
+      is_type_without_template(diagnostic) || is_narrowed_variable(diagnostic))
     return;
   llvm::SmallString<128> message;
   diagnostic.FormatDiagnostic(message);

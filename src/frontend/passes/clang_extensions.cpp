@@ -9,6 +9,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include "base/error.h"
 #include "flags/options.h"
 #include "frontend/parser/functions.h"
 
@@ -21,10 +22,12 @@ struct Extension {
   unsigned id;
   const char* message;
   bool is_in_later_standard = true;
+  bool is_left_to_gcc = false;  // nvcc's own front end only warns of it
 };
 
 constexpr const char* kLacksTypename =
     "a type that depends on a template parameter needs `typename` before it";
+constexpr const char* kNarrowsConstant = "GCC takes no constant in braces that its type cannot hold; cast it";
 constexpr Extension kExtensions[] = {
     {diag::err_typename_missing, kLacksTypename, false},
     {diag::err_typename_missing_template, kLacksTypename, false},
@@ -32,8 +35,9 @@ constexpr Extension kExtensions[] = {
     {diag::ext_using_enum_declaration, "`using enum` needs -std=c++20"},
     {diag::ext_defaulted_comparison, "a defaulted comparison needs -std=c++20"},
     {diag::ext_operator_overload_static, "an operator cannot be static before C++23"},
-    {diag::ext_init_list_constant_narrowing,
-     "GCC takes no constant in braces that its type cannot hold; cast it"}};
+    {diag::ext_increment_bool, "C++17 has no `++` for a bool; assign true", true, true},
+    {diag::ext_init_list_constant_narrowing, kNarrowsConstant, true, true},
+    {diag::ext_init_list_type_narrowing, kNarrowsConstant, true, true}};
 
 // PyTorch's default depends on its release.
 bool is_standard_known(const Restrictions& restrictions) {
@@ -51,8 +55,8 @@ bool is_type_of_member_definition(clang::SourceLocation at, const clang::Decl* d
          decl->getASTContext().getSourceManager().isPointWithin(at, decl->getBeginLoc(), decl->getLocation());
 }
 
-// nvcc's own front end only warns of narrowing, so it takes GCC to see the code, with its warnings on.
-bool gcc_sees_narrowing(clang::SourceLocation at, const Restrictions& restrictions) {
+// Whether GCC compiles this code, and with its warnings on.
+bool gcc_is_strict_at(clang::SourceLocation at, const Restrictions& restrictions) {
   const Parsed& parsed = restrictions.parsed;
   const llvm::StringRef standard = restrictions.flags.standard;
   if (!restrictions.flags.switches_known || !restrictions.facts.like_host || !parsed.in_project(at) ||
@@ -70,6 +74,35 @@ bool gcc_sees_narrowing(clang::SourceLocation at, const Restrictions& restrictio
     return llvm::isa<clang::VarDecl>(decl) && !decl->hasAttr<clang::AnnotateAttr>() &&
            sources.isPointWithin(sources.getExpansionLoc(at), extent.getBegin(), extent.getEnd());
   });
+}
+
+bool narrows(const clang::ImplicitCastExpr& conversion, const clang::ASTContext& ast) {
+  const clang::Expr& value = *conversion.getSubExpr();
+  const clang::QualType from = value.getType(), to = conversion.getType();
+  if (value.isValueDependent() || !from->isBuiltinType()) return false;
+  if (conversion.getCastKind() == clang::CK_FloatingToIntegral) return true;
+  if (value.isEvaluatable(ast)) return false;
+  switch (conversion.getCastKind()) {
+    case clang::CK_IntegralToFloating:
+      return true;
+    case clang::CK_FloatingCast:
+      return ast.getFloatingTypeOrder(from, to) > 0;
+    case clang::CK_IntegralCast:
+      return (from->isSignedIntegerType() && !to->isSignedIntegerType()) ||
+             ast.getIntWidth(from) - from->isSignedIntegerType() >
+                 ast.getIntWidth(to) - to->isSignedIntegerType();
+    default:
+      return false;
+  }
+}
+
+// PyTorch's model need not have the very types of the real functions.
+bool may_allow_narrowing(clang::SourceLocation at, const Parsed& parsed) {
+  const clang::SourceManager& sources = parsed.ast.getSourceManager();
+  return parsed.preprocessor.isMacroDefined(flags::kNarrowingMacro) ||
+         parsed.preprocessor.isMacroDefined("TORCH_CHECK") ||
+         sources.getBufferData(sources.getDecomposedExpansionLoc(at).first)
+             .contains(flags::kNarrowingDiagnostic);
 }
 
 template <class Name>
@@ -92,8 +125,7 @@ void refuse_clang_extensions(const Restrictions& restrictions,
   const Parsed& parsed = restrictions.parsed;
   for (const Problem& problem : restrictions.facts.extensions) {
     const Extension& extension = *std::ranges::find(kExtensions, problem.id, &Extension::id);
-    if (problem.id == diag::ext_init_list_constant_narrowing && !gcc_sees_narrowing(problem.at, restrictions))
-      continue;
+    if (extension.is_left_to_gcc && !gcc_is_strict_at(problem.at, restrictions)) continue;
     if ((!extension.is_in_later_standard || is_standard_known(restrictions)) && is_read(problem.at) &&
         !passes_through_library_macro(problem.at, parsed.ast.getSourceManager()) &&
         llvm::none_of(parsed.declarations, [&](const clang::Decl* decl) {
@@ -101,6 +133,19 @@ void refuse_clang_extensions(const Restrictions& restrictions,
         }))
       restrictions.refuse(problem.at, extension.message);
   }
+}
+
+std::optional<Narrowing> narrowing_in(const clang::CXXStdInitializerListExpr& list, const Parsed& parsed) {
+  const auto* items = llvm::dyn_cast<clang::InitListExpr>(list.getSubExpr()->IgnoreImplicit());
+  if (!items) return std::nullopt;
+  for (const clang::Expr* item : items->inits())
+    if (const auto* conversion = llvm::dyn_cast_or_null<clang::ImplicitCastExpr>(item);
+        conversion && narrows(*conversion, parsed.ast) && !may_allow_narrowing(item->getBeginLoc(), parsed))
+      return Narrowing{item->getBeginLoc(),
+                       formatted("nvcc does not narrow '{0}' to '{1}' in an initializer list; cast it",
+                                 conversion->getSubExpr()->getType().getCanonicalType().getAsString(),
+                                 item->getType().getCanonicalType().getUnqualifiedType().getAsString())};
+  return std::nullopt;
 }
 
 bool lacks_template_keyword(const clang::CallExpr& call) {

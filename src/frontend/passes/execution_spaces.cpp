@@ -249,6 +249,8 @@ class Checker : Restrictions {
     }
     if (on_device_) check_construct(*code);
     if (is_for_gcc_) check_spelling(*code);
+    if (const auto* list = dyn_cast<clang::CXXStdInitializerListExpr>(code); list && is_for_gcc_)
+      if (auto narrowing = narrowing_in(*list, parsed)) refuse(narrowing->at, std::move(narrowing->message));
     if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code);
         assignment && assignment->isAssignmentOp())
       if (const auto* name = dyn_cast<clang::DeclRefExpr>(assignment->getLHS());

@@ -53,6 +53,7 @@ struct PassFacts {
   std::vector<MacroUse> library_macros;
   std::vector<MacroUse> library_headers;        // each named as "<cuda/barrier>"
   std::vector<llvm::StringRef> absent_on_host;  // those of kDevicePassHeaders that the file does not include
+  bool has_cub_kernel = false;                  // the file includes kCubKernelHeader, as most of Thrust does
   bool uses_target_value = false;               // a target macro was expanded outside a directive
 
   // Errors that are no gap in the analysis, taken out of Parsed::problems.

@@ -25,7 +25,7 @@ struct CudaParser::Isolation {
   Mentions mentions;
   Visibility* visibility = nullptr;  // owned by the preprocessor
   MacroClashes* clashes = nullptr;   // likewise
-  llvm::StringSet<> included;        // see watch_device_pass_headers
+  llvm::StringSet<> included;        // see watch_headers
 };
 
 namespace {
@@ -205,7 +205,7 @@ void CudaParser::read_flags(const CudaParse& parse) {
   // It defines `assert` anew each time, and nvcc's own header has read it without NDEBUG.
   if (parser_->preprocessor().isMacroDefined("NDEBUG"))
     parser_->read_library_text(library_include("assert.h"));
-  watch_device_pass_headers(parser_->preprocessor(), isolation_->included);
+  watch_headers(parser_->preprocessor(), isolation_->included);
   if (file.flags.extended_lambda) parser_->read_library_text(library_include("functional"));
   if (!needs.legacy.empty())
     parser_->read_library_text(include_directives((kBuiltinRoot + "/legacy.h").str()));
@@ -253,8 +253,10 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
                            may_misuse_library(*parsed, parser_->sema());
   for (const llvm::StringRef header : kDevicePassHeaders)
     if (!isolation_->included.contains(header) &&
-        !(isolation_->visibility && isolation_->visibility->leads_to(header)))
+        !(isolation_->visibility && isolation_->visibility->may_lead_to(header)))
       facts_.absent_on_host.push_back(header);
+  facts_.has_cub_kernel = isolation_->included.contains(kCubKernelHeader) ||
+                          (isolation_->visibility && isolation_->visibility->leads_to(kCubKernelHeader));
   forgive_unmodelled(*parsed);
   doubts_.unknown_names = parser_->count_unknown_names(parsed->problems);
   return parsed;

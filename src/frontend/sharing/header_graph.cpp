@@ -22,23 +22,23 @@ void add(HeaderGraph::Numbers& numbers, unsigned number) {
   if (!llvm::is_contained(numbers, number)) numbers.push_back(number);
 }
 
-// A built-in model stands for a library that includes both.
+// A built-in model stands for a library that includes both of kDevicePassHeaders.
 bool brings(llvm::StringRef name, clang::FileEntryRef file, llvm::StringRef header) {
-  return name == header ||
-         (file.getName().starts_with(kBuiltinRoot) && !file.getName().starts_with(kClangHeaders));
+  return name == header || (header != kCubKernelHeader && file.getName().starts_with(kBuiltinRoot) &&
+                            !file.getName().starts_with(kClangHeaders));
 }
 
-class DevicePassHeaders : public clang::PPCallbacks {
+class WatchedHeaders : public clang::PPCallbacks {
  public:
-  explicit DevicePassHeaders(llvm::StringSet<>& included) : included_(included) {}
+  explicit WatchedHeaders(llvm::StringSet<>& included) : included_(included) {}
 
   void InclusionDirective(SourceLocation /*hash*/, const Token& /*directive*/, llvm::StringRef name,
                           bool /*angled*/, clang::CharSourceRange /*spelling*/,
                           clang::OptionalFileEntryRef file, llvm::StringRef /*folder*/,
                           llvm::StringRef /*relative*/, const clang::Module* /*module*/, bool /*imported*/,
                           clang::SrcMgr::CharacteristicKind /*kind*/) override {
-    for (const llvm::StringRef header : kDevicePassHeaders)
-      if (!file || brings(name, *file, header)) included_.insert(header);
+    for (const llvm::StringRef header : kWatchedHeaders)
+      if (file ? brings(name, *file, header) : header != kCubKernelHeader) included_.insert(header);
   }
 
  private:
@@ -64,7 +64,7 @@ class Recorder : public clang::PPCallbacks {
       graph_.headers.emplace_back();
     }
     if (entry->second && current()) add(graph_.headers[*current()].includes, *entry->second);
-    for (const llvm::StringRef header : kDevicePassHeaders)
+    for (const llvm::StringRef header : kWatchedHeaders)
       if (current() && brings(name, *file, header)) add(graph_.bringers[header.str()], *current());
   }
 
@@ -115,8 +115,8 @@ std::optional<unsigned> HeaderGraph::find(clang::FileEntryRef file) const {
   return found == by_path.end() ? std::nullopt : std::optional(found->second);
 }
 
-void watch_device_pass_headers(clang::Preprocessor& preprocessor, llvm::StringSet<>& included) {
-  preprocessor.addPPCallbacks(std::make_unique<DevicePassHeaders>(included));
+void watch_headers(clang::Preprocessor& preprocessor, llvm::StringSet<>& included) {
+  preprocessor.addPPCallbacks(std::make_unique<WatchedHeaders>(included));
 }
 
 void record_headers(clang::Preprocessor& preprocessor, HeaderGraph& graph, const bool& recording) {

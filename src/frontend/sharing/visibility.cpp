@@ -195,6 +195,12 @@ std::vector<bool> Visibility::uncertain_headers() const {
 
 bool Visibility::leads_to(llvm::StringRef header) const {
   const auto bringers = graph_.bringers.find(header.str());
+  return bringers != graph_.bringers.end() &&
+         llvm::any_of(bringers->second, [&](unsigned bringer) -> bool { return header_included_[bringer]; });
+}
+
+bool Visibility::may_lead_to(llvm::StringRef header) const {
+  const auto bringers = graph_.bringers.find(header.str());
   if (bringers == graph_.bringers.end()) return false;
   const std::vector<bool> uncertain = uncertain_headers();
   return llvm::any_of(bringers->second,

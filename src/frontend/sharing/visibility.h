@@ -31,7 +31,8 @@ class Visibility : public clang::PPCallbacks {
 
   bool is_faithful(const Parsed& parsed) const;
 
-  // Whether the headers of the prelude that the file includes may bring one of kDevicePassHeaders.
+  // Whether the headers of the prelude that the file includes bring one of kWatchedHeaders.
+  bool may_lead_to(llvm::StringRef header) const;
   bool leads_to(llvm::StringRef header) const;
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& directive, llvm::StringRef name,

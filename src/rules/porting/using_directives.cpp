@@ -9,6 +9,7 @@
 
 #include "analysis/syntax.h"
 #include "base/error.h"
+#include "frontend/passes/pass.h"
 #include "report/rule_ids.h"
 #include "rules/porting/source_text.h"
 
@@ -52,6 +53,19 @@ StringRef failing_algorithm(const clang::Stmt& stmt, const frontend::Parsed& par
                  runs_on_device(*call)
              ? name
              : "";
+}
+
+std::optional<report::Note> failing_call(const frontend::Parsed& parsed) {
+  std::optional<report::Note> cause;
+  for (const frontend::Function& function : parsed.functions)
+    if (function.host)
+      analysis::walk(function.decl->getBody(), [&](const clang::Stmt& stmt) {
+        if (const StringRef name = cause ? "" : failing_algorithm(stmt, parsed); !name.empty())
+          cause = {formatted("nvcc writes that code for the kernels of `thrust::{0}`", name),
+                   parsed.locate(stmt.getBeginLoc())};
+        return !cause;
+      });
+  return cause;
 }
 
 const clang::Decl* entity_of(const clang::NamedDecl& named) {
@@ -147,29 +161,24 @@ std::optional<report::Fix> qualify_names(const clang::UsingDirectiveDecl& direct
 Findings ambiguous_cuda_namespace(const Context& context) {
   const frontend::Parsed& parsed = context.parsed;
   Findings findings;
-  if (!(context.platform.toolkit >= catalog::Version{13, 0})) return findings;
+  if (!(context.platform.toolkit >= catalog::Version{13, 0}) || context.unit.flags.device_only)
+    return findings;
   for (const clang::Decl* decl : parsed.declarations) {
     const auto* directive = dyn_cast<clang::UsingDirectiveDecl>(decl);
     const clang::NamespaceDecl* space = directive ? directive->getNominatedNamespace() : nullptr;
-    // The parse may have skipped thrust::cuda.
-    if (!space || (space->getQualifiedNameAsString() != "thrust" &&
-                   space->lookup(&parsed.ast.Idents.get("cuda")).empty()))
-      continue;
-    std::optional<report::Note> cause;
-    for (const frontend::Function& function : parsed.functions)
-      if (function.host)
-        analysis::walk(function.decl->getBody(), [&](const clang::Stmt& stmt) {
-          if (const StringRef name = cause ? "" : failing_algorithm(stmt, parsed); !name.empty())
-            cause = {formatted("nvcc writes that code for the kernels of `thrust::{0}`", name),
-                     parsed.locate(stmt.getBeginLoc())};
-          return !cause;
-        });
-    if (!cause) break;
+    if (!space) continue;
     const std::string name = space->getQualifiedNameAsString();
+    std::optional<report::Note> cause;
+    if (name == "thrust" && context.facts->has_cub_kernel)
+      cause = {"nvcc writes that code for a kernel of CUB's, which Thrust's headers bring"};
+    else if (name != "thrust" && !space->lookup(&parsed.ast.Idents.get("cuda")).empty())
+      cause = failing_call(parsed);
+    if (!cause) continue;
     findings.push_back(
         {.rule = report::Rule::removed_api,
          .message = formatted(
-             "since CUDA 13.0 `using namespace {0}` makes `cuda` ambiguous in the code that nvcc adds", name),
+             "since CUDA 13.0 `using namespace {0}` makes `{1}` ambiguous in the code that nvcc adds", name,
+             name == "thrust" ? "cub" : "cuda"),
          .where = parsed.locate(directive->getSourceRange()),
          .notes = {*cause},
          .fix = qualify_names(*directive, parsed)});

@@ -4,9 +4,10 @@
 
 namespace kernfit::rules {
 
-// nvcc ends each file with code for its kernels, which names types as `cuda::std::plus<int>`, with no leading
-// `::`. Since CUDA 13 Thrust's kernels take such types. After `using namespace thrust;`, or that of any other
-// namespace with a `cuda` of its own, the host compiler finds that name ambiguous.
+// nvcc ends each file with code for its kernels, which writes `cub::` and `cuda::` with no `::` before them.
+// Thrust has namespaces of both names, so after `using namespace thrust;` the host compiler finds them
+// ambiguous. The directive of another namespace with a `cuda` of its own fails only where a kernel takes a
+// type of cuda::std.
 Findings ambiguous_cuda_namespace(const Context& context);
 
 }  // namespace kernfit::rules

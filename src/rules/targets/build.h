@@ -24,6 +24,7 @@ struct Build {
   std::optional<std::set<catalog::Target>> supports;  // by every file of which that is known
 
   std::set<catalog::Version> named_toolkits;
+  std::vector<flags::EditSite> link_insertions;  // of the commands that link its relocatable code
   bool links_relocatable_code = false;
   bool needs_matching_link = false;      // its relocatable code is compiled and linked with separate settings
   bool is_choice_for_old_cards = false;  // the same build file has newer targets for these files elsewhere

@@ -103,6 +103,20 @@ report::Fix target_fix(const Build& build, std::string description, std::vector<
   return fix;
 }
 
+// A link that shares a variable with the compile, as in `-arch=$(ARCH)`, may have its flags in another place.
+builds::Edits add_to_compile_and_link(const Build& build, flags::BuildTargets targets,
+                                      llvm::ArrayRef<Image> images) {
+  builds::Edits edits = builds::add_targets(targets, images);
+  for (const flags::EditSite& site : build.link_insertions) {
+    targets.insertion = site;
+    const builds::Edits more = builds::add_targets(targets, images);
+    if (!edits || !more) return std::nullopt;
+    for (const report::Edit& edit : *more)
+      if (!llvm::is_contained(*edits, edit)) edits->push_back(edit);
+  }
+  return edits;
+}
+
 // A new list of targets: which entries go, which change, and what is added.
 class Plan {
  public:
@@ -177,7 +191,7 @@ class Plan {
     }
     if (!dropped.empty() && !append(edits, builds::remove_targets(build_.targets, dropped)))
       return std::nullopt;
-    if (!added_.empty() && !append(edits, builds::add_targets(kept, added_))) return std::nullopt;
+    if (!added_.empty() && !append(edits, add_to_compile_and_link(build_, kept, added_))) return std::nullopt;
     if (!join_touching(edits)) return std::nullopt;
     const std::set<Target> gone = targets_in(build_.images_of(failing));
     return target_fix(build_,
@@ -304,7 +318,7 @@ std::optional<report::Fix> adding_fix(const Build& build, llvm::ArrayRef<catalog
   if (!removed_entries(build).empty() && cards_too_old(build).empty()) return removal_fix(build);
   if (build.targets.setting_ignored) return std::nullopt;
   const std::vector<Image> images = images_to_add(build, cards);
-  const builds::Edits edits = builds::add_targets(build.targets, images);
+  const builds::Edits edits = add_to_compile_and_link(build, build.targets, images);
   if (!edits) return std::nullopt;
   const bool is_new = build.targets.origin == flags::TargetOrigin::nvcc_default;
   return target_fix(build, (is_new ? "build for " : "add ") + join_targets(targets_in(images)), *edits,

@@ -194,6 +194,17 @@ TEST_F(TargetRules, LeaveACompileAloneWhoseLinkWouldNotFollow) {
   EXPECT_EQ(llvm::StringRef(here_.read("Makefile")).count("code=sm_61"), 2U);
 }
 
+TEST_F(TargetRules, GiveTheLinkOfRelocatableCodeTheTargetThatItsCompileGains) {
+  here_.write("Makefile",
+              "ARCH = sm_20\nCOMPILE = -arch=$(ARCH)\nLINK = -arch=$(ARCH)\n"
+              "p: a.o\n\tnvcc $(LINK) a.o -o p\na.o: a.cu\n\tnvcc $(COMPILE) -dc a.cu\n");
+  fix(here_, "--toolkit 13.0 --gpu 9.0");
+  EXPECT_THAT(
+      here_.read("Makefile"),
+      testing::StartsWith("ARCH = sm_75\nCOMPILE = -gencode=arch=compute_90,code=sm_90 -arch=$(ARCH)\n"
+                          "LINK = -gencode=arch=compute_90,code=sm_90 -arch=$(ARCH)\n"));
+}
+
 TEST_F(TargetRules, AddNoTargetWhereTheCodeTakesTheirListForANumber) {
   const std::string makefile = "p: a.cu\n\tnvcc -gencode arch=compute_75,code=sm_75 a.cu -o p\n";
   here_.write("Makefile", makefile);

@@ -149,7 +149,9 @@ class ArgumentReader {
     if (text.starts_with("-l") || text.starts_with("-L"))
       return note_setting(Kind::other_value, word.substr(0, 2), word.substr(2));
     if (word.certain()) {
-      if (llvm::is_contained({"-w", "--disable-warnings", "-Wno-narrowing", "-Wno-error=narrowing"}, text))
+      if (llvm::is_contained(
+              {"-w", "--disable-warnings", "-Wno-narrowing", "-Wno-error=narrowing", "-funsigned-char"},
+              text))
         result_.flags.macros.push_back("-D" + kNarrowingMacro.str());
       if (text == "-fpermissive") result_.flags.macros.push_back("-D" + kPermissiveMacro.str());
       if (text.starts_with("arch=compute_") && compiler_ == Compiler::nvcc && !doubt_ && result_.exact)

@@ -409,6 +409,9 @@ void e(unsigned u, bool b, float x, int i) {
   std::vector<float> constants{half, 0.1, 3, x};
   dim3 grid{i, 1};
 }
+struct Count { operator int() const; };
+void f(Count count) { std::vector<float> v{count}; }
+template <class T> void unused(int n) { std::vector<float> v{n}; }
 )");
   EXPECT_THAT(check(folder, "-- -c"), ElementsAre(StartsWith("a.cu:2:"), StartsWith("a.cu:3:"),
                                                   StartsWith("a.cu:4:"), StartsWith("a.cu:5:")));
@@ -417,6 +420,16 @@ void e(unsigned u, bool b, float x, int i) {
   EXPECT_EQ(folder.run("nvcc -c a.cu 2>&1 | grep '): error' | cut -d: -f1").out,
             "a.cu(2)\na.cu(3)\na.cu(4)\na.cu(5)\n");
   EXPECT_EQ(folder.run("nvcc -c a.cu --diag-suppress 2361").status, 0);
+}
+
+TEST(NvccAgreement, AKernelCallsCubsAlgorithmsOnlyInRelocatableCode) {
+  if (!has_program("nvcc")) GTEST_SKIP() << "needs CUB's headers";
+  const Workspace folder;
+  folder.write("a.cu",
+               "#include <cub/device/device_scan.cuh>\n__global__ void k(int* p, size_t n) { "
+               "cub::DeviceScan::ExclusiveSum(nullptr, n, p, p, 4); }\n");
+  EXPECT_THAT(check(folder, "-- -c"), ElementsAre(StartsWith("a.cu:2:")));
+  EXPECT_THAT(check(folder, "-- -c -rdc=true"), IsEmpty());
 }
 
 TEST(NvccAgreement, AlgorithmsNeedWritableRangesAndFittingFunctors) {

@@ -80,6 +80,9 @@ bool narrows(const clang::ImplicitCastExpr& conversion, const clang::ASTContext&
   const clang::Expr& value = *conversion.getSubExpr();
   const clang::QualType from = value.getType(), to = conversion.getType();
   if (value.isValueDependent() || !from->isBuiltinType()) return false;
+  if (const auto* inner = llvm::dyn_cast<clang::CastExpr>(&value);
+      inner && inner->getCastKind() == clang::CK_UserDefinedConversion)
+    return false;
   if (conversion.getCastKind() == clang::CK_FloatingToIntegral) return true;
   if (value.isEvaluatable(ast)) return false;
   switch (conversion.getCastKind()) {

@@ -249,7 +249,8 @@ class Checker : Restrictions {
     }
     if (on_device_) check_construct(*code);
     if (is_for_gcc_) check_spelling(*code);
-    if (const auto* list = dyn_cast<clang::CXXStdInitializerListExpr>(code); list && is_for_gcc_)
+    if (const auto* list = dyn_cast<clang::CXXStdInitializerListExpr>(code);
+        list && is_for_gcc_ && !caller_.decl->isDependentContext())
       if (auto narrowing = narrowing_in(*list, parsed)) refuse(narrowing->at, std::move(narrowing->message));
     if (const auto* assignment = dyn_cast<clang::BinaryOperator>(code);
         assignment && assignment->isAssignmentOp())
@@ -611,6 +612,9 @@ class Checker : Restrictions {
     if (clang::isLambdaCallOperator(&function)) return false;
     if (parsed.in_project(function.getFirstDecl()->getLocation())) return true;
     if (is_modelled(function) || parsed.preprocessor.isMacroDefined("__KERNFIT_BUILTIN_TOOLKIT"))
+      return false;
+    // Libraries are read without -rdc, under which a kernel may call CUB's device-wide algorithms.
+    if (!surely_whole_program() && llvm::StringRef(function.getQualifiedNameAsString()).starts_with("cub::"))
       return false;
     const llvm::StringRef name = identifier_of(function);
     if (base::starts_with_any(name, {"_mm_", "_mm256_", "_mm512_"})) return true;

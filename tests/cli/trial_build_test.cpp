@@ -50,6 +50,12 @@ TEST_F(TrialBuild, FilesThatPassThrustTypesNeedTheSameTargets) {
   EXPECT_EQ(port().status, 0);
 }
 
+TEST_F(TrialBuild, ASourceThatTheRecipeLinksIsNotCalledAbsent) {
+  folder.write("main.cpp", "int main() {}\n");
+  makefile("app:\n\tln -sf main.cpp main.cu\n\tnvcc main.cu -o app");
+  expect_left("the build generates `main.cu`");
+}
+
 TEST_F(TrialBuild, TakesTheProjectsPatternRuleBeforeTheBuiltInOne) {
   folder.write("main.c", "int main() { return N; }\n");
   makefile("app: main.o k.o\n\tnvcc $^ -o $@\n%.o: %.c\n\tgcc -DN=0 -c $< -o $@");

@@ -234,6 +234,9 @@ class Builder {
           for (const std::string& copy : {absolute(words.back().str()),
                                           absolute(words.back().str()) + "/" + path::filename(file).str()})
             made_[copy] = node;
+    if (const std::string copy = absolute(words.back().str());
+        is_among(name, "cp mv ln") && rules::is_c_family(copy) && !is_made(copy))
+      made_[copy] = add_node({Kind::unknown, &step});
     if (is_among(name, "cp mv ln touch cat sed awk echo printf") && !step.target.empty() &&
         !is_made(step.target))
       made_[step.target] = add_node({Kind::unknown, &step});

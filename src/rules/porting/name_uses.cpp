@@ -59,6 +59,13 @@ std::optional<Fix> define_constant(const SourceText& source, size_t name, String
                                   formatted("#define {0} {1}\n", source[name], value))}};
 }
 
+// Whether the token is all of a macro's body, as in `#define csr2csc cusparseDcsr2csc`.
+bool is_alias(const SourceText& source, size_t token) {
+  if (source.macro_around(token).empty()) return false;
+  const Run definition = source.directives()[source.tokens()[token].directive].tokens;
+  return token == definition.begin + 3 && token + 1 == definition.end;
+}
+
 // thrust::unary_function and binary_function only ever gave a functor some typedefs.
 std::optional<Fix> delete_base(ProjectText& project, const SourceText& source, size_t name) {
   const size_t close = source.closing(name + 1);
@@ -209,7 +216,9 @@ bool NameUses::may_be_in(StringRef text) {
 std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) {
   for (const RepairRow& row : rows_for(source[token])) {
     if (row.library.empty() ? !missing(row.name) : !uses_pytorch(project_, source)) continue;
-    std::optional<Match> match = match_row(row, source, token);
+    const bool is_aliased =
+        row.old.size() == 2 && row.old[1] == "(" && row.anchor == 0 && is_alias(source, token);
+    std::optional<Match> match = is_aliased ? Match{{token - 1, token + 1}} : match_row(row, source, token);
     if (!match || (row.name.ends_with("(sm_90)") && !has_card_from(project_, 90))) continue;
     NameUse use{token, row.library.empty() ? *missing(row.name) : catalog::Api{row.name}, row.library};
     if (!row.needs.empty()) use.needs.push_back(row.needs);
@@ -242,6 +251,7 @@ std::optional<NameUse> NameUses::by_row(const SourceText& source, size_t token) 
       symbol->second = spelt.value_or("");
     }
     std::string text = replacement_for(row, *match);
+    if (is_aliased) text = formatted("{0}(...) {1}__VA_ARGS__)", source[token - 1], text);
     if (row.is_member() && text.starts_with("(") && source[match->tokens.begin - 1] == "(" &&
         source[match->tokens.end] == ")")
       text = text.substr(1, text.size() - 2);

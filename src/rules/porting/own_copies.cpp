@@ -1,5 +1,7 @@
 #include "rules/porting/own_copies.h"
 
+#include <llvm/Support/Regex.h>
+
 #include "base/error.h"
 #include "catalog/features.h"
 #include "catalog/guards.h"
@@ -92,6 +94,37 @@ void find_in_host_pass(ProjectText& project, const SourceText& source, catalog::
   }
 }
 
+bool has_own_lines(const SourceText& source, SourceText::Run run) {
+  const auto starts_line = [&](size_t token) {
+    return token == 0 || token == source.tokens().size() ||
+           source.bytes().slice(source.end_offset(token - 1), source.offset(token)).contains('\n');
+  };
+  return starts_line(run.begin) && starts_line(run.end);
+}
+
+// For a parse that stopped at `typedef unsigned long long uint64_t;`.
+std::optional<Finding> own_integer_type(ProjectText& project, const Finding& unread) {
+  if (unread.rule != Rule::incomplete_analysis ||
+      !StringRef(unread.message).contains("typedef redefinition") || !is_c_family(unread.where.file))
+    return std::nullopt;
+  const SourceText& source = project.file(unread.where.file);
+  const size_t name = source.token_at(unread.where);
+  if (!llvm::Regex("^u?int(8|16|32|64|ptr)_t$").match(source[name]) || source[name + 1] != ";")
+    return std::nullopt;
+  const size_t first = source.statement_start(name);
+  if (source[first] != "typedef" || source.tokens()[name].braces > 0 ||
+      source.text({first, name}).contains(',') || !has_own_lines(source, {first, name + 2}))
+    return std::nullopt;
+  return Finding{.rule = Rule::builtin_redefined,
+                 .message = formatted("the C library defines `{0}` too, as another type", source[name]),
+                 .where = unread.where,
+                 .fix = report::Fix{report::Safety::likely,
+                                    "",
+                                    "include <stdint.h> in its place",
+                                    {source.replace({first, name + 2}, "#include <stdint.h>")},
+                                    "the code means the standard type"}};
+}
+
 }  // namespace
 
 report::Fix own_copy_fix(StringRef condition) {
@@ -113,6 +146,10 @@ void repair_own_copies(ProjectText& project, Findings& findings) {
         edits_for(source, source.token_at(finding.where), condition.consume_front(kGuarded) ? condition : "");
     if (finding.fix->edits.empty()) finding.fix.reset();
   }
+  Findings types;
+  for (const Finding& finding : findings)
+    if (std::optional<Finding> type = own_integer_type(project, finding)) types.push_back(std::move(*type));
+  llvm::append_range(findings, types);
 }
 
 }  // namespace kernfit::rules

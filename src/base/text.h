@@ -24,6 +24,11 @@ inline bool starts_with_any(llvm::StringRef text, llvm::ArrayRef<llvm::StringRef
 // Whether the byte can be part of a name in C, a shell or CMake.
 inline bool is_word_byte(char c) { return llvm::isAlnum(c) || c == '_'; }
 
+// Whether a name is written as macros usually are: BLOCK_SIZE, N, T2.
+inline bool looks_like_macro(llvm::StringRef name) {
+  return llvm::any_of(name, llvm::isUpper) && llvm::none_of(name, llvm::isLower);
+}
+
 // Valid UTF-8 that cannot steer a terminal: control characters other than tab and newline, marks that
 // reorder text, and stray bytes each become U+FFFD.
 std::string printable(llvm::StringRef text);

@@ -129,7 +129,7 @@ class Analysis {
     if (best_.errors.empty() || best_.errors.size() > kMaxVersionErrors || best_.compiler.version >= version)
       return;
     const auto is_macro = [](const OpenclError& error) {
-      return embedded::looks_like_macro(error.name) && !StringRef(error.name).starts_with("CLK_");
+      return base::looks_like_macro(error.name) && !StringRef(error.name).starts_with("CLK_");
     };
     const auto is_macro_type = [&](const OpenclError& error) {
       return is_macro(error) && error.kind == Kind::unknown_type;
@@ -151,7 +151,7 @@ class Analysis {
     Errors assumed;
     OpenclCompiler compiler = best_.compiler;
     for (const OpenclError& error : best_.errors) {
-      if (!error.is_size || !embedded::looks_like_macro(error.name) || error.name == embedded::kUnknownName)
+      if (!error.is_size || !base::looks_like_macro(error.name) || error.name == embedded::kUnknownName)
         continue;
       if (!sizes_.insert(error.name).second) continue;
       compiler.preamble += formatted("#define {0} {1}\n", error.name, embedded::kAssumedNumber);

@@ -6,7 +6,7 @@ namespace {
 using llvm::StringRef;
 
 bool is_c_word(StringRef word) {
-  return looks_like_macro(word) || word.contains('_') || llvm::any_of(word, llvm::isDigit) ||
+  return base::looks_like_macro(word) || word.contains('_') || llvm::any_of(word, llvm::isDigit) ||
          llvm::is_contained({"typedef", "struct", "union", "enum", "static", "inline", "const", "constant",
                              "extern", "unsigned", "void", "int", "uint", "long", "float", "double", "half"},
                             word);

@@ -119,10 +119,6 @@ size_t find_fast(StringRef text, StringRef needle, size_t from) {
   return found == nullptr ? StringRef::npos : static_cast<const char*>(found) - text.data();
 }
 
-bool looks_like_macro(StringRef name) {
-  return llvm::any_of(name, llvm::isUpper) && llvm::none_of(name, llvm::isLower);
-}
-
 size_t line_end_length(StringRef text) {
   if (text.empty() || (text[0] != '\n' && text[0] != '\r')) return 0;
   return text.starts_with("\r\n") ? 2 : 1;

@@ -45,9 +45,6 @@ using base::is_word_byte;
 // Several times faster than StringRef::find on a long text.
 size_t find_fast(llvm::StringRef text, llvm::StringRef needle, size_t from = 0);
 
-// Whether a name is written as macros usually are: BLOCK_SIZE, N, T2.
-bool looks_like_macro(llvm::StringRef name);
-
 // The length of the line ending, or of the backslash and line ending, at the start of `text`; 0 for none.
 size_t line_end_length(llvm::StringRef text);
 size_t continuation_length(llvm::StringRef text);

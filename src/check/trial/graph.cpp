@@ -225,18 +225,8 @@ class Builder {
     if (name == "ar" && words.size() > 2) return add_archive(words.drop_front(2));
     if (name == "mkdir" || name == "install")
       for (const Traced& word : words.drop_front()) add_folder(absolute(word.assumed().str()));
-    if (is_among(name, "cp mv ln") && words.size() > 2 && words.back().certain())
-      check_folder(absolute(words.back().str()) +
-                   (copied_into_.contains(absolute(words.back().str())) ? "/file" : ""));
     if (is_among(name, "cp mv ln") && words.size() > 2)
-      for (const Traced& word : words.drop_front().drop_back())
-        for (const auto& [file, node] : results_matching(absolute(word.str())))
-          for (const std::string& copy : {absolute(words.back().str()),
-                                          absolute(words.back().str()) + "/" + path::filename(file).str()})
-            made_[copy] = node;
-    if (const std::string copy = absolute(words.back().str());
-        is_among(name, "cp mv ln") && rules::is_c_family(copy) && !is_made(copy))
-      made_[copy] = add_node({Kind::unknown, &step});
+      add_copy(words.drop_front().drop_back(), words.back());
     if (is_among(name, "cp mv ln touch cat sed awk echo printf") && !step.target.empty() &&
         !is_made(step.target))
       made_[step.target] = add_node({Kind::unknown, &step});
@@ -252,6 +242,15 @@ class Builder {
     unknown(words.front().assumed().certain() ? formatted("the build runs `{0}`, and kernfit does not",
                                                           base::printable(words.front().assumed().str()))
                                               : "the build runs a program that kernfit cannot tell");
+  }
+
+  void add_copy(Words sources, const Traced& destination) {
+    const std::string copy = absolute(destination.str());
+    if (destination.certain()) check_folder(copy + (copied_into_.contains(copy) ? "/file" : ""));
+    for (const Traced& source : sources)
+      for (const auto& [file, node] : results_matching(absolute(source.str())))
+        made_[copy] = made_[copy + "/" + path::filename(file).str()] = node;
+    if (rules::is_c_family(copy) && !is_made(copy)) made_[copy] = add_node({Kind::unknown, step_});
   }
 
   std::optional<size_t> made_by_other(const std::string& file) {

@@ -246,8 +246,8 @@ class Completer {
       in_enum = token.is("enum") || (in_enum && !token.is("}"));
       const Token& before = token_at(tokens_, index - 1);
       const Token& after = token_at(tokens_, index + 1);
-      if (token.kind != TokenKind::word || !looks_like_macro(token.text) || token.text.starts_with("_") ||
-          token.text.contains(kUnknownName) ||
+      if (token.kind != TokenKind::word || !base::looks_like_macro(token.text) ||
+          token.text.starts_with("_") || token.text.contains(kUnknownName) ||
           base::starts_with_any(token.text,
                                 {"CUDA", "CUPY_", "FLT_", "DBL_", "INT_", "M_", "AT_", "C10_", "TORCH_"}) ||
           token.is_any({"NULL", "NAN", "INFINITY", "C"}))

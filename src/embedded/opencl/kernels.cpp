@@ -44,7 +44,7 @@ std::optional<Kernel> kernel_at(StringRef text, size_t offset) {
   const bool void_first = token.is("void");
   if (!void_first && !is_qualifier(token)) return std::nullopt;
   token = next_code(text, token);
-  while (is_attribute(token) || (token.kind == TokenKind::word && looks_like_macro(token.text)))
+  while (is_attribute(token) || (token.kind == TokenKind::word && base::looks_like_macro(token.text)))
     token = after_attribute(text, token);
   if (void_first ? !is_qualifier(token) : !token.is("void")) return std::nullopt;
   token = next_code(text, token);
@@ -82,7 +82,7 @@ KernelIndex::KernelIndex(StringRef text) {
     if (const auto kernel = is_qualifier(tokens[i]) ? kernel_at(text, tokens[i].offset) : std::nullopt) {
       if (std::exchange(words_[kernel->name], KernelLookup::present) != KernelLookup::present)
         names_.push_back(kernel->name.str());
-      open_ended_ |= looks_like_macro(kernel->name);
+      open_ended_ |= base::looks_like_macro(kernel->name);
     }
     // Any other use of a name may be a macro's argument.
     const bool plain_function =

@@ -55,7 +55,7 @@ std::string undefined_macro_near(const Parsed& parsed, const Line& line) {
   llvm::append_range(tokens, llvm::ArrayRef(embedded::code_tokens(line.after)).take_front(2));
   for (const embedded::Token& token : tokens) {
     const llvm::StringRef name = token.text;
-    if (token.kind == embedded::TokenKind::word && name.size() > 2 && embedded::looks_like_macro(name) &&
+    if (token.kind == embedded::TokenKind::word && name.size() > 2 && base::looks_like_macro(name) &&
         !parsed.preprocessor.isMacroDefined(name))
       return name.str();
   }

@@ -32,8 +32,9 @@ class Visibility : public clang::PPCallbacks {
   bool is_faithful(const Parsed& parsed) const;
 
   // Whether the headers of the prelude that the file includes bring one of kWatchedHeaders.
-  bool may_lead_to(llvm::StringRef header) const;
   bool leads_to(llvm::StringRef header) const;
+  // Also counts those that it might have included, had the prelude not read them already.
+  bool may_lead_to(llvm::StringRef header) const;
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& directive, llvm::StringRef name,
                           bool angled, clang::CharSourceRange spelling, clang::OptionalFileEntryRef file,

@@ -38,7 +38,7 @@ class Classifier {
   explicit Classifier(const OpenclBuild& build) : build_(build) {
     llvm::StringSet<> names;
     for (const OpenclError& error : build.errors) {
-      const bool plain_name = error.kind == Kind::unknown_name && !embedded::looks_like_macro(error.name);
+      const bool plain_name = error.kind == Kind::unknown_name && !base::looks_like_macro(error.name);
       if (plain_name && catalog::opencl_equivalent(error.name).empty()) names.insert(error.name);
       is_fragment_ |= error.kind == Kind::missing_header ||
                       (build.extent != Extent::whole &&
@@ -56,7 +56,7 @@ class Classifier {
         error.kind == Kind::unknown_type)
       return true;
     if (error.name.empty()) return false;
-    if (is_fragment_ || embedded::looks_like_macro(error.name)) return true;
+    if (is_fragment_ || base::looks_like_macro(error.name)) return true;
     const auto [entry, fresh] = elsewhere_.try_emplace(error.name, false);
     if (fresh) entry->second = build_.defined_elsewhere(error.name);
     return entry->second;

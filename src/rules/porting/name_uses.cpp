@@ -50,7 +50,7 @@ std::optional<Fix> delete_case(const SourceText& source, size_t value) {
 // A macro may quote its argument, as `#define NAME(x) case x: return #x` does, so the name has to stay.
 std::optional<Fix> define_constant(const SourceText& source, size_t name, StringRef value) {
   if (source[name - 1] != "(" || !llvm::is_contained({")", ","}, source[name + 1]) ||
-      !source.is_word(name - 2) || llvm::any_of(source[name - 2], llvm::isLower))
+      !source.is_word(name - 2) || !base::looks_like_macro(source[name - 2]))
     return std::nullopt;
   return Fix{Safety::safe,
              "",

@@ -190,7 +190,6 @@ std::vector<Build> builds_of(const Project& project, llvm::ArrayRef<const Suppor
     if (command.targets.entries.empty()) continue;
     Build& build = build_of(command);
     if (!command.flags.relocatable || !with_relocatable_code.contains(command.targets.where.file)) continue;
-    build.links_relocatable_code = true;
     build.link_insertions.push_back(command.targets.insertion);
     build.needs_matching_link = build.files.empty();
   }

@@ -25,12 +25,11 @@ struct Build {
 
   std::set<catalog::Version> named_toolkits;
   std::vector<flags::EditSite> link_insertions;  // of the commands that link its relocatable code
-  bool links_relocatable_code = false;
   bool needs_matching_link = false;      // its relocatable code is compiled and linked with separate settings
   bool is_choice_for_old_cards = false;  // the same build file has newer targets for these files elsewhere
 
   // Whether its targets decide on which cards a program runs.
-  bool makes_device_code() const { return !files.empty() || links_relocatable_code; }
+  bool makes_device_code() const { return !files.empty() || !link_insertions.empty(); }
   bool code_supports(catalog::Target target) const;
 
   // What these entries, or all of them, put into the binary.

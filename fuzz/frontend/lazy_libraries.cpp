@@ -41,8 +41,12 @@ void read_as_library(llvm::StringRef text, bool keep_bodies) {
   libraries.read();
   // Half of the names, and then the rest, as a prelude's and a file's would come.
   for (const size_t half : {0, 1}) {
+    kernfit::frontend::Tokens names;
     for (const auto& entry : preprocessor.getIdentifierTable())
-      if (entry.first().size() % 2 == half) libraries.mention(entry.second);
+      if (entry.first().size() % 2 == half)
+        names.emplace_back(kernfit::frontend::make_token(clang::tok::identifier, {}))
+            .setIdentifierInfo(entry.second);
+    libraries.expect(names);
     libraries.take_needed();
   }
 }

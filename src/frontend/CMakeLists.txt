@@ -1,3 +1,6 @@
+set_source_files_properties(lazy/private_switches.cpp parser/type_tables.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-access-control SKIP_PRECOMPILE_HEADERS ON)
+
 # Only the readers of plain text are ours to fuzz.
 if(KERNFIT_FUZZ)
   file(GLOB lazy CONFIGURE_DEPENDS lazy/*.cpp)
@@ -8,7 +11,12 @@ if(KERNFIT_FUZZ)
 endif()
 
 kernfit_library(frontend kernfit_embedded kernfit_flags kernfit_machine dep::clang)
-set_source_files_properties(parser/type_tables.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control SKIP_PRECOMPILE_HEADERS ON)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS parser/idle_checks.cpp)
+file(READ parser/idle_checks.cpp idle_checks)
+string(REGEX MATCHALL "__wrap__Z[A-Za-z0-9_]+" idle_checks "${idle_checks}")
+list(TRANSFORM idle_checks REPLACE "^__wrap_" "LINKER:--wrap=")
+target_link_options(kernfit_frontend INTERFACE ${idle_checks})
 
 file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.hpp builtin/*.cuh)
 kernfit_embed(kernfit_frontend builtin_headers ${CMAKE_CURRENT_SOURCE_DIR}/builtin ${builtin})

@@ -1,29 +1,12 @@
-// Page faults are a fifth of a short job. These keep them few, in glibc's heap.
+// The heap of a worker. A forked process copies each page of its parent's that it writes to, and glibc's heap
+// writes to the neighbours of every block that it hands out or takes back. This one leaves what it inherited
+// alone. The linker sends malloc and its kin here (`--wrap`); outside workers they go on to glibc.
 #pragma once
 
 namespace kernfit::base {
 
-// Makes the heap grow in one step, in huge pages, and never shrink.
-void prepare_heap();
-
-// After a fork: leaves the rest of the parent's last huge page, which would be copied in small pages.
-void start_fresh_heap_page();
-
-// While it lives, the free chunks amid the heap are taken. A forked process then allocates in pages of its
-// own, and does not copy a page of its parent's for each chunk.
-class FilledHeap {
- public:
-  FilledHeap();
-  FilledHeap(const FilledHeap&) = delete;
-  FilledHeap& operator=(const FilledHeap&) = delete;
-  ~FilledHeap();
-
- private:
-  struct Chunk {
-    Chunk* next;
-  };
-
-  Chunk* chunks_ = nullptr;
-};
+// From here on this process allocates in pages of its own, and what it had before is never reused. It must
+// have no other threads, then or later.
+void start_own_heap();
 
 }  // namespace kernfit::base

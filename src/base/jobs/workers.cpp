@@ -13,7 +13,6 @@
 #include <csignal>
 #include <cstring>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "base/error.h"
@@ -74,7 +73,7 @@ void become_worker() {
   const int nowhere = open("/dev/null", O_WRONLY);
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
-  prepare_heap();
+  start_own_heap();
 }
 
 bool ran_out_of_time(llvm::StringRef cause) { return cause.ends_with("processor time"); }
@@ -126,14 +125,14 @@ class Workers::Pool {
     if (is_owner_)
       become_worker();
     else
-      start_fresh_heap_page();
+      start_own_heap();
     llvm::raw_fd_ostream out(pipe, /*shouldClose=*/false, /*unbuffered=*/true);
     out << work(job);
     _exit(out.has_error() ? 1 : 0);
   }
 
   bool read_more(int pipe) {
-    std::array<char, 1 << 16> bytes;
+    static std::array<char, 1 << 16> bytes;
     const ssize_t size = read(pipe, bytes.data(), bytes.size());
     if (size > 0) running_.at(pipe).result.append(bytes.data(), size);
     return size > 0 || (size < 0 && errno == EINTR);
@@ -171,8 +170,6 @@ void Workers::report_progress() const {
 void Workers::run(size_t count, llvm::function_ref<std::string(size_t)> work,
                   llvm::function_ref<void(size_t, llvm::Expected<std::string>)> done) const {
   Pool pool(*this);
-  std::optional<FilledHeap> heap;
-  if (count > 1 && getpid() != owner_) heap.emplace();
   for (size_t next = 0; next < count || !pool.is_idle();) {
     if (next == count || !pool.take_slot())
       pool.wait(/*for_slot=*/next < count, done);

@@ -13,9 +13,8 @@ using clang::Token;
 using Kind = Declaration::Kind;
 using TokenRange = llvm::ArrayRef<Token>;
 
-Name suffix_name(llvm::StringRef suffix, clang::Preprocessor& preprocessor) {
-  return preprocessor.getIdentifierInfo(("\"\"" + suffix).str());
-}
+// Deeper classes are kept whole.
+constexpr int kDeepestClass = 16;
 
 class Reader {
  public:
@@ -35,6 +34,7 @@ class Reader {
 
  private:
   const Token& token() const { return source_.token(); }
+  bool in_class() const { return context_.classes_around > 0; }
   bool at(tok::TokenKind kind) const { return token().is(kind); }
   bool at_end() const { return token().isOneOf(tok::semi, tok::r_brace, tok::eof); }
   template <class... Kinds>
@@ -142,7 +142,7 @@ class Reader {
     is_constexpr_ |= word.isOneOf(tok::kw_constexpr, tok::kw_consteval);
     returns_auto_ |= word.is(tok::kw_auto);
     essential_ |= word.is(tok::kw_virtual) || (is_using_ && is_namespace_);
-    unused_ |= !context_.in_class && word.isOneOf(tok::kw_static_assert, tok::kw__Static_assert);
+    unused_ |= !in_class() && word.isOneOf(tok::kw_static_assert, tok::kw__Static_assert);
   }
 
   // Whether the next name goes on from `name_::`, perhaps with `~` or `template` between.
@@ -185,9 +185,9 @@ class Reader {
     names_.push_back(std::exchange(name_, nullptr));
     if (arguments_ && !is_using_) kind_ = Kind::specialization, operands_ = *arguments_;
     const bool is_data_member =
-        context_.in_class && !in_tag_ && !is_typedef_ && !is_using_ && !is_static_ && !is_friend_;
+        in_class() && !in_tag_ && !is_typedef_ && !is_using_ && !is_static_ && !is_friend_;
     // `using Base::Base` and `using Base::f` change what other names mean.
-    essential_ |= is_data_member || (context_.in_class && is_using_ && !at(tok::equal));
+    essential_ |= is_data_member || (in_class() && is_using_ && !at(tok::equal));
   }
 
   void read_initializer() {
@@ -216,12 +216,21 @@ class Reader {
     const bool defines_type = in_tag_;
     end_declarator();
     in_tag_ = false;
+    if (defines_type && !is_enum_ && context_.classes_around < kDeepestClass) return read_class_body();
     const bool has_enumerators = defines_type && is_enum_ && !is_scoped_;
     const base::Span content = take_group(/*may_skip=*/!has_enumerators);
-    if (defines_type && !is_enum_ && content.length == 1) members_ = skipped_by(tokens_[content.offset]);
     for (size_t index = content.offset; has_enumerators && index < content.end(); ++index)
       if (tokens_[index].is(tok::identifier) && tokens_[index - 1].isOneOf(tok::l_brace, tok::comma))
         names_.push_back(tokens_[index].getIdentifierInfo());
+  }
+
+  void read_class_body() {
+    const std::optional<Token> skipped = source_.skip_group();
+    take();
+    if (!skipped) members_read_ = read_members(source_, context_);
+    tokens_.push_back(skipped ? *skipped : source_.empty_placeholder());
+    members_ = skipped_by(tokens_.back());
+    if (!at(tok::eof)) take();
   }
 
   void read_parenthesis(bool after_name) {
@@ -240,7 +249,7 @@ class Reader {
       // The name is somewhere inside, as in `void (*name)(int)` and `T (max)()`.
       for (const Token& inner : content)
         if (inner.is(tok::identifier)) names_.push_back(inner.getIdentifierInfo());
-      essential_ |= context_.in_class;
+      essential_ |= in_class();
       qualifiers_.clear();
       read_function_end({});
     } else if (after_name) {
@@ -262,7 +271,7 @@ class Reader {
     if (at(tok::l_paren) && follows(tok::kw_operator)) take_group(/*may_skip=*/false);
     while (!at_end() && !at(tok::l_paren)) take();
     name_ = nullptr;
-    if (at(tok::l_paren)) read_function_end(take_group(/*may_skip=*/context_.in_class));
+    if (at(tok::l_paren)) read_function_end(take_group(/*may_skip=*/in_class()));
   }
 
   // Everything after a function's parameters.
@@ -296,7 +305,7 @@ class Reader {
     }
   }
 
-  bool is_in_template() const { return source_.in_library() && (context_.in_class || template_parameters_); }
+  bool is_in_template() const { return source_.in_library() && (in_class() || template_parameters_); }
 
   // Whether a library's function may throw costs many type traits to tell, and changes no finding.
   void drop_condition() {
@@ -315,7 +324,7 @@ class Reader {
     const Token closing = tokens_.back();
     tokens_.truncate(begin);
     tokens_.append({opening, closing});
-    unused_ |= !context_.in_class && !qualifiers_.empty();
+    unused_ |= !in_class() && !qualifiers_.empty();
   }
 
   static TokenRange range(base::Span span, TokenRange tokens) {
@@ -325,14 +334,15 @@ class Reader {
   Declaration result() {
     const TokenRange tokens = source_.keep(TokenRange(tokens_));
     if (kind_ == Kind::opens_scope) return {kind_, tokens};
-    if (essential_) return {.tokens = tokens, .members = members_};
+    if (essential_) return {.tokens = tokens, .members = members_, .members_read = members_read_};
     return {unused_ ? Kind::unused : kind_,
             tokens,
             source_.keep<Name>(names_),
             is_using_ || is_friend_ || is_typedef_ ? llvm::ArrayRef<Name>() : source_.keep<Name>(qualifiers_),
             members_,
+            members_read_,
             declared_class_,
-            range(template_parameters_.value_or(base::Span()), tokens),
+            template_parameters_ ? std::optional(range(*template_parameters_, tokens)) : std::nullopt,
             range(operands_, tokens)};
   }
 
@@ -342,6 +352,7 @@ class Reader {
   llvm::SmallVector<Name> names_;
   Kind kind_ = Kind::ordinary;
   const Skipped* members_ = nullptr;
+  llvm::ArrayRef<Declaration> members_read_;
   Name declared_class_ = nullptr;
   std::optional<base::Span> template_parameters_;
   base::Span operands_;
@@ -360,20 +371,30 @@ class Reader {
   bool ended_ = false;
 };
 
-// The class in an operand of the form `const ns::Class<...>& name`. Null for any other form, as for one that
-// has a default or names a member of the class.
-Name class_of_operand(TokenRange operand) {
-  operand = operand.drop_while(
-      [](const Token& token) { return token.isOneOf(tok::kw_const, tok::kw_volatile, tok::coloncolon); });
-  while (operand.size() > 2 && operand[0].is(tok::identifier) && operand[1].is(tok::coloncolon))
-    operand = operand.drop_front(2);
-  if (operand.empty() || operand.front().isNot(tok::identifier)) return nullptr;
+// For an operand of the form `const ns::Class<...>& name`. Nothing for any other form, as for one that has a
+// default or names a member of the class.
+std::optional<OperandType> type_of_operand(TokenRange operand) {
+  operand =
+      operand.drop_while([](const Token& token) { return token.isOneOf(tok::kw_const, tok::kw_volatile); });
+  OperandType result;
+  Reference& type = result.type;
+  type.from_global = !operand.empty() && operand.front().is(tok::coloncolon);
+  operand = operand.drop_front(type.from_global ? 1 : 0);
+  if (operand.empty() || operand.front().isNot(tok::identifier)) return std::nullopt;
+  type.name = type.root = operand.front().getIdentifierInfo();
+  for (; operand.size() > 2 && operand[1].is(tok::coloncolon) && operand[2].is(tok::identifier);
+       operand = operand.drop_front(2)) {
+    type.form = Reference::Form::qualified;
+    type.qualifier = std::exchange(type.name, operand[2].getIdentifierInfo());
+  }
   int depth = 0;
   for (const Token& token : operand.drop_front()) {
-    if (depth == 0 && token.isOneOf(tok::coloncolon, tok::equal, tok::ellipsis, tok::l_paren)) return nullptr;
+    if (depth == 0 && token.isOneOf(tok::coloncolon, tok::equal, tok::ellipsis, tok::l_paren))
+      return std::nullopt;
+    result.is_pointer |= depth == 0 && token.is(tok::star);
     depth += opening_angles(token) - closing_angles(token);
   }
-  return operand.front().getIdentifierInfo();
+  return result;
 }
 
 }  // namespace
@@ -382,8 +403,18 @@ Declaration read_declaration(TokenSource& source, ReadingContext context) {
   return Reader(source, context).read();
 }
 
-llvm::SmallVector<Name> operand_classes(const Declaration& declaration) {
-  llvm::SmallVector<Name> classes;
+llvm::ArrayRef<Declaration> read_members(TokenSource& source, ReadingContext of_class) {
+  std::vector<Declaration> members;
+  while (!source.token().isOneOf(tok::eof, tok::r_brace)) {
+    const Declaration member = read_declaration(source, {of_class.classes_around + 1, of_class.keep_bodies});
+    if (member.kind != Kind::unused) members.push_back(member);
+  }
+  return source.keep<Declaration>(members);
+}
+
+Operands operands_of(const Declaration& declaration) {
+  Operands operands;
+  operands.are_variadic = has_token(declaration.operands, tok::ellipsis);
   for (TokenRange rest = declaration.operands; !rest.empty();) {
     int depth = 0;
     const TokenRange operand = rest.take_until([&](const Token& token) {
@@ -391,24 +422,15 @@ llvm::SmallVector<Name> operand_classes(const Declaration& declaration) {
       return depth == 0 && token.is(tok::comma);
     });
     rest = rest.drop_front(std::min(operand.size() + 1, rest.size()));
-    const Name name = class_of_operand(operand);
-    const auto is_name = [&](const Token& token) {
-      return token.is(tok::identifier) && token.getIdentifierInfo() == name;
+    const std::optional<OperandType> type = type_of_operand(operand);
+    const auto is_root = [&](const Token& token) {
+      return token.is(tok::identifier) && token.getIdentifierInfo() == type->type.root;
     };
-    if (name && llvm::none_of(declaration.template_parameters, is_name)) classes.push_back(name);
+    if (type && llvm::none_of(declaration.template_parameters.value_or(TokenRange()), is_root))
+      operands.types.push_back(*type);
+    operands.count += operand.size() == 1 && operand.front().is(tok::kw_void) ? 0 : 1;
   }
-  return classes;
-}
-
-Name literal_operator(const Token& token, clang::Preprocessor& preprocessor) {
-  if (!token.isLiteral() || !token.getLiteralData() ||
-      !(token.is(tok::numeric_constant) || token.hasUDSuffix()))
-    return nullptr;
-  const llvm::StringRef text(token.getLiteralData(), token.getLength());
-  const size_t own_suffix = token.is(tok::numeric_constant) ? text.find('_') : llvm::StringRef::npos;
-  const llvm::StringRef suffix =
-      text.substr(std::min(own_suffix, text.find_last_of(token.hasUDSuffix() ? "\"'" : "0123456789.") + 1));
-  return suffix.empty() || suffix == "f" ? nullptr : suffix_name(suffix, preprocessor);
+  return operands;
 }
 
 }  // namespace kernfit::frontend

@@ -4,11 +4,10 @@
 
 #include <llvm/ADT/SmallVector.h>
 
+#include "frontend/lazy/references.h"
 #include "frontend/lazy/token_source.h"
 
 namespace kernfit::frontend {
-
-using Name = const clang::IdentifierInfo*;
 
 struct Declaration {
   enum class Kind {
@@ -24,13 +23,18 @@ struct Declaration {
   llvm::ArrayRef<Name> names;        // it matters only to code that mentions one of these, if there are any
   llvm::ArrayRef<Name> qualifiers;   // `A` in `int A<T>::member = 0;`
   const Skipped* members = nullptr;  // the placeholder that is its class's body
-  Name declared_class = nullptr;     // or enumeration
-  llvm::ArrayRef<clang::Token> template_parameters;
+  llvm::ArrayRef<Declaration> members_read;  // if that could not be skipped
+  Name declared_class = nullptr;             // or enumeration
+  std::optional<llvm::ArrayRef<clang::Token>> template_parameters;
   llvm::ArrayRef<clang::Token> operands;  // a function's parameters, or a specialization's arguments
 };
 
+inline bool has_token(llvm::ArrayRef<clang::Token> tokens, clang::tok::TokenKind kind) {
+  return llvm::any_of(tokens, [&](const clang::Token& token) { return token.is(kind); });
+}
+
 struct ReadingContext {
-  bool in_class = false;
+  int classes_around = 0;
   bool keep_bodies =
       false;  // otherwise a body is emptied, unless a constant or a return type may depend on it
 };
@@ -38,11 +42,23 @@ struct ReadingContext {
 // Reads from the current token, which is neither `}` nor the end of the input, to just past the declaration.
 Declaration read_declaration(TokenSource& source, ReadingContext context);
 
-// The names that must be classes in use, if they are classes at all, for an overload or a specialization to
-// be chosen: `vector` in `template <class T> void swap(vector<T>&, vector<T>&)`.
-llvm::SmallVector<Name> operand_classes(const Declaration& declaration);
+// Reads the members of a class, up to its `}` or the end of the input.
+llvm::ArrayRef<Declaration> read_members(TokenSource& source, ReadingContext of_class);
 
-// The name that stands for the operator of a literal such as `10ms`; null if the token is no such literal.
-Name literal_operator(const clang::Token& token, clang::Preprocessor& preprocessor);
+// `vector` in `template <class T> void swap(std::vector<T>&, std::vector<T>&)`.
+struct OperandType {
+  Reference type;
+  bool is_pointer = false;  // otherwise an argument of another type may be converted to it
+};
+
+struct Operands {
+  // The names that must be classes in use, if they are classes at all, for an overload or a specialization to
+  // be chosen.
+  llvm::SmallVector<OperandType> types;
+  size_t count = 0;
+  bool are_variadic = false;
+};
+
+Operands operands_of(const Declaration& declaration);
 
 }  // namespace kernfit::frontend

@@ -8,29 +8,10 @@ namespace {
 namespace tok = clang::tok;
 using clang::Token;
 using Kind = Declaration::Kind;
+using Form = Reference::Form;
 
 // The language looks these up without a mention.
 constexpr const char* kImplicitNames[] = {"std", "initializer_list", "__kernfit_launch"};
-constexpr const char* kImplicitMembers[] = {"begin", "end", "get", "type", "value"};
-
-// And these for typeid, <=> and structured bindings.
-llvm::ArrayRef<const char*> implied_names(llvm::ArrayRef<Token> tokens, size_t index) {
-  static constexpr const char* kTypeid[] = {"type_info"};
-  static constexpr const char* kOrderings[] = {"strong_ordering", "weak_ordering", "partial_ordering",
-                                               "equal",           "equivalent",    "less",
-                                               "greater",         "unordered"};
-  static constexpr const char* kTupleLike[] = {"tuple_size", "tuple_element", "get"};
-  if (tokens[index].is(tok::kw_typeid)) return kTypeid;
-  if (tokens[index].is(tok::spaceship)) return kOrderings;
-  const bool binds = tokens[index].is(tok::l_square) && index > 0 &&
-                     tokens[index - 1].isOneOf(tok::kw_auto, tok::amp, tok::ampamp);
-  return binds ? kTupleLike : llvm::ArrayRef<const char*>();
-}
-
-bool ends_type(const Token& token) {
-  return token.isOneOf(tok::identifier, tok::kw_void, tok::kw_bool, tok::kw_int, tok::kw_float,
-                       tok::kw_double, tok::kw_auto);
-}
 
 // Whether a member's declaration may use an outer name that it seems to declare: `layout` in
 // `using layout = layout<T>;`, or `b` in `enum { value = same<a, b>::value };`.
@@ -43,6 +24,11 @@ bool may_use_outer(Name name, llvm::ArrayRef<Token> tokens) {
          (tokens.front().is(tok::kw_enum) && llvm::any_of(tokens.take_until(is_name), opens_arguments));
 }
 
+bool is_using_declaration(const Declaration& declaration) {
+  return !declaration.tokens.empty() && declaration.tokens.front().is(tok::kw_using) &&
+         !has_token(declaration.tokens, tok::equal);
+}
+
 size_t time_of(const Declaration& declaration) {
   const auto* found = llvm::find_if(declaration.tokens, skipped_by);
   return found == declaration.tokens.end() ? 0 : skipped_by(*found)->time;
@@ -53,9 +39,10 @@ size_t time_of(const Declaration& declaration) {
 LazyLibraries::LazyLibraries(clang::Preprocessor& preprocessor, bool keep_bodies)
     : source_(preprocessor),
       keep_bodies_(keep_bodies),
-      scope_(&scopes_.emplace_back(nullptr, &namespaces_[{}])) {
-  for (const char* name : kImplicitNames) mention(preprocessor.getIdentifierInfo(name));
-  for (const char* name : kImplicitMembers) mention(preprocessor.getIdentifierInfo(name), /*as_member=*/true);
+      scope_(&scopes_.emplace_back(nullptr, &namespaces_[{}])),
+      names_([this](Name name) { wake(name); }) {
+  for (const char* name : kImplicitNames)
+    names_.mention({preprocessor.getIdentifierInfo(name), Form::implied}, 0);
 }
 
 bool LazyLibraries::read() {
@@ -86,13 +73,22 @@ LazyLibraries::Node& LazyLibraries::add(const Declaration& declaration) {
   return nodes_.emplace_back(declaration, scope_, nullptr, nodes_.size());
 }
 
-void LazyLibraries::add_project_code(Tokens tokens) {
-  if (tokens.empty()) return;
+LazyLibraries::Node& LazyLibraries::add_needed(Tokens tokens) {
   Node& node = add({});
-  mention_all(tokens, kEverywhere);
-  node.expanded = std::move(tokens);
-  node.needed = true;
+  node.expansion = &expansions_.emplace_back(std::move(tokens));
+  node.state = Node::State::needed;
   to_return_.push_back(&node);
+  return node;
+}
+
+void LazyLibraries::add_project_code(Tokens tokens) {
+  expect(tokens);
+  if (!tokens.empty()) add_needed(std::move(tokens));
+}
+
+void LazyLibraries::expect(llvm::ArrayRef<Token> tokens) {
+  for_each_reference(tokens, source_.preprocessor(),
+                     [&](const Reference& reference) { names_.mention_in_project(reference); });
 }
 
 void LazyLibraries::read_library_declaration() {
@@ -101,17 +97,21 @@ void LazyLibraries::read_library_declaration() {
   if (declaration.kind == Kind::opens_scope) return open_scope(declaration.tokens);
   if (declaration.kind == Kind::unused) return;
   Node& node = add(declaration);
-  if (declaration.declared_class) uses_[declaration.declared_class].is_class = true;
+  Namespace& space = *scope_->space;
+  if (declaration.declared_class) {
+    names_[declaration.declared_class].class_in |= space.library;
+    space.declared.insert(declaration.declared_class);
+  }
   const llvm::ArrayRef<Token> tokens = declaration.tokens;
   if (tokens.front().is(tok::kw_namespace) && !declaration.names.empty())
-    uses_[declaration.names.front()].library = kEverywhere;
+    names_[declaration.names.front()].library = LibraryNames::kEverywhere;
   if (tokens.size() > 2 && tokens[0].is(tok::kw_using) && tokens[1].is(tok::kw_namespace))
     for (const Token& token : tokens)
-      if (token.is(tok::identifier) &&
-          (uses_[token.getIdentifierInfo()].library & ~scope_->space->library) != 0)
-        open_libraries_ |= scope_->space->library;
-  if (declaration.kind == Kind::function && !declaration.names.empty() && declaration.qualifiers.empty())
-    node.first_overload = scope_->space->functions.insert(declaration.names.front()).second;
+      if (token.is(tok::identifier)) names_.add_directive(space.library, token.getIdentifierInfo());
+  if (declaration.kind == Kind::function && !declaration.names.empty() && declaration.qualifiers.empty()) {
+    node.first_overload = space.declared.insert(declaration.names.front()).second;
+    if (has_token(declaration.operands, tok::equal)) names_[declaration.names.front()].has_defaults = true;
+  }
   to_consider_.push_back(&node);
 }
 
@@ -136,147 +136,227 @@ void LazyLibraries::open_scope(llvm::ArrayRef<Token> tokens) {
 void LazyLibraries::open_namespace(const Token& name, bool is_inline, bool ends_with_parent) {
   const auto [space, is_new] =
       namespaces_.try_emplace({scope_->space, name.getIdentifierInfo()}, name.getIdentifierInfo(), is_inline);
-  if (is_new) space->second.library = scope_->space->library;
-  if (is_new && scope_->space == scopes_.front().space && space->second.name && !is_inline &&
-      next_library_ != 0)
-    uses_[space->second.name].library = space->second.library =
-        std::exchange(next_library_, next_library_ << 1);
+  if (Namespace& made = space->second; is_new) {
+    const bool is_library = scope_->space == scopes_.front().space && made.name && !is_inline;
+    made.library = is_library ? names_.add_library(made.name) : scope_->space->library;
+    if (made.name && !is_library) names_[made.name].namespace_in |= made.library;
+  }
   scope_ = &scopes_.emplace_back(scope_, &space->second, name, ends_with_parent);
   if (is_new) to_consider_.push_back(&add({}));
 }
 
-void LazyLibraries::mention(Name name, bool as_member) { seek(name, as_member ? 0 : kEverywhere); }
-
-void LazyLibraries::seek(Name name, Libraries where) {
-  Use& use = uses_[name];
-  if (use.mentioned && (where & ~use.sought_in) == 0) return;
-  use.mentioned = true;
-  use.sought_in |= where;
-  llvm::append_range(to_consider_, use.waiting);
-  use.waiting.clear();
+void LazyLibraries::wake(Name name) {
+  if (const auto found = waiting_.find(name); found != waiting_.end())
+    llvm::append_range(to_consider_, std::exchange(found->second, {}));
 }
 
 // Whether the class, or one around it, has such a member, which then hides all else of that name.
 bool LazyLibraries::seek_in_class(Name name, const Node* owner) {
-  for (; owner; owner = owner->owner)
-    if (const auto found = owner->members_by_name.find(name); found != owner->members_by_name.end()) {
-      for (Node* member : found->second)
-        if (!std::exchange(member->named_by_its_class, true)) to_consider_.push_back(member);
-      return true;
-    }
+  for (; owner; owner = owner->owner) {
+    const auto found = owner->expansion->members_by_name.find(name);
+    if (found == owner->expansion->members_by_name.end()) continue;
+    for (Node* member : found->second)
+      if (!std::exchange(member->named_by_its_class, true)) to_consider_.push_back(member);
+    return true;
+  }
   return false;
 }
 
-void LazyLibraries::mention_all(llvm::ArrayRef<Token> tokens, Libraries around, const Node* owner) {
-  const auto is = [&](size_t index, tok::TokenKind kind) {
-    return index < tokens.size() && tokens[index].is(kind);
-  };
-  Libraries named = 0;  // by the start of a qualified name
-  for (size_t index = 0; index < tokens.size(); ++index) {
-    const Token& token = tokens[index];
-    for (const char* implied : implied_names(tokens, index))
-      mention(source_.preprocessor().getIdentifierInfo(implied));
-    if (token.isLiteral())
-      if (const Name name = literal_operator(token, source_.preprocessor())) mention(name);
-    const Name name = token.isAnnotation() ? nullptr : token.getIdentifierInfo();
-    if (!name || (token.isNot(tok::identifier) && !name->getName().starts_with("__is_"))) continue;
-    const bool is_qualified = is(index - 1, tok::coloncolon) && is(index - 2, tok::identifier);
-    const bool qualifies = is(index + 1, tok::coloncolon);
-    if (!is_qualified)
-      named =
-          qualifies || is(index - 1, tok::kw_namespace) || is(index + 1, tok::semi) ? uses_[name].library : 0;
-    if (is(index - 1, tok::kw_namespace) && is(index - 2, tok::kw_using)) around |= named;
-    // After `)`, an arrow may also begin a return type.
-    const bool is_member =
-        is(index - 1, tok::period) ||
-        (is(index - 1, tok::arrow) && (is(index - 2, tok::identifier) || is(index - 2, tok::kw_this)));
-    const bool may_be_own = is_member ? is(index - 2, tok::kw_this)
-                                      : !is(index - 1, tok::coloncolon) && !is(index - 1, tok::kw_template) &&
-                                            !is(index - 1, tok::arrow);
-    if (may_be_own && seek_in_class(name, owner)) continue;
-    // A call may find its function in the namespace of an argument.
-    const bool is_call =
-        !is_qualified && is(index + 1, tok::l_paren) && !(index > 0 && ends_type(tokens[index - 1]));
-    seek(name, is_member && !qualifies ? 0 : is_call ? kEverywhere : around | named);
-  }
+bool LazyLibraries::is_named(const Node& node) {
+  const Declaration& declaration = node.declaration;
+  const bool is_member = node.owner || !declaration.qualifiers.empty();
+  return declaration.names.empty() || node.named_by_its_class ||
+         llvm::any_of(declaration.names, [&](Name name) {
+           const LibraryNames::Use& use = names_[name];
+           return is_member ? use.mentioned
+                            : (use.sought_in & node.scope->space->library) != 0 ||
+                                  (use.called && (is_using_declaration(declaration) ||
+                                                  (declaration.kind == Kind::function && !is_guide(node))));
+         });
 }
 
-// A name that must be mentioned, besides its own, before a declaration can matter. Null if there is none
-// left.
-Name LazyLibraries::first_unmet_condition(const Node& node) {
+// A namespace or class around the declaration that nothing has named, or null.
+Name LazyLibraries::unnamed_scope(const Node& node) {
   if (node.owner) return nullptr;
-  for (const Scope* scope = node.scope; scope; scope = scope->parent)
-    if (const Name name = scope->space->name; name && !scope->space->is_inline && uses_[name].sought_in == 0)
-      return name;
+  for (const Scope* scope = node.scope; scope; scope = scope->parent) {
+    const Namespace& space = *scope->space;
+    if (!space.name || space.is_inline) continue;
+    const LibraryNames::Use& use = names_[space.name];
+    if ((use.sought_in & (use.library == space.library ? LibraryNames::kEverywhere : space.library)) == 0)
+      return space.name;
+  }
+  const Libraries library = node.scope->space->library;
   for (const Name name : node.declaration.qualifiers)
-    if (const Use& use = uses_[name]; use.is_class && use.sought_in == 0) return name;
-  // With no overload at all, a qualified call in a template would not parse.
-  if (node.first_overload) return nullptr;
-  for (const Name name : operand_classes(node.declaration))
-    if (const Use& use = uses_[name]; use.is_class && !use.mentioned) return name;
+    if (const LibraryNames::Use& use = names_[name]; (use.class_in & library & ~use.sought_in) != 0)
+      return name;
   return nullptr;
 }
 
-void LazyLibraries::consider(Node& node) {
-  if (node.needed) return;
-  const llvm::ArrayRef<Name> names = node.declaration.names;
-  const bool is_member = node.owner || !node.declaration.qualifiers.empty();
-  const auto is_mentioned = [&](Name name) {
-    return is_member ? uses_[name].mentioned : (uses_[name].sought_in & node.scope->space->library) != 0;
+// Whether a function template can take the arguments of some call. Another declaration of it may have
+// defaults.
+bool LazyLibraries::fits_a_call(const Node& node, const Operands& operands) {
+  const Declaration& declaration = node.declaration;
+  if (node.owner || declaration.kind != Kind::function || !declaration.template_parameters ||
+      declaration.names.size() != 1 || !declaration.qualifiers.empty() || declaration.operands.empty() ||
+      is_guide(node))
+    return true;
+  const LibraryNames::Use& use = names_[declaration.names.front()];
+  const auto is_list = [&](const OperandType& operand) {
+    return operand.type.name->isStr("initializer_list") && !names_[operand.type.name].by_project;
   };
-  if (!names.empty() && !node.named_by_its_class && llvm::none_of(names, is_mentioned)) {
-    for (const Name name : names) uses_[name].waiting.push_back(&node);
-    return;
+  if ((use.calls & kWithBracedList) == 0 && llvm::any_of(operands.types, is_list)) return false;
+  return operands.are_variadic ||
+         (use.calls & calls_with(use.has_defaults ? 0 : operands.count, operands.count)) != 0;
+}
+
+// What must be mentioned anew before an overload or a specialization can be chosen: its own name, or the
+// class of an operand that no code can have. Null if nothing must. A call in the project may convert to such
+// a class.
+Name LazyLibraries::unmet_operand(const Node& node) {
+  const Declaration& declaration = node.declaration;
+  const Operands operands = operands_of(declaration);
+  if (!fits_a_call(node, operands)) return declaration.names.front();
+  const bool may_convert = declaration.kind == Kind::function && !declaration.template_parameters &&
+                           !declaration.names.empty() && declaration.qualifiers.empty() &&
+                           !node.named_by_its_class && names_[declaration.names.front()].by_project;
+  for (const auto& [type, is_pointer] : operands.types) {
+    const LibraryNames::Use& use = names_[type.name];
+    if (use.class_in == 0 || (may_convert && !is_pointer) || is_member_of(node.owner, type.root)) continue;
+    const Libraries scope = names_.scope_of(type, node.scope->space->library);
+    // What is not declared there has come through a using-declaration.
+    const Libraries candidates = (use.class_in & scope) != 0 ? use.class_in & scope : use.class_in;
+    // A class cannot wait for a library that the project has yet to include.
+    if (scope != 0 && (use.sought_in & candidates) == 0 && !(node.owner && use.by_project)) return type.name;
   }
-  if (const Name name = first_unmet_condition(node)) return uses_[name].waiting.push_back(&node);
-  node.needed = true;
-  if (node.owner && node.owner->returned) {
+  return nullptr;
+}
+
+bool LazyLibraries::is_member_of(const Node* owner, Name name) {
+  for (; owner; owner = owner->owner)
+    if (owner->expansion->members_by_name.contains(name)) return true;
+  return false;
+}
+
+// A deduction guide looks like a function that has the name of a class.
+bool LazyLibraries::is_guide(const Node& node) {
+  return !node.first_overload && node.declaration.template_parameters &&
+         (names_[node.declaration.names.front()].class_in & node.scope->space->library) != 0;
+}
+
+void LazyLibraries::consider(Node& node) {
+  if (node.state != Node::State::waiting) return;
+  const Declaration& declaration = node.declaration;
+  const auto wait_for = [&](llvm::ArrayRef<Name> names) {
+    for (const Name name : names) waiting_[name].push_back(&node);
+  };
+  if (!is_named(node)) return wait_for(declaration.names);
+  if (const Name name = unnamed_scope(node)) return wait_for(name);
+  // With no overload at all, a qualified call in a template would not parse.
+  const bool must_exist =
+      node.first_overload && (names_[declaration.names.front()].sought_in & node.scope->space->library) != 0;
+  if (!must_exist || declaration.template_parameters) {
+    if (declaration.operands.size() == 1 && skipped_by(declaration.operands.front())) {
+      node.state = Node::State::reading_operands;
+      to_expand_.emplace(time_of(declaration), &node);
+      return;
+    }
+    if (const Name name = unmet_operand(node)) {
+      if (must_exist) stand_in_for(node);
+      if (!llvm::is_contained(declaration.names, name)) wait_for(declaration.names);
+      return wait_for(name);
+    }
+  }
+  node.state = Node::State::needed;
+  if (node.owner && node.owner->state == Node::State::returned) {
     missed_a_member_ = true;
     return;
   }
-  to_expand_.emplace(time_of(node.declaration), &node);
+  to_expand_.emplace(time_of(declaration), &node);
   if (!node.owner) to_return_.push_back(&node);
 }
 
-void LazyLibraries::expand(Node& node) {
-  for (const Token& token : node.declaration.tokens) {
-    const Skipped* text = skipped_by(token);
-    if (!text) {
-      node.expanded.push_back(token);
-    } else if (text == node.declaration.members) {
-      source_.replay(*text, [&] { read_members(node); });
-    } else {
-      source_.replay(*text, [&] {
-        for (; source_.token().isNot(tok::eof); source_.advance()) node.expanded.push_back(source_.token());
-      });
-    }
-  }
-  const Libraries around = node.scope->space->library;
-  const Libraries visible = ((around | kGlobal) & open_libraries_) != 0 ? kEverywhere : around | kGlobal;
-  mention_all(node.expanded, visible, node.owner);
-  if (node.owner && node.declaration.kind == Kind::ordinary && !node.declaration.declared_class)
-    for (const Name name : node.declaration.names)
-      if (may_use_outer(name, node.expanded)) seek(name, visible);
+// Declares `template <class> void name(struct unique*);`, which nothing can call.
+void LazyLibraries::stand_in_for(Node& node) {
+  node.first_overload = false;
+  Tokens tokens;
+  const auto add = [&](std::initializer_list<tok::TokenKind> kinds, Name name) {
+    for (const tok::TokenKind kind : kinds)
+      tokens.push_back(make_token(kind, node.declaration.tokens.front().getLocation()));
+    tokens.back().setIdentifierInfo(const_cast<clang::IdentifierInfo*>(name));
+  };
+  add({tok::kw_template, tok::less, tok::kw_class, tok::greater, tok::kw_void, tok::identifier},
+      node.declaration.names.front());
+  add({tok::l_paren, tok::kw_struct, tok::identifier},
+      source_.preprocessor().getIdentifierInfo("__kernfit_unused" + std::to_string(node.order)));
+  add({tok::star, tok::r_paren, tok::semi}, nullptr);
+  Node& stand_in = add_needed(std::move(tokens));
+  stand_in.scope = node.scope;
+  stand_in.order = node.order;
 }
 
-void LazyLibraries::read_members(Node& node) {
-  node.members_at = node.expanded.size();
-  while (!source_.token().isOneOf(tok::eof, tok::r_brace)) {
-    const Declaration declaration =
-        read_declaration(source_, {.in_class = true, .keep_bodies = keep_bodies_});
-    if (declaration.kind == Kind::unused) continue;
+void LazyLibraries::replay_into(const Skipped& text, Tokens& tokens) {
+  source_.replay(text, [&] {
+    for (; source_.token().isNot(tok::eof); source_.advance()) tokens.push_back(source_.token());
+  });
+}
+
+void LazyLibraries::read_operands(Node& node) {
+  Tokens operands;
+  replay_into(*skipped_by(node.declaration.operands.front()), operands);
+  node.declaration.operands = source_.keep<Token>(operands);
+  node.state = Node::State::waiting;
+  consider(node);
+}
+
+void LazyLibraries::expand(Node& node) {
+  const Declaration& declaration = node.declaration;
+  node.expansion = &expansions_.emplace_back();
+  Tokens& tokens = node.expansion->tokens;
+  tokens.reserve(declaration.tokens.size());
+  for (const Token& token : declaration.tokens) {
+    const Skipped* text = skipped_by(token);
+    if (!text)
+      tokens.push_back(token);
+    else if (text != declaration.members)
+      replay_into(*text, tokens);
+    else if (text->file.isInvalid())
+      add_members(node, declaration.members_read);
+    else
+      source_.replay(*text, [&] { add_members(node, read_members(source_, {.keep_bodies = keep_bodies_})); });
+  }
+  const Libraries around = node.scope->space->library;
+  bool declares_function = declaration.kind == Kind::function && !node.owner;
+  const bool passes_calls_on = is_using_declaration(declaration);
+  for_each_reference(tokens, source_.preprocessor(), [&](Reference reference) {
+    if (reference.form == Form::call && llvm::is_contained(declaration.names, reference.name) &&
+        std::exchange(declares_function, false))
+      reference.form = Form::declared;
+    if (passes_calls_on) reference.calls = 0;
+    const bool may_be_own =
+        llvm::is_contained({Form::plain, Form::call, Form::declared, Form::own_member}, reference.form);
+    if (!may_be_own || !seek_in_class(reference.name, node.owner)) names_.mention(reference, around);
+  });
+  if (node.owner && declaration.kind == Kind::ordinary && !declaration.declared_class)
+    for (const Name name : declaration.names)
+      if (may_use_outer(name, tokens)) names_.mention({name}, around);
+}
+
+void LazyLibraries::add_members(Node& node, llvm::ArrayRef<Declaration> members) {
+  Expansion& expansion = *node.expansion;
+  expansion.members_at = expansion.tokens.size();
+  for (const Declaration& declaration : members) {
     Node& member = add(declaration);
     // Friends are no members, and a constructor does not hide the other specializations of its class.
-    if (llvm::none_of(declaration.tokens, [](const Token& token) { return token.is(tok::kw_friend); }))
+    if (!has_token(declaration.tokens, tok::kw_friend))
       for (const Name name : declaration.names) {
         if (name == node.declaration.declared_class)
           member.named_by_its_class = true;
         else
-          node.members_by_name[name].push_back(&member);
+          expansion.members_by_name[name].push_back(&member);
       }
     member.owner = &node;
     member.scope = node.scope;
-    node.members.push_back(&member);
+    expansion.members.push_back(&member);
     to_consider_.push_back(&member);
   }
 }
@@ -293,13 +373,17 @@ void LazyLibraries::settle() {
       if (next == to_expand_.begin() || next == to_expand_.end()) down = next == to_expand_.end();
       if (down && (next == to_expand_.end() || next->first != source_.time())) --next;
     }
-    expand(*to_expand_.extract(next).mapped());
+    Node& node = *to_expand_.extract(next).mapped();
+    if (node.state == Node::State::reading_operands)
+      read_operands(node);
+    else
+      expand(node);
   }
 }
 
 Tokens LazyLibraries::take_needed() {
   if (!to_consider_.empty()) source_.in_the_past([&] { settle(); });
-  std::ranges::sort(to_return_, {}, &Node::order);
+  std::ranges::stable_sort(to_return_, {}, &Node::order);
   Tokens tokens;
   const Scope* open = &scopes_.front();
   for (Node* node : std::exchange(to_return_, {})) {
@@ -312,7 +396,7 @@ Tokens LazyLibraries::take_needed() {
 
 llvm::DenseSet<Name> LazyLibraries::not_left_out(llvm::DenseSet<Name> names) const {
   for (const Node& node : nodes_)
-    if (!node.returned)
+    if (node.state != Node::State::returned)
       for (const Token& token : node.declaration.tokens)
         if (token.is(tok::identifier)) names.erase(token.getIdentifierInfo());
   return names;
@@ -335,12 +419,13 @@ void LazyLibraries::move_to_scope(const Scope* from, const Scope* to, Tokens& ou
 }
 
 void LazyLibraries::append(Node& node, Tokens& out) {
-  const Tokens tokens = std::move(node.expanded);
-  llvm::append_range(out, llvm::ArrayRef(tokens).take_front(node.members_at));
-  for (Node* member : node.members)
-    if (member->needed) append(*member, out);
-  llvm::append_range(out, llvm::ArrayRef(tokens).drop_front(node.members_at));
-  node.returned = true;
+  const Expansion& expansion = *node.expansion;
+  const Tokens tokens = std::move(node.expansion->tokens);
+  llvm::append_range(out, llvm::ArrayRef(tokens).take_front(expansion.members_at));
+  for (Node* member : expansion.members)
+    if (member->state == Node::State::needed) append(*member, out);
+  llvm::append_range(out, llvm::ArrayRef(tokens).drop_front(expansion.members_at));
+  node.state = Node::State::returned;
 }
 
 }  // namespace kernfit::frontend

@@ -30,6 +30,7 @@
 #include <map>
 
 #include "frontend/lazy/declaration.h"
+#include "frontend/lazy/library_names.h"
 
 namespace kernfit::frontend {
 
@@ -41,8 +42,8 @@ class LazyLibraries {
   // Preprocesses the input to its end. Returns whether it ends between two declarations at the top level.
   bool read();
 
-  // A name that follows `.` or `->` makes only members needed.
-  void mention(Name name, bool as_member = false);
+  // Takes these for tokens of the project that are still to come.
+  void expect(llvm::ArrayRef<clang::Token> tokens);
 
   // The project's tokens and the needed declarations, as far as an earlier call has not returned them.
   Tokens take_needed();
@@ -54,17 +55,11 @@ class LazyLibraries {
   llvm::DenseSet<Name> not_left_out(llvm::DenseSet<Name> names) const;
 
  private:
-  // A set of outermost namespaces, such as std and cuda, one bit each. Both have a `tuple`, and a mention of
-  // one should not make the other needed.
-  using Libraries = uint32_t;
-  static constexpr Libraries kGlobal = 1;  // also stands for the namespaces that there are no bits left for
-  static constexpr Libraries kEverywhere = ~Libraries{0};
-
   struct Namespace {
     clang::IdentifierInfo* name = nullptr;
     bool is_inline = false;
-    Libraries library = kGlobal;
-    llvm::DenseSet<Name> functions;
+    Libraries library = LibraryNames::kGlobal;
+    llvm::DenseSet<Name> declared;  // its functions and classes
   };
   // One `namespace a {` or `extern "C" {`.
   struct Scope {
@@ -73,42 +68,49 @@ class LazyLibraries {
     clang::Token label;             // the namespace's name, or the string
     bool ends_with_parent = false;  // `b` in `namespace a::b {`
   };
-  struct Node {
-    Declaration declaration;
-    const Scope* scope = nullptr;
-    const Node* owner = nullptr;  // the class, for a member
-    size_t order = 0;
-    bool first_overload = false;
-    bool named_by_its_class = false;
-    bool needed = false;
-    bool returned = false;
-    // Once it is needed: its tokens without placeholders, and the members to put at `members_at`.
-    Tokens expanded;
+  struct Node;
+  // What a node has once it is needed: its tokens without placeholders, and the members to put at
+  // `members_at`.
+  struct Expansion {
+    Tokens tokens;
     std::vector<Node*> members;
     size_t members_at = 0;
     llvm::DenseMap<Name, llvm::TinyPtrVector<Node*>> members_by_name;
   };
-  struct Use {
-    bool mentioned = false;   // if only as a member
-    Libraries sought_in = 0;  // where a mention may find it
-    Libraries library = 0;    // if it is the name of an outermost namespace; everywhere for an alias
-    bool is_class = false;
-    llvm::SmallVector<Node*, 1> waiting;
+  struct Node {
+    enum class State { waiting, reading_operands, needed, returned };
+
+    Declaration declaration;
+    const Scope* scope = nullptr;
+    const Node* owner = nullptr;  // the class, for a member
+    size_t order = 0;
+    State state = State::waiting;
+    bool first_overload = false;
+    bool named_by_its_class = false;
+    Expansion* expansion = nullptr;
   };
 
   Node& add(const Declaration& declaration);
+  Node& add_needed(Tokens tokens);
   void add_project_code(Tokens tokens);
   void read_library_declaration();
   void open_scope(llvm::ArrayRef<clang::Token> tokens);
   void open_namespace(const clang::Token& name, bool is_inline, bool ends_with_parent);
 
-  void seek(Name name, Libraries where);
+  void wake(Name name);
   bool seek_in_class(Name name, const Node* owner);
-  void mention_all(llvm::ArrayRef<clang::Token> tokens, Libraries around, const Node* owner = nullptr);
-  Name first_unmet_condition(const Node& node);
+  static bool is_member_of(const Node* owner, Name name);
+  bool is_guide(const Node& node);
+  bool is_named(const Node& node);
+  Name unnamed_scope(const Node& node);
+  bool fits_a_call(const Node& node, const Operands& operands);
+  Name unmet_operand(const Node& node);
   void consider(Node& node);
+  void stand_in_for(Node& node);
+  void replay_into(const Skipped& text, Tokens& tokens);
+  void read_operands(Node& node);
   void expand(Node& node);
-  void read_members(Node& node);
+  void add_members(Node& node, llvm::ArrayRef<Declaration> members);
   void settle();
 
   void move_to_scope(const Scope* from, const Scope* to, Tokens& out) const;
@@ -117,13 +119,13 @@ class LazyLibraries {
   TokenSource source_;
   bool keep_bodies_;
   std::deque<Node> nodes_;
+  std::deque<Expansion> expansions_;
   std::deque<Scope> scopes_;
   std::map<std::pair<const Namespace*, Name>, Namespace> namespaces_;
   const Scope* scope_;
-  Libraries next_library_ = kGlobal << 1;
-  Libraries open_libraries_ = 0;  // those with a using-directive, through which they may see any other
-  int project_depth_ = 0;         // of the brackets that the project's code has opened
-  llvm::DenseMap<Name, Use> uses_;
+  int project_depth_ = 0;  // of the brackets that the project's code has opened
+  LibraryNames names_;
+  llvm::DenseMap<Name, llvm::TinyPtrVector<Node*>> waiting_;
   std::vector<Node*> to_consider_;
   std::multimap<size_t, Node*> to_expand_;  // by the time of their skipped text
   std::vector<Node*> to_return_;

@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include "frontend/lazy/private_switches.h"
 #include "frontend/parser/skipping.h"
 
 namespace kernfit::frontend {
@@ -34,16 +35,41 @@ TokenSource::TokenSource(clang::Preprocessor& preprocessor) : preprocessor_(prep
   history_ = history.get();
   preprocessor.addPPCallbacks(std::move(history));
   preprocessor.addPPCallbacks(std::make_unique<LibraryWatcher>(in_library_));
+  auto expansions = std::make_unique<ExpansionCache>(preprocessor);
+  expansions_ = expansions.get();
+  preprocessor.addPPCallbacks(std::move(expansions));
+  always_expand_in_directives(preprocessor);
+  ignore_library_pragmas(preprocessor);
+}
+
+void TokenSource::lex_in_library() {
+  while (true) {
+    if (expanded_.empty()) {
+      preprocessor_.LexUnexpandedToken(token_);
+    } else {
+      token_ = expanded_.back();
+      expanded_.pop_back();
+      if (!expanded_.empty()) return;
+    }
+    const clang::IdentifierInfo* name = token_.isAnnotation() ? nullptr : token_.getIdentifierInfo();
+    if (!name || !name->hasMacroDefinition() || token_.isExpandDisabled()) return;
+    if (!(in_library_ && expansions_->expand(token_, expanded_)) && preprocessor_.HandleIdentifier(token_))
+      return;
+  }
 }
 
 void TokenSource::advance() {
-  preprocessor_.Lex(token_);
+  if (in_library_)
+    lex_in_library();
+  else
+    preprocessor_.Lex(token_);
   if (token_.getLocation() == replay_end_) token_ = make_token(tok::eof, replay_end_);
 }
 
 std::optional<clang::Token> TokenSource::skip_group() {
   clang::Lexer* lexer = file_lexer(preprocessor_);
-  if (!in_library_ || !lexer || lexer->isPragmaLexer() || lexer->getSourceLocation() != token_.getEndLoc())
+  if (!in_library_ || !expanded_.empty() || !lexer || lexer->isPragmaLexer() ||
+      lexer->getSourceLocation() != token_.getEndLoc())
     return std::nullopt;
   const unsigned begin = lexer->getCurrentBufferOffset();
   const llvm::StringRef text = lexer->getBuffer().substr(begin);
@@ -54,9 +80,12 @@ std::optional<clang::Token> TokenSource::skip_group() {
       (text.starts_with("*") || text.starts_with("&") || text.substr(*length + 1).ltrim().starts_with("(")))
     return std::nullopt;
   lexer->seek(begin + *length, /*IsAtStartOfLine=*/false);
+  return placeholder_for({lexer->getFileID(), begin, lexer->getSourceLocation(), time()});
+}
+
+clang::Token TokenSource::placeholder_for(const Skipped& text) {
   clang::Token placeholder = make_token(tok::eof, token_.getLocation());
-  placeholder.setEofData(new (memory_)
-                             Skipped{lexer->getFileID(), begin, lexer->getSourceLocation(), time()});
+  placeholder.setEofData(new (memory_) Skipped(text));
   return placeholder;
 }
 

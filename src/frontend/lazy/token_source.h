@@ -2,6 +2,7 @@
 
 #include <llvm/Support/Allocator.h>
 
+#include "frontend/lazy/expansion_cache.h"
 #include "frontend/lazy/macro_history.h"
 #include "frontend/parser/tokens.h"
 
@@ -36,6 +37,9 @@ class TokenSource {
   // parenthesis is not skipped if it may hold a declarator, as in `void (*name)(int)`.
   std::optional<clang::Token> skip_group();
 
+  // A placeholder that stands for no text.
+  clang::Token empty_placeholder() { return placeholder_for({.time = time()}); }
+
   // Calls `use`, in which `replay` may be called. The input must have ended.
   void in_the_past(llvm::function_ref<void()> use);
   // Calls `read`, for which the tokens are those of skipped text, and then an end of file.
@@ -50,8 +54,13 @@ class TokenSource {
   }
 
  private:
+  void lex_in_library();
+  clang::Token placeholder_for(const Skipped& text);
+
   clang::Preprocessor& preprocessor_;
-  MacroHistory* history_;  // owned by the preprocessor
+  MacroHistory* history_;       // owned by the preprocessor
+  ExpansionCache* expansions_;  // likewise
+  Tokens expanded_;             // from there, the next one last
   llvm::BumpPtrAllocator memory_;
   clang::Token token_{};
   clang::SourceLocation replay_end_;

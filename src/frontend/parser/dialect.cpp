@@ -18,9 +18,16 @@ constexpr llvm::StringRef kLibraryPrefixes[] = {
     "THRUST_", "CUDA_API_", "CUDA_NO_",     "CUDA_FORCE_", "CUDA_ENABLE_DEPRECATED",
     "EIGEN_",  "GLM_",      "BOOST_",       "C10_",        "AT_"};
 
+// Projects take reserved names for switches of their own too, such as __USE_GPU.
+bool is_projects_switch(llvm::StringRef name) {
+  return name.starts_with("__") && !name.ends_with("__") && llvm::none_of(name, llvm::isLower) &&
+         !base::starts_with_any(name, {"__CU", "__NV", "__SM_", "__STDC", "__GLIBC", "__GXX", "__ARM"});
+}
+
 bool configures_library(llvm::StringRef argument) {
   const llvm::StringRef name = argument.drop_front(2).split('=').first;
-  return base::starts_with_any(name, kLibraryPrefixes) && !is_ignored_by_libraries(name);
+  return base::starts_with_any(name, kLibraryPrefixes) && !is_ignored_by_libraries(name) &&
+         !is_projects_switch(name);
 }
 
 // nvcc hands -std=c++17 to a host compiler that keeps its GNU extensions switched on.

@@ -307,8 +307,8 @@ void Parser::allow(Leniency leniency) {
   if (leniency.unmatched_definitions) clang_->qualified_definitions.emplace();
 }
 
-void Parser::expect(const clang::IdentifierInfo& name, bool only_as_member) {
-  if (clang_->lazy) clang_->lazy->mention(&name, only_as_member);
+void Parser::expect(llvm::ArrayRef<clang::Token> tokens) {
+  if (clang_->lazy) clang_->lazy->expect(tokens);
 }
 
 void Parser::catch_up() {

@@ -11,8 +11,8 @@
 #include "frontend/parser/parsed.h"
 
 namespace clang {
-class IdentifierInfo;
 class Sema;
+class Token;
 }  // namespace clang
 
 namespace kernfit::frontend {
@@ -61,7 +61,7 @@ class Parser {
 
   // When libraries are read lazily, nothing is parsed before `catch_up` or `finish`, and a class gets only
   // the members that have been mentioned or expected by then.
-  void expect(const clang::IdentifierInfo& name, bool only_as_member);
+  void expect(llvm::ArrayRef<clang::Token> tokens);
   void catch_up();
   bool missed_a_member() const;
   // How many of these errors are about a name that no library declares, even in what was left out.

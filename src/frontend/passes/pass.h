@@ -36,11 +36,21 @@ struct MacroUse {
   clang::SourceLocation at;
 };
 
+// See dormant_conditions.h.
+struct DormantCondition {
+  llvm::StringRef text;  // from its #if to its #endif
+  std::vector<llvm::StringRef> macros;
+  catalog::TargetSet holds;
+  bool like_host = true;
+};
+
 // What the preprocessor met in the project's files. Ranges reach from an #if to its #endif.
 struct PassFacts {
   catalog::TargetSet alike = catalog::TargetSet::all();  // the targets that this parse covers
   std::vector<catalog::TargetSet> conditions;            // where each condition on the target holds
   bool like_host = true;                                 // the host pass reads the same tokens
+  std::vector<DormantCondition> dormant_conditions;
+  std::vector<clang::FileID> project_files;
   size_t project_bytes = 0;
   std::vector<clang::SourceRange> target_guards;
   std::vector<clang::SourceRange> device_guards;  // those too that hold on every target, but not on the host

@@ -3,7 +3,7 @@
 
 #include "catalog/features.h"
 #include "catalog/guards.h"
-#include "frontend/passes/pass.h"
+#include "frontend/passes/dormant_conditions.h"
 
 namespace kernfit::frontend {
 namespace {
@@ -47,8 +47,9 @@ class ConditionWatcher : public clang::PPCallbacks {
 
   void FileChanged(SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
                    clang::FileID /*previous*/) override {
-    if (reason == EnterFile && in_project(at))
-      facts_.project_bytes += sources_.getFileIDSize(sources_.getFileID(at));
+    if (reason != EnterFile || !in_project(at)) return;
+    facts_.project_files.push_back(sources_.getFileID(at));
+    facts_.project_bytes += sources_.getFileIDSize(sources_.getFileID(at));
   }
 
   void If(SourceLocation at, clang::SourceRange /*condition*/, ConditionValueKind /*value*/) override {
@@ -229,11 +230,17 @@ class ConditionWatcher : public clang::PPCallbacks {
     if (!condition.asks_target || on_host_) return;
     if (!open_device_guards_.insert(opening).second && !open_target_guards_.contains(opening))
       follows_device_test_.insert(opening);
+    const std::optional<DormantCondition> dormant = read_dormant_condition(opening, preprocessor_);
     for (const bool calls_give : {false, true}) {
       const auto holds =
           catalog::targets_where(condition.text, calls_give).value_or(catalog::TargetSet(pass_));
-      facts_.split(holds, pass_);
-      facts_.like_host &= holds_on_host(condition.text) == holds.contains(pass_);
+      const bool like_host = holds_on_host(condition.text) == holds.contains(pass_);
+      if (dormant) {
+        facts_.dormant_conditions.push_back({dormant->text, dormant->macros, holds, like_host});
+      } else {
+        facts_.split(holds, pass_);
+        facts_.like_host &= like_host;
+      }
       if (holds.empty() || holds == catalog::TargetSet::all()) continue;
       open_target_guards_.insert(opening);
       if (!provides_for_host(condition.text, holds) && !is_in_device_guard(opening))

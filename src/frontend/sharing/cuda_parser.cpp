@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/jobs/serial.h"
 #include "frontend/parser/library_requirements.h"
+#include "frontend/passes/dormant_conditions.h"
 #include "frontend/sharing/macro_clashes.h"
 #include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
@@ -171,9 +172,8 @@ llvm::Error CudaParser::isolate(const Prelude& prelude) {
   auto& [graph, recording, mentions, visibility, clashes, included] = *isolation_;
   clang::Preprocessor& preprocessor = parser_->preprocessor();
   for (const llvm::StringRef path : prelude.project_files)
-    mentions.add(path, store_.read_or_empty(path), preprocessor);
-  mentions.add("", macro_directives(llvm::to_vector(prelude.macros)), preprocessor);
-  for (const auto& [name, only_as_member] : mentions.all()) parser_->expect(*name, only_as_member);
+    parser_->expect(mentions.add(path, store_.read_or_empty(path), preprocessor));
+  parser_->expect(mentions.add("", macro_directives(llvm::to_vector(prelude.macros)), preprocessor));
   parser_->catch_up();
   if (!parser_->is_precompiled()) complete_standard_classes(mentions, parser_->sema());
   if (!parser_->problems().empty()) return failure("{0}", parser_->problems().front().message);
@@ -245,6 +245,7 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   if (!parsed) return parsed;
   doubts_.macro_clash = isolation_->clashes->suspects_one();
   isolation_->clashes->blame(*parsed);
+  wake_dormant_conditions(parser_->preprocessor(), parse.pass.target, facts_);
   take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful =

@@ -9,7 +9,9 @@ namespace kernfit::frontend {
 
 namespace tok = clang::tok;
 
-void Mentions::add(llvm::StringRef path, llvm::StringRef text, clang::Preprocessor& preprocessor) {
+llvm::ArrayRef<clang::Token> Mentions::add(llvm::StringRef path, llvm::StringRef text,
+                                           clang::Preprocessor& preprocessor) {
+  tokens_.clear();
   const clang::LangOptions language = raw_language();
   clang::Lexer lexer({}, language, text.begin(), text.begin(), text.end());
   auto& own = by_path_[path];
@@ -20,14 +22,20 @@ void Mentions::add(llvm::StringRef path, llvm::StringRef text, clang::Preprocess
        previous = token.getKind()) {
     in_include &= !token.isAtStartOfLine();
     if (token.is(tok::less) && previous == tok::raw_identifier && last) own[last] = true;
-    if (token.isNot(tok::raw_identifier) || in_include) continue;
+    if (in_include) continue;
+    tokens_.push_back(token);
+    if (token.isNot(tok::raw_identifier)) continue;
     in_include = previous == tok::hash && token.getRawIdentifier() == "include";
     clang::IdentifierInfo* name = preprocessor.getIdentifierInfo(token.getRawIdentifier());
+    tokens_.back().setIdentifierInfo(name);
+    tokens_.back().setKind(name->getTokenID());
     const bool as_member = previous == tok::period || previous == tok::arrow;
     if (as_member || own.try_emplace(name).second) add(name, as_member, preprocessor);
     last = as_member ? nullptr : name;
     if (previous == tok::coloncolon) own[name] = true;
   }
+  llvm::append_range(tokens_, std::exchange(from_macros_, {}));
+  return tokens_;
 }
 
 void Mentions::add(clang::IdentifierInfo* name, bool as_member, clang::Preprocessor& preprocessor) {
@@ -35,10 +43,13 @@ void Mentions::add(clang::IdentifierInfo* name, bool as_member, clang::Preproces
   entry->second &= as_member;
   if (!is_new) return;
   if (name->isOutOfDate()) preprocessor.getExternalSource()->updateOutOfDateIdentifier(*name);
-  if (const clang::MacroInfo* macro = preprocessor.getMacroInfo(name))
-    for (const clang::Token& token : macro->tokens())
-      if (token.is(tok::identifier) && !llvm::is_contained(macro->params(), token.getIdentifierInfo()))
-        add(token.getIdentifierInfo(), /*as_member=*/false, preprocessor);
+  const clang::MacroInfo* macro = preprocessor.getMacroInfo(name);
+  if (!macro) return;
+  from_macros_.push_back(make_token(tok::semi, {}));
+  llvm::append_range(from_macros_, macro->tokens());
+  for (const clang::Token& token : macro->tokens())
+    if (token.is(tok::identifier) && !llvm::is_contained(macro->params(), token.getIdentifierInfo()))
+      add(token.getIdentifierInfo(), /*as_member=*/false, preprocessor);
 }
 
 bool Mentions::in(llvm::StringRef path, const clang::IdentifierInfo& name) const {

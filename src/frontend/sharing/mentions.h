@@ -4,8 +4,9 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringMap.h>
 
+#include "frontend/parser/tokens.h"
+
 namespace clang {
-class IdentifierInfo;
 class Preprocessor;
 }  // namespace clang
 
@@ -14,8 +15,10 @@ namespace kernfit::frontend {
 // The names in the text of some files, whichever way its conditions go, and in the macros that it names.
 class Mentions {
  public:
-  // A NUL must follow `text`.
-  void add(llvm::StringRef path, llvm::StringRef text, clang::Preprocessor& preprocessor);
+  // A NUL must follow `text`. Returns its raw tokens, which point into it, and those of the macros that no
+  // earlier text has named. They last until the next call.
+  llvm::ArrayRef<clang::Token> add(llvm::StringRef path, llvm::StringRef text,
+                                   clang::Preprocessor& preprocessor);
 
   // Each name, and whether it only ever follows `.` or `->`.
   const llvm::MapVector<clang::IdentifierInfo*, bool>& all() const { return all_; }
@@ -27,6 +30,8 @@ class Mentions {
  private:
   void add(clang::IdentifierInfo* name, bool as_member, clang::Preprocessor& preprocessor);
 
+  Tokens tokens_;
+  Tokens from_macros_;
   llvm::MapVector<clang::IdentifierInfo*, bool> all_;
   llvm::StringMap<llvm::DenseMap<const clang::IdentifierInfo*, bool>> by_path_;  // true for a template
 };

@@ -1,0 +1,44 @@
+// Clang does some work only to give warnings, even when all are off, and some only to tell host from device,
+// which is not its job here. That is a tenth of a parse. The linker sends those calls to this file:
+// CMakeLists.txt passes each name that follows `__wrap_` to `--wrap`.
+#include <clang/Basic/Cuda.h>
+#include <clang/Sema/Sema.h>
+
+namespace kernfit::frontend {
+
+using clang::Expr;
+using clang::Sema;
+using clang::SourceLocation;
+
+void clangs_check_completed_expr(Sema&, Expr*, SourceLocation, bool) asm(
+    "__real__ZN5clang4Sema18CheckCompletedExprEPNS_4ExprENS_14SourceLocationEb");
+void check_completed_expr(Sema& sema, Expr* expr, SourceLocation at, bool is_constexpr) asm(
+    "__wrap__ZN5clang4Sema18CheckCompletedExprEPNS_4ExprENS_14SourceLocationEb");
+void check_array_access(Sema&, const Expr*) asm("__wrap__ZN5clang4Sema16CheckArrayAccessEPKNS_4ExprE");
+void check_argument_alignment(Sema&, SourceLocation, clang::NamedDecl*, llvm::StringRef, clang::QualType, clang::QualType) asm(
+    "__wrap__ZN5clang4Sema17CheckArgAlignmentENS_14SourceLocationEPNS_9NamedDeclEN4llvm9StringRefENS_"
+    "8QualTypeES6_");
+void diagnose_unknown_attribute(Sema&, const clang::ParsedAttr&) asm(
+    "__wrap__ZN5clang4Sema24DiagnoseUnknownAttributeERKNS_10ParsedAttrE");
+clang::CUDAFunctionTarget identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
+    "__wrap__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
+
+// Some conversions of OpenCL's are errors.
+void check_completed_expr(Sema& sema, Expr* expr, SourceLocation at, bool is_constexpr) {
+  if (sema.getLangOpts().OpenCL) clangs_check_completed_expr(sema, expr, at, is_constexpr);
+}
+
+void check_array_access(Sema& /*sema*/, const Expr* /*access*/) {}
+
+void check_argument_alignment(Sema& /*sema*/, SourceLocation /*at*/, clang::NamedDecl* /*function*/,
+                              llvm::StringRef /*parameter*/, clang::QualType /*given*/,
+                              clang::QualType /*wanted*/) {}
+
+void diagnose_unknown_attribute(Sema& /*sema*/, const clang::ParsedAttr& /*attribute*/) {}
+
+clang::CUDAFunctionTarget identify_target(clang::SemaCUDA& /*cuda*/, const clang::FunctionDecl* /*function*/,
+                                          bool /*ignore_implicit*/) {
+  return clang::CUDAFunctionTarget::Host;
+}
+
+}  // namespace kernfit::frontend

@@ -28,6 +28,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Layout.cmake)
 include(cmake/Modules.cmake)
 
 enable_testing()

@@ -1,4 +1,4 @@
-.PHONY: docs bench build run test setup lint format fuzz-replay install dist test-pip clean
+.PHONY: docs bench profile build run test setup lint format fuzz-replay install dist test-pip clean
 
 PREFIX ?= /usr/local
 
@@ -40,6 +40,10 @@ bench: setup
 	cmake --preset release
 	cmake --build --preset release --target kernfit opencl_build
 	python3 -B bench/run.py $(ARGS)
+
+# make profile ARGS="DIRECTORY..."; see tools/profile/record.sh
+profile: build
+	tools/profile/record.sh build $(ARGS)
 
 # The rule reference and the README's picture come from the program itself.
 docs: build

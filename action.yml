@@ -41,7 +41,7 @@ runs:
           apt-get install -y --no-install-recommends $(/source/scripts/setup.sh --list-build)
           cmake -S /source -B /build -G Ninja -DCMAKE_BUILD_TYPE=Release -DKERNFIT_TESTS=OFF
           cmake --build /build --target kernfit
-          strip -o /out/kernfit /build/kernfit'
+          llvm-strip-22 -o /out/kernfit /build/kernfit'
 
     # Saved here, because a job that ends with findings has failed, and saves no cache at its end.
     - if: inputs.program == '' && steps.built.outputs.cache-hit != 'true'

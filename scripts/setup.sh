@@ -4,7 +4,7 @@
 set -euo pipefail
 
 build_packages=(
-  cmake ninja-build g++ clang-22 lld-22 llvm-22-dev libclang-22-dev
+  cmake ninja-build g++ clang-22 lld-22 bolt-22 llvm-22-dev libclang-22-dev
   libcli11-dev libtomlplusplus-dev libpugixml-dev libre2-dev
   libarchive-dev libzstd-dev liblz4-dev liblzma-dev libbz2-dev zlib1g-dev nettle-dev libacl1-dev
 )

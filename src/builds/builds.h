@@ -24,6 +24,7 @@ struct BuildQuery {
   // For comparing two states of the build files: fills Builds::traces and Builds::variants, and reads no
   // compile database or CMake cache, which would hide what an edit does.
   bool traces = false;
+  bool varies_cmake = true;  // otherwise CMake projects have no variants
 };
 
 // What one build file would have the build do, leaving out the flags that name targets.

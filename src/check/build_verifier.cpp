@@ -102,6 +102,14 @@ bool takes_arch_list_for_a_number(llvm::StringRef text) {
   return false;
 }
 
+// A large project takes long to read under each of its options.
+bool may_edit_cmake_code(const report::Edit& edit) {
+  const llvm::StringRef name = llvm::sys::path::filename(edit.file);
+  return name.contains_insensitive("cmake") ||
+         !(name.contains_insensitive("make") ||
+           llvm::is_contained({".mk", ".sh", ".py"}, llvm::sys::path::extension(name)));
+}
+
 bool has_a_list(const std::set<std::string>& arch_lists) {
   return llvm::any_of(arch_lists, [](llvm::StringRef list) { return list.contains(','); });
 }
@@ -149,6 +157,7 @@ BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot)
   query_.roots = snapshot.sources.roots;
   query_.files = snapshot.sources.files;
   query_.traces = true;
+  query_.varies_cmake = false;
   for (const std::string& file : snapshot.sources.build_files) build_files_.insert(base::real_path(file));
   for (const auto& [unit, result] : llvm::zip_equal(snapshot.sources.units, snapshot.results)) {
     supported_.try_emplace(unit.file, result.outcome.supports);
@@ -334,6 +343,8 @@ void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
     for (const report::Edit& edit : finding.fix->edits) rank = std::max(rank, taken[{kind, edit.file}]);
     for (const report::Edit& edit : finding.fix->edits) taken[{kind, edit.file}] = rank + 1;
     groups[{kind, rank}].push_back(&finding);
+    if (llvm::any_of(finding.fix->edits, may_edit_cmake_code) && !std::exchange(query_.varies_cmake, true))
+      before_.reset();
   }
   if (!groups.empty() && !before_) before_ = std::make_unique<State>(read(query_.store));
   for (const auto& [key, group] : groups) judge(group);

@@ -14,6 +14,7 @@ set_target_properties(kernfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 set_source_files_properties(main.cpp command.cpp server.cpp PROPERTIES COMPILE_DEFINITIONS KERNFIT_VERSION="${PROJECT_VERSION}")
 # Without relocations to apply, the program starts in about a millisecond. The build ID keys the cache.
 target_link_options(kernfit PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--build-id)
+kernfit_lay_out(kernfit)
 
 file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*/CMakeLists.txt)
 list(FILTER modules EXCLUDE REGEX "/cli/CMakeLists.txt$")

@@ -8,10 +8,9 @@
 namespace kernfit::flags {
 namespace {
 
-constexpr llvm::StringLiteral kWordEnds = "; \t\n";
-
 bool ends_word(llvm::StringRef text, size_t index) {
-  return index >= text.size() || kWordEnds.contains(text[index]);
+  return index >= text.size() || text[index] == ';' || text[index] == ' ' || text[index] == '\t' ||
+         text[index] == '\n';
 }
 
 // The length of the longest run of whole words that both start with.
@@ -33,16 +32,16 @@ size_t common_end(llvm::StringRef a, llvm::StringRef b) {
 }  // namespace
 
 Traced doubtful(const Traced& value, FileSpan cause) {
+  const llvm::StringRef text = value.str();
+  const Traced mark(Traced::kMaybe, cause);
   Traced result;
-  for (size_t at = 0; at < value.size();) {
-    const size_t word = std::min(value.size(), value.str().find_first_not_of(kWordEnds, at));
-    const size_t end = std::min(value.size(), value.str().find_first_of(kWordEnds, word));
-    result += value.substr(at, word - at);
-    if (word < end && value.str()[word] != Traced::kMaybe) result += Traced(Traced::kMaybe, cause);
-    result += value.substr(word, end - word);
-    at = end;
+  size_t done = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if ((at > 0 && !ends_word(text, at - 1)) || ends_word(text, at) || text[at] == Traced::kMaybe) continue;
+    result.append(value, done, at - done) += mark;
+    done = at;
   }
-  return result;
+  return std::move(result.append(value, done));
 }
 
 Traced::Traced(FileSpan range) : text_(range.text()) {
@@ -65,19 +64,31 @@ Traced Traced::as_unknown() const {
 
 Traced Traced::assumed() const { return has(kMaybe) ? replaced("\3", {}) : *this; }
 
-Traced& Traced::operator+=(const Traced& other) {
-  if (&other == this) return *this += Traced(other);
-  if (size() + other.size() > kMaxBytes) return *this = Traced(kUnknown, other.origin_at(0));
-  for (Segment segment : other.segments_) {
-    segment.start += size();
-    Segment* last = segments_.empty() ? nullptr : &segments_.back();
-    if (last && last->document == segment.document && last->start + last->length == segment.start &&
-        last->offset + last->length == segment.offset && last->listed == segment.listed)
-      last->length += segment.length;
-    else
-      segments_.push_back(segment);
+Traced& Traced::append(const Traced& other, size_t start, size_t count) {
+  if (&other == this) return append(Traced(other), start, count);
+  const llvm::StringRef text = other.str().substr(start, count);
+  if (text.empty()) return *this;
+  if (size() + text.size() > kMaxBytes) return *this = Traced(kUnknown, other.origin_at(start));
+  const size_t end = start + text.size();
+  const Segment* first = other.first_segment_past(start);
+  const Segment* last = std::partition_point(first, other.segments_.end(),
+                                             [&](const Segment& segment) { return segment.start < end; });
+  const size_t known = segments_.size();
+  segments_.append(first, last);
+  if (first != last) {
+    Segment& front = segments_[known];
+    const uint32_t cut = std::max<size_t>(start, front.start) - front.start;
+    front = {front.document, front.offset + cut, front.start + cut, front.length - cut, front.listed};
+    segments_.back().length = std::min<size_t>(segments_.back().length, end - segments_.back().start);
+    for (Segment& segment : llvm::drop_begin(segments_, known)) segment.start += size() - start;
+    if (Segment* before = known > 0 ? &segments_[known - 1] : nullptr;
+        before && before->document == front.document && before->start + before->length == front.start &&
+        before->offset + before->length == front.offset && before->listed == front.listed) {
+      before->length += front.length;
+      segments_.erase(&front);
+    }
   }
-  text_ += other.text_;
+  text_ += text;
   return *this;
 }
 
@@ -93,16 +104,8 @@ const Traced::Segment* Traced::first_segment_past(size_t index) const {
 }
 
 Traced Traced::substr(size_t start, size_t count) const {
-  Traced result(str().substr(start, count));
-  if (result.empty()) return result;
-  const size_t end = start + result.size();
-  for (const Segment* segment = first_segment_past(start); segment != segments_.end() && segment->start < end;
-       ++segment) {
-    const size_t from = std::max<size_t>(start, segment->start);
-    const size_t to = std::min<size_t>(end, segment->start + segment->length);
-    result.segments_.push_back({segment->document, uint32_t(segment->offset + from - segment->start),
-                                uint32_t(from - start), uint32_t(to - from), segment->listed});
-  }
+  Traced result;
+  result.append(*this, start, count);
   return result;
 }
 
@@ -111,11 +114,10 @@ Traced Traced::replaced(llvm::StringRef from, const Traced& to) const {
   size_t done = 0;
   for (size_t at = 0; !from.empty() && (at = str().find(from, done)) != std::string::npos;) {
     if (result.size() + to.size() > kMaxBytes) return {kUnknown, to.origin_at(0)};
-    result += substr(done, at - done);
-    result += to;
+    result.append(*this, done, at - done) += to;
     done = at + from.size();
   }
-  return std::move(result += substr(done));
+  return std::move(result.append(*this, done));
 }
 
 std::vector<Traced> Traced::split(llvm::StringRef separators) const {
@@ -172,10 +174,11 @@ Traced either(const Traced& first, const Traced& second, FileSpan cause, llvm::S
   const size_t end = common_end(first.str().substr(start), second.str().substr(start));
   const Traced one = first.substr(start, first.size() - start - end);
   const Traced other = second.substr(start, second.size() - start - end);
-  Traced result = first.substr(0, start) + doubtful(one, cause);
+  Traced result = first.substr(0, start);
+  result += doubtful(one, cause);
   if (!one.empty() && !ends_word(other.str(), 0)) result += separator;
   result += doubtful(other, cause);
-  result += first.substr(first.size() - end);
+  result.append(first, first.size() - end);
   if (result.certain()) result += Traced(Traced::kMaybe, cause);
   return result;
 }

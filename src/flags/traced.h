@@ -54,7 +54,8 @@ class Traced {
   // The value on the assumption that all its doubtful words are present.
   Traced assumed() const;
 
-  Traced& operator+=(const Traced& other);
+  Traced& append(const Traced& other, size_t start = 0, size_t count = std::string::npos);
+  Traced& operator+=(const Traced& other) { return append(other); }
   Traced& operator+=(llvm::StringRef text);
   Traced substr(size_t start, size_t count = std::string::npos) const;
   // `part` points into str().

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <random>
 #include <set>
 
 #include "base/jobs/cache.h"
@@ -32,6 +33,48 @@ TEST(Serial, ReturnsWhatItWasGiven) {
 
 TEST(Serial, KeepsNeighboursApart) {
   EXPECT_NE(to_bytes(std::string("ab"), std::string("c")), to_bytes(std::string("a"), std::string("bc")));
+}
+
+// Each block is filled with a byte of its own, so two that overlap would show.
+std::string churn(std::vector<std::pair<char*, size_t>>& blocks, unsigned seed) {
+  std::mt19937 random(seed);
+  for (int round = 0; round < 4000; ++round) {
+    const size_t index = random() % blocks.size();
+    auto& [block, size] = blocks[index];
+    const size_t wanted = (size_t{1} << random() % (round % 100 == 0 ? 24 : 14)) + random() % 33;
+    size_t kept = std::min(size, wanted);
+    char expected = static_cast<char>(index);
+    if (random() % 2 == 0) {
+      block = static_cast<char*>(llvm::safe_realloc(block, wanted));
+    } else {
+      std::free(std::exchange(block, static_cast<char*>(llvm::safe_calloc(wanted, 1))));
+      kept = wanted;
+      expected = 0;
+    }
+    if (reinterpret_cast<uintptr_t>(block) % alignof(std::max_align_t) != 0) return "misaligned";
+    if (llvm::StringRef(block, kept).find_first_not_of(expected) != llvm::StringRef::npos)
+      return "overwritten";
+    std::memset(block, static_cast<char>(index), size = wanted);
+  }
+  return "intact";
+}
+
+TEST(Workers, BlocksKeepTheirBytesThroughNestedJobs) {
+  std::vector<std::pair<char*, size_t>> blocks(100);
+  std::string results = churn(blocks, 1);
+  const Workers workers(1);
+  const auto collect = [&](size_t, llvm::Expected<std::string> result) {
+    results = result ? *result : toString(result.takeError());
+  };
+  const auto inner = [&](size_t) { return results + " " + churn(blocks, 3); };
+  const auto outer = [&](size_t) {
+    results += " " + churn(blocks, 2);
+    workers.run(1, inner, collect);
+    return results + " " + churn(blocks, 4);
+  };
+  workers.run(1, outer, collect);
+  EXPECT_EQ(results, "intact intact intact intact");
+  for (char* block : llvm::make_first_range(blocks)) std::free(block);
 }
 
 TEST(Workers, ACrashLosesOneJob) {

@@ -8,7 +8,6 @@ namespace kernfit::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
 
 // A stand-in for a template library. It is small, so the test needs no toolkit and stays quick.
@@ -123,63 +122,6 @@ TEST(Isolation, ALibraryIsReadAsTheFileConfiguresIt) {
   folder.write("a.cu", "#define BOOST_WIDE\n" + use);
   folder.write("b.cu", "#if 0\n#define BOOST_WIDE\n#endif\n" + use);
   EXPECT_THAT(check(folder, "a.cu b.cu -- -isystem lib"), ElementsAre("a.cu:3:37 accidental-double"));
-}
-
-// What a lazy parse gets wrong shows as an error, and a second parse then hides it. So this library has an
-// error of its own, which any full parse would report.
-TEST(LazyLibraries, ReadsEveryFormOfDeclarationInOneParse) {
-  const Workspace folder;
-  folder.write("lib/boost/forms.h", R"(#pragma once
-#define OPEN namespace lib { inline namespace v1 {
-#define CLOSE } }
-#define SIZE 4
-OPEN
-typedef void (*callback)(int);
-enum { first, second = 2 };
-template <int N, bool = N < 3> struct small { static constexpr int size = N; };
-struct base { virtual int kind() const = 0; int (*hook)(int); };
-struct shape final : base {
-  shape() : sides{SIZE}, name("}") {}
-  int kind() const { return 1; }
-#if SIZE > 3
-  static constexpr int corners() { return SIZE; }
-#endif
-  friend bool operator==(const shape&, const shape&) { return true; }
-  template <class T> auto scaled(T t) const { return t * sides; }
-  int sides;
-  const char* name;
-};
-template <class T> struct layout { T item; };
-template <class T, class U> struct pair {};
-template <class T> struct only_here {};
-template <class T> struct holder {
-  using layout = layout<T>;
-  enum { size = sizeof(pair<T, only_here<T>>) };
-  union storage { storage(int, int) {} layout held; };
-  storage stored{1, 2};
-};
-template <class T> struct traits;
-template <> struct traits<shape> { using type = int; };
-template <class T> T (largest)() { return T(); }
-constexpr long operator""_m(unsigned long long n) { return n; }
-CLOSE
-#undef SIZE
-struct never_named { unknown_type breaks_a_full_parse; };
-)");
-  folder.write("a.cu", R"(#define SIZE oops
-#undef SIZE
-#include <boost/forms.h>
-#define PASTE(a, b) a##b
-using namespace lib;
-static_assert(shape::corners() == 4 && small<second>::size == 2 && 3_m == 3);
-PASTE(call, back) hook;
-holder<int> one;
-traits<shape>::type f(shape s) { return s == shape() ? s.scaled(2) : largest<int>(); }
-)");
-  EXPECT_THAT(check(folder, "a.cu --no-cache -- -isystem lib"), IsEmpty());
-  // A full parse would put the library's error first.
-  folder.write("b.cu", "#include <boost/forms.h>\nint f() { return lib::first + typo; }\n");
-  EXPECT_THAT(folder.run("kernfit check b.cu -- -isystem lib").out, HasSubstr("'typo'"));
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ TEST_F(Passes, ACardIsJudgedWhereNoBuildIsKnown) {
 }
 
 TEST_F(Passes, ABigFileSaysWhichTargetsWentUnexamined) {
-  std::string code = "#if __CUDA_ARCH__ >= 800\n#endif\nint table[] = {";
+  std::string code = "#if __CUDA_ARCH__ >= 800\nint modern;\n#endif\nint table[] = {";
   for (int i = 0; i < 150'000; ++i) code += "1,";
   const auto source = first(check(code + "};\n", "--toolkit 12.9 -- -arch=sm_86"), "sources");
   EXPECT_EQ(describe(source.getArray("supports")), "sm_80 and up");
@@ -110,7 +110,7 @@ TEST_F(Passes, ABigFileSaysWhichTargetsWentUnexamined) {
 }
 
 TEST_F(Passes, OtherTargetsAreExaminedWhenTheBuildMayHaveToChange) {
-  std::string code = "#if __CUDA_ARCH__ >= 600\n#endif\nint table[] = {";
+  std::string code = "#if __CUDA_ARCH__ >= 600\nint modern;\n#endif\nint table[] = {";
   for (int i = 0; i < 20'000; ++i) code += "1,";
   here_.write("a.cu", code + "};\n");
   const auto unexamined = [&](const char* neighbour) {
@@ -119,6 +119,22 @@ TEST_F(Passes, OtherTargetsAreExaminedWhenTheBuildMayHaveToChange) {
   };
   EXPECT_EQ(unexamined(""), "sm_60 and up");
   EXPECT_EQ(unexamined(kAtomic), "absent");
+}
+
+TEST_F(Passes, AConditionThatOnlyDefinesCountsWhereItsMacroIsNamed) {
+  std::string table = "int table[] = {";
+  for (int i = 0; i < 150'000; ++i) table += "1,";
+  const auto unexamined = [&](const std::string& use) {
+    const std::string code =
+        "#if __CUDA_ARCH__ >= 800\n#define BOTH_SIDES 2\n#else\n#define BOTH_SIDES 1\n#define "
+        "OLD_ONE\n#endif\n";
+    return describe(first(check(code + use + table + "};\n", "--toolkit 12.9 -- -arch=sm_86"), "sources")
+                        .getArray("unexamined"));
+  };
+  EXPECT_EQ(unexamined(""), "absent");
+  for (const char* use :
+       {"#ifdef OLD_ONE\n#endif\n", "int a = BOTH_SIDES;\n", "#define OF(x) x##_SIDES\nint a = OF(BOTH);\n"})
+    EXPECT_EQ(unexamined(use), "sm_10 to sm_75") << use;
 }
 
 TEST_F(Passes, VersionMacrosFollowTheToolkit) {

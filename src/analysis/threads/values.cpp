@@ -39,6 +39,11 @@ int64_t compute(BinaryOperatorKind operation, int64_t left, int64_t right) {
   // clang-format on
 }
 
+ThreadValue value_of(std::vector<int64_t> numbers) {
+  if (llvm::all_equal(numbers)) return {numbers.front()};
+  return {.numbers = std::make_shared<const std::vector<int64_t>>(std::move(numbers))};
+}
+
 uint64_t hash_of(const ThreadValue& value) {
   return llvm::hash_combine(value.unknown.id, value.constant,
                             value.numbers ? llvm::hash_combine_range(*value.numbers) : llvm::hash_code(0));
@@ -66,7 +71,8 @@ ThreadValue with_base(ThreadValue known, const ThreadValue& base) {
 }  // namespace
 
 uint32_t lanes_of(const Threads& threads, size_t warp) {
-  return static_cast<uint32_t>((threads >> (warp * kWarpSize) & Threads(UINT32_MAX)).to_ulong());
+  static_assert(std::endian::native == std::endian::little);
+  return std::bit_cast<std::array<uint32_t, Threads().size() / kWarpSize>>(threads)[warp];
 }
 
 Varies cut(const Threads& threads, const Threads& among, size_t count) {
@@ -90,8 +96,7 @@ ThreadValue ThreadArithmetic::unknown(Varies varies, int zero_bits) {
 ThreadValue ThreadArithmetic::each(llvm::function_ref<int64_t(size_t)> number) const {
   std::vector<int64_t> numbers(count_);
   for (size_t thread = 0; thread < count_; ++thread) numbers[thread] = number(thread);
-  if (llvm::all_equal(numbers)) return {numbers.front()};
-  return {.numbers = std::make_shared<const std::vector<int64_t>>(std::move(numbers))};
+  return value_of(std::move(numbers));
 }
 
 Varies ThreadArithmetic::known_part_varies(const ThreadValue& value) const {
@@ -127,7 +132,10 @@ Varies ThreadArithmetic::varies(const Condition& condition) const {
 ThreadValue ThreadArithmetic::combine(BinaryOperatorKind operation, const ThreadValue& left,
                                       const ThreadValue& right) const {
   if (!left.numbers && !right.numbers) return {compute(operation, left.constant, right.constant)};
-  return each([&](size_t thread) { return compute(operation, left.at(thread), right.at(thread)); });
+  std::vector<int64_t> numbers(count_);
+  for (size_t thread = 0; thread < count_; ++thread)
+    numbers[thread] = compute(operation, left.at(thread), right.at(thread));
+  return value_of(std::move(numbers));
 }
 
 std::optional<ThreadValue> ThreadArithmetic::by_constant(BinaryOperatorKind operation,

@@ -28,22 +28,23 @@ constexpr size_t kGrowth = 8 * kHugePage;
 constexpr size_t kLargestBlock = 4 << 20;
 
 // Each block follows its size class. Classes are 16 bytes apart up to 1 KiB, and then four to a doubling.
+// They have 8 bytes to spare beyond that, so that a block of a round size wastes nothing.
 using SizeClass = size_t;
 constexpr size_t kAlignment = 16;
 constexpr unsigned kEvenBits = 10;
 constexpr SizeClass kEvenClasses = (1 << kEvenBits) / kAlignment;
 
 constexpr SizeClass class_for(size_t size) {
-  const size_t last = size + sizeof(SizeClass) - 1;
-  if (last < 1 << kEvenBits) return last / kAlignment;
-  const unsigned bit = std::bit_width(last) - 1;
-  return kEvenClasses + size_t{4} * (bit - kEvenBits) + (last >> (bit - 2)) % 4;
+  const size_t beyond = std::max(size, sizeof(SizeClass)) - sizeof(SizeClass);
+  if (beyond <= 1 << kEvenBits) return (beyond + kAlignment - 1) / kAlignment;
+  const unsigned bit = std::bit_width(beyond - 1) - 1;
+  return kEvenClasses + 1 + size_t{4} * (bit - kEvenBits) + ((beyond - 1) >> (bit - 2)) % 4;
 }
 
 constexpr size_t bytes_of(SizeClass size_class) {
-  if (size_class < kEvenClasses) return (size_class + 1) * kAlignment;
-  const size_t step = size_class - kEvenClasses;
-  return (5 + step % 4) << (kEvenBits - 2 + step / 4);
+  if (size_class <= kEvenClasses) return (size_class + 1) * kAlignment;
+  const size_t step = size_class - kEvenClasses - 1;
+  return ((5 + step % 4) << (kEvenBits - 2 + step / 4)) + kAlignment;
 }
 
 class Heap {

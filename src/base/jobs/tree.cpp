@@ -53,7 +53,8 @@ std::vector<Branch> take_branches(llvm::ArrayRef<Task>& tasks, size_t depth) {
     const auto shares_next = [&](const Task& task) { return common_steps(steps, task.steps) > depth; };
     llvm::ArrayRef<Task> alike = steps.size() > depth ? tasks.take_while(shares_next) : tasks.take_front();
     if (steps.size() > depth && steps[depth].checkpoint) {
-      branches.push_back({alike, depth + 1});
+      const Steps common = steps.take_front(common_steps(steps, alike.back().steps));
+      branches.push_back({alike, common.take_while(std::mem_fn(&Step::checkpoint)).size()});
     } else {
       alike = alike.take_front(room);
       room -= alike.size();

@@ -23,8 +23,8 @@ namespace kernfit::base {
 struct Step {
   uint64_t id = 0;  // equal for equal steps
   size_t cost = 0;  // in bytes of source that would take as long to parse
-  // Keep a process after this step even if only one job has it, for that job's later tasks to fork from.
-  // Such steps come first in a list.
+  // Such steps come first in a list. A process is kept after the last of them even if only one job has it,
+  // for that job's later tasks to fork from.
   bool checkpoint = false;
 };
 

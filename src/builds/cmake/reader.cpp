@@ -89,7 +89,7 @@ class ProjectReader {
     Outcome fresh = evaluate_with_cuda(plain);
     if (!compiles_all(fresh.units, reading_.wanted) && switch_on(plain, fresh.extras_switches))
       add_new_files(fresh.units, evaluate(plain).units);
-    if (!fresh.units.empty()) trace_variants(plain, fresh.all_switches);
+    if (!fresh.units.empty() && reading_.varies_cmake) trace_variants(plain, fresh.all_switches);
     Build build{.file = source_.str() + "/CMakeLists.txt", .steps = std::move(fresh.steps)};
     for (const Document* cache : caches) add_configuration(build.units, evaluate_cached(*cache, fresh), "");
     if (caches.empty())

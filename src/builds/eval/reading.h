@@ -69,7 +69,8 @@ class Reading {
   std::optional<std::map<std::string, Trace>> traces;  // only where the query asks for them
   std::optional<Steps> steps;  // of the build that is being followed; only where they are asked for
   std::string current_file;    // the build file whose trace grows
-  Variants variants;           // likewise only with traces
+  bool varies_cmake = true;
+  Variants variants;  // likewise only with traces
 
   // Adds to the trace a command of the build, or the input of an operation that is not modelled.
   void trace(llvm::ArrayRef<Traced> words);

@@ -105,9 +105,11 @@ void LazyLibraries::read_library_declaration() {
   const llvm::ArrayRef<Token> tokens = declaration.tokens;
   if (tokens.front().is(tok::kw_namespace) && !declaration.names.empty())
     names_[declaration.names.front()].library = LibraryNames::kEverywhere;
-  if (tokens.size() > 2 && tokens[0].is(tok::kw_using) && tokens[1].is(tok::kw_namespace))
+  if (tokens.size() > 2 && tokens[0].is(tok::kw_using) && tokens[1].is(tok::kw_namespace)) {
+    with_directives_.insert(space.known_as);
     for (const Token& token : tokens)
       if (token.is(tok::identifier)) names_.add_directive(space.library, token.getIdentifierInfo());
+  }
   if (declaration.kind == Kind::function && !declaration.names.empty() && declaration.qualifiers.empty()) {
     node.first_overload = space.declared.insert(declaration.names.front()).second;
     if (has_token(declaration.operands, tok::equal)) names_[declaration.names.front()].has_defaults = true;
@@ -139,6 +141,7 @@ void LazyLibraries::open_namespace(const Token& name, bool is_inline, bool ends_
   if (Namespace& made = space->second; is_new) {
     const bool is_library = scope_->space == scopes_.front().space && made.name && !is_inline;
     made.library = is_library ? names_.add_library(made.name) : scope_->space->library;
+    made.known_as = made.name && !is_inline ? made.name : scope_->space->known_as;
     if (made.name && !is_library) names_[made.name].namespace_in |= made.library;
   }
   scope_ = &scopes_.emplace_back(scope_, &space->second, name, ends_with_parent);
@@ -394,12 +397,19 @@ Tokens LazyLibraries::take_needed() {
   return tokens;
 }
 
-llvm::DenseSet<Name> LazyLibraries::not_left_out(llvm::DenseSet<Name> names) const {
-  for (const Node& node : nodes_)
-    if (node.state != Node::State::returned)
-      for (const Token& token : node.declaration.tokens)
-        if (token.is(tok::identifier)) names.erase(token.getIdentifierInfo());
-  return names;
+// The reader may mistake which name is the declared one, but it is never among the parameters.
+bool LazyLibraries::may_have_left_out(Name name, Name space) const {
+  if (with_directives_.contains(space)) space = nullptr;
+  return llvm::any_of(nodes_, [&](const Node& node) {
+    if (node.state == Node::State::returned) return false;
+    if (space && (node.owner || node.scope->space->known_as != space)) return false;
+    const Declaration& declaration = node.declaration;
+    return llvm::is_contained(declaration.names, name) ||
+           llvm::any_of(declaration.tokens, [&](const Token& token) {
+             return token.is(tok::identifier) && token.getIdentifierInfo() == name &&
+                    (&token < declaration.operands.begin() || &token >= declaration.operands.end());
+           });
+  });
 }
 
 void LazyLibraries::move_to_scope(const Scope* from, const Scope* to, Tokens& out) const {

@@ -51,14 +51,16 @@ class LazyLibraries {
   // Whether a member became needed after its class had been returned without it.
   bool missed_a_member() const { return missed_a_member_; }
 
-  // Those of `names` that stand in no declaration that is left out.
-  llvm::DenseSet<Name> not_left_out(llvm::DenseSet<Name> names) const;
+  // Whether a declaration of this name may have been left out: anywhere, or else in a namespace named
+  // `space`.
+  bool may_have_left_out(Name name, Name space) const;
 
  private:
   struct Namespace {
     clang::IdentifierInfo* name = nullptr;
     bool is_inline = false;
     Libraries library = LibraryNames::kGlobal;
+    Name known_as = nullptr;        // that of the one around it, if it is inline or has none
     llvm::DenseSet<Name> declared;  // its functions and classes
   };
   // One `namespace a {` or `extern "C" {`.
@@ -125,6 +127,7 @@ class LazyLibraries {
   const Scope* scope_;
   int project_depth_ = 0;  // of the brackets that the project's code has opened
   LibraryNames names_;
+  llvm::DenseSet<Name> with_directives_;  // namespaces that hold a `using namespace`
   llvm::DenseMap<Name, llvm::TinyPtrVector<Node*>> waiting_;
   std::vector<Node*> to_consider_;
   std::multimap<size_t, Node*> to_expand_;  // by the time of their skipped text

@@ -20,6 +20,8 @@ void check_argument_alignment(Sema&, SourceLocation, clang::NamedDecl*, llvm::St
     "8QualTypeES6_");
 void diagnose_unknown_attribute(Sema&, const clang::ParsedAttr&) asm(
     "__wrap__ZN5clang4Sema24DiagnoseUnknownAttributeERKNS_10ParsedAttrE");
+clang::CUDAFunctionTarget clangs_identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
+    "__real__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
 clang::CUDAFunctionTarget identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
     "__wrap__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
 
@@ -36,9 +38,12 @@ void check_argument_alignment(Sema& /*sema*/, SourceLocation /*at*/, clang::Name
 
 void diagnose_unknown_attribute(Sema& /*sema*/, const clang::ParsedAttr& /*attribute*/) {}
 
-clang::CUDAFunctionTarget identify_target(clang::SemaCUDA& /*cuda*/, const clang::FunctionDecl* /*function*/,
-                                          bool /*ignore_implicit*/) {
-  return clang::CUDAFunctionTarget::Host;
+// Clang declares `operator new` once for each side.
+clang::CUDAFunctionTarget identify_target(clang::SemaCUDA& cuda, const clang::FunctionDecl* function,
+                                          bool ignore_implicit) {
+  const bool has_sides = function && function->isImplicit() && !llvm::isa<clang::CXXMethodDecl>(function);
+  return has_sides ? clangs_identify_target(cuda, function, ignore_implicit)
+                   : clang::CUDAFunctionTarget::Host;
 }
 
 }  // namespace kernfit::frontend

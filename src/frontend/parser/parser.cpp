@@ -324,14 +324,23 @@ size_t Parser::count_unknown_names(llvm::ArrayRef<Problem> problems) {
   constexpr unsigned kLookupErrors[] = {diag::err_undeclared_var_use, diag::err_unknown_typename,
                                         diag::err_no_member,          diag::err_no_template,
                                         diag::err_no_member_template, diag::err_typename_nested_not_found};
-  std::vector<Name> names;
-  for (const Problem& problem : problems)
-    if (llvm::is_contained(kLookupErrors, problem.id))
-      names.push_back(preprocessor().getIdentifierInfo(
-          llvm::StringRef(problem.subject).substr(problem.subject.rfind(':') + 1)));
-  if (names.empty() || !clang_->lazy) return names.size();
-  const llvm::DenseSet<Name> unknown = clang_->lazy->not_left_out({names.begin(), names.end()});
-  return llvm::count_if(names, [&](Name name) { return unknown.contains(name); });
+  const auto last_name = [&](llvm::StringRef name) -> Name {
+    return name.empty() ? nullptr : preprocessor().getIdentifierInfo(name.substr(name.rfind(':') + 1));
+  };
+  // Each search reads all declarations.
+  constexpr size_t kMostSearches = 64;
+  llvm::DenseMap<std::pair<Name, Name>, bool> is_unknown;
+  return llvm::count_if(problems, [&](const Problem& problem) {
+    if (!llvm::is_contained(kLookupErrors, problem.id)) return false;
+    if (!clang_->lazy) return true;
+    const Name name = last_name(problem.subject);
+    const Name space =
+        last_name(llvm::StringRef(problem.message).split(" in namespace '").second.split('\'').first);
+    const auto [entry, is_new] = is_unknown.try_emplace({name, space}, false);
+    if (is_new && is_unknown.size() <= kMostSearches)
+      entry->second = !clang_->lazy->may_have_left_out(name, space);
+    return entry->second;
+  });
 }
 
 void Parser::before_each_declaration(std::function<void(clang::SourceLocation)> hook) {
@@ -341,6 +350,8 @@ void Parser::before_each_declaration(std::function<void(clang::SourceLocation)> 
 clang::ASTContext& Parser::ast() { return clang_->compiler.getASTContext(); }
 
 clang::Sema& Parser::sema() { return clang_->compiler.getSema(); }
+
+llvm::ArrayRef<const clang::Decl*> Parser::declarations() const { return clang_->declarations; }
 
 bool Parser::is_precompiled() const { return clang_->compiler.getASTContext().getExternalSource(); }
 

@@ -73,6 +73,8 @@ class Parser {
   clang::Preprocessor& preprocessor();
   clang::ASTContext& ast();
   clang::Sema& sema();
+  // Those of the project so far, as in Parsed.
+  llvm::ArrayRef<const clang::Decl*> declarations() const;
   bool is_precompiled() const;
   const std::vector<Problem>& problems() const;
 

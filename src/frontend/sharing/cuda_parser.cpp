@@ -7,7 +7,9 @@
 #include "base/files.h"
 #include "base/jobs/serial.h"
 #include "frontend/parser/library_requirements.h"
+#include "frontend/parser/problems.h"
 #include "frontend/passes/dormant_conditions.h"
+#include "frontend/passes/kernel_instances.h"
 #include "frontend/sharing/macro_clashes.h"
 #include "frontend/sharing/visibility.h"
 #include "frontend/torch/unmodelled.h"
@@ -236,11 +238,14 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse, size_t done) {
 }
 
 llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
-  if (parse.pass.host)
-    parser_->before_each_declaration([this](clang::SourceLocation at) {
-      if (isolation_->visibility) isolation_->visibility->parser_is_at(at);
-      if (at.isInvalid()) leave_device_templates(parser_->ast());
-    });
+  parser_->before_each_declaration([&](clang::SourceLocation at) {
+    if (isolation_->visibility) isolation_->visibility->parser_is_at(at);
+    if (at.isValid()) return;
+    if (parse.pass.host)
+      leave_device_templates(parser_->ast());
+    else if (!parse.needs.all_instances)
+      leave_repeated_instances(parser_->sema(), parser_->declarations());
+  });
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
   doubts_.macro_clash = isolation_->clashes->suspects_one();
@@ -259,7 +264,8 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   facts_.has_cub_kernel = isolation_->included.contains(kCubKernelHeader) ||
                           (isolation_->visibility && isolation_->visibility->leads_to(kCubKernelHeader));
   forgive_unmodelled(*parsed);
-  doubts_.unknown_names = parser_->count_unknown_names(parsed->problems);
+  if (llvm::none_of(parsed->problems, is_missing_header))
+    doubts_.unknown_names = parser_->count_unknown_names(parsed->problems);
   return parsed;
 }
 

@@ -97,7 +97,8 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
 }
 
 ParseNeeds first_needs() {
-  if (llvm::StringRef(std::getenv("KERNFIT_PARSE")) == "plain") return {.libraries = {}, .shared = false};
+  if (llvm::StringRef(std::getenv("KERNFIT_PARSE")) == "plain")
+    return {.libraries = {}, .all_instances = true, .shared = false};
   return {};
 }
 

@@ -1,0 +1,98 @@
+#include "frontend/passes/kernel_instances.h"
+
+#include <clang/Sema/Sema.h>
+
+#include <bit>
+#include <map>
+#include <unordered_set>
+
+#include "frontend/parser/functions.h"
+#include "frontend/passes/switches.h"
+
+namespace kernfit::frontend {
+namespace {
+
+using clang::FunctionDecl;
+
+// With fewer, nearly all instances would be kept.
+constexpr int kFewestSwitches = 6;
+// Fewer than this cost little.
+constexpr size_t kFewestInstances = 64;
+
+void add_all_triples(Switches& switches) {
+  const auto lowest = [](Parameters some) { return some & ~(some - 1); };
+  for (Parameters first = switches.all; first != 0; first -= lowest(first))
+    for (Parameters second = first - lowest(first); second != 0; second -= lowest(second))
+      for (Parameters third = second - lowest(second); third != 0; third -= lowest(third))
+        switches.meetings.insert(lowest(first) | lowest(second) | lowest(third));
+}
+
+// What an instance shows, as hashes. The arguments that are no switches are part of each setting.
+std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& switches) {
+  llvm::SmallVector<unsigned> arguments;
+  for (const clang::TemplateArgument& argument : instance.getTemplateSpecializationArgs()->asArray()) {
+    llvm::FoldingSetNodeID identity;
+    argument.Profile(identity, instance.getASTContext());
+    arguments.push_back(identity.ComputeHash());
+  }
+  std::vector<uint64_t> settings{llvm::hash_value(instance.getPointOfInstantiation().getRawEncoding())};
+  for (const Parameters meeting : switches.meetings) {
+    llvm::hash_code setting = llvm::hash_combine(meeting, switches.all);
+    for (const auto& [index, argument] : llvm::enumerate(arguments))
+      if (((meeting | ~switches.all) >> index & 1) != 0) setting = llvm::hash_combine(setting, argument);
+    settings.push_back(setting);
+  }
+  return settings;
+}
+
+// Those that show the most that is new are kept first.
+void skip_repeated(std::vector<FunctionDecl*> instances, Switches switches) {
+  if (instances.size() < kFewestInstances) return;
+  add_all_triples(switches);
+  std::vector<std::vector<uint64_t>> settings;
+  for (const FunctionDecl* instance : instances) settings.push_back(settings_of(*instance, switches));
+  std::unordered_set<uint64_t> shown;
+  for (size_t least = switches.meetings.size(); least > 0; least = least * 3 / 4)
+    for (auto&& [instance, own] : llvm::zip_equal(instances, settings)) {
+      std::erase_if(own, [&](uint64_t setting) { return shown.contains(setting); });
+      if (own.size() < least) continue;
+      shown.insert(own.begin(), own.end());
+      instance = nullptr;
+    }
+  for (FunctionDecl* instance : instances)
+    if (instance) instance->setHasSkippedBody();
+}
+
+}  // namespace
+
+void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations) {
+  SwitchFinder finder;
+  std::map<FunctionDecl*, Switches> kernels;
+  for (const Function& function : functions_within(declarations))
+    if (const clang::FunctionTemplateDecl* generic = function.decl->getDescribedFunctionTemplate();
+        function.kernel && generic && function.decl->doesThisDeclarationHaveABody() &&
+        generic->getTemplateParameters()->size() >= kFewestSwitches)
+      if (Switches switches = finder.of(*generic); std::popcount(switches.all) >= kFewestSwitches)
+        kernels.emplace(const_cast<FunctionDecl*>(function.decl), std::move(switches));
+  if (kernels.empty()) return;
+
+  // Clang sets aside the instances of a template that it has yet to parse.
+  for (FunctionDecl* pattern : llvm::make_first_range(kernels)) pattern->setLateTemplateParsed(true);
+  sema.PerformPendingInstantiations();
+  for (FunctionDecl* pattern : llvm::make_first_range(kernels)) pattern->setLateTemplateParsed(false);
+
+  for (const auto& [pattern, switches] : kernels) {
+    std::vector<FunctionDecl*> instances;
+    llvm::copy_if(pattern->getDescribedFunctionTemplate()->specializations(), std::back_inserter(instances),
+                  [](const FunctionDecl* instance) {
+                    return instance->instantiationIsPending() &&
+                           instance->getTemplateSpecializationKind() == clang::TSK_ImplicitInstantiation;
+                  });
+    skip_repeated(std::move(instances), switches);
+  }
+  llvm::erase_if(sema.LateParsedInstantiations, [](const auto& waiting) {
+    return llvm::cast<FunctionDecl>(waiting.first)->hasSkippedBody();
+  });
+}
+
+}  // namespace kernfit::frontend

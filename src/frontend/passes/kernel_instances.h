@@ -1,0 +1,18 @@
+// A kernel with ten switches (switches.h) has thousands of instances, which take gigabytes and say the same.
+// Enough of them are kept to show each statement under every setting of the switches that meet there, each
+// three switches under every setting, and each place that names the kernel.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+namespace clang {
+class Decl;
+class Sema;
+}  // namespace clang
+
+namespace kernfit::frontend {
+
+// At the end of the unit: keeps Clang from instantiating the others. They count as defined, and have no body.
+void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations);
+
+}  // namespace kernfit::frontend

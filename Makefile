@@ -6,7 +6,8 @@ build: build/build.ninja
 	cmake --build --preset release --target kernfit
 
 # The examples hold mistakes on purpose, so their findings are no failure here.
-run: setup
+run:
+	scripts/setup.sh --build
 	$(MAKE) build
 	build/kernfit check --exit-zero examples
 
@@ -64,5 +65,6 @@ format:
 clean:
 	rm -rf build build-fuzz build-wheel dist
 
+# The targets that need the tests configure again, with them.
 build/build.ninja:
-	cmake --preset release
+	cmake --preset release -DKERNFIT_TESTS=OFF

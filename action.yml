@@ -23,7 +23,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find CMakeLists.txt cmake data include src -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
+        digest=$(find CMakeLists.txt cmake data include src tools/profile -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
         echo "digest=${digest%% *}" >> "$GITHUB_OUTPUT"
 
     - id: built

@@ -14,6 +14,10 @@ def split_flags(words: list[str], default: tuple[str, ...] = ("-arch=sm_80",)) -
     return words[: words.index("--")], words[words.index("--") + 1 :]
 
 
+def even_sample(files: list[Path], most: int) -> list[Path]:
+    return files if most >= len(files) else [files[i * len(files) // most] for i in range(most)]
+
+
 def cuda_files(root: Path, most: int | None = None) -> list[Path]:
     """The .cu files below root, or an even sample of them."""
     files = (
@@ -21,9 +25,7 @@ def cuda_files(root: Path, most: int | None = None) -> list[Path]:
         if root.is_dir()
         else [root]
     )
-    if most is None or most >= len(files):
-        return files
-    return [files[i * len(files) // most] for i in range(most)]
+    return files if most is None else even_sample(files, most)
 
 
 class Nvcc:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times every kernfit command beside its peer, in one run, and prints Markdown tables.
 
-    run.py [DIRECTORY...] [--most N] [--binary FILE] [--only check,scale,...] [-- NVCC FLAGS]
+    run.py [DIRECTORY...] [--most N] [--single N] [--binary FILE] [--only check,scale,...] [-- NVCC FLAGS]
 
 With directories, `check` is timed on the files in them that nvcc compiles. Other inputs are generated, at the
 usual size and at ten times that. Times are processor time, user and system, of all of a command's processes.
@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 
 import inputs
-from nvcc_runs import Nvcc, cuda_files, split_flags
+from nvcc_runs import Nvcc, cuda_files, even_sample, split_flags
 from timing import Command, Timed, run_timed, total, typical
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -94,11 +94,26 @@ class Bench:
         peer = total(list(compiled.values()))
         cold = self.kernfit("check", *arguments, cwd=root, cold=True)
         compare(f"`check`, empty cache: {name}", cold, "`nvcc -ptx`", peer)
-        self.clang_tidy(f"`check`, empty cache: {name}", cold, nvcc, list(compiled))
+        if not self.options.no_tidy:
+            self.clang_tidy(f"`check`, empty cache: {name}", cold, nvcc, list(compiled))
         warm = self.kernfit("check", *arguments, cwd=root)
         compare(f"`check`, unchanged: {name}", warm, "`nvcc -ptx`", peer)
         diff = self.kernfit("check", "--diff", *arguments, cwd=root, cold=True)
         compare(f"`check --diff`, empty cache: {name}", diff, "`nvcc -ptx`", peer)
+        for file in even_sample(list(compiled), self.options.single):
+            self.check_file(root, file, compiled[file])
+
+    def check_file(self, root: Path, file: Path, peer: Timed) -> None:
+        def edited() -> Timed:
+            """A new macro outdates the file's result as an edit would, and leaves the project as it is."""
+            return self.once("check", file, "--", *self.flags, f"-DEDIT_{os.urandom(8).hex()}", cwd=root)
+
+        name = f"{root.name}/{file.relative_to(root)}"
+        cold = self.kernfit("check", file, "--", *self.flags, cwd=root, cold=True)
+        compare(f"`check`, one file, empty cache: {name}", cold, "`nvcc -ptx`", peer)
+        for _ in range(2):  # the third run precompiles the headers
+            edited()
+        compare(f"`check`, one file, just edited: {name}", typical(edited), "`nvcc -ptx`", peer)
 
     def check(self) -> None:
         for root in self.options.directories:
@@ -237,6 +252,8 @@ def main() -> None:
     parser.add_argument("directories", type=Path, nargs="*")
     parser.add_argument("--kernfit", type=os.path.abspath, default=str(ROOT / "build/kernfit"))
     parser.add_argument("--most", type=int, help="take an even sample of this many files from each directory")
+    parser.add_argument("--single", type=int, default=0, help="also time this many files of each, one by one")
+    parser.add_argument("--no-tidy", action="store_true", help="leave out clang-tidy, the slowest peer")
     parser.add_argument(
         "--binary", type=Path, action="append", help="for `inspect`, in place of the toolkit's"
     )

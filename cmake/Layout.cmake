@@ -4,9 +4,15 @@
 find_program(KERNFIT_BOLT llvm-bolt HINTS ${KERNFIT_LLVM_ROOT}/bin)
 option(KERNFIT_LAYOUT "Lay out the program by its profile, if BOLT is installed" ON)
 
+# GNU strip would break such a program.
+find_program(KERNFIT_LLVM_STRIP llvm-strip HINTS ${KERNFIT_LLVM_ROOT}/bin)
+if(KERNFIT_LLVM_STRIP)
+  set(CMAKE_STRIP ${KERNFIT_LLVM_STRIP})
+endif()
+
 # The program as it was linked, with the same name and `-plain`, is for profilers and debuggers.
 function(kernfit_lay_out target)
-  if(NOT KERNFIT_LAYOUT OR NOT KERNFIT_BOLT OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  if(NOT KERNFIT_LAYOUT OR NOT KERNFIT_BOLT OR NOT KERNFIT_LLVM_STRIP OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     return()
   endif()
   set(packed ${PROJECT_SOURCE_DIR}/tools/profile/x86_64.tar.xz)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that building, testing and linting need, if any is missing.
-# `--list-build` only prints those that compiling the program needs.
+# `--build` installs only those that compiling the program needs, and `--list-build` prints them.
 set -euo pipefail
 
 build_packages=(
@@ -18,6 +18,8 @@ if [[ ${1:-} == --list-build ]]; then
   echo "${build_packages[*]}"
   exit 0
 fi
+
+[[ ${1:-} != --build ]] || packages=("${build_packages[@]}")
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not a Debian system. Install the equivalents of: ${packages[*]}" >&2

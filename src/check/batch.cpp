@@ -54,10 +54,10 @@ class Batch {
 
   std::vector<Analysed> run() {
     std::vector<Analysed> results(jobs_.size());
-    for (const Task& last :
-         base::run_tree(first_tasks(), setting_.workers,
-                        {std::bind_front(&Batch::prepare, this), std::bind_front(&Batch::perform, this),
-                         std::bind_front(&Batch::recover, this)})) {
+    for (const Task& last : base::run_tree(
+             first_tasks(), setting_.workers,
+             {std::bind_front(&Batch::prepare, this), std::bind_front(&Batch::perform, this),
+              std::bind_front(&Batch::recover, this), std::bind_front(&Batch::stop_sharing, this)})) {
       if (prelude_of(last)) continue;
       for (auto&& [job, result] :
            llvm::zip(groups_[last.job], base::from_bytes<std::vector<Analysed>>(last.state)))
@@ -103,6 +103,14 @@ class Batch {
       if (auto state = base::from_bytes<CudaState>(task.state); state.needs.fall_back(in_shared_step))
         return next_task(task.job, state);
     return fail(task.job, "the parser failed: " + cause.str());
+  }
+
+  // A prelude has the headers of all files, and in full they take long to parse.
+  void stop_sharing(Task& task) {
+    auto state = base::from_bytes<CudaState>(task.state);
+    if (state.needs.libraries.lazy) return;
+    state.needs.shared = false;
+    task = next_task(task.job, state);
   }
 
   const frontend::Prelude* prelude_of(const Task& task) const {

@@ -16,9 +16,11 @@ trap 'rm -rf "$scratch"' EXIT
 
 # One more process writes the counters of all workers. It holds the pipe open until it has done so.
 "$bolt" "$build/kernfit-plain" -o "$scratch/kernfit" --instrument --instrumentation-file="$scratch/counts" \
-  --instrumentation-file-append-pid --instrumentation-sleep-time=2 --instrumentation-no-counters-clear \
-  --instrumentation-wait-forks >/dev/null
-check() { XDG_CACHE_HOME=$scratch/cache "$scratch/kernfit" check --exit-zero "$@" | tail -n 1; }
+  --instrumentation-sleep-time=2 --instrumentation-no-counters-clear --instrumentation-wait-forks >/dev/null
+check() {
+  XDG_CACHE_HOME=$scratch/cache "$scratch/kernfit" check --exit-zero "$@" | grep '^Checked'
+  mv "$scratch/counts" "$(mktemp "$scratch/counts.XXXXXX")"
+}
 
 check --no-cache "$here/../../examples" "$@"
 # The third run of one file precompiles its headers, and the fourth loads them.
@@ -29,6 +31,6 @@ for run in 1 2 3 4; do
 done
 
 # Counts of two digits are as good, and pack better.
-"$(dirname "$bolt")/merge-fdata" "$scratch"/counts* |
+"$(dirname "$bolt")/merge-fdata" "$scratch"/counts.* |
   awk '{ $8 = sprintf("%.0f", sprintf("%.1e", $8)); print }' | LC_ALL=C sort >"$scratch/profile.fdata"
 XZ_OPT=-9e tar -cJf "$here/$(uname -m).tar.xz" -C "$scratch" --mtime=@0 --owner=0 --group=0 --numeric-owner profile.fdata

@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/jobs/serial.h"
 
@@ -82,6 +83,7 @@ class Node {
     for (llvm::ArrayRef<Task> fresh = tasks; !fresh.empty() || !returned_.empty();) {
       std::vector<Task> again = std::exchange(returned_, {});
       std::ranges::stable_sort(again, has_earlier_steps);
+      if (path_.empty() && work_.on_its_own) tell_those_on_their_own(again);
       if (again.empty()) run_round(fresh);
       for (llvm::ArrayRef<Task> rest = again; !rest.empty();) run_round(rest);
     }
@@ -89,6 +91,14 @@ class Node {
   }
 
  private:
+  void tell_those_on_their_own(std::vector<Task>& tasks) const {
+    std::map<uint64_t, size_t> beginners;
+    for (const Task& task : tasks)
+      if (!task.steps.empty()) ++beginners[task.steps.front().id];
+    for (Task& task : tasks)
+      if (!task.steps.empty() && beginners[task.steps.front().id] == 1) work_.on_its_own(task);
+  }
+
   void run_round(llvm::ArrayRef<Task>& tasks) {
     const std::vector<Branch> branches = take_branches(tasks, path_.size());
     workers_.run(

@@ -43,6 +43,8 @@ struct Work {
   llvm::function_ref<Task(const Task&, size_t prepared)> perform;
   // The task to run after a process died, in a shared step or in `perform`. It must not retry for ever.
   llvm::function_ref<Task(const Task&, bool in_shared_step, llvm::StringRef cause)> recover;
+  // May change a later task of a job, which turns out to begin like no other.
+  llvm::function_ref<void(Task&)> on_its_own = nullptr;
 };
 
 // Runs tasks until every job has finished. Returns the last task of each job, in any order.

@@ -399,6 +399,11 @@ std::optional<OperandType> type_of_operand(TokenRange operand) {
 
 }  // namespace
 
+bool is_using_declaration(const Declaration& declaration) {
+  return !declaration.tokens.empty() && declaration.tokens.front().is(tok::kw_using) &&
+         !has_token(declaration.tokens, tok::equal);
+}
+
 Declaration read_declaration(TokenSource& source, ReadingContext context) {
   return Reader(source, context).read();
 }

@@ -33,6 +33,8 @@ inline bool has_token(llvm::ArrayRef<clang::Token> tokens, clang::tok::TokenKind
   return llvm::any_of(tokens, [&](const clang::Token& token) { return token.is(kind); });
 }
 
+bool is_using_declaration(const Declaration& declaration);
+
 struct ReadingContext {
   int classes_around = 0;
   bool keep_bodies =

@@ -2,6 +2,8 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include "frontend/lazy/relevance.h"
+
 namespace kernfit::frontend {
 namespace {
 
@@ -22,11 +24,6 @@ bool may_use_outer(Name name, llvm::ArrayRef<Token> tokens) {
   const auto opens_arguments = [](const Token& token) { return token.isOneOf(tok::less, tok::l_paren); };
   return llvm::count_if(tokens, is_name) > 1 ||
          (tokens.front().is(tok::kw_enum) && llvm::any_of(tokens.take_until(is_name), opens_arguments));
-}
-
-bool is_using_declaration(const Declaration& declaration) {
-  return !declaration.tokens.empty() && declaration.tokens.front().is(tok::kw_using) &&
-         !has_token(declaration.tokens, tok::equal);
 }
 
 size_t time_of(const Declaration& declaration) {
@@ -165,95 +162,14 @@ bool LazyLibraries::seek_in_class(Name name, const Node* owner) {
   return false;
 }
 
-bool LazyLibraries::is_named(const Node& node) {
-  const Declaration& declaration = node.declaration;
-  const bool is_member = node.owner || !declaration.qualifiers.empty();
-  return declaration.names.empty() || node.named_by_its_class ||
-         llvm::any_of(declaration.names, [&](Name name) {
-           const LibraryNames::Use& use = names_[name];
-           return is_member ? use.mentioned
-                            : (use.sought_in & node.scope->space->library) != 0 ||
-                                  (use.called && (is_using_declaration(declaration) ||
-                                                  (declaration.kind == Kind::function && !is_guide(node))));
-         });
-}
-
-// A namespace or class around the declaration that nothing has named, or null.
-Name LazyLibraries::unnamed_scope(const Node& node) {
-  if (node.owner) return nullptr;
-  for (const Scope* scope = node.scope; scope; scope = scope->parent) {
-    const Namespace& space = *scope->space;
-    if (!space.name || space.is_inline) continue;
-    const LibraryNames::Use& use = names_[space.name];
-    if ((use.sought_in & (use.library == space.library ? LibraryNames::kEverywhere : space.library)) == 0)
-      return space.name;
-  }
-  const Libraries library = node.scope->space->library;
-  for (const Name name : node.declaration.qualifiers)
-    if (const LibraryNames::Use& use = names_[name]; (use.class_in & library & ~use.sought_in) != 0)
-      return name;
-  return nullptr;
-}
-
-// Whether a function template can take the arguments of some call. Another declaration of it may have
-// defaults.
-bool LazyLibraries::fits_a_call(const Node& node, const Operands& operands) {
-  const Declaration& declaration = node.declaration;
-  if (node.owner || declaration.kind != Kind::function || !declaration.template_parameters ||
-      declaration.names.size() != 1 || !declaration.qualifiers.empty() || declaration.operands.empty() ||
-      is_guide(node))
-    return true;
-  const LibraryNames::Use& use = names_[declaration.names.front()];
-  const auto is_list = [&](const OperandType& operand) {
-    return operand.type.name->isStr("initializer_list") && !names_[operand.type.name].by_project;
-  };
-  if ((use.calls & kWithBracedList) == 0 && llvm::any_of(operands.types, is_list)) return false;
-  return operands.are_variadic ||
-         (use.calls & calls_with(use.has_defaults ? 0 : operands.count, operands.count)) != 0;
-}
-
-// What must be mentioned anew before an overload or a specialization can be chosen: its own name, or the
-// class of an operand that no code can have. Null if nothing must. A call in the project may convert to such
-// a class.
-Name LazyLibraries::unmet_operand(const Node& node) {
-  const Declaration& declaration = node.declaration;
-  const Operands operands = operands_of(declaration);
-  if (!fits_a_call(node, operands)) return declaration.names.front();
-  const bool may_convert = declaration.kind == Kind::function && !declaration.template_parameters &&
-                           !declaration.names.empty() && declaration.qualifiers.empty() &&
-                           !node.named_by_its_class && names_[declaration.names.front()].by_project;
-  for (const auto& [type, is_pointer] : operands.types) {
-    const LibraryNames::Use& use = names_[type.name];
-    if (use.class_in == 0 || (may_convert && !is_pointer) || is_member_of(node.owner, type.root)) continue;
-    const Libraries scope = names_.scope_of(type, node.scope->space->library);
-    // What is not declared there has come through a using-declaration.
-    const Libraries candidates = (use.class_in & scope) != 0 ? use.class_in & scope : use.class_in;
-    // A class cannot wait for a library that the project has yet to include.
-    if (scope != 0 && (use.sought_in & candidates) == 0 && !(node.owner && use.by_project)) return type.name;
-  }
-  return nullptr;
-}
-
-bool LazyLibraries::is_member_of(const Node* owner, Name name) {
-  for (; owner; owner = owner->owner)
-    if (owner->expansion->members_by_name.contains(name)) return true;
-  return false;
-}
-
-// A deduction guide looks like a function that has the name of a class.
-bool LazyLibraries::is_guide(const Node& node) {
-  return !node.first_overload && node.declaration.template_parameters &&
-         (names_[node.declaration.names.front()].class_in & node.scope->space->library) != 0;
-}
-
 void LazyLibraries::consider(Node& node) {
   if (node.state != Node::State::waiting) return;
   const Declaration& declaration = node.declaration;
   const auto wait_for = [&](llvm::ArrayRef<Name> names) {
     for (const Name name : names) waiting_[name].push_back(&node);
   };
-  if (!is_named(node)) return wait_for(declaration.names);
-  if (const Name name = unnamed_scope(node)) return wait_for(name);
+  if (!is_named(node, names_)) return wait_for(declaration.names);
+  if (const Name name = unnamed_scope(node, names_)) return wait_for(name);
   // With no overload at all, a qualified call in a template would not parse.
   const bool must_exist =
       node.first_overload && (names_[declaration.names.front()].sought_in & node.scope->space->library) != 0;
@@ -263,7 +179,7 @@ void LazyLibraries::consider(Node& node) {
       to_expand_.emplace(time_of(declaration), &node);
       return;
     }
-    if (const Name name = unmet_operand(node)) {
+    if (const Name name = unmet_operand(node, names_)) {
       if (must_exist) stand_in_for(node);
       if (!llvm::is_contained(declaration.names, name)) wait_for(declaration.names);
       return wait_for(name);

@@ -16,21 +16,18 @@
 //   }
 //
 // code that says `std::vector<int> v; v.size(); swap(x, y);` gets `allocator`, and `vector` without `clear`.
-// It does not get that `swap`, as no `list` can exist.
+// It does not get that `swap`, as no `list` can exist. Nor would it get a function template that takes
+// another number of arguments than any call gives, or a `vector` of a library that it has not opened
+// (library_names.h).
 //
 // Leaving out a declaration that is needed after all shows as an error. So a parse with errors is not to be
 // trusted, and is repeated without this (sharing/parse_needs.h).
 #pragma once
 
-#include <llvm/ADT/DenseMap.h>
-#include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/TinyPtrVector.h>
-
 #include <deque>
 #include <map>
 
-#include "frontend/lazy/declaration.h"
-#include "frontend/lazy/library_names.h"
+#include "frontend/lazy/nodes.h"
 
 namespace kernfit::frontend {
 
@@ -56,41 +53,10 @@ class LazyLibraries {
   bool may_have_left_out(Name name, Name space) const;
 
  private:
-  struct Namespace {
-    clang::IdentifierInfo* name = nullptr;
-    bool is_inline = false;
-    Libraries library = LibraryNames::kGlobal;
-    Name known_as = nullptr;        // that of the one around it, if it is inline or has none
-    llvm::DenseSet<Name> declared;  // its functions and classes
-  };
-  // One `namespace a {` or `extern "C" {`.
-  struct Scope {
-    const Scope* parent = nullptr;
-    Namespace* space = nullptr;     // the innermost one
-    clang::Token label;             // the namespace's name, or the string
-    bool ends_with_parent = false;  // `b` in `namespace a::b {`
-  };
-  struct Node;
-  // What a node has once it is needed: its tokens without placeholders, and the members to put at
-  // `members_at`.
-  struct Expansion {
-    Tokens tokens;
-    std::vector<Node*> members;
-    size_t members_at = 0;
-    llvm::DenseMap<Name, llvm::TinyPtrVector<Node*>> members_by_name;
-  };
-  struct Node {
-    enum class State { waiting, reading_operands, needed, returned };
-
-    Declaration declaration;
-    const Scope* scope = nullptr;
-    const Node* owner = nullptr;  // the class, for a member
-    size_t order = 0;
-    State state = State::waiting;
-    bool first_overload = false;
-    bool named_by_its_class = false;
-    Expansion* expansion = nullptr;
-  };
+  using Namespace = lazy::Namespace;
+  using Scope = lazy::Scope;
+  using Expansion = lazy::Expansion;
+  using Node = lazy::Node;
 
   Node& add(const Declaration& declaration);
   Node& add_needed(Tokens tokens);
@@ -101,12 +67,6 @@ class LazyLibraries {
 
   void wake(Name name);
   bool seek_in_class(Name name, const Node* owner);
-  static bool is_member_of(const Node* owner, Name name);
-  bool is_guide(const Node& node);
-  bool is_named(const Node& node);
-  Name unnamed_scope(const Node& node);
-  bool fits_a_call(const Node& node, const Operands& operands);
-  Name unmet_operand(const Node& node);
   void consider(Node& node);
   void stand_in_for(Node& node);
   void replay_into(const Skipped& text, Tokens& tokens);

@@ -20,6 +20,9 @@ constexpr size_t kMaxKnown = 16;
 // For more files than this, loading a precompiled header costs more than reading the prelude.
 constexpr size_t kMostLoaders = 4;
 constexpr size_t kRunsToPrecompile = 3;
+// So many files without template libraries fork from a prelude that has them for less than one more prelude
+// costs.
+constexpr size_t kMostGuests = 8;
 
 // clang-format off
 constexpr llvm::StringRef kTemplateLibraries[] = {
@@ -165,6 +168,13 @@ PreludePlan Preludes::plan(const std::vector<PreludeNeed>& needs) {
   for (const auto& [index, need] : llvm::enumerate(needs)) {
     needed[need.dialect].add(*need.includes);
     groups[{need.dialect, settings_of(*need.includes)}].push_back(index);
+  }
+  for (const Dialect* dialect : llvm::make_first_range(needed)) {
+    const auto light = groups.find({dialect, std::nullopt});
+    const auto heavy = groups.find({dialect, std::set<std::string>()});
+    if (light == groups.end() || heavy == groups.end() || light->second.size() > kMostGuests) continue;
+    llvm::append_range(heavy->second, light->second);
+    groups.erase(light);
   }
   PreludePlan plan{.for_needs = std::vector<const Prelude*>(needs.size())};
   for (const auto& [group, users] : groups) {

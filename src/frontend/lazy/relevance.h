@@ -1,0 +1,19 @@
+// What the code so far must have mentioned for a library's declaration to matter to it.
+#pragma once
+
+#include "frontend/lazy/nodes.h"
+
+namespace kernfit::frontend::lazy {
+
+// Whether one of its names is sought where it stands.
+bool is_named(const Node& node, LibraryNames& names);
+
+// A namespace or class around the declaration that nothing has named, or null.
+Name unnamed_scope(const Node& node, LibraryNames& names);
+
+// What must be mentioned anew before an overload or a specialization can be chosen: its own name, or the
+// class of an operand that no code can have. Null if nothing must. A call in the project may convert to such
+// a class.
+Name unmet_operand(const Node& node, LibraryNames& names);
+
+}  // namespace kernfit::frontend::lazy

@@ -39,6 +39,13 @@ TEST(KernelInstances, CodeThatOneSettingRunsIsRead) {
   }
 }
 
+TEST(KernelInstances, SharedMemoryAddsUpOverAllSwitches) {
+  std::string code;
+  for (const char* setting : {"a", "!b", "c", "d", "!e", "f", "!g", "h"})
+    code += formatted("if ({0}) {{ __shared__ float s[1600]; s[threadIdx.x] = *p; *p = s[1]; }\n", setting);
+  EXPECT_THAT(findings(code, ""), testing::Contains(HasSubstr("shared-memory-limit")));
+}
+
 TEST(KernelInstances, AnErrorInOneInstanceIsFound) {
   const std::string rare = "(a && !b && c && d && !e && f && !g && h)";
   for (const std::string& code :

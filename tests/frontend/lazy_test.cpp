@@ -120,6 +120,40 @@ void f(lib::range all) { for (int& each : all) each = 0; })"),
               IsEmpty());
 }
 
+TEST(LazyLibraries, KeepsWhatTheLanguageFindsOrConvertsTo) {
+  EXPECT_THAT(check_with(R"(namespace lib {
+struct zero { constexpr zero(int) {} };
+struct order { friend constexpr bool operator<(order, zero) { return true; } };
+struct any { template <class T> constexpr any(T) {} };
+struct tests { static constexpr int test(any) { return 1; } };
+struct probe { static constexpr int value = tests::test(0); };
+struct folder {};
+int* begin(folder);
+int* end(folder);
+template <class T> struct unused {};
+namespace detail { template <class T> int operator+(unused<T>, unused<T>); }
+using detail::operator+;
+})",
+                         "static_assert(lib::order() < 0 && lib::probe::value == 1);\n"
+                         "void f() { for (int& each : lib::folder()) each = 0; }"),
+              IsEmpty());
+}
+
+TEST(LazyLibraries, ReadsTheStandardLibraryOfEachStandard) {
+  for (const char* standard : {"14", "17", "20"}) {
+    const Workspace folder;
+    folder.write("lib/boost/lib.h", "struct never_named { unknown_type breaks_a_full_parse; };\n");
+    folder.write(
+        "a.cu",
+        "#include <boost/lib.h>\n#include <chrono>\n#include <iostream>\n#include <map>\n#include <memory>\n"
+        "void f(std::map<std::string, std::unique_ptr<int>>& all, std::chrono::seconds time) {\n"
+        "  for (auto& each : all) if (each.first < \"b\" && time > time / 2) std::cout << "
+        "*each.second;\n}\n");
+    EXPECT_THAT(check(folder, formatted("a.cu -- -isystem lib -std=c++{0}", standard)), IsEmpty())
+        << standard;
+  }
+}
+
 TEST(LazyLibraries, AnAmbiguousCallIsStillAnError) {
   const Workspace folder;
   folder.write("lib/boost/lib.h", "struct a { a(float); };\nstruct b { b(float); };\nint f(a);\nint f(b);\n");

@@ -132,8 +132,8 @@ TEST_F(Passes, AConditionThatOnlyDefinesCountsWhereItsMacroIsNamed) {
                         .getArray("unexamined"));
   };
   EXPECT_EQ(unexamined(""), "absent");
-  for (const char* use :
-       {"#ifdef OLD_ONE\n#endif\n", "int a = BOTH_SIDES;\n", "#define OF(x) x##_SIDES\nint a = OF(BOTH);\n"})
+  for (const char* use : {"#ifdef OLD_ONE\n#endif\n", "#include <assert.h>\n", "#ifdef OLD_\\\nONE\n#endif\n",
+                          "int a = BOTH_SIDES;\n", "#define OF(x) x##_SIDES\nint a = OF(BOTH);\n"})
     EXPECT_EQ(unexamined(use), "sm_10 to sm_75") << use;
 }
 

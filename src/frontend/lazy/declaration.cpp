@@ -387,6 +387,7 @@ std::optional<OperandType> type_of_operand(TokenRange operand) {
     type.form = Reference::Form::qualified;
     type.qualifier = std::exchange(type.name, operand[2].getIdentifierInfo());
   }
+  result.has_arguments = operand.size() > 1 && operand[1].is(tok::less);
   int depth = 0;
   for (const Token& token : operand.drop_front()) {
     if (depth == 0 && token.isOneOf(tok::coloncolon, tok::equal, tok::ellipsis, tok::l_paren))

@@ -50,7 +50,8 @@ llvm::ArrayRef<Declaration> read_members(TokenSource& source, ReadingContext of_
 // `vector` in `template <class T> void swap(std::vector<T>&, std::vector<T>&)`.
 struct OperandType {
   Reference type;
-  bool is_pointer = false;  // otherwise an argument of another type may be converted to it
+  bool is_pointer = false;
+  bool has_arguments = false;
 };
 
 struct Operands {

@@ -107,6 +107,9 @@ void LazyLibraries::read_library_declaration() {
     for (const Token& token : tokens)
       if (token.is(tok::identifier)) names_.add_directive(space.library, token.getIdentifierInfo());
   }
+  if (is_using_declaration(declaration) && has_token(tokens, tok::kw_operator))
+    for (const Token& token : tokens)
+      if (token.is(tok::identifier)) names_[token.getIdentifierInfo()].lends_operators = true;
   if (declaration.kind == Kind::function && !declaration.names.empty() && declaration.qualifiers.empty()) {
     node.first_overload = space.declared.insert(declaration.names.front()).second;
     if (has_token(declaration.operands, tok::equal)) names_[declaration.names.front()].has_defaults = true;
@@ -179,10 +182,10 @@ void LazyLibraries::consider(Node& node) {
       to_expand_.emplace(time_of(declaration), &node);
       return;
     }
-    if (const Name name = unmet_operand(node, names_)) {
+    if (const auto unmet = unmet_operands(node, names_); !unmet.empty()) {
       if (must_exist) stand_in_for(node);
-      if (!llvm::is_contained(declaration.names, name)) wait_for(declaration.names);
-      return wait_for(name);
+      if (!llvm::is_contained(declaration.names, unmet.front())) wait_for(declaration.names);
+      return wait_for(unmet);
     }
   }
   node.state = Node::State::needed;

@@ -25,6 +25,7 @@ class LibraryNames {
     bool by_project = false;
     bool follows_project = false;  // it is sought in each library that the project opens
     bool has_defaults = false;     // a function template of this name has default arguments
+    bool lends_operators = false;  // a using-declaration takes an operator from a namespace of this name
     Calls calls = 0;
     Libraries sought_in = 0;
     Libraries class_in = 0;

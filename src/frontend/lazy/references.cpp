@@ -105,7 +105,8 @@ void for_each_reference(llvm::ArrayRef<Token> tokens, clang::Preprocessor& prepr
     } else if (token.isLiteral()) {
       if (const Name suffix = literal_operator(token, preprocessor)) use({suffix, Form::implied});
     } else if (around.begins_range_for()) {
-      for (const char* member : {"begin", "end"}) use({preprocessor.getIdentifierInfo(member), Form::member});
+      for (const char* limit : {"begin", "end"})
+        use({.name = preprocessor.getIdentifierInfo(limit), .form = Form::call, .calls = calls_with(1, 1)});
     } else {
       for (const char* implied : around.implied_names())
         use({preprocessor.getIdentifierInfo(implied), Form::implied});

@@ -68,23 +68,37 @@ Name unnamed_scope(const Node& node, LibraryNames& names) {
   return nullptr;
 }
 
-Name unmet_operand(const Node& node, LibraryNames& names) {
+llvm::SmallVector<Name, 2> unmet_operands(const Node& node, LibraryNames& names) {
   const Declaration& declaration = node.declaration;
   const Operands operands = operands_of(declaration);
-  if (!fits_a_call(node, operands, names)) return declaration.names.front();
-  const bool may_convert = declaration.kind == Kind::function && !declaration.template_parameters &&
-                           !declaration.names.empty() && declaration.qualifiers.empty() &&
-                           !node.named_by_its_class && names[declaration.names.front()].by_project;
-  for (const auto& [type, is_pointer] : operands.types) {
+  if (!fits_a_call(node, operands, names)) return {declaration.names.front()};
+  const bool is_operator = declaration.kind == Kind::function && declaration.names.empty();
+  if (const Name space = node.scope->space->name; is_operator && space && names[space].lends_operators)
+    return {};
+  // An argument may be converted to the class, unless it is a template's, whose arguments are deduced.
+  const bool is_constructor =
+      node.owner && llvm::is_contained(declaration.names, node.owner->declaration.declared_class);
+  const bool converts = declaration.kind == Kind::function && !is_constructor &&
+                        (node.owner || !declaration.template_parameters);
+  llvm::SmallVector<Name, 2> converted;
+  bool has_class = node.owner != nullptr;
+  for (const auto& [type, is_pointer, has_arguments] : operands.types) {
     const LibraryNames::Use& use = names[type.name];
-    if (use.class_in == 0 || (may_convert && !is_pointer) || is_member_of(node.owner, type.root)) continue;
     const Libraries scope = names.scope_of(type, node.scope->space->library);
     // What is not declared there has come through a using-declaration.
     const Libraries candidates = (use.class_in & scope) != 0 ? use.class_in & scope : use.class_in;
     // A class cannot wait for a library that the project has yet to include.
-    if (scope != 0 && (use.sought_in & candidates) == 0 && !(node.owner && use.by_project)) return type.name;
+    if (use.class_in == 0 || scope == 0 || (use.sought_in & candidates) != 0 ||
+        is_member_of(node.owner, type.root) || (node.owner && use.by_project))
+      has_class = true;
+    else if (!converts || is_pointer || (has_arguments && declaration.template_parameters))
+      return {type.name};
+    else
+      converted.push_back(type.name);
   }
-  return nullptr;
+  // An operator is found only through an operand that has its class already.
+  if (!is_operator || has_class) converted.clear();
+  return converted;
 }
 
 }  // namespace kernfit::frontend::lazy

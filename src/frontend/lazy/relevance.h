@@ -11,9 +11,8 @@ bool is_named(const Node& node, LibraryNames& names);
 // A namespace or class around the declaration that nothing has named, or null.
 Name unnamed_scope(const Node& node, LibraryNames& names);
 
-// What must be mentioned anew before an overload or a specialization can be chosen: its own name, or the
-// class of an operand that no code can have. Null if nothing must. A call in the project may convert to such
-// a class.
-Name unmet_operand(const Node& node, LibraryNames& names);
+// One of these must be mentioned anew before an overload or a specialization can be chosen: its own name, or
+// the class of an operand that no code can have. Empty if nothing must.
+llvm::SmallVector<Name, 2> unmet_operands(const Node& node, LibraryNames& names);
 
 }  // namespace kernfit::frontend::lazy

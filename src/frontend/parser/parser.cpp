@@ -333,6 +333,9 @@ size_t Parser::count_unknown_names(llvm::ArrayRef<Problem> problems) {
   return llvm::count_if(problems, [&](const Problem& problem) {
     if (!llvm::is_contained(kLookupErrors, problem.id)) return false;
     if (!clang_->lazy) return true;
+    if (!is_in_project(problem.at, clang_->sources()) ||
+        llvm::StringRef(problem.subject).contains("operator"))
+      return false;
     const Name name = last_name(problem.subject);
     const Name space =
         last_name(llvm::StringRef(problem.message).split(" in namespace '").second.split('\'').first);

@@ -97,13 +97,14 @@ bool is_clang_strictness(unsigned id, llvm::StringRef message, llvm::StringRef s
 }
 
 // Toolkit headers lean on nvcc: they redeclare <cmath> without constexpr, leave out keywords in device code,
-// and call its undeclared intrinsics.
+// and call its undeclared intrinsics. Eigen 3.4 has `using ::arg` in a template that nvcc never looks into.
 bool is_toolkit_quirk(unsigned id, llvm::StringRef subject) {
   return llvm::is_contained<unsigned>(
              {diag::err_constexpr_redecl_mismatch, diag::err_typename_missing,
               diag::err_typename_missing_template, diag::err_missing_dependent_template_keyword},
              id) ||
-         (id == diag::err_undeclared_var_use && subject.starts_with("__"));
+         (id == diag::err_undeclared_var_use && subject.starts_with("__")) ||
+         (id == diag::err_no_member && subject == "arg");
 }
 
 // `Sum` or `identity` means something to the catalog only with its namespace, which few messages give.

@@ -19,6 +19,14 @@ void for_each_word(StringRef text, llvm::function_ref<void(StringRef)> use) {
   }
 }
 
+// The word stands in a buffer that ends with a NUL.
+bool goes_on_in_next_line(StringRef word) {
+  const char* next = word.end();
+  if (*next++ != '\\') return false;
+  if (*next == '\r') ++next;
+  return *next == '\n' && base::is_word_byte(next[1]);
+}
+
 }  // namespace
 
 std::optional<DormantCondition> read_dormant_condition(clang::SourceLocation opening,
@@ -56,7 +64,7 @@ std::optional<DormantCondition> read_dormant_condition(clang::SourceLocation ope
   return condition;
 }
 
-void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::Target pass,
+void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::Target pass, bool all,
                              PassFacts& facts) {
   llvm::StringMap<llvm::SmallVector<const DormantCondition*, 1>> by_macro;
   for (const DormantCondition& condition : facts.dormant_conditions)
@@ -66,6 +74,7 @@ void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::T
   llvm::DenseSet<const DormantCondition*> awake;
   for (const clang::FileID file : facts.project_files)
     for_each_word(preprocessor.getSourceManager().getBufferData(file), [&](StringRef word) {
+      all |= goes_on_in_next_line(word);
       const auto found = by_macro.find(word);
       if (found == by_macro.end()) return;
       llvm::erase_if(found->second, [&](const DormantCondition* condition) {
@@ -74,7 +83,7 @@ void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::T
         return is_outside;
       });
     });
-  // A name may also be pasted together, or stand in a library.
+  // A name may also be pasted together, or stand in a library's macro.
   const auto was_expanded = [&](StringRef name) {
     const clang::MacroDirective* latest =
         preprocessor.getLocalMacroDirectiveHistory(preprocessor.getIdentifierInfo(name));
@@ -83,7 +92,8 @@ void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::T
     return false;
   };
   for (const DormantCondition& condition : facts.dormant_conditions)
-    if (awake.contains(&condition) || llvm::any_of(condition.macros, was_expanded)) {
+    if (all || awake.contains(&condition) || condition.library_headers < facts.library_headers.size() ||
+        llvm::any_of(condition.macros, was_expanded)) {
       facts.split(condition.holds, pass);
       facts.like_host &= condition.like_host;
     }

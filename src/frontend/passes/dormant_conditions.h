@@ -6,7 +6,8 @@
 //   #define BLOCKS 1
 //   #endif
 //
-// Such a condition is dormant. It calls for another pass only in a unit that names one of its macros.
+// Such a condition is dormant. It calls for another pass only in a unit that names one of its macros, or
+// includes a library after it.
 #pragma once
 
 #include <optional>
@@ -20,7 +21,8 @@ namespace kernfit::frontend {
 std::optional<DormantCondition> read_dormant_condition(clang::SourceLocation opening,
                                                        const clang::Preprocessor& preprocessor);
 
-// At the end of the unit: narrows `facts` by the dormant conditions that matter after all.
-void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::Target pass, PassFacts& facts);
+// At the end of the unit: narrows `facts` by the dormant conditions that matter after all, or by `all`.
+void wake_dormant_conditions(const clang::Preprocessor& preprocessor, catalog::Target pass, bool all,
+                             PassFacts& facts);
 
 }  // namespace kernfit::frontend

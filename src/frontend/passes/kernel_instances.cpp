@@ -1,5 +1,6 @@
 #include "frontend/passes/kernel_instances.h"
 
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Sema/Sema.h>
 
 #include <bit>
@@ -18,6 +19,63 @@ using clang::FunctionDecl;
 constexpr int kFewestSwitches = 6;
 // Fewer than this cost little.
 constexpr size_t kFewestInstances = 64;
+
+// Follows a function into all that it may call. It stops at shared memory, at what may be a barrier or an
+// operation of a warp, at a guard on the target, and at a call whose callee only an instance can tell.
+class PlainCode : public clang::ConstDynamicRecursiveASTVisitor {
+ public:
+  explicit PlainCode(llvm::ArrayRef<clang::SourceRange> target_guards) : target_guards_(target_guards) {}
+
+  bool is_all_of(const FunctionDecl& function) {
+    const clang::SourceManager& sources = function.getASTContext().getSourceManager();
+    const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
+    const FunctionDecl* definition = (pattern ? pattern : &function)->getDefinition();
+    if (!definition || !is_in_project(definition->getLocation(), sources)) {
+      const std::string name = function.getNameAsString();
+      return llvm::none_of(
+          kCooperative, [&](const char* part) { return llvm::StringRef(name).contains_insensitive(part); });
+    }
+    if (!seen_.insert(definition).second) return true;
+    const clang::SourceRange range = sources.getExpansionRange(definition->getSourceRange()).getAsRange();
+    const auto overlaps = [&](clang::SourceRange guard) {
+      return sources.isBeforeInTranslationUnit(guard.getBegin(), range.getEnd()) &&
+             sources.isBeforeInTranslationUnit(range.getBegin(), guard.getEnd());
+    };
+    return llvm::none_of(target_guards_, overlaps) && TraverseDecl(definition);
+  }
+
+  bool VisitVarDecl(const clang::VarDecl* variable) override { return !has_mark(*variable, "shared"); }
+  bool VisitDeclRefExpr(const clang::DeclRefExpr* name) override { return is_plain(*name->getDecl()); }
+  bool VisitMemberExpr(const clang::MemberExpr* member) override {
+    return is_plain(*member->getMemberDecl());
+  }
+  bool VisitCXXConstructExpr(const clang::CXXConstructExpr* made) override {
+    return is_plain(*made->getConstructor());
+  }
+  bool VisitOverloadExpr(const clang::OverloadExpr* name) override {
+    return llvm::all_of(name->decls(),
+                        [&](const clang::NamedDecl* decl) { return is_plain(*decl->getUnderlyingDecl()); });
+  }
+  bool VisitCallExpr(const clang::CallExpr* call) override {
+    return call->getDirectCallee() ||
+           llvm::isa<clang::OverloadExpr>(call->getCallee()->IgnoreParenImpCasts());
+  }
+  bool VisitAsmStmt(const clang::AsmStmt* /*assembly*/) override { return false; }
+
+ private:
+  static constexpr const char* kCooperative[] = {"sync",  "shfl",    "ballot", "__any",
+                                                 "__all", "barrier", "wait"};
+
+  bool is_plain(const clang::NamedDecl& decl) {
+    if (const auto* generic = llvm::dyn_cast<clang::FunctionTemplateDecl>(&decl))
+      if (!llvm::all_of(generic->specializations(), [&](const FunctionDecl* one) { return is_all_of(*one); }))
+        return false;
+    return decl.getAsFunction() ? is_all_of(*decl.getAsFunction()) : !has_mark(decl, "shared");
+  }
+
+  llvm::ArrayRef<clang::SourceRange> target_guards_;
+  llvm::DenseSet<const FunctionDecl*> seen_;
+};
 
 void add_all_triples(Switches& switches) {
   const auto lowest = [](Parameters some) { return some & ~(some - 1); };
@@ -65,14 +123,16 @@ void skip_repeated(std::vector<FunctionDecl*> instances, Switches switches) {
 
 }  // namespace
 
-void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations) {
+void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations,
+                              llvm::ArrayRef<clang::SourceRange> target_guards) {
   SwitchFinder finder;
   std::map<FunctionDecl*, Switches> kernels;
   for (const Function& function : functions_within(declarations))
     if (const clang::FunctionTemplateDecl* generic = function.decl->getDescribedFunctionTemplate();
         function.kernel && generic && function.decl->doesThisDeclarationHaveABody() &&
         generic->getTemplateParameters()->size() >= kFewestSwitches)
-      if (Switches switches = finder.of(*generic); std::popcount(switches.all) >= kFewestSwitches)
+      if (Switches switches = finder.of(*generic); std::popcount(switches.all) >= kFewestSwitches &&
+                                                   PlainCode(target_guards).is_all_of(*function.decl))
         kernels.emplace(const_cast<FunctionDecl*>(function.decl), std::move(switches));
   if (kernels.empty()) return;
 

@@ -42,6 +42,7 @@ struct DormantCondition {
   std::vector<llvm::StringRef> macros;
   catalog::TargetSet holds;
   bool like_host = true;
+  size_t library_headers = 0;  // how many the project had included before it
 };
 
 // What the preprocessor met in the project's files. Ranges reach from an #if to its #endif.

@@ -236,7 +236,8 @@ class ConditionWatcher : public clang::PPCallbacks {
           catalog::targets_where(condition.text, calls_give).value_or(catalog::TargetSet(pass_));
       const bool like_host = holds_on_host(condition.text) == holds.contains(pass_);
       if (dormant) {
-        facts_.dormant_conditions.push_back({dormant->text, dormant->macros, holds, like_host});
+        facts_.dormant_conditions.push_back(
+            {dormant->text, dormant->macros, holds, like_host, facts_.library_headers.size()});
       } else {
         facts_.split(holds, pass_);
         facts_.like_host &= like_host;

@@ -243,14 +243,14 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
     if (at.isValid()) return;
     if (parse.pass.host)
       leave_device_templates(parser_->ast());
-    else if (!parse.needs.all_instances)
-      leave_repeated_instances(parser_->sema(), parser_->declarations());
+    else if (!parse.needs.exhaustive && !facts_.uses_target_value)
+      leave_repeated_instances(parser_->sema(), parser_->declarations(), facts_.target_guards);
   });
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
   doubts_.macro_clash = isolation_->clashes->suspects_one();
   isolation_->clashes->blame(*parsed);
-  wake_dormant_conditions(parser_->preprocessor(), parse.pass.target, facts_);
+  wake_dormant_conditions(parser_->preprocessor(), parse.pass.target, parse.needs.exhaustive, facts_);
   take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful =

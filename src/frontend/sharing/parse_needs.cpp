@@ -78,7 +78,7 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
     return false;
   }
   // After a missing header, errors are to be expected. Any others that are not certain are confirmed by a
-  // lenient parse, and by a full one unless the file is known not to compile.
+  // lenient parse, and by a full one unless the file is known not to compile and they are all its own.
   if (llvm::count_if(parsed.problems, is_nvcc_error) + doubts.unknown_names == parsed.problems.size() ||
       llvm::any_of(parsed.problems, is_missing_header))
     return true;
@@ -91,14 +91,17 @@ bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
       .missing_template = true,
       .unmatched_definitions =
           before.unmatched_definitions || has_error(clang::diag::err_member_decl_does_not_match)};
-  const bool needs_full_parse = doubts.lazy && doubts.unknown_names == 0;
+  const bool needs_full_parse =
+      doubts.lazy && (doubts.unknown_names == 0 || llvm::any_of(parsed.problems, [&](const Problem& problem) {
+                        return problem.at.isValid() && !parsed.in_project(problem.at);
+                      }));
   if (needs_full_parse) needs.libraries.lazy = false;
   return !needs_full_parse && needs.leniency == before;
 }
 
 ParseNeeds first_needs() {
   if (llvm::StringRef(std::getenv("KERNFIT_PARSE")) == "plain")
-    return {.libraries = {}, .all_instances = true, .shared = false};
+    return {.libraries = {}, .exhaustive = true, .shared = false};
   return {};
 }
 

@@ -16,8 +16,8 @@ struct ParseNeeds {
   std::set<std::string> legacy;  // macros to define; see parser/legacy_names.h
   LibraryReading libraries{.lazy = true};
   Leniency leniency;
-  bool all_instances = false;  // see passes/kernel_instances.h
-  bool shared = true;          // it starts from a prelude, and from the leading headers of other files
+  bool exhaustive = false;  // without passes/kernel_instances.h and passes/dormant_conditions.h
+  bool shared = true;       // it starts from a prelude, and from the leading headers of other files
 
   // Takes on what another parse of the file needed in order to mean the same.
   void include(const ParseNeeds& other);

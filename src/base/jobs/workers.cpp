@@ -132,7 +132,7 @@ class Workers::Pool {
   }
 
   bool read_more(int pipe) {
-    static std::array<char, 1 << 16> bytes;
+    std::array<char, 1 << 16> bytes;
     const ssize_t size = read(pipe, bytes.data(), bytes.size());
     if (size > 0) running_.at(pipe).result.append(bytes.data(), size);
     return size > 0 || (size < 0 && errno == EINTR);

@@ -10,20 +10,22 @@ using clang::Expr;
 using clang::Sema;
 using clang::SourceLocation;
 
+// A name must stay in one piece.
+// clang-format off
 void clangs_check_completed_expr(Sema&, Expr*, SourceLocation, bool) asm(
     "__real__ZN5clang4Sema18CheckCompletedExprEPNS_4ExprENS_14SourceLocationEb");
 void check_completed_expr(Sema& sema, Expr* expr, SourceLocation at, bool is_constexpr) asm(
     "__wrap__ZN5clang4Sema18CheckCompletedExprEPNS_4ExprENS_14SourceLocationEb");
 void check_array_access(Sema&, const Expr*) asm("__wrap__ZN5clang4Sema16CheckArrayAccessEPKNS_4ExprE");
 void check_argument_alignment(Sema&, SourceLocation, clang::NamedDecl*, llvm::StringRef, clang::QualType, clang::QualType) asm(
-    "__wrap__ZN5clang4Sema17CheckArgAlignmentENS_14SourceLocationEPNS_9NamedDeclEN4llvm9StringRefENS_"
-    "8QualTypeES6_");
+    "__wrap__ZN5clang4Sema17CheckArgAlignmentENS_14SourceLocationEPNS_9NamedDeclEN4llvm9StringRefENS_8QualTypeES6_");
 void diagnose_unknown_attribute(Sema&, const clang::ParsedAttr&) asm(
     "__wrap__ZN5clang4Sema24DiagnoseUnknownAttributeERKNS_10ParsedAttrE");
 clang::CUDAFunctionTarget clangs_identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
     "__real__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
 clang::CUDAFunctionTarget identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
     "__wrap__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
+// clang-format on
 
 // Some conversions of OpenCL's are errors.
 void check_completed_expr(Sema& sema, Expr* expr, SourceLocation at, bool is_constexpr) {

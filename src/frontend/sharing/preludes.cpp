@@ -186,7 +186,12 @@ PreludePlan Preludes::plan(const std::vector<PreludeNeed>& needs) {
                                    needs[user].includes->project_files.end());
       prelude.macros.insert(needs[user].macros->begin(), needs[user].macros->end());
     }
-    if (users.size() > kMostLoaders || load_precompiled(prelude)) continue;
+    // After a precompiled header no library is read lazily, and this one is too much for a prelude.
+    const auto reads_all_of_std = [&](size_t user) {
+      return needs[user].includes->library_headers.contains("bits/stdc++.h");
+    };
+    if (users.size() > kMostLoaders || llvm::any_of(users, reads_all_of_std) || load_precompiled(prelude))
+      continue;
     const Prelude& for_all = preludes_.emplace_back(dialect, expected_.at(dialect).layers(settings));
     if (is_time_to_precompile(for_all)) plan.to_precompile.push_back(&for_all);
   }

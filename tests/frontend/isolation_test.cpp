@@ -8,7 +8,6 @@ namespace kernfit::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
 
 // A stand-in for a template library. It is small, so the test needs no toolkit and stays quick.
 void write_library(const Workspace& folder) {

@@ -62,6 +62,18 @@ TEST(Sharing, HeadersAreParsedOnceForAllFiles) {
   }
 }
 
+TEST(Sharing, ALibraryThatASwitchLeavesOutIsNotRead) {
+  const Workspace folder;
+  folder.write("lib/boost/scale.h", "#pragma once\n#define SCALE 0.1\n");
+  folder.write("lib/switch.h", "#define HAVE_BOOST\n");
+  const std::string code =
+      std::string("#ifdef HAVE_BOOST\n#include <boost/scale.h>\n") + kScaled + "#endif\n";
+  folder.write("a.cu", code);
+  EXPECT_EQ(times_opened(folder, "lib/boost/scale.h", "a.cu -- -isystem lib"), 0U);
+  for (const char* flags : {"-isystem lib -DHAVE_BOOST", "-isystem lib -include switch.h"})
+    EXPECT_THAT(check_twins(folder, code, flags), ElementsAre("a.cu:3:38 accidental-double")) << flags;
+}
+
 TEST(Sharing, LibrariesAreSharedUnderEveryStandard) {
   const Workspace folder;
   folder.write("lib/boost/scale.h", "#pragma once\n#define SCALE 0.1\n");

@@ -39,7 +39,8 @@ bool ExpansionCache::expand(const Token& name, Tokens& tokens) {
           start.getLocWithOffset(token.getLocation().getRawEncoding() - entry.text.getRawEncoding()));
     return true;
   }
-  if (++entry.misses <= kMissesBeforeKeeping || entry.misses > kMostMisses || !is_balanced(macro->tokens()))
+  ++entry.misses;
+  if (entry.misses <= kMissesBeforeKeeping || entry.misses > kMostMisses || !is_balanced(macro->tokens()))
     return false;
   std::vector<Premise> premises;
   Tokens fresh = expand_afresh(name, premises);

@@ -52,7 +52,10 @@ class Reader {
           !operand.contains('\\'))
         result_.library_settings.push_back(words[1].str() + " " +
                                            operand.drop_front(words[1].size()).trim().str());
+      if (name == "define" && words.size() > 1) result_.defined += " " + words[1].str() + " ";
       if (name == "endif" && depth_ > 0) --depth_;
+      if (name == "endif" || name.starts_with("el") || name.starts_with("if"))
+        under_ = name == "ifdef" ? words.back() : "";
       // It would start its search from elsewhere if the file were read ahead of its #include.
       has_include_next_ |= name == "include_next";
     }
@@ -73,7 +76,7 @@ class Reader {
     const bool quoted = operand.consume_front("\"");
     if (!quoted && !operand.consume_front("<")) return false;
     const StringRef name = operand.take_until([](char c) { return c == '"' || c == '>'; });
-    result_.includes.push_back({name.str(), quoted, leading});
+    result_.includes.push_back({name.str(), quoted, leading, under_.str()});
     return true;
   }
 
@@ -87,6 +90,7 @@ class Reader {
 
   Directives result_;
   StringRef tested_;  // by a condition on the first line
+  StringRef under_;
   size_t lines_ = 0;
   size_t depth_ = 0;
   bool leading_ = true;

@@ -11,6 +11,7 @@ struct Include {
   std::string name;
   bool quoted = false;
   bool leading = false;  // nothing comes before it but the file's guard and other includes
+  std::string under;     // the macro of the `#ifdef` whose first branch it stands in, if any
 };
 
 // What a file's directives say, whichever way its conditions go.
@@ -21,6 +22,7 @@ struct Directives {
   bool guarded = false;    // a second #include of it does nothing
   std::string guard;       // the macro that sees to that, unless a pragma does
   std::string conditions;  // the names that its other conditions test, each between spaces
+  std::string defined;     // the macros that it defines, likewise
 };
 
 // Takes one pass of Clang's lexer. A NUL must follow `text`.

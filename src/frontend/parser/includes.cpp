@@ -147,10 +147,10 @@ class IncludeScanner::Walk {
     const Found* found = include.quoted ? scanner_.find(parent_path(includer).str(), name) : nullptr;
     if (!found) found = scanner_.find(flags_.include_dirs, name);
     if (!found && (scanner_.find(flags_.system_include_dirs, name) || scanner_.find(library_dirs_, name)))
-      return add_library_header(name, leads);
+      return add_library_header(name, include, leads);
     if (!found) found = guess(name, includer);
     if (found && base::starts_with_any(name, kEmbeddedLibraries))
-      return add_library_header(found->path, leads);
+      return add_library_header(found->path, include, leads);
     // A link's own includes are sought beside the link.
     return found && enter(found->path, leads && !found->is_link);
   }
@@ -165,8 +165,17 @@ class IncludeScanner::Walk {
     return llvm::sys::path::convert_to_slash(name, llvm::sys::path::Style::windows);
   }
 
-  bool add_library_header(const std::string& name, bool leads) {
+  bool may_be_defined(llvm::StringRef macro) const {
+    const std::string word = " " + macro.str() + " ";
+    return base::starts_with_any(macro, {"_", "CU"}) || guards_.contains(macro) ||
+           llvm::any_of(visited_, [&](const File* file) {
+             return llvm::StringRef(file->directives.defined).contains(word);
+           });
+  }
+
+  bool add_library_header(const std::string& name, const Include& include, bool leads) {
     result.library_headers.insert(name);
+    if (include.under.empty() || may_be_defined(include.under)) result.likely_headers.insert(name);
     if (leads) lead({name, /*of_library=*/true, kLibraryHeaderBytes});
     return leads;
   }
@@ -213,7 +222,8 @@ class IncludeScanner::Walk {
 Includes IncludeScanner::scan(const std::string& file, const flags::CompileFlags& flags,
                               const std::vector<std::string>& library_dirs) {
   Walk walk(*this, file, flags, library_dirs);
-  if (flags.extended_lambda) walk.result.library_headers.insert("functional");  // through cuda_runtime.h
+  if (flags.extended_lambda)
+    walk.result.library_headers = walk.result.likely_headers = {"functional"};  // through cuda_runtime.h
   for (const std::string& forced : flags.forced_includes) walk.force(forced, file);
   walk.visit(file, /*leads=*/true);
   return std::move(walk.result);

@@ -25,6 +25,8 @@ struct Includes {
       project_files;  // real paths, the file's own too; they live as long as the scanner
   std::set<std::string>
       library_headers;  // as the project spells them; by its path if the project holds the library
+  // Those of them that are not under an `#ifdef` of a macro that nothing seems to define.
+  std::set<std::string> likely_headers;
   std::set<std::string> library_settings;  // as in Directives
   std::vector<std::string> guessed_dirs;   // to search last, for headers that the flags do not lead to
   // To read any first few of these, and then the file, is the same as to read the file. A file that begins

@@ -2,6 +2,7 @@
 
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 #include <bit>
 #include <map>
@@ -107,8 +108,8 @@ std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& 
 void skip_repeated(std::vector<FunctionDecl*> instances, Switches switches) {
   if (instances.size() < kFewestInstances) return;
   add_all_triples(switches);
-  std::vector<std::vector<uint64_t>> settings;
-  for (const FunctionDecl* instance : instances) settings.push_back(settings_of(*instance, switches));
+  auto settings = llvm::map_to_vector(
+      instances, [&](const FunctionDecl* instance) { return settings_of(*instance, switches); });
   std::unordered_set<uint64_t> shown;
   for (size_t least = switches.meetings.size(); least > 0; least = least * 3 / 4)
     for (auto&& [instance, own] : llvm::zip_equal(instances, settings)) {

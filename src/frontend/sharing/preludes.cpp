@@ -143,13 +143,12 @@ void Preludes::give_up_precompiling(const Prelude& prelude) const {
 }
 
 Preludes::Settings Preludes::settings_of(const Includes& includes) {
-  return llvm::any_of(includes.library_headers, is_heavy) ? Settings(includes.library_settings)
-                                                          : std::nullopt;
+  return llvm::any_of(includes.likely_headers, is_heavy) ? Settings(includes.library_settings) : std::nullopt;
 }
 
 void Preludes::Headers::add(const Includes& includes) {
   const Settings settings = settings_of(includes);
-  for (const std::string& header : llvm::make_filter_range(includes.library_headers, belongs_in_prelude))
+  for (const std::string& header : llvm::make_filter_range(includes.likely_headers, belongs_in_prelude))
     (is_heavy(header) ? heavy[settings] : light).insert(header);
 }
 
@@ -188,7 +187,7 @@ PreludePlan Preludes::plan(const std::vector<PreludeNeed>& needs) {
     }
     // After a precompiled header no library is read lazily, and this one is too much for a prelude.
     const auto reads_all_of_std = [&](size_t user) {
-      return needs[user].includes->library_headers.contains("bits/stdc++.h");
+      return needs[user].includes->likely_headers.contains("bits/stdc++.h");
     };
     if (users.size() > kMostLoaders || llvm::any_of(users, reads_all_of_std) || load_precompiled(prelude))
       continue;

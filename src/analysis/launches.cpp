@@ -259,7 +259,10 @@ std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit)
     return is_private_handle(launch, unit) && launches.opt_ins().empty() ? std::optional<int64_t>(0)
                                                                          : std::nullopt;
   // Another file that sees the kernel's declaration may opt in.
-  if (!launch.kernel->hasBody() || launches.is_handed_on(*launch.kernel) ||
+  const bool is_defined_here =
+      launch.kernel->hasBody() ||
+      (launch.kernel->hasSkippedBody() && unit.parsed().in_project(launch.kernel->getLocation()));
+  if (!is_defined_here || launches.is_handed_on(*launch.kernel) ||
       file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
     return std::nullopt;
   int64_t allowed = 0;

@@ -288,7 +288,6 @@ llvm::Expected<Builds> read_projects(const BuildQuery& query, bool keeps_targets
   Reading reading(documents, query.platform);
   reading.wanted.insert_range(query.files);
   if (query.traces) reading.traces.emplace();
-  reading.roots = query.roots;
   reading.varies_cmake = query.varies_cmake;
   auto recorded = read_databases(found->databases, query, reading);
   if (!recorded) return recorded.takeError();

@@ -316,43 +316,6 @@ target_link_libraries(t PRIVATE l300)
   EXPECT_EQ(project.targets(), "compute_80 sm_80");
 }
 
-TEST(CMake, OfManyFoldersThoseThatBearOnTheFileAreRead) {
-  const auto targets_with = [](const std::string& last) {
-    Files files{{"CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
-project(p CUDA)
-set(CMAKE_CUDA_ARCHITECTURES 70-real)
-function(program name)
-  add_executable(${name} ${ARGN})
-  target_compile_options(${name} PRIVATE -O3)
-endfunction()
-add_library(common INTERFACE)
-foreach(i RANGE 120)
-  add_subdirectory(p${i})
-endforeach()
-add_subdirectory(last)
-add_subdirectory(mine)
-)"},
-                {"last/CMakeLists.txt", last},
-                {"mine/CMakeLists.txt", "program(mine b.cu)\ntarget_link_libraries(mine PRIVATE common)\n"},
-                {"mine/b.cu", ""}};
-    for (int i = 0; i <= 120; ++i)
-      files["p" + std::to_string(i) + "/CMakeLists.txt"] = "program(p${i} main.cpp)\n";
-    const Project project(files);
-    builds::BuildQuery query = project.query();
-    query.roots = query.files = {project.path("mine/b.cu")};
-    std::set<catalog::Image> found;
-    for (const flags::Unit& unit : llvm::cantFail(builds::read_builds(query)).units)
-      for (const flags::TargetEntry& entry : unit.targets.entries)
-        found.insert(entry.images.begin(), entry.images.end());
-    return std::vector(found.begin(), found.end());
-  };
-  EXPECT_EQ(targets_with("program(last main.cpp)"), images("sm_70"));
-  EXPECT_EQ(targets_with("set(CMAKE_CUDA_ARCHITECTURES 80-real PARENT_SCOPE)"), images("sm_80"));
-  for (const char* last : {"set(CMAKE_CUDA_ARCHITECTURES 80-real)\nprogram(again ../mine/b.cu)",
-                           "target_compile_options(common INTERFACE -gencode=arch=compute_80,code=sm_80)"})
-    EXPECT_EQ(targets_with(last), images("sm_70 sm_80")) << last;
-}
-
 TEST(CMake, ConfigureFileGivesTheHeaderThatCMakeWrites) {
   if (!has_program("cmake")) GTEST_SKIP() << "cmake is not installed";
   const std::string body = "set(ON_ 1)\nset(N 4)\nconfigure_file(config.h.in inc/config.h)\n";

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "builds/cmake/bystanders.h"
 #include "builds/cmake/commands.h"
 #include "builds/cmake/steps.h"
 #include "builds/ignored_setting.h"
@@ -151,8 +150,6 @@ void Interpreter::add_subdirectory(const std::string& source, const std::string&
     model.has_outside_projects = true;
     return;
   }
-  if (model.directories.size() >= kMostDirectoriesInFull && is_bystander(*document, *this))
-    return model.bystanders.push_back(source);
   Directory& added = model.directories.emplace_back(source, binary, directory_, outermost_call_);
   if (directory_) added.properties.values = directory_->properties.values;
   added.properties.created_under = guards;
@@ -166,13 +163,6 @@ void Interpreter::add_subdirectory(const std::string& source, const std::string&
   include(*document);
   capture_directory_flags();
   variables.pop_scope();
-}
-
-std::optional<llvm::ArrayRef<Command>> Interpreter::body_of(llvm::StringRef name) const {
-  const auto function = functions_.find(name);
-  if (function == functions_.end()) return std::nullopt;
-  const llvm::ArrayRef<Command> commands = function->second.script->commands;
-  return commands.take_front(commands[function->second.index].partner).drop_front(function->second.index + 1);
 }
 
 void Interpreter::capture_directory_flags() {

@@ -31,8 +31,6 @@ class ParseCache {
   // Null if the pattern is not valid.
   const re2::RE2* regex(llvm::StringRef pattern);
 
-  std::map<const Document*, bool> concerns_wanted_files;  // see bystanders.h
-
  private:
   std::map<const Document*, Script> scripts_;
   llvm::StringMap<std::unique_ptr<re2::RE2>> patterns_;
@@ -78,8 +76,6 @@ class Interpreter {
   FileSpan outermost_call() const { return outermost_call_; }
   Directory& directory() const { return *directory_; }
   bool defines_command(llvm::StringRef name) const { return functions_.contains(name.lower()); }
-  // Of a function or macro of the project's.
-  std::optional<llvm::ArrayRef<Command>> body_of(llvm::StringRef name) const;
 
   // Nothing if the variable is not defined.
   std::optional<Traced> lookup(llvm::StringRef name);

@@ -106,8 +106,7 @@ struct Model {
   std::vector<report::Finding> errors;  // that stop the configure step
   Traced toolkit_root;                  // where the project names one
   Gaps gaps;
-  std::vector<std::string> bystanders;  // folders that were not evaluated; see bystanders.h
-  bool has_outside_projects = false;    // they may read variables that this one only sets
+  bool has_outside_projects = false;  // they may read variables that this one only sets
   bool has_outside_switches =
       false;  // a package or an unknown command may give nvcc such as --extended-lambda
 

@@ -151,7 +151,6 @@ class ProjectReader {
       }
     }
     for (const Directory& directory : model.directories) visited_.insert(directory.source);
-    visited_.insert_range(model.bystanders);
     for (const llvm::StringRef name : model.switches_off.keys()) {
       if (is_cuda_switch(name)) outcome.cuda_switches[name.str()] = "ON";
       if (is_extras_switch(name)) outcome.extras_switches[name.str()] = "ON";

@@ -58,8 +58,7 @@ class Reading {
 
   Documents& documents;
   const catalog::Platform platform;
-  llvm::StringSet<> wanted;           // the files that are being checked
-  llvm::ArrayRef<std::string> roots;  // that the user named
+  llvm::StringSet<> wanted;  // the files that are being checked
   std::vector<TorchInstall> torch_installs;
   std::vector<CMakeCall> cmake_calls;
   llvm::StringMap<std::string> environment;

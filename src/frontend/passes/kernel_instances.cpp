@@ -86,8 +86,38 @@ void add_all_triples(Switches& switches) {
         switches.meetings.insert(lowest(first) | lowest(second) | lowest(third));
 }
 
-// What an instance shows, as hashes. The arguments that are no switches are part of each setting.
-std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& switches) {
+// For each function that others name: a hash of the template arguments that those read as values. They may
+// decide the size or the arguments of a launch.
+using Surroundings = llvm::DenseMap<const clang::Decl*, llvm::hash_code>;
+
+Surroundings surroundings_in(llvm::ArrayRef<const clang::Decl*> declarations) {
+  Surroundings surroundings;
+  for (const Function& function : functions_within(declarations)) {
+    if (!function.host || function.decl->isDependentContext()) continue;
+    llvm::FoldingSetNodeID values;
+    llvm::SmallVector<const clang::Decl*> named;
+    for (llvm::SmallVector<const clang::Stmt*> pending{function.decl->getBody()}; !pending.empty();) {
+      const clang::Stmt* stmt = pending.pop_back_val();
+      if (!stmt) continue;
+      if (const auto* value = llvm::dyn_cast<clang::SubstNonTypeTemplateParmExpr>(stmt))
+        value->getReplacement()->Profile(values, function.decl->getASTContext(), /*Canonical=*/true);
+      if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(stmt);
+          name && llvm::isa<FunctionDecl>(name->getDecl()))
+        named.push_back(name->getDecl()->getCanonicalDecl());
+      llvm::append_range(pending, stmt->children());
+    }
+    for (const clang::Decl* decl : named) {
+      llvm::hash_code& known = surroundings.try_emplace(decl, 0).first->second;
+      known = llvm::hash_combine(known, values.ComputeHash());
+    }
+  }
+  return surroundings;
+}
+
+// What an instance shows, as hashes. Its surroundings, and the arguments that are no switches, are part of
+// each setting.
+std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& switches,
+                                  const Surroundings& surroundings) {
   llvm::SmallVector<unsigned> arguments;
   for (const clang::TemplateArgument& argument : instance.getTemplateSpecializationArgs()->asArray()) {
     llvm::FoldingSetNodeID identity;
@@ -96,7 +126,8 @@ std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& 
   }
   std::vector<uint64_t> settings{llvm::hash_value(instance.getPointOfInstantiation().getRawEncoding())};
   for (const Parameters meeting : switches.meetings) {
-    llvm::hash_code setting = llvm::hash_combine(meeting, switches.all);
+    llvm::hash_code setting =
+        llvm::hash_combine(meeting, surroundings.lookup_or(instance.getCanonicalDecl(), 0));
     for (const auto& [index, argument] : llvm::enumerate(arguments))
       if (((meeting | ~switches.all) >> index & 1) != 0) setting = llvm::hash_combine(setting, argument);
     settings.push_back(setting);
@@ -105,11 +136,13 @@ std::vector<uint64_t> settings_of(const FunctionDecl& instance, const Switches& 
 }
 
 // Those that show the most that is new are kept first.
-void skip_repeated(std::vector<FunctionDecl*> instances, Switches switches) {
+void skip_repeated(std::vector<FunctionDecl*> instances, Switches switches,
+                   const Surroundings& surroundings) {
   if (instances.size() < kFewestInstances) return;
   add_all_triples(switches);
-  auto settings = llvm::map_to_vector(
-      instances, [&](const FunctionDecl* instance) { return settings_of(*instance, switches); });
+  auto settings = llvm::map_to_vector(instances, [&](const FunctionDecl* instance) {
+    return settings_of(*instance, switches, surroundings);
+  });
   std::unordered_set<uint64_t> shown;
   for (size_t least = switches.meetings.size(); least > 0; least = least * 3 / 4)
     for (auto&& [instance, own] : llvm::zip_equal(instances, settings)) {
@@ -142,6 +175,7 @@ void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Dec
   sema.PerformPendingInstantiations();
   for (FunctionDecl* pattern : llvm::make_first_range(kernels)) pattern->setLateTemplateParsed(false);
 
+  const Surroundings surroundings = surroundings_in(declarations);
   for (const auto& [pattern, switches] : kernels) {
     std::vector<FunctionDecl*> instances;
     llvm::copy_if(pattern->getDescribedFunctionTemplate()->specializations(), std::back_inserter(instances),
@@ -149,7 +183,7 @@ void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Dec
                     return instance->instantiationIsPending() &&
                            instance->getTemplateSpecializationKind() == clang::TSK_ImplicitInstantiation;
                   });
-    skip_repeated(std::move(instances), switches);
+    skip_repeated(std::move(instances), switches, surroundings);
   }
   llvm::erase_if(sema.LateParsedInstantiations, [](const auto& waiting) {
     return llvm::cast<FunctionDecl>(waiting.first)->hasSkippedBody();

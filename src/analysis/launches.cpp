@@ -8,6 +8,7 @@
 #include <llvm/ADT/SetVector.h>
 
 #include "analysis/control_flow.h"
+#include "frontend/passes/kernel_instances.h"
 
 namespace kernfit::analysis {
 namespace {
@@ -259,9 +260,7 @@ std::optional<int64_t> allowance_of(const Launch& launch, const UnitIndex& unit)
     return is_private_handle(launch, unit) && launches.opt_ins().empty() ? std::optional<int64_t>(0)
                                                                          : std::nullopt;
   // Another file that sees the kernel's declaration may opt in.
-  const bool is_defined_here =
-      launch.kernel->hasBody() ||
-      (launch.kernel->hasSkippedBody() && unit.parsed().in_project(launch.kernel->getLocation()));
+  const bool is_defined_here = launch.kernel->hasBody() || frontend::is_repeated_instance(*launch.kernel);
   if (!is_defined_here || launches.is_handed_on(*launch.kernel) ||
       file_of(*launch.kernel->getFirstDecl()) != file_of(*launch.kernel))
     return std::nullopt;

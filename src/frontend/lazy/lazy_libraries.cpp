@@ -155,14 +155,10 @@ void LazyLibraries::wake(Name name) {
 
 // Whether the class, or one around it, has such a member, which then hides all else of that name.
 bool LazyLibraries::seek_in_class(Name name, const Node* owner) {
-  for (; owner; owner = owner->owner) {
-    const auto found = owner->expansion->members_by_name.find(name);
-    if (found == owner->expansion->members_by_name.end()) continue;
-    for (Node* member : found->second)
-      if (!std::exchange(member->named_by_its_class, true)) to_consider_.push_back(member);
-    return true;
-  }
-  return false;
+  const llvm::ArrayRef<Node*> members = members_named(name, owner);
+  for (Node* member : members)
+    if (!std::exchange(member->named_by_its_class, true)) to_consider_.push_back(member);
+  return !members.empty();
 }
 
 void LazyLibraries::consider(Node& node) {

@@ -51,4 +51,13 @@ struct Node {
   Expansion* expansion = nullptr;
 };
 
+// The members of that name in the class, or else in the nearest one around it that has any.
+inline llvm::ArrayRef<Node*> members_named(Name name, const Node* owner) {
+  for (; owner; owner = owner->owner) {
+    const auto& members = owner->expansion->members_by_name;
+    if (const auto found = members.find(name); found != members.end()) return found->second;
+  }
+  return {};
+}
+
 }  // namespace kernfit::frontend::lazy

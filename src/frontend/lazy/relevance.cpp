@@ -7,12 +7,6 @@ namespace {
 
 using Kind = Declaration::Kind;
 
-bool is_member_of(const Node* owner, Name name) {
-  for (; owner; owner = owner->owner)
-    if (owner->expansion->members_by_name.contains(name)) return true;
-  return false;
-}
-
 // A deduction guide looks like a function that has the name of a class.
 bool is_guide(const Node& node, LibraryNames& names) {
   return !node.first_overload && node.declaration.template_parameters &&
@@ -89,7 +83,7 @@ llvm::SmallVector<Name, 2> unmet_operands(const Node& node, LibraryNames& names)
     const Libraries candidates = (use.class_in & scope) != 0 ? use.class_in & scope : use.class_in;
     // A class cannot wait for a library that the project has yet to include.
     if (use.class_in == 0 || scope == 0 || (use.sought_in & candidates) != 0 ||
-        is_member_of(node.owner, type.root) || (node.owner && use.by_project))
+        !members_named(type.root, node.owner).empty() || (node.owner && use.by_project))
       has_class = true;
     else if (!converts || is_pointer || (has_arguments && declaration.template_parameters))
       return {type.name};

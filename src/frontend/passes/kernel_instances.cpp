@@ -190,4 +190,10 @@ void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Dec
   });
 }
 
+// A library's bodies are skipped too.
+bool is_repeated_instance(const FunctionDecl& kernel) {
+  return kernel.hasSkippedBody() &&
+         is_in_project(kernel.getLocation(), kernel.getASTContext().getSourceManager());
+}
+
 }  // namespace kernfit::frontend

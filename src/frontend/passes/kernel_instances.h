@@ -11,6 +11,7 @@
 
 namespace clang {
 class Decl;
+class FunctionDecl;
 class Sema;
 }  // namespace clang
 
@@ -19,5 +20,8 @@ namespace kernfit::frontend {
 // At the end of the unit: keeps Clang from instantiating the others. They count as defined, and have no body.
 void leave_repeated_instances(clang::Sema& sema, llvm::ArrayRef<const clang::Decl*> declarations,
                               llvm::ArrayRef<clang::SourceRange> target_guards);
+
+// Whether a kernel is one of those, for which other instances stand.
+bool is_repeated_instance(const clang::FunctionDecl& kernel);
 
 }  // namespace kernfit::frontend

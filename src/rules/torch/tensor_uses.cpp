@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 
 #include "base/error.h"
+#include "frontend/passes/kernel_instances.h"
 #include "rules/torch/function_code.h"
 
 namespace kernfit::rules::torch {
@@ -175,8 +176,7 @@ class Follower {
     // A kernel that is defined elsewhere, or launched through a pointer, is taken to index what it is given.
     const clang::FunctionDecl* kernel = call.getDirectCallee();
     const auto position = position_in(call, pointer);
-    // Other instances of the kernel stand for one whose body was left out.
-    if (kernel && kernel->hasSkippedBody() && code_.context.parsed.in_project(kernel->getLocation())) return;
+    if (kernel && frontend::is_repeated_instance(*kernel)) return;
     if (position && (!kernel || !kernel->hasBody() || is_indexed(kernel, *position, code_.context.index)))
       result_.raw_read = where;
   }

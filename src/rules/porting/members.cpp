@@ -58,12 +58,12 @@ bool has_type(ProjectText& project, const SourceText& source, Run object, String
   if (!source.is_word(name)) return false;
   if (type == "cudaDeviceProp" && source[name].ends_with("DeviceProperties") && source[name + 1] == "(")
     return true;
-  for (size_t i = name; i-- > 0;)
-    if (source[i] == source[name])
-      if (const auto answer = declares_as(source, i, type)) return *answer;
+  const llvm::ArrayRef<size_t> same = source.occurrences(source[name]);
+  for (const size_t i : llvm::reverse(same.take_front(llvm::lower_bound(same, name) - same.begin())))
+    if (const auto answer = declares_as(source, i, type)) return *answer;
   for (const SourceText* each : project.closure(source))
-    for (size_t i = 0; i < each->tokens().size(); ++i)
-      if ((*each)[i] == source[name] && declares_as(*each, i, type).value_or(false)) return true;
+    for (const size_t i : each->occurrences(source[name]))
+      if (declares_as(*each, i, type).value_or(false)) return true;
   return false;
 }
 

@@ -141,9 +141,10 @@ std::optional<std::string> symbol_from_host(ProjectText& project, const SourceTe
                                             const std::string& name, std::vector<report::Edit>& edits) {
   std::vector<ProjectText::Place> definitions;
   for (const std::string& file : std::vector(project.files_with(name))) {
+    if (!StringRef(file).ends_with(".cu")) continue;
     const SourceText& source = project.file(file);
-    for (size_t i = 0; i < source.tokens().size() && StringRef(file).ends_with(".cu"); ++i) {
-      const StringRef head = source[i] == name ? source.text({source.statement_start(i), i}) : "";
+    for (const size_t i : source.occurrences(name)) {
+      const StringRef head = source.text({source.statement_start(i), i});
       if ((head.contains("__constant__") || head.contains("__device__")) && !head.contains("extern") &&
           !head.contains('(') && source.tokens()[i].braces == 0 && source.tokens()[i].directive == kNone &&
           source[i + 1] != "(")

@@ -23,6 +23,8 @@ constexpr size_t kNone = SourceText::kNone;
 // A condition with more open questions than this may go either way.
 constexpr size_t kMostUnknownMacros = 6;
 constexpr size_t kMostNestedConditions = 256;
+// An index of the project's words costs about as much as this many searches of its text.
+constexpr size_t kMostSearches = 48;
 
 std::optional<int> toolkit_macro(StringRef name, catalog::Version toolkit) {
   if (name == "CUDART_VERSION" || name == "CUDA_VERSION" || name == "__CUDA_API_VERSION")
@@ -172,9 +174,30 @@ const std::vector<std::string>& ProjectText::files_with(StringRef word) {
     for (const std::string& path : project_.build_files)
       all_text_->emplace_back(path, project_.store.read_or_empty(path));
   }
+  if (by_word_.size() > kMostSearches && !word.empty() && llvm::all_of(word, base::is_word_byte)) {
+    if (words_.empty()) index_words();
+    for (const unsigned index : words_.lookup(word)) known->second.push_back((*all_text_)[index].first);
+    return known->second;
+  }
   for (const auto& [path, text] : *all_text_)
     if (has_word(text, word, "-D")) known->second.push_back(path);
   return known->second;
+}
+
+void ProjectText::index_words() {
+  for (const auto& [index, file] : llvm::enumerate(*all_text_)) {
+    const auto add = [&](StringRef word) {
+      if (auto& files = words_[word]; files.empty() || files.back() != index) files.push_back(index);
+    };
+    const StringRef text = file.second;
+    for (size_t at = 0; at < text.size(); ++at) {
+      const StringRef word = text.substr(at).take_while(base::is_word_byte);
+      if (word.empty()) continue;
+      add(word);
+      if (at > 0 && text.substr(at - 1).starts_with("-D")) add(word.drop_front());
+      at += word.size();
+    }
+  }
 }
 
 ProjectText::Macro ProjectText::macro(const SourceText& source, StringRef name, size_t before) {
@@ -297,10 +320,9 @@ bool ProjectText::declares(const SourceText& source, StringRef name) {
   const auto [known, is_new] = declared_.try_emplace({&source, name.str()});
   if (!is_new) return known->second;
   const auto has_declaration = [&](const SourceText* each) {
-    for (size_t i = 0; i < each->tokens().size(); ++i)
-      if ((*each)[i] == name && is_declared_at(*each, i) && compiled(*each, i) != Compiled::never)
-        return true;
-    return false;
+    return llvm::any_of(each->occurrences(name), [&](size_t i) {
+      return is_declared_at(*each, i) && compiled(*each, i) != Compiled::never;
+    });
   };
   return known->second = llvm::any_of(closure(source), has_declaration);
 }
@@ -310,9 +332,8 @@ bool ProjectText::is_expanded(StringRef macro) {
   for (const std::string& path : std::vector(files_with(macro))) {
     if (!is_c_family(path)) continue;
     const SourceText& source = file(path);
-    for (size_t i = 0; i < source.tokens().size(); ++i)
-      if (source[i] == macro &&
-          (source.tokens()[i].directive == kNone ||
+    for (const size_t i : source.occurrences(macro))
+      if ((source.tokens()[i].directive == kNone ||
            (!source.macro_around(i).empty() && is_expanded(source.macro_around(i)))) &&
           compiled(source, i) != Compiled::never)
         return expanded_[macro] = true;

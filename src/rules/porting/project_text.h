@@ -57,6 +57,7 @@ class ProjectText {
     std::string value = "1";
   };
 
+  void index_words();
   Macro macro(const SourceText& source, llvm::StringRef name, size_t before);
   Compiled holds(const SourceText& source, const SourceText::Directive& condition, bool& is_doubtful);
   Compiled compiled_branch(const SourceText& source, size_t branch);
@@ -70,6 +71,7 @@ class ProjectText {
   llvm::StringMap<bool> expanded_;
   std::optional<std::vector<std::string>> all_files_;
   std::optional<std::vector<std::pair<std::string, std::string>>> all_text_;
+  llvm::DenseMap<llvm::StringRef, llvm::SmallVector<unsigned, 2>> words_;  // which of those have each
 };
 
 // The text of a file in support/.

@@ -103,8 +103,12 @@ bool SourceText::is_word(size_t token) const {
   return !word.empty() && !llvm::isDigit(word.front()) && llvm::all_of(word, base::is_word_byte);
 }
 
-bool SourceText::mentions(StringRef word) const {
-  return llvm::any_of(tokens_, [&](const Token& token) { return token.text == word; });
+llvm::ArrayRef<size_t> SourceText::occurrences(StringRef word) const {
+  if (occurrences_.empty())
+    for (size_t token = 0; token < tokens_.size(); ++token)
+      occurrences_[tokens_[token].text].push_back(token);
+  const auto found = occurrences_.find(word);
+  return found == occurrences_.end() ? llvm::ArrayRef<size_t>() : found->second;
 }
 
 StringRef SourceText::macro_around(size_t token) const {

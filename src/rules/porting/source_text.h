@@ -4,6 +4,7 @@
 // they must reach host files, macro bodies and the branches that one configuration leaves out.
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/DenseMap.h>
 
 #include <optional>
 #include <string>
@@ -60,7 +61,9 @@ class SourceText {
   llvm::StringRef operator[](size_t token) const { return token < tokens_.size() ? tokens_[token].text : ""; }
   llvm::StringRef text(Run run) const;
   bool is_word(size_t token) const;
-  bool mentions(llvm::StringRef word) const;
+  // The tokens with this text, in order. The first call indexes the file.
+  llvm::ArrayRef<size_t> occurrences(llvm::StringRef word) const;
+  bool mentions(llvm::StringRef word) const { return !occurrences(word).empty(); }
   // The macro in whose definition the token stands; empty if none.
   llvm::StringRef macro_around(size_t token) const;
 
@@ -114,6 +117,7 @@ class SourceText {
   std::vector<Directive> directives_;
   std::vector<Branch> branches_;
   std::vector<size_t> partners_;  // of (), [] and {}
+  mutable llvm::DenseMap<llvm::StringRef, llvm::SmallVector<size_t, 2>> occurrences_;
 };
 
 }  // namespace kernfit::rules

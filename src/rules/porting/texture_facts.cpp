@@ -87,6 +87,7 @@ class Finder : public clang::ConstDynamicRecursiveASTVisitor {
     if (type->getAs<clang::TypedefType>())
       facts.textures.back().alias = spelt(variable->getTypeSpecStartLoc());
     textures_.push_back(variable);
+    by_name_[variable->getName()].push_back(variable);
     return true;
   }
 
@@ -155,24 +156,35 @@ class Finder : public clang::ConstDynamicRecursiveASTVisitor {
 
   // As seen from the current function.
   Site site_at(TextPosition at) {
-    Site site{std::move(at)};
-    if (!within_) return site;
+    if (!within_) return {std::move(at)};
+    const auto [known, is_new] = surroundings_.try_emplace(within_);
+    if (is_new) known->second = surroundings();
+    Site site = known->second;
+    site.at = std::move(at);
+    return site;
+  }
+
+  // What all sites in the current function have in common.
+  Site surroundings() {
+    Site site;
     if (is_device()) site.caller = written(within_->getLocation());
     site.scope = scope_of(within_->getLexicalDeclContext());
-    for (const clang::VarDecl* texture : textures_) {
-      if (sources_.isBeforeInTranslationUnit(texture->getLocation(), within_->getLocation()))
-        site.visible.insert(qualified_name(*texture));
-      const auto is_namesake = [&](const clang::NamedDecl* other) {
-        return other->getDeclName() == texture->getDeclName();
-      };
-      const auto* method = dyn_cast<clang::CXXMethodDecl>(within_);
-      if (llvm::any_of(within_->parameters(), is_namesake) ||
-          (method && llvm::any_of(method->getParent()->fields(), is_namesake)) ||
-          llvm::any_of(within_->decls(), [&](const clang::Decl* local) {
-            return llvm::isa<clang::NamedDecl>(local) && is_namesake(llvm::cast<clang::NamedDecl>(local));
-          }))
-        site.hidden.insert(qualified_name(*texture));
-    }
+    if (textures_.empty()) return site;
+    site.visible.length = llvm::partition_point(textures_,
+                                                [&](const clang::VarDecl* texture) {
+                                                  return sources_.isBeforeInTranslationUnit(
+                                                      texture->getLocation(), within_->getLocation());
+                                                }) -
+                          textures_.begin();
+    const auto hide_namesakes = [&](const clang::Decl* local) {
+      if (const auto* named = dyn_cast<clang::NamedDecl>(local); named && named->getIdentifier())
+        for (const clang::VarDecl* texture : by_name_.lookup(named->getName()))
+          site.hidden.insert(qualified_name(*texture));
+    };
+    llvm::for_each(within_->parameters(), hide_namesakes);
+    llvm::for_each(within_->decls(), hide_namesakes);
+    if (const auto* method = dyn_cast<clang::CXXMethodDecl>(within_))
+      llvm::for_each(method->getParent()->fields(), hide_namesakes);
     return site;
   }
 
@@ -208,10 +220,7 @@ class Finder : public clang::ConstDynamicRecursiveASTVisitor {
   }
 
   bool mention(const clang::Expr& expr, const clang::NamedDecl& decl, SourceLocation at) {
-    if (!decl.getIdentifier() ||
-        (!names_.contains(decl.getName()) && llvm::none_of(textures_, [&](const clang::VarDecl* each) {
-          return each->getName() == decl.getName();
-        })))
+    if (!decl.getIdentifier() || (!names_.contains(decl.getName()) && !by_name_.contains(decl.getName())))
       return true;
     const bool is_pasted = spelt(at).file.empty();
     facts.understood.insert(spelt(at));
@@ -233,6 +242,8 @@ class Finder : public clang::ConstDynamicRecursiveASTVisitor {
   llvm::DenseMap<clang::FileID, std::string> paths_;
   llvm::DenseSet<const clang::Stmt*> callees_, queried_;
   std::vector<const clang::VarDecl*> textures_;
+  llvm::StringMap<llvm::SmallVector<const clang::VarDecl*, 1>> by_name_;  // the same
+  llvm::DenseMap<const FunctionDecl*, Site> surroundings_;
   const FunctionDecl* within_ = nullptr;
 };
 

@@ -36,10 +36,10 @@ struct TextureFacts {
     std::vector<TextPosition> functions;  // all that must keep the same parameters as this
     std::optional<TextPosition> caller;   // if it is a call in a device function
     bool is_declaration = false;
-    bool is_fixed = false;          // no argument can be added here
-    std::string scope;              // the namespaces around it, each followed by "::"
-    std::set<std::string> visible;  // the textures that are declared before it
-    std::set<std::string> hidden;   // those whose name the function around it uses for something else
+    bool is_fixed = false;         // no argument can be added here
+    std::string scope;             // the namespaces around it, each followed by "::"
+    base::Span visible;            // those of `textures` that are declared before it
+    std::set<std::string> hidden;  // those whose name the function around it uses for something else
   };
 
   struct Body {

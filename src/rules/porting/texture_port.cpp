@@ -31,6 +31,7 @@ namespace {
 
 using llvm::StringRef;
 using report::Edit;
+using Body = TextureFacts::Body;
 using Site = TextureFacts::Site;
 using Texture = TextureFacts::Texture;
 using Units = std::vector<const Published<TextureFacts>*>;
@@ -95,9 +96,11 @@ class Port {
  public:
   Port(ProjectText& project, const Units& units) : project_(project) {
     for (const auto& [unit, facts] : llvm::make_pointee_range(units)) {
+      for (const Site& site : facts.sites)
+        all_.sites.emplace_back(site).visible.offset = all_.textures.size();
+      for (const Body& body : facts.bodies)
+        all_.bodies.emplace_back(body).call.visible.offset = all_.textures.size();
       llvm::append_range(all_.textures, facts.textures);
-      llvm::append_range(all_.sites, facts.sites);
-      llvm::append_range(all_.bodies, facts.bodies);
       llvm::append_range(all_.reads, facts.reads);
       all_.understood.insert(facts.understood.begin(), facts.understood.end());
       all_.device_types.insert(facts.device_types.begin(), facts.device_types.end());
@@ -108,9 +111,15 @@ class Port {
     }
     for (const auto* positions : {&all_.device_types, &all_.host_types})
       for (const TextPosition& at : *positions) files_.insert(at.file);
-    for (const TextureFacts::Body& body : all_.bodies) files_.insert(body.begin.file);
-    for (const Texture& texture : all_.textures)
-      if (textures_.try_emplace(texture.name, &texture).second) order_.push_back(texture.name);
+    index_bodies();
+    for (const Texture& texture : all_.textures) {
+      std::vector<const Texture*>& declarations = textures_[texture.name];
+      declarations.push_back(&texture);
+      if (texture.is_shared) shared_.insert(simple_name(texture.name));
+      if (declarations.size() > 1) continue;
+      order_.push_back(texture.name);
+      by_simple_name_[simple_name(texture.name)].push_back(texture.name);
+    }
     std::erase_if(files_,
                   [](const std::string& file) { return file.empty() || StringRef(file).ends_with(kHeader); });
   }
@@ -118,10 +127,7 @@ class Port {
   // Whether the driver API finds the references by their names, and launches the kernels with the arguments
   // that they have now.
   bool is_in_module() {
-    if (!is_in_module_)
-      is_in_module_ = !all_.is_used_by_host && llvm::any_of(order_, [&](const std::string& name) {
-        return is_bound_by_name(project_, name);
-      });
+    if (!is_in_module_) is_in_module_ = !all_.is_used_by_host && is_bound_by_name(project_, order_);
     return *is_in_module_;
   }
 
@@ -130,10 +136,10 @@ class Port {
     for (const std::string& file : files_) read_unparsed(project_.file(file));
     for (const Site& site : all_.sites)
       for (const TextPosition& function : site.functions) groups_.join(node(site.at), node(function));
-    for (const Site& site : all_.sites) {
-      members_[group(site.at)].push_back(&site);
-    }
-    for (const std::string& name : order_) spread(name);
+    for (const Site& site : all_.sites) members_[group(site.at)].push_back(&site);
+    llvm::StringMap<std::vector<const TextureFacts::Read*>> reads;
+    for (const TextureFacts::Read& read : all_.reads) reads[read.texture].push_back(&read);
+    for (const std::string& name : order_) spread(name, reads[name]);
 
     pass_arguments();
     for (const std::string& file : files_) edit_text(project_.file(file));
@@ -146,6 +152,12 @@ class Port {
   const std::set<std::string>& files() const { return files_; }
 
  private:
+  // The bodies that begin at one place, one for each unit that has read it.
+  struct Start {
+    std::vector<const Body*> bodies;
+    size_t reach = 0;  // where these and all earlier ones of the file have ended
+  };
+
   std::pair<const SourceText&, size_t> token(const TextPosition& at) {
     const SourceText& source = project_.file(at.file);
     return {source, source.token_at(at.offset)};
@@ -165,20 +177,39 @@ class Port {
     while (first > 0 && !source.is_inside(at, source.tokens()[first].branch)) --first;
   }
 
-  const TextureFacts::Body* body_around(const TextPosition& at) const {
-    const TextureFacts::Body* innermost = nullptr;
-    for (const TextureFacts::Body& body : all_.bodies)
-      if (base::Span{body.begin.offset, body.length}.contains(at.offset) && body.begin.file == at.file &&
-          (!innermost || body.length < innermost->length))
-        innermost = &body;
+  void index_bodies() {
+    for (const Body& body : all_.bodies) bodies_[body.begin].bodies.push_back(&body);
+    std::map<StringRef, size_t> reaches;
+    for (auto& [begin, start] : bodies_) {
+      files_.insert(begin.file);
+      size_t& reach = reaches[begin.file];
+      for (const Body* body : start.bodies) reach = std::max(reach, begin.offset + body->length);
+      start.reach = reach;
+    }
+  }
+
+  const Body* body_around(const TextPosition& at) const {
+    const Body* innermost = nullptr;
+    for (const auto& [begin, start] :
+         llvm::reverse(llvm::make_range(bodies_.begin(), bodies_.upper_bound(at)))) {
+      if (begin.file != at.file || start.reach <= at.offset) break;
+      for (const Body* body : start.bodies)
+        if (at.offset < begin.offset + body->length && (!innermost || body->length < innermost->length))
+          innermost = body;
+    }
     return innermost;
   }
 
+  bool sees(const Site& site, const std::string& texture) const {
+    const std::vector<const Texture*>& declarations = textures_.at(texture);
+    const auto first = llvm::lower_bound(declarations, all_.textures.data() + site.visible.offset);
+    return first != declarations.end() && *first < all_.textures.data() + site.visible.end();
+  }
+
   // Whether the name means that texture there, in any of the units.
-  bool can_name(const TextureFacts::Body& body, const std::string& texture) const {
-    return llvm::any_of(all_.bodies, [&](const TextureFacts::Body& same) {
-      return same.begin == body.begin && same.call.visible.contains(texture) &&
-             !same.call.hidden.contains(texture);
+  bool can_name(const Body& body, const std::string& texture) const {
+    return llvm::any_of(bodies_.at(body.begin).bodies, [&](const Body* same) {
+      return sees(same->call, texture) && !same->call.hidden.contains(texture);
     });
   }
 
@@ -193,22 +224,22 @@ class Port {
         }
     for (size_t i = 0; i < source.tokens().size(); ++i) {
       const auto function = declared_.find(source[i]);
-      const auto texture =
-          llvm::find_if(order_, [&](StringRef name) { return simple_name(name) == source[i]; });
-      if (function == declared_.end() && texture == order_.end()) continue;
+      const auto named = by_simple_name_.find(source[i]);
+      if (function == declared_.end() && named == by_simple_name_.end()) continue;
       const TextPosition at{source.path(), source.offset(i)};
       if (all_.understood.contains(at) || is_commented_out(source, i)) continue;
-      const TextureFacts::Body* body = body_around(at);
-      if (texture != order_.end()) {
+      const Body* body = body_around(at);
+      if (named != by_simple_name_.end()) {
+        const std::string& texture = named->second.front();
         const bool is_fetch = base::starts_with_any(taker_of(source, i), {"tex", "surf"}) ||
                               declared_.contains(taker_of(source, i));
-        if (body && body->call.caller && can_name(*body, *texture) && source[i - 1] != "." &&
+        if (body && body->call.caller && can_name(*body, texture) && source[i - 1] != "." &&
             source[i - 1] != "->" && llvm::is_contained({",", ")"}, source[i + 1]))
-          all_.reads.push_back({*texture, at, *body->call.caller});
+          all_.reads.push_back({texture, at, *body->call.caller});
         else if (!body && is_fetch && llvm::is_contained({"(", ","}, source[i - 1]))
-          all_.reads.push_back({*texture, at, at, false, /*is_qualified=*/true});
+          all_.reads.push_back({texture, at, at, false, /*is_qualified=*/true});
       } else if (source.call_bracket(i) != kNone) {
-        Site site = body ? body->call : Site{.visible = {order_.begin(), order_.end()}};
+        Site site = body ? body->call : Site{.visible = {0, all_.textures.size()}};
         site.at = at;
         site.functions = {function->second.begin(), function->second.end()};
         const size_t start = source.statement_start(i) + (source[source.statement_start(i)] == "extern");
@@ -223,21 +254,19 @@ class Port {
   // Whether a file outside these units calls a function of this name that it does not define itself.
   bool is_called_elsewhere(StringRef name) {
     const auto has_site = [&](const SourceText& source, bool with_body) {
-      for (size_t i = 0; i < source.tokens().size(); ++i) {
-        const size_t open = source[i] == name ? source.call_bracket(i) : kNone;
-        if (with_body ? open != kNone && source[source.closing(open) + 1] == "{"
-                      : source[i] == name && source.tokens()[i].braces > 0)
-          return true;
-      }
-      return false;
+      return llvm::any_of(source.occurrences(name), [&](size_t i) {
+        const size_t open = source.call_bracket(i);
+        return with_body ? open != kNone && source[source.closing(open) + 1] == "{"
+                         : source.tokens()[i].braces > 0;
+      });
     };
     return llvm::any_of(std::vector(project_.files_with(name)), [&](const std::string& file) {
       if (files_.contains(file) || !is_c_family(file)) return false;
       const SourceText& source = project_.file(file);
       const auto is_prototyped = [&](const SourceText* each) {
-        for (size_t i = 0; i < each->tokens().size(); ++i)
-          if ((*each)[i] == name && each->text({each->statement_start(i), i}).contains("__")) return true;
-        return false;
+        return llvm::any_of(each->occurrences(name), [&](size_t i) {
+          return each->text({each->statement_start(i), i}).contains("__");
+        });
       };
       return has_site(source, false) && llvm::any_of(project_.closure(source), is_prototyped) &&
              llvm::none_of(project_.closure(source), [&](const SourceText* each) {
@@ -250,25 +279,22 @@ class Port {
     if (site.is_fixed || site.at.file.empty()) return false;
     const auto [source, name] = token(site.at);
     if (source.call_bracket(name) == kNone) return false;
-    if (!site.is_declaration) return site.caller || site.visible.contains(texture);
-    const auto has_other_type = [&](const Texture& other) {
-      return other.name == texture && other.object_type != textures_[texture]->object_type;
+    if (!site.is_declaration) return site.caller || sees(site, texture);
+    const auto has_other_type = [&](const Texture* other) {
+      return other->object_type != textures_[texture].front()->object_type;
     };
     return !site.hidden.contains(texture) &&
-           (site.visible.contains(texture) || llvm::none_of(all_.textures, has_other_type)) &&
+           (sees(site, texture) || llvm::none_of(textures_[texture], has_other_type)) &&
            !is_called_elsewhere(source[name]);
   }
 
-  void spread(const std::string& texture) {
-    bool is_passable = llvm::count_if(order_, [&](StringRef other) {
-                         return simple_name(other) == simple_name(texture);
-                       }) == 1;
+  void spread(const std::string& texture, llvm::ArrayRef<const TextureFacts::Read*> reads) {
+    bool is_passable = by_simple_name_[simple_name(texture)].size() == 1;
     std::vector<unsigned> waiting;
-    for (const TextureFacts::Read& read : all_.reads)
-      if (read.texture == texture) {
-        is_passable &= !read.is_pasted && !read.is_qualified;
-        waiting.push_back(group(read.function));
-      }
+    for (const TextureFacts::Read* read : reads) {
+      is_passable &= !read->is_pasted && !read->is_qualified;
+      waiting.push_back(group(read->function));
+    }
     std::set<unsigned> needers;
     while (is_passable && !waiting.empty()) {
       const unsigned needer = waiting.back();
@@ -292,9 +318,9 @@ class Port {
                                : site.scope.starts_with(scope) ? name
                                                                : texture;
     if (!site.is_declaration) return site.caller ? name : global;
-    const std::string& type = textures_[texture]->object_type;
+    const std::string& type = textures_[texture].front()->object_type;
     if (type == "cudaSurfaceObject_t") return type + " " + name;
-    if (site.visible.contains(texture)) return formatted("decltype({0})::object {1}", global, name);
+    if (sees(site, texture)) return formatted("decltype({0})::object {1}", global, name);
     const auto [source, at] = token(site.at);
     use_header(source, at);
     return type + " " + name;
@@ -305,7 +331,7 @@ class Port {
       // A prototype that comes before the texture in one unit must do without it in all.
       std::map<TextPosition, const Site*> sites;
       for (const Site* site : members_[needer])
-        if (const Site*& kept = sites[site->at]; !kept || site->visible.size() < kept->visible.size())
+        if (const Site*& kept = sites[site->at]; !kept || site->visible.length < kept->visible.length)
           kept = site;
       for (const auto& [at, site] : sites) {
         std::vector<std::string> arguments;
@@ -327,10 +353,7 @@ class Port {
 
   // A reference was private to its unit, even in a header.
   void make_static(const SourceText& source, size_t first, size_t name) {
-    const auto is_shared = [&](const Texture& each) {
-      return each.is_shared && simple_name(each.name) == source[name];
-    };
-    const bool stays_global = llvm::any_of(all_.textures, is_shared);
+    const bool stays_global = shared_.contains(source[name]);
     bool has_storage = false;
     for (size_t i = source.statement_start(first); i < first; ++i) {
       has_storage |= llvm::is_contained({"static", "extern", "typedef", "using"}, source[i]);
@@ -362,7 +385,7 @@ class Port {
       return file[at] == source[i] && file[at - 1] == "struct" && file[at + 1] == ";";
     };
     const auto announces_it = [&](const SourceText* file) {
-      return llvm::any_of(llvm::seq(file->tokens().size()), [&](size_t at) { return announces(*file, at); });
+      return llvm::any_of(file->occurrences(source[i]), [&](size_t at) { return announces(*file, at); });
     };
     if (announces(source, i)) {
       if (source[i - 3] != "bindless")
@@ -382,7 +405,8 @@ class Port {
     const size_t assignment = source[name + 1] == "[" ? source.closing(name + 1) + 1 : name + 1;
     const StringRef object = source.text({first, name - 1});
     const bool may_be_constant =
-        llvm::any_of(constants_, [&](StringRef each) { return simple_name(each) == source[name - 2]; }) ||
+        llvm::any_of(by_simple_name_.lookup(source[name - 2]),
+                     [&](const std::string& each) { return constants_.contains(each); }) ||
         all_.aliases.contains(object.str()) || object.contains("##");
     if (!may_be_constant || source[assignment] != "=" || source[first - 1] == "=") return;
     const size_t end = source.statement_end(name);
@@ -438,7 +462,7 @@ class Port {
     auto launches = lends_a_kernel() ? std::nullopt : launches_in(project_, files_, uses_default_stream);
     if (!launches) return "any_streams";
     llvm::erase_if(*launches, [&](const LaunchText& launch) {
-      const TextureFacts::Body* body =
+      const Body* body =
           body_around({launch.source->path(), launch.source->offset(launch.configuration[0].begin)});
       return body && body->call.caller;
     });
@@ -463,11 +487,9 @@ class Port {
         edits_.push_back(source.insert(source.end_offset(name), read.is_pasted ? "##_object" : "_object"));
       }
     for (const Texture& texture : all_.textures) {
-      const auto is_earlier = [&](const Texture& other) {
-        return other.name == texture.name && !other.is_definition;
-      };
+      const auto is_earlier = [](const Texture* other) { return !other->is_definition; };
       if (!constants_.contains(texture.name) ||
-          (texture.is_definition && llvm::any_of(all_.textures, is_earlier)))
+          (texture.is_definition && llvm::any_of(textures_[texture.name], is_earlier)))
         continue;
       const auto [source, name] = token(texture.at);
       size_t end = source.statement_end(name);
@@ -478,9 +500,8 @@ class Port {
       }
       // Under other conditions, other declarations of the name may count.
       const std::string line = "\n" + mirror_of(simple_name(texture.name)) + ";";
-      for (size_t i = 0; i < source.tokens().size(); ++i)
-        if (i == name || (source[i] == source[name] && source[i - 1] == ">" &&
-                          source.tokens()[i].branch != source.tokens()[name].branch &&
+      for (const size_t i : source.occurrences(source[name]))
+        if (i == name || (source[i - 1] == ">" && source.tokens()[i].branch != source.tokens()[name].branch &&
                           source.tokens()[i].directive == kNone &&
                           source[source.statement_start(i)] != "extern" && source[i + 1] == ";")) {
           end = source.statement_end(i);
@@ -528,8 +549,11 @@ class Port {
   ProjectText& project_;
   TextureFacts all_;
   std::set<std::string> files_;
-  std::map<std::string, const Texture*> textures_;
-  std::vector<std::string> order_;                        // their names, as declared
+  std::map<std::string, std::vector<const Texture*>> textures_;  // the declarations of each
+  std::vector<std::string> order_;                               // their names, as declared
+  llvm::StringMap<std::vector<std::string>> by_simple_name_;
+  std::set<StringRef> shared_;  // the simple names of those that other files may use
+  std::map<TextPosition, Start> bodies_;
   std::map<StringRef, std::set<TextPosition>> declared_;  // device functions, by name
   std::map<TextPosition, unsigned> nodes_;
   llvm::IntEqClasses groups_;

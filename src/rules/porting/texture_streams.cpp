@@ -13,13 +13,14 @@ bool is_triple(const SourceText& source, size_t at, StringRef bracket) {
 }
 
 // Bindings for other languages find references by name too: PyCUDA, CuPy, JCuda, ManagedCuda.
-bool binds_in_another_language(ProjectText& project, StringRef text) {
+bool binds_in_another_language(ProjectText& project, llvm::ArrayRef<std::string> names) {
   return llvm::any_of(project.all_files(), [&](const std::string& file) {
     const std::string code = base::has_extension(file, "py pyx java cs jl go rs hs")
                                  ? project.project().store.read_or_empty(file)
                                  : "";
-    return StringRef(code).contains(text) && (StringRef(code).contains_insensitive("texref") ||
-                                              StringRef(code).contains_insensitive("surfref"));
+    return (StringRef(code).contains_insensitive("texref") ||
+            StringRef(code).contains_insensitive("surfref")) &&
+           llvm::any_of(names, [&](StringRef name) { return StringRef(code).contains(name); });
   });
 }
 
@@ -99,11 +100,11 @@ std::optional<std::vector<LaunchText>> launches_in(ProjectText& project, const s
   return launches;
 }
 
-bool is_bound_by_name(ProjectText& project, StringRef texture) {
-  const std::string quoted = '"' + texture.str() + '"';
-  return (!project.files_with(quoted).empty() && !(project.files_with("cuModuleGetTexRef").empty() &&
-                                                   project.files_with("cuModuleGetSurfRef").empty())) ||
-         binds_in_another_language(project, texture);
+bool is_bound_by_name(ProjectText& project, llvm::ArrayRef<std::string> textures) {
+  const auto is_used = [&](StringRef word) { return !project.files_with(word).empty(); };
+  return ((is_used("cuModuleGetTexRef") || is_used("cuModuleGetSurfRef")) &&
+          llvm::any_of(textures, [&](const std::string& name) { return is_used('"' + name + '"'); })) ||
+         binds_in_another_language(project, textures);
 }
 
 std::optional<DriverPort> port_driver_calls(ProjectText& project) {
@@ -117,7 +118,7 @@ std::optional<DriverPort> port_driver_calls(ProjectText& project) {
       if (is_c_family(file) && !StringRef(file).ends_with("bindless_driver.h") &&
           !project.declares(project.file(file), "CUtexref"))
         files.insert(file);
-  if (files.empty() || binds_in_another_language(project, "")) return std::nullopt;
+  if (files.empty() || binds_in_another_language(project, std::string())) return std::nullopt;
   const std::string streams =
       has_only_blocking_streams(project, files) ? "BINDLESS_BLOCKING_STREAMS, " : "BINDLESS_ANY_STREAMS, ";
   DriverPort port;

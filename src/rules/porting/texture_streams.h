@@ -34,7 +34,7 @@ struct DriverPort {
 };
 std::optional<DriverPort> port_driver_calls(ProjectText& project);
 
-// Whether some file asks a module for this texture by its name.
-bool is_bound_by_name(ProjectText& project, llvm::StringRef texture);
+// Whether some file asks a module for one of these textures by its name.
+bool is_bound_by_name(ProjectText& project, llvm::ArrayRef<std::string> textures);
 
 }  // namespace kernfit::rules

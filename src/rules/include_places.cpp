@@ -13,4 +13,10 @@ analysis::Splice IncludePlaces::include_before(clang::FileID file, unsigned offs
   return {{file, place, place}, edit.text};
 }
 
+bool IncludePlaces::mentions(clang::FileID file, llvm::StringRef name, size_t before) {
+  const auto [first, is_new] = first_mentions_[file].try_emplace(name);
+  if (is_new) first->second = parsed_.ast.getSourceManager().getBufferData(file).find(name);
+  return first->second < before;
+}
+
 }  // namespace kernfit::rules

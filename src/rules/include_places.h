@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/StringMap.h>
+
 #include <map>
 
 #include "analysis/splice.h"
@@ -16,9 +18,13 @@ class IncludePlaces {
   // Includes `<header>` beside the file's other headers, so that it is in force at the offset.
   analysis::Splice include_before(clang::FileID file, unsigned offset, llvm::StringRef header);
 
+  // Whether the file's text names a header, or a folder of them, before an offset.
+  bool mentions(clang::FileID file, llvm::StringRef name, size_t before = SIZE_MAX);
+
  private:
   const frontend::Parsed& parsed_;
   std::map<clang::FileID, SourceText> texts_;
+  std::map<clang::FileID, llvm::StringMap<size_t>> first_mentions_;
 };
 
 }  // namespace kernfit::rules

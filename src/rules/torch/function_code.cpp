@@ -64,13 +64,12 @@ std::optional<report::Fix> FunctionCode::make_fix(report::Fix fix, std::optional
   if (!splice) return std::nullopt;
   analysis::Splices splices{*splice};
   const clang::FileID file = splice->extent.file;
-  const llvm::StringRef text = parsed().ast.getSourceManager().getBufferData(file);
-  if (!header.empty() && !text.contains(header) && llvm::none_of(signs, [&](llvm::StringRef sign) {
-        return text.take_front(splice->extent.begin).contains(sign);
-      })) {
-    splices.insert(splices.begin(),
-                   context.index.get<IncludePlaces>().include_before(file, splice->extent.begin, header));
-  }
+  IncludePlaces& includes = context.index.get<IncludePlaces>();
+  const auto is_above = [&](llvm::StringRef sign) {
+    return includes.mentions(file, sign, splice->extent.begin);
+  };
+  if (!header.empty() && !includes.mentions(file, header) && llvm::none_of(signs, is_above))
+    splices.insert(splices.begin(), includes.include_before(file, splice->extent.begin, header));
   auto edits = analysis::to_edits(std::move(splices), parsed());
   if (!edits) return std::nullopt;
   fix.edits = std::move(*edits);

@@ -4,6 +4,7 @@
 #include <clang/Lex/Preprocessor.h>
 
 #include "base/error.h"
+#include "rules/include_places.h"
 #include "rules/torch/function_code.h"
 
 namespace kernfit::rules::torch {
@@ -65,7 +66,15 @@ bool is_conditional(const clang::Stmt& stmt, const FunctionCode& code) {
 
 class Finder {
  public:
-  explicit Finder(const FunctionCode& code) : code_(code) {}
+  explicit Finder(const FunctionCode& code) : code_(code) {
+    const auto is_current = [](const clang::Stmt& part) {
+      return llvm::isa<CallExpr>(part) && callee_name(llvm::cast<CallExpr>(part)) == "getCurrentCUDAStream";
+    };
+    for (const clang::VarDecl* local : code.locals)
+      if (is_stream(local->getType()) && analysis::contains(local->getInit(), is_current) &&
+          code.parent(*code.parent(*local->getInit())) == code.function.getBody())
+        current_streams_.push_back(local);
+  }
 
   std::vector<DefaultStreamUse> run() && {
     for (const frontend::Launch& launch : code_.launches) {
@@ -103,13 +112,14 @@ class Finder {
     } else {
       starts_.push_back(call.getBeginLoc());
       uses_.push_back({code_.parsed().locate(callee.getSourceRange()), what, /*is_reported=*/false});
+      places_.insert(uses_.back().where);
     }
   }
 
   void add(const Expr& callee, std::string what, const std::string& stream, std::optional<Splice> splice,
            const std::optional<Splice>& other = std::nullopt) {
     const report::Location where = code_.parsed().locate(callee.getSourceRange());
-    if (llvm::any_of(uses_, [&](const DefaultStreamUse& use) { return use.where == where; })) return;
+    if (!places_.insert(where).second) return;
     report::Fix fix{report::Safety::safe, "", "pass " + stream};
     const bool is_current = stream == kCurrentStream;
     const bool brings_torch = is_current && !holds_torch_code(splice);
@@ -129,11 +139,12 @@ class Finder {
   }
 
   bool holds_torch_code(const std::optional<Splice>& splice) const {
-    const StringRef text =
-        splice ? code_.parsed().ast.getSourceManager().getBufferData(splice->extent.file) : "";
+    const auto is_included = [&](StringRef folder) {
+      return splice && code_.context.index.get<IncludePlaces>().mentions(splice->extent.file, folder);
+    };
     return llvm::any_of(code_.function.parameters(),
                         [](const clang::ParmVarDecl* one) { return is_tensor(one->getType()); }) ||
-           text.contains("<torch/") || text.contains("<ATen/") || text.contains("<c10/");
+           llvm::any_of(std::array{"<torch/", "<ATen/", "<c10/"}, is_included);
   }
 
   // The stream that the function has at hand, if it has just one: a parameter, or PyTorch's current stream in
@@ -142,14 +153,8 @@ class Finder {
     std::vector<const clang::VarDecl*> streams;
     for (const clang::ParmVarDecl* parameter : code_.function.parameters())
       if (is_stream(parameter->getType()) && parameter->getIdentifier()) streams.push_back(parameter);
-    const auto is_current = [](const clang::Stmt& part) {
-      return llvm::isa<CallExpr>(part) && callee_name(llvm::cast<CallExpr>(part)) == "getCurrentCUDAStream";
-    };
-    for (const clang::VarDecl* local : code_.locals)
-      if (is_stream(local->getType()) && analysis::contains(local->getInit(), is_current) &&
-          code_.parent(*code_.parent(*local->getInit())) == code_.function.getBody() &&
-          code_.is_before(local->getLocation(), at))
-        streams.push_back(local);
+    for (const clang::VarDecl* local : current_streams_)
+      if (code_.is_before(local->getLocation(), at)) streams.push_back(local);
     return streams.size() == 1 ? streams[0]->getNameAsString() : kCurrentStream.str();
   }
 
@@ -178,6 +183,8 @@ class Finder {
 
   const FunctionCode& code_;
   std::vector<DefaultStreamUse> uses_;
+  std::set<report::Location> places_;  // of those
+  std::vector<const clang::VarDecl*> current_streams_;
   std::vector<clang::SourceLocation> starts_;
 };
 

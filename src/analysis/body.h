@@ -71,6 +71,12 @@ class Body {
   std::string fresh_name(const std::string& wanted, int& number) const;
   std::string fresh_name(const std::string& wanted) const;
 
+  // Any other index of this function, made on first use as `Analysis(*this)`.
+  template <class Analysis>
+  Analysis& get() const {
+    return others_.get<Analysis>(*this);
+  }
+
  private:
   void note_use(const clang::DeclRefExpr& use, const clang::VarDecl& variable);
   // The text shows the names in branches that the preprocessor skipped, the tree those that macros brought.
@@ -87,6 +93,7 @@ class Body {
   bool jumps_back_ = false;
   mutable std::optional<bool> may_hide_uses_;
   mutable std::optional<llvm::StringSet<>> names_;
+  mutable Analyses others_;
 };
 
 }  // namespace kernfit::analysis

@@ -17,6 +17,21 @@ class Body;
 class ControlFlow;
 class LiveCode;
 
+// Holds one analysis of each type, which is made from `subject` on first use.
+class Analyses {
+ public:
+  template <class Analysis, class Subject>
+  Analysis& get(const Subject& subject) {
+    static char key;
+    std::shared_ptr<void>& analysis = all_[&key];
+    if (!analysis) analysis = std::make_shared<Analysis>(subject);
+    return *static_cast<Analysis*>(analysis.get());
+  }
+
+ private:
+  std::map<const void*, std::shared_ptr<void>> all_;
+};
+
 // The analyses of one parse, which all rules share. Each is made once, on first use, and lives as long as
 // this.
 class UnitIndex {
@@ -42,10 +57,7 @@ class UnitIndex {
   // Any other analysis that rules share, made as `Analysis(*this)`.
   template <class Analysis>
   Analysis& get() const {
-    static char key;
-    std::shared_ptr<void>& analysis = others_[&key];
-    if (!analysis) analysis = std::make_shared<Analysis>(*this);
-    return *static_cast<Analysis*>(analysis.get());
+    return others_.get<Analysis>(*this);
   }
 
   // Those in device code, with each caller's together.
@@ -63,7 +75,7 @@ class UnitIndex {
   const frontend::Parsed& parsed_;
   bool relocatable_;
   std::unique_ptr<Results> results_;
-  mutable std::map<const void*, std::shared_ptr<void>> others_;
+  mutable Analyses others_;
 };
 
 // Whether another translation unit could call the function.

@@ -3,6 +3,8 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ExprCXX.h>
 
+#include <set>
+
 #include "rules/precision/computations.h"
 #include "rules/precision/definitions.h"
 
@@ -37,15 +39,43 @@ bool varies_in(const Expr& expr, const Stmt& loop, const Body& body, int depth) 
              });
 }
 
-// Whether one of the definitions of a pointer or reference is made from `source`.
-bool is_derived_from(const VarDecl& variable, const VarDecl& source, const Body& body) {
-  if (!variable.getType()->isPointerType() && !variable.getType()->isReferenceType()) return false;
-  const auto is_from_source = [&](const BinaryOperator* assignment) {
-    return assignment->getType()->isPointerType() && base_of(*assignment->getRHS()) == &source;
-  };
-  return (body.declaration(variable) && variable.hasInit() && base_of(*variable.getInit()) == &source) ||
-         llvm::any_of(body.uses(variable).assignments, is_from_source);
-}
+// Which pointers and references a function makes from which variables.
+class Derivations {
+ public:
+  explicit Derivations(const Body& body) : body_(body) {
+    for (const auto& [variable, uses] : body.all_uses()) {
+      if (!variable->getType()->isPointerType() && !variable->getType()->isReferenceType()) continue;
+      if (body.declaration(*variable) && variable->hasInit()) link(variable, base_of(*variable->getInit()));
+      for (const BinaryOperator* assignment : uses.assignments)
+        if (assignment->getType()->isPointerType()) link(variable, base_of(*assignment->getRHS()));
+    }
+  }
+
+  const Aliases& aliases_of(const VarDecl& base) {
+    Aliases& aliases = aliases_[&base];
+    if (!aliases.insert(&base) ||
+        (body_.owns(base) && !base.getType()->isPointerType() && !body_.uses(base).escapes))
+      return aliases;
+    for (size_t next = 0; next < aliases.size(); ++next)
+      if (const auto linked = links_.find(aliases[next]); linked != links_.end())
+        for (const auto& use : linked->second) aliases.insert(use->first);
+    return aliases;
+  }
+
+ private:
+  using Use = llvm::MapVector<const VarDecl*, Uses>::const_iterator;
+
+  void link(const VarDecl* variable, const VarDecl* source) {
+    const auto& all = body_.all_uses();
+    if (!all.contains(source)) return;
+    links_[variable].insert(all.find(source));
+    links_[source].insert(all.find(variable));
+  }
+
+  const Body& body_;
+  llvm::DenseMap<const VarDecl*, std::set<Use>> links_;  // both ways, in the order of first use
+  std::map<const VarDecl*, Aliases> aliases_;
+};
 
 }  // namespace
 
@@ -60,15 +90,8 @@ const VarDecl* base_of(const Expr& place) {
   return variable_of(*expr);
 }
 
-llvm::SmallVector<const VarDecl*, 2> aliases_of(const VarDecl& base, const Body& body) {
-  llvm::SmallVector<const VarDecl*, 2> aliases{&base};
-  if (body.owns(base) && !base.getType()->isPointerType() && !body.uses(base).escapes) return aliases;
-  for (size_t next = 0; next < aliases.size(); ++next)
-    for (const VarDecl* other : llvm::make_first_range(body.all_uses()))
-      if ((is_derived_from(*other, *aliases[next], body) || is_derived_from(*aliases[next], *other, body)) &&
-          !llvm::is_contained(aliases, other))
-        aliases.push_back(other);
-  return aliases;
+const Aliases& aliases_of(const VarDecl& base, const Body& body) {
+  return body.get<Derivations>().aliases_of(base);
 }
 
 std::vector<const CallExpr*> swaps_in(const Body& body) {
@@ -91,7 +114,7 @@ bool may_share_array(const Expr& first, const Expr& second, llvm::ArrayRef<const
     return base && !base->getType().getNonReferenceType()->isRecordType() ? base : nullptr;
   };
   const auto are_same = [&](const Expr& left, const Expr& right) {
-    return array_of(left) ? llvm::is_contained(aliases_of(*array_of(left), body), array_of(right))
+    return array_of(left) ? aliases_of(*array_of(left), body).contains(array_of(right))
                           : alike(left, right, body.ast());
   };
   const auto swaps_them = [&](const CallExpr* swap) {
@@ -101,16 +124,17 @@ bool may_share_array(const Expr& first, const Expr& second, llvm::ArrayRef<const
   return are_same(first, second) || llvm::any_of(swaps, swaps_them);
 }
 
+std::optional<double> constant_index(const Expr& place, const Body& body) {
+  const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
+  return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body)
+                                                     : std::nullopt;
+}
+
 bool is_another_element(const Expr& stored, const Expr& read, bool later, const Body& body) {
   if (!body.parent(stored)) return false;
   if (!alike(stored, read, body.ast())) {
-    const auto index_of = [&](const Expr& place) {
-      const auto* element = dyn_cast<ArraySubscriptExpr>(&place);
-      return element && variable_of(*element->getBase()) ? constant_value(*element->getIdx(), body)
-                                                         : std::nullopt;
-    };
-    return base_of(stored) == base_of(read) && index_of(stored) && index_of(read) &&
-           index_of(stored) != index_of(read);
+    const auto first = constant_index(stored, body), second = constant_index(read, body);
+    return base_of(stored) == base_of(read) && first && second && first != second;
   }
   // `a[i] *= 0.9` meets a new element in each iteration of a loop over i.
   return later && llvm::all_of(loops_around(stored, body), [&](const Stmt* loop) {

@@ -2,6 +2,8 @@
 // taken to point to different arrays.
 #pragma once
 
+#include <llvm/ADT/SetVector.h>
+
 #include "analysis/body.h"
 #include "rules/uses_analysis.h"
 
@@ -12,7 +14,8 @@ const clang::VarDecl* base_of(const clang::Expr& place);
 
 // The variables that lead to the same memory as `base`, itself included: the pointers and references that the
 // function derives from it or from what it was derived from, as in `float* row = a + i * n`.
-llvm::SmallVector<const clang::VarDecl*, 2> aliases_of(const clang::VarDecl& base, const Body& body);
+using Aliases = llvm::SmallSetVector<const clang::VarDecl*, 2>;
+const Aliases& aliases_of(const clang::VarDecl& base, const Body& body);
 
 // The calls that exchange two values.
 std::vector<const clang::CallExpr*> swaps_in(const Body& body);
@@ -20,6 +23,9 @@ std::vector<const clang::CallExpr*> swaps_in(const Body& body);
 // Whether two arguments of calls in one function may point into the same array, given its `swaps`.
 bool may_share_array(const clang::Expr& first, const clang::Expr& second,
                      llvm::ArrayRef<const clang::CallExpr*> swaps, const Body& body);
+
+// The index in `a[3]`, if the place is an element of a variable, and the index is known.
+std::optional<double> constant_index(const clang::Expr& place, const Body& body);
 
 // Whether `read` is certainly not the element `stored`. `later` says that it is read in a later iteration.
 bool is_another_element(const clang::Expr& stored, const clang::Expr& read, bool later, const Body& body);

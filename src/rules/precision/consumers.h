@@ -11,18 +11,34 @@
 
 namespace kernfit::rules {
 
+// What the uses of a site's value ask of a fix that changes it.
+struct Demands {
+  numerics::Demand demand = numerics::Demand::bounded;
+  std::string use;                // that demands exactness: "becomes an integer on line 7"
+  bool is_truncated = false;      // that use converts this very value to an integer
+  bool is_growing_phase = false;  // that use is a sine or cosine
+  bool minds_sign = false;        // it is compared with zero, or gives a sign
+  bool is_added = false;          // as it is, so that the compiler may fuse a product into that sum
+  bool updates_in_place = false;  // it is stored in an array that was read, for a later launch to read again
+};
+
+// With what the fix must assume of those uses.
+struct Consumers : Demands {
+  std::vector<std::string> assumptions;
+  std::vector<std::string> assumptions_if_cancelled;  // needed only if the value's sign may change
+};
+
+class FlowGraph;
+
 // What the sites of a unit share, each made on first use.
 class SharedAnalyses {
  public:
-  explicit SharedAnalyses(const flags::CompileFlags& flags)
-      : stated_(flags::stated_ranges(flags.macros)), relocatable_(flags.relocatable) {}
+  explicit SharedAnalyses(const flags::CompileFlags& flags);
+  ~SharedAnalyses();
 
+  Consumers consumers_of(const Site& site, const Body& body);
   const InputAnalysis& of(const Body& body) { return known_.try_emplace(&body, body, stated_).first->second; }
   const numerics::Input& describe(const clang::Expr& value, const Body& body);
-  // The kernels that a host function gives a kernel's array to afterwards, each with the parameter that gets
-  // it.
-  using Reader = std::pair<const Body*, const clang::ParmVarDecl*>;
-  llvm::ArrayRef<Reader> later_readers(const clang::ParmVarDecl& array, const Body& kernel);
   // The virtual calls of device code, and those through pointers.
   llvm::ArrayRef<UnitIndex::Call> indirect_calls(const frontend::Parsed& parsed);
   // Whether other translation units can call the function.
@@ -33,24 +49,8 @@ class SharedAnalyses {
   bool relocatable_;
   std::map<const Body*, InputAnalysis> known_;
   std::map<std::pair<const clang::Expr*, const Body*>, numerics::Input> described_;
-  std::map<const clang::ParmVarDecl*, std::vector<Reader>> later_readers_;
-  std::map<const Body*, std::vector<const clang::CallExpr*>> swaps_;
   std::optional<std::vector<UnitIndex::Call>> indirect_calls_;
+  std::unique_ptr<FlowGraph> flows_;
 };
-
-// What the uses of a site's value ask of a fix that changes it.
-struct Consumers {
-  numerics::Demand demand = numerics::Demand::bounded;
-  std::string use;                // that demands exactness: "becomes an integer on line 7"
-  bool is_truncated = false;      // that use converts this very value to an integer
-  bool is_growing_phase = false;  // that use is a sine or cosine
-  bool minds_sign = false;        // it is compared with zero, or gives a sign
-  bool is_added = false;          // as it is, so that the compiler may fuse a product into that sum
-  bool updates_in_place = false;  // it is stored in an array that was read, for a later launch to read again
-  std::vector<std::string> assumptions;
-  std::vector<std::string> assumptions_if_cancelled;  // needed only if the value's sign may change
-};
-
-Consumers consumers_of(const Site& site, const Body& body, SharedAnalyses& inputs);
 
 }  // namespace kernfit::rules

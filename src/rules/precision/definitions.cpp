@@ -14,19 +14,27 @@ namespace {
 
 using namespace clang;
 
-// The last plain assignment that every path to `read` passes, or else the declaration. Null for a parameter.
-const Stmt* dominating_definition(const Stmt& read, const VarDecl& variable, const Body& body) {
-  for (const BinaryOperator* assignment : llvm::reverse(body.uses(variable).assignments)) {
-    if (assignment->getOpcode() != BO_Assign || variable_of(*assignment->getLHS()) != &variable ||
-        !body.precedes(*assignment, read))
-      continue;
-    const Stmt* block = body.parent(*assignment);
-    if (isa_and_nonnull<CompoundStmt>(block) && !isa_and_nonnull<SwitchStmt>(body.parent(*block)) &&
-        body.encloses(*block, read))
-      return assignment;
+// A function's plain assignments that are statements of a block, in order, by their variable and that block.
+class BlockAssignments {
+ public:
+  explicit BlockAssignments(const Body& body) {
+    for (const auto& [variable, uses] : body.all_uses())
+      for (const BinaryOperator* assignment : uses.assignments) {
+        const auto* block = dyn_cast_or_null<CompoundStmt>(body.parent(*assignment));
+        if (block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)) &&
+            assignment->getOpcode() == BO_Assign && variable_of(*assignment->getLHS()) == variable)
+          lists_[{variable, block}].push_back(assignment);
+      }
   }
-  return body.declaration(variable);
-}
+
+  llvm::ArrayRef<const Stmt*> to(const VarDecl& variable, const Stmt& block) const {
+    const auto found = lists_.find({&variable, &block});
+    return found == lists_.end() ? llvm::ArrayRef<const Stmt*>() : found->second;
+  }
+
+ private:
+  llvm::DenseMap<std::pair<const VarDecl*, const Stmt*>, llvm::SmallVector<const Stmt*, 2>> lists_;
+};
 
 // The variable's scope, if its text has more uses than the AST.
 std::optional<SourceRange> scope_with_hidden_uses(const VarDecl& variable, const Body& body) {
@@ -119,9 +127,22 @@ llvm::SmallVector<const Stmt*> loops_around(const Stmt& stmt, const Body& body) 
   return loops;
 }
 
+const Stmt* dominating_definition(const Stmt& read, const VarDecl& variable, const Body& body) {
+  if (body.jumps_back() || !body.owns(variable)) return nullptr;
+  if (body.uses(variable).assignments.empty()) return body.declaration(variable);
+  const BlockAssignments& all = body.get<BlockAssignments>();
+  for (const Stmt* inner = &read; const Stmt* outer = body.parent(*inner); inner = outer) {
+    if (!isa<CompoundStmt>(outer)) continue;
+    const llvm::ArrayRef<const Stmt*> assignments = all.to(variable, *outer);
+    const auto* later = llvm::partition_point(
+        assignments, [&](const Stmt* each) { return body.position(*each) < body.position(*inner); });
+    if (later != assignments.begin()) return *std::prev(later);
+  }
+  return body.declaration(variable);
+}
+
 Reach reach_of(const Stmt& definition, const Stmt& read, const VarDecl& variable, const Body& body) {
-  const Stmt* dominating =
-      body.jumps_back() || !body.owns(variable) ? nullptr : dominating_definition(read, variable, body);
+  const Stmt* dominating = dominating_definition(read, variable, body);
   // In `double a = x, b = a;` the read lies inside the declaration, but not inside its own initialiser.
   if (dominating == &definition)
     return body.encloses(definition, read) && variable.hasInit() && body.encloses(*variable.getInit(), read)

@@ -16,6 +16,11 @@ enum class Reach {
 Reach reach_of(const clang::Stmt& definition, const clang::Stmt& read, const clang::VarDecl& variable,
                const Body& body);
 
+// The last plain assignment that every path to `read` passes, or else the declaration. Null for a parameter,
+// for a variable that other code may change, and where a goto leads back.
+const clang::Stmt* dominating_definition(const clang::Stmt& read, const clang::VarDecl& variable,
+                                         const Body& body);
+
 // The loops that repeat a statement, from the inside out. With a backward goto, the function's body is one.
 llvm::SmallVector<const clang::Stmt*> loops_around(const clang::Stmt& stmt, const Body& body);
 

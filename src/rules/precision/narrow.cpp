@@ -79,7 +79,7 @@ bool depends_on_unread_code(const Body& body) {
 std::vector<report::Edit> inclusion_of(const std::string& header, const Body& body) {
   const clang::SourceManager& sources = body.ast().getSourceManager();
   const auto [file, offset] = sources.getDecomposedExpansionLoc(body.function().getBeginLoc());
-  if (sources.getBufferData(file).contains(header)) return {};
+  if (body.unit().get<IncludePlaces>().mentions(file, header)) return {};
   return to_edits({body.unit().get<IncludePlaces>().include_before(file, offset, header)}, body.parsed())
       .value_or(std::vector<report::Edit>());
 }
@@ -339,7 +339,7 @@ Proposal Narrower::best_proposal(const Group& group, std::vector<const Site*>& a
   for (const Site* site : group.sites)
     consumers.push_back(site->sink == Site::Sink::variable || deployment_.demotes_double
                             ? Consumers()
-                            : consumers_of(*site, body_, inputs_));
+                            : inputs_.consumers_of(*site, body_));
   Proposal chosen = Forms(*this, group, consumers, lifted, *type).best();
   const auto is_double_input = [](const numerics::Input& input) {
     return input.kind == numerics::Input::Kind::wide;

@@ -351,6 +351,29 @@ __global__ void k(float* y, int* n, double* d) {
 __global__ void whole(int* n) { n[0] = damp(n[1]); })");
 }
 
+TEST(Levels, EachValueOfALongSumIsFollowedToItsEnd) {
+  std::string sums;
+  for (int i = 0; i < 300; ++i) sums += "  s += x * 0.1;  // unsafe: becomes an integer (line 303)\n";
+  expect_levels("__global__ void k(int* n, float x) {\n  float s = 0;\n" + sums + "  n[0] = s;\n}");
+}
+
+TEST(Levels, ValuesThatGoTheSameWayKeepTheirOwnLevels) {
+  expect_levels(R"(__global__ void k(float* y, int* n, float x, int m) {
+  float last, l[2];
+  for (int i = 0; i < m; ++i) {
+    last = x * 0.7;  // rounding
+    y[i + m] = last;
+    last = x * 0.1;  // unsafe: becomes an integer (line 7)
+    n[i] = last;
+    last = x * 0.3;  // rounding
+  }
+  l[0] = x * 0.1;  // rounding
+  l[1] = x * 0.3;  // unsafe: becomes an integer (line 13)
+  y[0] = l[0];
+  n[m] = l[1];
+})");
+}
+
 TEST(Levels, AFixThatWouldChangeASilencedLineIsNotOffered) {
   const Analysis analysis = analyse_snippet(R"(#define TENTH(x) ((x) * 0.1)
 __global__ void k(float* y, float a) {

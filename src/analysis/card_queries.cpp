@@ -115,18 +115,39 @@ class CardQuestions {
     return known->second;
   }
 
-  llvm::ArrayRef<Test> exits_in(const Stmt* statement) {
-    const auto [known, is_new] = exits_.try_emplace(statement);
-    if (is_new) add_exits(statement, /*is_callee=*/false, known->second), ++steps;
-    return known->second;
+  // Those in the statements of a block that come before one of them.
+  llvm::ArrayRef<Test> exits_before(const Stmt& statement, const CompoundStmt& block) {
+    Exits& exits = exits_[&block];
+    while (!exits.counts.contains(&statement) && exits.read < block.size()) {
+      if (exits.read > 0)
+        add_exits(block.body_begin()[exits.read - 1], /*is_callee=*/false, exits.tests), ++steps;
+      exits.counts.try_emplace(block.body_begin()[exits.read++], exits.tests.size());
+    }
+    return llvm::ArrayRef(exits.tests).take_front(exits.counts.lookup(&statement));
+  }
+
+  // Whether constants, those of its callers among them, keep the first site of a path from running.
+  bool is_unreachable(llvm::ArrayRef<Site> path) {
+    const auto [known, is_new] = unreachable_.try_emplace(chain_of(path));
+    if (is_new)
+      known->second = unit_.control_flow(*path.front().function).unreachable(PathEvaluators(path, unit_)[0]);
+    return known->second.contains(path.front().stmt);
   }
 
   size_t steps = 0;
 
  private:
+  // A block, as far as it has been read.
+  struct Exits {
+    std::vector<Test> tests;
+    llvm::DenseMap<const Stmt*, size_t> counts;  // of the tests before each statement
+    size_t read = 0;
+  };
+
   const UnitIndex& unit_;
   llvm::DenseMap<const Expr*, bool> conditions_;
-  llvm::DenseMap<const Stmt*, std::vector<Test>> exits_;
+  llvm::DenseMap<const Stmt*, Exits> exits_;
+  std::map<CallChain, Statements> unreachable_;
 };
 
 class Reach {
@@ -140,20 +161,20 @@ class Reach {
       });
   }
 
-  TargetSet at(const Site& site, const PathEvaluators& evaluators, size_t index, size_t count) const {
-    if (unit_.control_flow(*site.function).unreachable(evaluators[index]).contains(site.stmt)) return {};
-    const std::vector<Test> tests = tests_before(site, unit_);
+  TargetSet at(llvm::ArrayRef<Site> path, const PathEvaluators& evaluators, size_t index) const {
+    if (unit_.get<CardQuestions>().is_unreachable(path.drop_front(index))) return {};
+    const std::vector<Test> tests = tests_before(path[index], unit_);
     TargetSet cards = TargetSet::all();
     for (const Test& test : llvm::make_filter_range(tests, [&](const Test& each) { return matters(each); }))
       for (const catalog::Target target : cards.list()) {
-        for (size_t each = 0; each < count; ++each)
+        for (size_t each = 0; each < path.size(); ++each)
           evaluators[each].assumed = [this, target](const Expr& expr) {
             return answer_of_card(expr, target.capability, unit_);
           };
         const auto value = evaluators[index].value_of(test.condition);
         if (!value || test.side != (*value != 0)) cards = cards - TargetSet(target);
       }
-    for (size_t each = 0; each < count; ++each) evaluators[each].assumed = nullptr;
+    for (size_t each = 0; each < path.size(); ++each) evaluators[each].assumed = nullptr;
     return cards;
   }
 
@@ -165,7 +186,7 @@ class Reach {
     TargetSet cards;
     for (const Site& caller : callers)
       if (cards != TargetSet::all())
-        cards |= at(caller, PathEvaluators(caller, unit_), 0, 1) & into(*caller.function);
+        cards |= at(caller, PathEvaluators(caller, unit_), 0) & into(*caller.function);
     return entered_[&function] = cards;
   }
 
@@ -251,8 +272,7 @@ std::vector<Test> tests_before(const Site& site, const UnitIndex& unit) {
     if (const auto* choice = dyn_cast<SwitchStmt>(outer)) tests.push_back({choice->getCond(), {}, true});
     if (const auto* block = dyn_cast<CompoundStmt>(outer);
         block && !isa_and_nonnull<SwitchStmt>(body.parent(*block)))
-      for (const Stmt* earlier : llvm::make_range(block->body_begin(), llvm::find(block->body(), inner)))
-        llvm::append_range(tests, unit.get<CardQuestions>().exits_in(earlier));
+      llvm::append_range(tests, unit.get<CardQuestions>().exits_before(*inner, *block));
   }
   return tests;
 }
@@ -306,8 +326,8 @@ TargetSet cards_reaching(const Launch& launch, const UnitIndex& unit) {
   const PathEvaluators evaluators(launch.path, unit);
   TargetSet cards = reach.into(*launch.path.back().function);
   if (launch.decision.condition) cards &= cards_deciding(launch, unit);
-  for (const auto& [index, site] : llvm::enumerate(launch.path))
-    cards &= reach.at(site, evaluators, index, launch.path.size());
+  for (size_t index = 0; index < launch.path.size(); ++index)
+    cards &= reach.at(launch.path, evaluators, index);
   return cards;
 }
 

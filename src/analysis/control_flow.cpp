@@ -68,11 +68,12 @@ std::vector<const Stmt*> ControlFlow::elements_of(const CFGBlock& block) const {
   return elements;
 }
 
-const CFGBlock* ControlFlow::block_of(const Stmt& stmt) const {
-  if (graph_ && blocks_.empty())
+ControlFlow::Place ControlFlow::place_of(const Stmt& stmt) const {
+  if (graph_ && places_.empty())
     for (const CFGBlock* block : *graph_)
-      for (const Stmt* element : elements_of(*block)) blocks_[element] = block;
-  return blocks_.lookup(&stmt);
+      for (const auto& [index, element] : llvm::enumerate(elements_of(*block)))
+        places_[element] = {block, index};
+  return places_.lookup(&stmt);
 }
 
 Statements ControlFlow::unreachable(IntegerEvaluator& integers) const {
@@ -110,6 +111,20 @@ Statements ControlFlow::leading_to(const Statements& targets) const {
     add_predecessors(*earlier[next]);
   }
   return before;
+}
+
+bool ControlFlow::may_precede(const Stmt& first, const Stmt& second) const {
+  const Place from = place_of(first), to = place_of(second);
+  if (!from.block || !to.block) return false;
+  if (from.block == to.block && from.index < to.index) return true;
+  llvm::SetVector<const CFGBlock*> earlier;
+  earlier.insert(to.block);
+  for (size_t next = 0; next < earlier.size(); ++next)
+    for (const CFGBlock* predecessor : earlier[next]->preds()) {
+      if (predecessor == from.block) return true;
+      if (predecessor) earlier.insert(predecessor);
+    }
+  return false;
 }
 
 }  // namespace kernfit::analysis

@@ -101,7 +101,7 @@ bool comes_too_late(const Launch& opt_in, const Launch& launch, const UnitIndex&
   const FunctionDecl& function = *launch.path.front().function;
   if (opt_in.path.front().function != &function) return false;
   const ControlFlow& flow = unit.control_flow(function);
-  return flow.block_of(*launch.call) && !flow.leading_to({launch.call}).contains(opt_in.call);
+  return flow.block_of(*launch.call) && !flow.may_precede(*opt_in.call, *launch.call);
 }
 
 // A local CUfunction that is only looked up and launched.
@@ -241,6 +241,12 @@ void PathEvaluators::take(const Decision& decision) {
     integers.decide = [decision](const Expr& condition) {
       return &condition == decision.condition ? std::optional(decision.side) : std::nullopt;
     };
+}
+
+CallChain chain_of(llvm::ArrayRef<Site> path) {
+  CallChain chain{path.front().function};
+  for (const Site& caller : path.drop_front()) chain.insert(chain.end(), {caller.stmt, caller.function});
+  return chain;
 }
 
 bool has_sizes_of(const Launch& launch, IntegerEvaluator& integers) {

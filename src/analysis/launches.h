@@ -101,6 +101,10 @@ class PathEvaluators {
   std::vector<IntegerEvaluator*> by_site_;
 };
 
+// The same for all paths whose first sites have the same evaluator: their function, and the sites after them.
+using CallChain = std::vector<const void*>;
+CallChain chain_of(llvm::ArrayRef<Site> path);
+
 // Whether `integers` gives the sizes that are known of the launch.
 bool has_sizes_of(const Launch& launch, IntegerEvaluator& integers);
 

@@ -129,34 +129,65 @@ std::optional<SizeGrowth> growth_in(Trial&& trial, llvm::ArrayRef<Operand> facto
   return SizeGrowth{trial.inputs(), fits};
 }
 
+// Whether a test may keep the inputs below `large`.
+bool is_bound(const Test& test, const Body& body, int64_t large,
+              llvm::function_ref<std::optional<int64_t>(const Expr*, int64_t number)> value_at) {
+  const auto grows = [&](const Expr* expr) { return value_at(expr, large) != value_at(expr, kSmallInput); };
+  const auto compares_input = [&](const Stmt& part) {
+    const auto* order = dyn_cast<BinaryOperator>(&part);
+    if (!order || !order->isComparisonOp()) return false;
+    // Two sizes that must be equal may both be large.
+    const auto is_fixed = [&](const Expr* side) {
+      return order->isRelationalOp() || integer_value(*side, body);
+    };
+    return (grows(order->getLHS()) && is_fixed(order->getRHS())) ||
+           (grows(order->getRHS()) && is_fixed(order->getLHS()));
+  };
+  const auto value = value_at(test.condition, large);
+  return (!value || test.side != (*value != 0)) &&
+         (grows(test.condition) || contains(test.condition, compares_input));
+}
+
+// Each launch of a function comes after the tests of all earlier ones, and most have the same inputs.
+class KnownBounds {
+ public:
+  explicit KnownBounds(const UnitIndex& unit) : ast_(unit.parsed().ast) {}
+
+  // By a test's condition and side.
+  using Answers = llvm::DenseMap<std::pair<const Expr*, int>, bool>;
+
+  Answers& in(llvm::ArrayRef<Site> path, llvm::ArrayRef<const Expr*> inputs, int64_t large) {
+    llvm::FoldingSetNodeID trial;
+    trial.AddInteger(large);
+    for (const Expr* input : inputs) {
+      trial.AddPointer(root_of(*input));
+      input->Profile(trial, ast_, /*Canonical=*/true);
+    }
+    return answers_[{chain_of(path), trial}];
+  }
+
+ private:
+  const ASTContext& ast_;
+  std::map<std::pair<CallChain, llvm::FoldingSetNodeID>, Answers> answers_;
+};
+
 // Whether a branch or an assertion on the way to the launch may keep the inputs at or below `most`.
 bool is_kept_small(const Launch& launch, const SizeGrowth& growth, const UnitIndex& unit) {
   Trial trial(launch, unit, growth.inputs);
   // A power of two passes the tests of alignment.
   const auto large = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(growth.most) + 1));
-  for (const auto& [index, site] : llvm::enumerate(launch.path))
+  for (const auto& [index, site] : llvm::enumerate(launch.path)) {
+    const auto value_at = [&](const Expr* expr, int64_t number) {
+      return trial.at(index, number, kFallbacks.back()).value_of(expr);
+    };
+    auto& answers =
+        unit.get<KnownBounds>().in(llvm::ArrayRef(launch.path).drop_front(index), growth.inputs, large);
     for (const Test& test : tests_before(site, unit)) {
-      const auto value_at = [&](const Expr* expr, int64_t number) {
-        return trial.at(index, number, kFallbacks.back()).value_of(expr);
-      };
-      const auto grows = [&](const Expr* expr) {
-        return value_at(expr, large) != value_at(expr, kSmallInput);
-      };
-      const auto is_bound = [&](const Stmt& part) {
-        const auto* order = dyn_cast<BinaryOperator>(&part);
-        if (!order || !order->isComparisonOp()) return false;
-        // Two sizes that must be equal may both be large.
-        const auto is_fixed = [&](const Expr* side) {
-          return order->isRelationalOp() || integer_value(*side, unit.body(*site.function));
-        };
-        return (grows(order->getLHS()) && is_fixed(order->getRHS())) ||
-               (grows(order->getRHS()) && is_fixed(order->getLHS()));
-      };
-      const auto value = value_at(test.condition, large);
-      if ((!value || test.side != (*value != 0)) &&
-          (grows(test.condition) || contains(test.condition, is_bound)))
-        return true;
+      const auto [known, is_new] = answers.try_emplace({test.condition, test.side ? *test.side : -1});
+      if (is_new) known->second = is_bound(test, unit.body(*site.function), large, value_at);
+      if (known->second) return true;
     }
+  }
   return false;
 }
 

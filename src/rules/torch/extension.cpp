@@ -19,6 +19,9 @@ Extension::Extension(llvm::ArrayRef<Published<HostFunctions>> units) {
     for (const Binding& binding : facts.bindings)
       if (const HostFunction* function = find(binding.function, binding.where))
         entries_.push_back({binding, *function});
+  for (const HostFunction* function : functions_)
+    for (const HostCall& call : function->calls) callees_[&call] = find(call.callee, call.where);
+  launching_ = leading_to([](const HostFunction& function) { return function.launch.line != 0; });
 }
 
 // The extensions of one repository often reuse names, so the definition with the nearest path counts. Where
@@ -33,8 +36,7 @@ const HostFunction* Extension::find(llvm::StringRef key, const report::Location&
   return std::ranges::count(found->second, nearness(best), nearness) == 1 ? best : nullptr;
 }
 
-std::vector<const HostFunction*> Extension::reached_from(
-    const HostFunction& root, llvm::function_ref<bool(const HostCall&, const HostFunction&)> follows) const {
+std::vector<const HostFunction*> Extension::reached_from(const HostFunction& root, Follows follows) const {
   llvm::SetVector<const HostFunction*, std::vector<const HostFunction*>> reached;
   reached.insert(&root);
   for (size_t i = 0; i < reached.size(); ++i)
@@ -44,8 +46,23 @@ std::vector<const HostFunction*> Extension::reached_from(
   return reached.takeVector();
 }
 
-bool Extension::launches(const HostFunction& function) const {
-  return llvm::any_of(reached_from(function), [](const HostFunction* one) { return one->launch.line != 0; });
+Extension::Functions Extension::leading_to(llvm::function_ref<bool(const HostFunction&)> test,
+                                           Follows follows) const {
+  llvm::DenseMap<const HostFunction*, std::vector<const HostFunction*>> callers;
+  std::vector<const HostFunction*> pending;
+  for (const HostFunction* function : functions_) {
+    if (test(*function)) pending.push_back(function);
+    for (const HostCall& call : function->calls)
+      if (const HostFunction* next = callee(call); next && (!follows || follows(call, *next)))
+        callers[next].push_back(function);
+  }
+  Functions found;
+  while (!pending.empty()) {
+    const HostFunction* function = pending.back();
+    pending.pop_back();
+    if (found.insert(function).second) llvm::append_range(pending, callers[function]);
+  }
+  return found;
 }
 
 }  // namespace kernfit::rules::torch

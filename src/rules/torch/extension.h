@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringMap.h>
 
 #include "rules/checks.h"
@@ -22,14 +23,17 @@ class Extension {
   // The functions that Python can call.
   llvm::ArrayRef<Entry> entries() const { return entries_; }
   // Null if its definition was not read.
-  const HostFunction* callee(const HostCall& call) const { return find(call.callee, call.where); }
+  const HostFunction* callee(const HostCall& call) const { return callees_.lookup(&call); }
 
   // `root` and all that it calls, directly or not, by way of the calls that pass the test.
-  std::vector<const HostFunction*> reached_from(
-      const HostFunction& root,
-      llvm::function_ref<bool(const HostCall&, const HostFunction&)> follows = nullptr) const;
+  using Follows = llvm::function_ref<bool(const HostCall&, const HostFunction& callee)>;
+  std::vector<const HostFunction*> reached_from(const HostFunction& root, Follows follows = nullptr) const;
   // Whether it, or something that it calls, launches a kernel.
-  bool launches(const HostFunction& function) const;
+  bool launches(const HostFunction& function) const { return launching_.contains(&function); }
+
+  // The functions that pass the test, and all that lead to one by way of the calls that `follows` allows.
+  using Functions = llvm::DenseSet<const HostFunction*>;
+  Functions leading_to(llvm::function_ref<bool(const HostFunction&)> test, Follows follows = nullptr) const;
 
  private:
   const HostFunction* find(llvm::StringRef key, const report::Location& from) const;
@@ -37,6 +41,8 @@ class Extension {
   std::vector<const HostFunction*> functions_;
   std::vector<Entry> entries_;
   llvm::StringMap<std::vector<const HostFunction*>> by_key_;
+  llvm::DenseMap<const HostCall*, const HostFunction*> callees_;
+  Functions launching_;
 };
 
 // The checks of a rule that judges extensions.

@@ -9,26 +9,27 @@ namespace {
 
 using namespace torch;
 
-// By itself, or by a helper or a guard class of the project's own. The guard of a callee that launches ends
-// with it.
-bool may_set_device(const HostFunction& function, const Extension& extension) {
-  const auto is_helper = [&](const HostCall&, const HostFunction& callee) {
-    return !extension.launches(callee);
-  };
-  return llvm::any_of(extension.reached_from(function, is_helper), [&](const HostFunction* one) {
-    return one->sets_device || one->has_errors || llvm::any_of(one->calls, [&](const HostCall& call) {
+// The functions that may set the device, by themselves, or by a helper or a guard class of the project's own.
+// The guard of a callee that launches ends with it.
+Extension::Functions device_setters(const Extension& extension) {
+  const auto may_set_device = [&](const HostFunction& one) {
+    return one.sets_device || one.has_errors || llvm::any_of(one.calls, [&](const HostCall& call) {
              const llvm::StringRef name = llvm::StringRef(call.callee).rsplit(' ').second;
              return !extension.callee(call) &&
                     (name.contains_insensitive("device") || name.contains_insensitive("guard"));
            });
+  };
+  return extension.leading_to(may_set_device, [&](const HostCall&, const HostFunction& callee) {
+    return !extension.launches(callee);
   });
 }
 
 // Where a function launches a kernel, or calls plain CUDA code that does, on whichever device is current.
-std::optional<report::Location> unguarded_launch(const HostFunction& function, const Extension& extension) {
+std::optional<report::Location> unguarded_launch(const HostFunction& function, const Extension& extension,
+                                                 const Extension::Functions& setters) {
   if (function.launch.line != 0) return function.launch;
   const auto is_plain = [&](const HostCall&, const HostFunction& callee) {
-    return !callee.takes_tensors && !may_set_device(callee, extension);
+    return !callee.takes_tensors && !setters.contains(&callee);
   };
   for (const HostCall& call : function.calls)
     if (const HostFunction* callee = extension.callee(call); callee && is_plain(call, *callee))
@@ -42,14 +43,15 @@ Findings judge(const Project& project, const Extension& extension) {
   Findings findings;
   PythonCallers python(project);
   std::set<const HostFunction*> reported;
+  const Extension::Functions setters = device_setters(extension);
   const auto is_unguarded = [&](const HostCall&, const HostFunction& callee) {
-    return !may_set_device(callee, extension);
+    return !setters.contains(&callee);
   };
   for (const Extension::Entry& entry : extension.entries()) {
-    if (may_set_device(entry.function, extension)) continue;
+    if (setters.contains(&entry.function)) continue;
     for (const HostFunction* function : extension.reached_from(entry.function, is_unguarded)) {
       if (!function->takes_tensors || reported.contains(function)) continue;
-      const auto launch = unguarded_launch(*function, extension);
+      const auto launch = unguarded_launch(*function, extension, setters);
       if (!launch) continue;
       if (python.may_set_device(entry)) break;
       reported.insert(function);

@@ -1,6 +1,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/Basic/SourceManager.h>
 
+#include <map>
+#include <set>
+
 #include "analysis/card_queries.h"
 #include "analysis/splice.h"
 #include "frontend/passes/pass.h"
@@ -24,19 +27,22 @@ bool is_surely_for_host(const frontend::Function& function, const frontend::Pars
   return !function.device && !function.decl->isConstexpr() && !has_unknown_specifier(*function.decl, parsed);
 }
 
-// A lambda may be handed to the device whatever it is marked as, so one of those settles it too.
-bool is_in_host_function(SourceLocation at, const frontend::Parsed& parsed) {
+// For each guard, whether it is in a function for the host. A lambda may be handed to the device whatever it
+// is marked as, so one of those around the guard settles it too.
+std::map<SourceLocation, bool> in_host_functions(llvm::ArrayRef<SourceRange> guards,
+                                                 const frontend::Parsed& parsed) {
   const SourceManager& sources = parsed.ast.getSourceManager();
-  bool found = false;
+  std::set<SourceLocation> starts;
+  for (const SourceRange guard : guards) starts.insert(guard.getBegin());
+  std::map<SourceLocation, bool> answers;
   for (const frontend::Function& function : parsed.functions) {
-    if (!function.decl->getBody() ||
-        !holds(sources.getExpansionRange(function.decl->getBody()->getSourceRange()).getAsRange(), at,
-               sources))
-      continue;
-    if (!is_surely_for_host(function, parsed)) return false;
-    found = true;
+    if (!function.decl->getBody()) continue;
+    const SourceRange body =
+        sources.getExpansionRange(function.decl->getBody()->getSourceRange()).getAsRange();
+    for (auto at = starts.lower_bound(body.getBegin()); at != starts.end() && holds(body, *at, sources); ++at)
+      answers.try_emplace(*at, true).first->second &= is_surely_for_host(function, parsed);
   }
-  return found;
+  return answers;
 }
 
 // What of a launch stands under the guard: the launch itself, or a number that it is configured with.
@@ -100,8 +106,9 @@ Findings check(const Context& context) {
   if (context.facts->guards_that_forget_the_host.empty()) return {};
   Findings findings;
   const std::vector<ConstantUse> constants = constants_in_host_code(context.parsed);
+  auto inside = in_host_functions(context.facts->guards_that_forget_the_host, context.parsed);
   for (const SourceRange guard : context.facts->guards_that_forget_the_host) {
-    const bool is_inside = is_in_host_function(guard.getBegin(), context.parsed);
+    const bool is_inside = inside[guard.getBegin()];
     auto use = is_inside ? std::nullopt : launch_under(guard, context);
     if (!is_inside && !use) use = constant_under(guard, constants, context.parsed);
     if (!is_inside && !use) continue;

@@ -205,6 +205,17 @@ class Repair {
   bool is_possible_ = true;
 };
 
+// The full traces in which each function has an exchange, by where its body starts.
+struct Exchanges {
+  explicit Exchanges(const UnitIndex& unit) {
+    for (const KernelTrace& traced : unit.get<FullTraces>().all)
+      for (const Hazard& hazard : traced.trace.hazards)
+        if (hazard.is_exchange) in[function_of(hazard, traced.trace)].insert(&traced);
+  }
+
+  std::map<SourceLocation, llvm::SetVector<const KernelTrace*>> in;
+};
+
 report::Finding finding_for(const Hazard& hazard, const Trace& trace, const Context& context) {
   const SourceLocation function = function_of(hazard, trace);
   const Fork fork = fork_of(hazard.first.step, hazard.second.step, trace.steps);
@@ -230,17 +241,13 @@ report::Finding finding_for(const Hazard& hazard, const Trace& trace, const Cont
                      : "the compiler may keep these values in registers, and from capability 7.0 the lanes "
                        "of a warp need not keep in step"}}};
   Repair repair(context);
-  for (const KernelTrace& traced : context.index.get<FullTraces>().all) {
-    llvm::DenseSet<SourceLocation> repaired;
-    for (const Hazard& other : traced.trace.hazards)
-      if (other.is_exchange) repaired.insert(function_of(other, traced.trace));
-    if (!repaired.contains(function)) continue;
-    for (const Hazard& other : traced.trace.hazards) {
-      const SourceLocation owner = function_of(other, traced.trace);
-      if (owner == function) repair.add(other, traced);
-      if (!repaired.contains(owner)) repair.assume_reads_first();
+  auto& exchanges = context.index.get<Exchanges>().in;
+  for (const KernelTrace* traced : exchanges[function])
+    for (const Hazard& other : traced->trace.hazards) {
+      const SourceLocation owner = function_of(other, traced->trace);
+      if (owner == function) repair.add(other, *traced);
+      if (!exchanges[owner].contains(traced)) repair.assume_reads_first();
     }
-  }
   if (repair.needs_barrier)
     finding.notes.push_back({"other warps take part too, so this needs __syncthreads"});
   if (!context.platform.toolkit || context.platform.toolkit->major >= 9)

@@ -77,6 +77,16 @@ TEST_F(TrialBuild, IsNotDoneWhereWarningsInCudaFilesAreErrors) {
   expect_left("-Werror makes that an error");
 }
 
+TEST_F(TrialBuild, JudgesTheDirectivesOfACudaFileAsGccDoes) {
+  makefile("app: main.o k.o\n\tnvcc $^ -o $@");
+  const std::string code = folder.read("k.cu");
+  // GCC refuses this under -fdirectives-only.
+  folder.write("k.cu", "#if __COUNTER__ >= 0\n#endif\n" + code);
+  EXPECT_EQ(port().status, 0);
+  folder.write("k.cu", "#if !__has_builtin(__builtin_assume)\n#error only for Clang\n#endif\n" + code);
+  expect_left("k.cu:2:2: the host compiler refuses this: #error only for Clang");
+}
+
 TEST_F(TrialBuild, LeavesAloneAHeaderThatTheBuildCopies) {
   folder.write("api.h", "");
   folder.write("main.c", "#include <api.h>\nint main() {}\n");

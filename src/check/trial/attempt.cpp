@@ -123,10 +123,17 @@ std::optional<Runner::Command> Attempt::command_of(size_t index) const {
          formatted("-D__CUDACC_VER_MAJOR__={0}", toolkit->version.major),
          formatted("-D__CUDACC_VER_MINOR__={0}", toolkit->version.minor), "-D__CUDACC_VER_BUILD__=1"});
   add({"-ftabstop=1", "-fdiagnostics-color=never", "-x", node.is_c ? "c" : "c++", node.source});
-  if (node.kind == Kind::compile)
+  if (node.kind == Kind::compile) {
     add({"-MD", "-c", "-o", Runner::kOutput});
-  else
-    add({"-M", "-w", "-D__CUDACC__", "-include", "cuda_runtime_api.h"});
+    return command;
+  }
+  add({"-w", "-D__CUDACC__", "-include", "cuda_runtime_api.h"});
+  command.endings = {{"-M"}};
+  // GCC takes half the time if it reads only the directives, but then refuses some valid ones. That is tried
+  // first on a file that should pass, as kernfit has read all of it.
+  if (symbols_of_(node))
+    command.endings.insert(command.endings.begin(), {"-E", "-MD", "-fdirectives-only",
+                                                     "-fno-canonical-system-headers", "-o", "/dev/null"});
   return command;
 }
 

@@ -71,7 +71,8 @@ void Runner::use(const base::FileStore& store, llvm::ArrayRef<std::string> files
 }
 
 // In a worker.
-Runner::Result Runner::execute(const Command& command, const std::string& name) const {
+Runner::Result Runner::execute(const Command& command, llvm::ArrayRef<std::string> ending,
+                               const std::string& name) const {
   Result result{.output = name + ".o"};
   std::vector<std::string> words{command.words.front()};
   for (const std::string& word : llvm::drop_begin(command.words))
@@ -79,6 +80,7 @@ Runner::Result Runner::execute(const Command& command, const std::string& name) 
                     : word == kInput                                 ? name + ".input"
                     : command.reads_sources && word.starts_with('/') ? mirror() + word
                                                                      : word);
+  llvm::append_range(words, ending);
   if (command.reads_sources) llvm::append_range(words, std::array<std::string, 2>{"-MF", name + ".d"});
   if (!command.input.empty()) llvm::consumeError(base::write_file(name + ".input", command.input));
   setenv("LC_ALL", "C", /*replace=*/1);
@@ -106,7 +108,12 @@ std::vector<const Runner::Result*> Runner::run(llvm::ArrayRef<Command> commands)
     base::Workers(width_).run(
         pending.size(),
         [&](size_t index) {
-          return base::to_bytes(execute(*pending[index], formatted("{0}/{1}", folder_, runs_ + index)));
+          Result result;
+          for (const auto& [turn, ending] : llvm::enumerate(pending[index]->endings))
+            if (!result.has_passed)
+              result =
+                  execute(*pending[index], ending, formatted("{0}/{1}.{2}", folder_, runs_ + index, turn));
+          return base::to_bytes(result);
         },
         [&](size_t index, llvm::Expected<std::string> bytes) {
           results_[*pending[index]] = bytes ? base::from_bytes<Result>(*bytes)

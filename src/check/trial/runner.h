@@ -18,6 +18,8 @@ class Runner {
     std::vector<std::string> words;
     std::string input;
     bool reads_sources = false;  // it takes GCC's -MF, and its absolute paths mean the project's state
+    // Tried in turn as its last words, until it passes. Only the last one's failure is believed.
+    std::vector<std::vector<std::string>> endings = {{}};
 
     auto operator<=>(const Command&) const = default;
   };
@@ -44,7 +46,7 @@ class Runner {
   Runner(std::string folder, unsigned width) : folder_(std::move(folder)), width_(width) {}
 
   std::string mirror() const { return overlays_.empty() ? "" : folder_ + "/mirror"; }
-  Result execute(const Command& command, const std::string& name) const;
+  Result execute(const Command& command, llvm::ArrayRef<std::string> ending, const std::string& name) const;
 
   std::string folder_;
   unsigned width_;

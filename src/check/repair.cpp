@@ -87,8 +87,9 @@ class Repairer {
     for (int round = 0; round < kMostRounds; ++round) {
       const Snapshot& snapshot = state_.snapshot;
       if (!build_edits_) build_edits_.emplace(pipeline_.query(snapshot.store), snapshot);
-      Findings all = pipeline_.findings_of(snapshot);
-      consult_other_includers(pipeline_, snapshot, all);
+      if (!findings_)
+        consult_other_includers(pipeline_, snapshot, findings_.emplace(pipeline_.findings_of(snapshot)));
+      Findings all = *findings_;
       if (is_settled) pipeline_.try_build(snapshot, all);
       move_to_originals(all, state_.drafts);
       Findings wanted = all;
@@ -199,6 +200,7 @@ class Repairer {
       for (const FindingId& id : std::exchange(perhaps_innocent_, {})) state_.refusals.erase(id);
     llvm::append_range(state_.fixed, llvm::make_pointee_range(trial.taken));
     state_.drafts = std::move(trial.drafts);
+    findings_.reset();
     if (rebuilt) {
       build_edits_.reset();
       snapshot = std::move(*rebuilt);
@@ -273,6 +275,7 @@ class Repairer {
   const std::set<FindingId>* only_;
   base::FileStore original_;
   Repair state_;
+  std::optional<Findings> findings_;  // of its snapshot
   // Refused for errors that another fix may merely have uncovered. They are tried again after that one.
   std::set<FindingId> perhaps_innocent_;
   std::optional<BuildVerifier> build_edits_;  // for the build files as they are in `state_`

@@ -198,6 +198,21 @@ TEST_F(Port, KeepsLineEndingsAndAByteOrderMark) {
       "__global__ void k(decltype(t)::object t, float* p) { *p = tex1Dfetch(t, 0); }\r\n");
 }
 
+TEST_F(Port, FindsTheOneKernelOfManyThatAnotherFileLaunches) {
+  std::string code;
+  for (int i = 0; i < 80; ++i) {
+    const std::string number = std::to_string(i);
+    code += "texture<float> t" + number + ";\n__global__ void k" + number + "(float* p) { *p = tex1Dfetch(t" +
+            number + ", 0); }\n";
+  }
+  folder.write("a.cu", code);
+  folder.write("b.cu", "__global__ void k78(float*);\nvoid run(float* p) { k78<<<1, 1>>>(p); }\n");
+  port();
+  EXPECT_THAT(folder.read("a.cu"), AllOf(HasSubstr("k77(decltype(t77)::object t77, float* p)"),
+                                         HasSubstr("k78(float* p)"), HasSubstr("tex1Dfetch(t78_object, 0)"),
+                                         HasSubstr("k79(decltype(t79)::object t79, float* p)")));
+}
+
 TEST_F(Port, TexturesGiveTheOutputOfTheOriginalOnAGpu) {
   if (!has_program("nvcc") || folder.run("nvidia-smi -L").status != 0) GTEST_SKIP() << "needs nvcc and a GPU";
   const std::string fixture = shell_word(source_path("tests/rules/porting/fixtures/textures"));

@@ -129,9 +129,11 @@ std::optional<Runner::Command> Attempt::command_of(size_t index) const {
   }
   add({"-w", "-D__CUDACC__", "-include", "cuda_runtime_api.h"});
   command.endings = {{"-M"}};
-  // GCC takes half the time if it reads only the directives, but then refuses some valid ones. That is tried
-  // first on a file that should pass, as kernfit has read all of it.
-  if (symbols_of_(node))
+  // GCC takes half the time if it reads only the directives, but then refuses some valid ones, as it does
+  // OpenMP's. That is tried first on a file that should pass, as kernfit has read all of it.
+  if (symbols_of_(node) &&
+      !(llvm::is_contained(command.words, "-fopenmp") &&
+        StringRef(surroundings_.store.read_or_empty(node.source)).contains("pragma omp")))
     command.endings.insert(command.endings.begin(), {"-E", "-MD", "-fdirectives-only",
                                                      "-fno-canonical-system-headers", "-o", "/dev/null"});
   return command;

@@ -61,7 +61,7 @@ class FlowGraph {
       const Assumption& assumption = assumptions_[first];
       (assumption.only_if_cancelled ? search.result.assumptions_if_cancelled : search.result.assumptions)
           .push_back(formatted(
-              assumption.text.data(),
+              assumption.text.str().c_str(),
               line_of(assumption.where, trail) + (lines > 1 ? formatted(" (and {0} more)", lines - 1) : "")));
     }
     return std::move(search.result);

@@ -36,6 +36,30 @@ class BlockAssignments {
   llvm::DenseMap<std::pair<const VarDecl*, const Stmt*>, llvm::SmallVector<const Stmt*, 2>> lists_;
 };
 
+// Where each word stands in the text of a function.
+class Words {
+ public:
+  explicit Words(const Body& body)
+      : text_(text_around(body.function().getBody()->getSourceRange(), body.parsed())) {
+    for (llvm::StringRef rest = text_; !rest.empty(); rest = rest.drop_while(in_word).drop_until(in_word))
+      starts_[rest.take_while(in_word)].push_back(rest.begin());
+  }
+
+  size_t count(llvm::StringRef word, llvm::StringRef part) {
+    const bool is_indexed =
+        std::less_equal()(text_.begin(), part.begin()) && std::less_equal()(part.end(), text_.end());
+    if (!is_indexed || !llvm::all_of(word, in_word)) return count_word(part, word);
+    const std::vector<const char*>& starts = starts_[word];
+    return llvm::lower_bound(starts, part.end()) - llvm::lower_bound(starts, part.begin());
+  }
+
+ private:
+  static bool in_word(char c) { return isAsciiIdentifierContinue(c); }
+
+  llvm::StringRef text_;
+  llvm::StringMap<std::vector<const char*>> starts_;
+};
+
 // The variable's scope, if its text has more uses than the AST.
 std::optional<SourceRange> scope_with_hidden_uses(const VarDecl& variable, const Body& body) {
   const DeclStmt* declaration = body.declaration(variable);
@@ -43,8 +67,9 @@ std::optional<SourceRange> scope_with_hidden_uses(const VarDecl& variable, const
   const SourceRange scope(variable.getLocation(), body.parent(*declaration)->getEndLoc());
   const Uses& uses = body.uses(variable);
   const size_t visible = 1 + uses.reads.size() + uses.assignments.size();
-  return count_word(text_around(scope, body.parsed()), variable.getName()) > visible ? std::optional(scope)
-                                                                                     : std::nullopt;
+  return body.get<Words>().count(variable.getName(), text_around(scope, body.parsed())) > visible
+             ? std::optional(scope)
+             : std::nullopt;
 }
 
 // The functions that are called under an #if, on lines of which the tree has nothing.

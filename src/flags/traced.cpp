@@ -29,6 +29,13 @@ size_t common_end(llvm::StringRef a, llvm::StringRef b) {
   return whole;
 }
 
+// A loop whose turns may not run would otherwise pile up the same alternative again and again.
+bool repeats_part_of(llvm::StringRef alternatives, llvm::StringRef another) {
+  constexpr size_t kLong = 1024;
+  const size_t at = alternatives.size() > kLong ? alternatives.find(another) : llvm::StringRef::npos;
+  return at != llvm::StringRef::npos && ends_word(alternatives, at + another.size());
+}
+
 }  // namespace
 
 Traced doubtful(const Traced& value, FileSpan cause) {
@@ -68,6 +75,7 @@ Traced& Traced::append(const Traced& other, size_t start, size_t count) {
   if (&other == this) return append(Traced(other), start, count);
   const llvm::StringRef text = other.str().substr(start, count);
   if (text.empty()) return *this;
+  if (empty() && text.size() == other.size()) return *this = other;
   if (size() + text.size() > kMaxBytes) return *this = Traced(kUnknown, other.origin_at(start));
   const size_t end = start + text.size();
   const Segment* first = other.first_segment_past(start);
@@ -172,12 +180,13 @@ Traced either(const Traced& first, const Traced& second, FileSpan cause, llvm::S
   if (first.str() == second.str()) return first;
   const size_t start = common_start(first.str(), second.str());
   const size_t end = common_end(first.str().substr(start), second.str().substr(start));
-  const Traced one = first.substr(start, first.size() - start - end);
-  const Traced other = second.substr(start, second.size() - start - end);
+  Traced one = doubtful(first.substr(start, first.size() - start - end), cause);
+  const Traced other = doubtful(second.substr(start, second.size() - start - end), cause);
+  if (repeats_part_of(other.str(), one.str())) one = {};
   Traced result = first.substr(0, start);
-  result += doubtful(one, cause);
+  result += one;
   if (!one.empty() && !ends_word(other.str(), 0)) result += separator;
-  result += doubtful(other, cause);
+  result += other;
   result.append(first, first.size() - end);
   if (result.certain()) result += Traced(Traced::kMaybe, cause);
   return result;

@@ -56,6 +56,7 @@ class Traced {
 
   Traced& append(const Traced& other, size_t start = 0, size_t count = std::string::npos);
   Traced& operator+=(const Traced& other) { return append(other); }
+  Traced& operator+=(Traced&& other) { return empty() ? *this = std::move(other) : append(other); }
   Traced& operator+=(llvm::StringRef text);
   Traced substr(size_t start, size_t count = std::string::npos) const;
   // `part` points into str().

@@ -49,6 +49,16 @@ bool is_unary(llvm::StringRef word) {
                             word);
 }
 
+// Items that may be absent leave a doubt only about themselves.
+Truth is_listed(llvm::StringRef item, const Traced& list) {
+  const bool has_unknown_text = list.has(Traced::kUnknown) || list.has(Traced::kBenign);
+  if (!has_unknown_text &&
+      !list.str().contains(item.take_until([](char c) { return c == ';' || llvm::isSpace(c); })))
+    return false;
+  if (has_word(split_list(list), item)) return true;
+  return list.certain() ? Truth(false) : std::nullopt;
+}
+
 class Condition {
  public:
   Condition(Interpreter& cmake, std::vector<Word> words) : cmake_(cmake), words_(std::move(words)) {}
@@ -160,12 +170,12 @@ class Condition {
          (left.doubt() == cmake_.command().range &&
           cmake_.command().range.text().contains("${CMAKE_VERSION}"))))
       return compare_cmake_version(relation, right.str());
+    if (relation == "IN_LIST" && left.certain()) return is_listed(left.str(), right);
     if (!left.certain() || !right.certain() || relation == "IS_NEWER_THAN") {
       if (relation == "MATCHES") set_unknown_matches(cmake_, left.as_unknown());
       return std::nullopt;
     }
     if (relation == "MATCHES") return !match_regex(cmake_, right.str(), left).empty();
-    if (relation == "IN_LIST") return has_word(split_list(right), left.str());
     if (is_version) return holds(relation, compare_versions(left.str(), right.str()));
     if (relation.consume_front("STR") || relation.consume_front("PATH_"))
       return holds(relation, left.str().compare(right.str()) <=> 0);
@@ -184,6 +194,7 @@ class Condition {
 
 Truth evaluate_condition(Interpreter& cmake, const Command& command) {
   std::vector<Word> words;
+  words.reserve(command.arguments.size());
   for (const Argument& argument : command.arguments) {
     Traced value = cmake.expand(argument);
     if (argument.kind != Argument::Kind::unquoted || !value.certain()) {
@@ -193,11 +204,14 @@ Truth evaluate_condition(Interpreter& cmake, const Command& command) {
     // A list in its place would be several operands.
     if (argument.text.text().contains('$') && !value.str().contains(';'))
       cmake.reading.single_uses.note(value);
-    for (Traced& item : split_list(value)) words.push_back({std::move(item)});
     // if(${USE_CUDA}) asks about the variable as much as if(USE_CUDA) does.
     if (llvm::StringRef name = argument.text.text();
         is_false_constant(value.str()) && name.consume_front("${") && name.consume_back("}"))
       cmake.model.switches_off.insert(name);
+    if (value.str().contains(';'))
+      for (Traced& item : split_list(value)) words.push_back({std::move(item)});
+    else if (!value.empty())
+      words.push_back({std::move(value)});
   }
   return Condition(cmake, std::move(words)).evaluate();
 }

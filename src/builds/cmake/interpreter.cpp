@@ -180,7 +180,7 @@ void Interpreter::capture_directory_flags() {
   }
 }
 
-Flow Interpreter::run(const Script& script, size_t begin, size_t end) {
+Flow Interpreter::run(const Script& script, size_t begin, size_t end, bool ends_scope) {
   const Nested nested(depth_);
   for (size_t index = begin; index < end; index = block_end(script, index) + 1) {
     command_ = &script.commands[index];
@@ -192,7 +192,11 @@ Flow Interpreter::run(const Script& script, size_t begin, size_t end) {
     const Flow flow = run_one(script, index);
     if (flow.kind == Kind::next) continue;
     if (!flow.doubt) return flow;
-    const Flow rest = run_maybe(flow.doubt, [&] { return run(script, block_end(script, index) + 1, end); });
+    const Flow rest = run_maybe(flow.doubt, [&] {
+      const Flow last = run(script, block_end(script, index) + 1, end, ends_scope);
+      if (ends_scope) variables.abandon_scope();
+      return last;
+    });
     return {std::max(flow.kind, rest.kind), flow.doubt};
   }
   if (&script == directory_script_ && end == script.commands.size()) capture_directory_flags();
@@ -257,7 +261,7 @@ Flow Interpreter::call(const Function& function, Arguments arguments) {
   variables.push_scope();
   for (const auto& [name, value] : bound) variables.set(name, value);
   set("CMAKE_CURRENT_FUNCTION_LIST_DIR", definition.range.document->directory());
-  run(*function.script, function.index + 1, definition.partner);
+  run(*function.script, function.index + 1, definition.partner, /*ends_scope=*/true);
   variables.pop_scope();
   return {};
 }
@@ -390,7 +394,7 @@ Flow Interpreter::run_return() {
 std::optional<Traced> Interpreter::lookup(llvm::StringRef name) {
   if (is_target_variable(name)) model.variables_read.insert(name);
   if (const Traced* value = variables.find(name)) {
-    budget.spend(value->size());
+    budget.spend_on_copy(value->size());
     return *value;
   }
   const auto from_package = [&](const std::string& prefix) { return name.starts_with_insensitive(prefix); };
@@ -419,7 +423,9 @@ Traced Interpreter::expand_reference(FileSpan text, size_t& at, llvm::StringRef 
     if (chars.substr(at).starts_with("${") && !nested.too_deep()) {
       name += expand_reference(text, at, "");
     } else {
-      const size_t end = std::min(chars.size(), chars.find_first_of("$}", at + 1));
+      const size_t end =
+          std::find_if(chars.begin() + at + 1, chars.end(), [](char c) { return c == '$' || c == '}'; }) -
+          chars.begin();
       name += chars.slice(std::exchange(at, end), end);
     }
   }
@@ -448,16 +454,17 @@ Traced Interpreter::expand(const Argument& argument) {
   if (argument.kind == Argument::Kind::bracket) return Traced(text);
   Traced value;
   for (size_t at = 0; at < chars.size() && !budget.spent();) {
-    const size_t special = std::min(chars.size(), chars.find_first_of("$\\", at));
-    value += Traced(text.slice(chars.slice(at, special)));
-    at = special;
+    const llvm::StringRef plain = chars.substr(at).take_until([](char c) { return c == '$' || c == '\\'; });
+    value += Traced(text.slice(plain));
+    at += plain.size();
+    if (at == chars.size()) break;
     const llvm::StringRef rest = chars.substr(at);
     if (rest.starts_with("${") || rest.starts_with("$ENV{") || rest.starts_with("$CACHE{")) {
-      const Traced part = expand_reference(text, at, value.str());
+      Traced part = expand_reference(text, at, value.str());
       // Only the first item of a list would get the "sm_", and only the last the "0".
       const bool is_glued = value.str().ends_with("_") || (at < chars.size() && llvm::isDigit(chars[at]));
       if (is_glued && to_integer(part)) reading.single_uses.note(part);
-      value += part;
+      value += std::move(part);
     } else if (rest.starts_with("\\\n") || rest.starts_with("\\\r\n")) {
       at = chars.find('\n', at) + 1;
     } else if (rest.size() > 1 && rest[0] == '\\' && rest[1] != ';') {

@@ -103,7 +103,7 @@ class Interpreter {
   using Body = llvm::function_ref<Flow()>;
 
   Traced expand_reference(FileSpan text, size_t& at, llvm::StringRef so_far);
-  Flow run(const Script& script, size_t begin, size_t end);
+  Flow run(const Script& script, size_t begin, size_t end, bool ends_scope = false);
   Flow run_one(const Script& script, size_t index);
   Flow call(const Function& function, Arguments arguments);
   void capture_directory_flags();

@@ -4,7 +4,7 @@
 
 namespace kernfit::builds::cmake {
 
-void Properties::change(llvm::StringRef name, const Traced& value, How how, const Guards& guards) {
+void Properties::change(llvm::StringRef name, Traced value, How how, const Guards& guards) {
   FileSpan doubt;
   for (const auto& [index, guard] : llvm::enumerate(guards)) {
     const bool shared = index < created_under.size() && created_under[index].id == guard.id;
@@ -13,10 +13,10 @@ void Properties::change(llvm::StringRef name, const Traced& value, How how, cons
   }
   Traced& current = values[name];
   if (how == How::replace) {
-    current = doubt ? either(current, value, doubt, ";") : value;
+    current = doubt ? either(current, value, doubt, ";") : std::move(value);
     return;
   }
-  const Traced added = doubt ? doubtful(value, doubt) : value;
+  const Traced added = doubt ? doubtful(value, doubt) : std::move(value);
   const llvm::StringRef separator = current.empty() || how == How::append_string ? "" : ";";
   if (how == How::prepend)
     current = added + separator + current;
@@ -38,6 +38,7 @@ std::vector<Traced> split_list(const Traced& list, bool keep_empty) {
   const llvm::StringRef text = list.str();
   if (text.empty()) return items;
   items.reserve(text.count(';') + 1);
+  const bool has_escapes = text.contains('\\');
   size_t start = 0;
   int brackets = 0;
   for (size_t i = 0; i <= text.size(); ++i) {
@@ -46,7 +47,7 @@ std::vector<Traced> split_list(const Traced& list, bool keep_empty) {
       if (text[i] != ';' || brackets != 0 || (i > 0 && text[i - 1] == '\\')) continue;
     }
     Traced item = list.substr(start, i - start);
-    if (item.str().contains("\\;")) item = item.replaced("\\;", Traced(";"));
+    if (has_escapes) item = item.replaced("\\;", Traced(";"));
     if (keep_empty || !item.empty()) items.push_back(std::move(item));
     start = i + 1;
   }

@@ -39,7 +39,7 @@ struct Properties {
   Traced get(llvm::StringRef name) const { return values.lookup(name); }
   enum class How { replace, append, prepend, append_string };
   // A change made under conditions that the owner does not share leaves the value in doubt.
-  void change(llvm::StringRef name, const Traced& value, How how, const Guards& guards);
+  void change(llvm::StringRef name, Traced value, How how, const Guards& guards);
 };
 
 struct Directory {

@@ -64,6 +64,13 @@ bool switch_on(Configuration& configuration, const std::map<std::string, std::st
   return changed;
 }
 
+std::set<std::string> cuda_switches_off(const Configuration& configuration) {
+  std::set<std::string> names;
+  for (const auto& [name, value] : configuration.cache)
+    if (is_cuda_switch(name) && is_false_constant(value.str())) names.insert(name.str());
+  return names;
+}
+
 void add_new_files(std::vector<Unit>& units, std::vector<Unit> more) {
   llvm::StringSet<> known;
   for (const Unit& unit : units) known.insert(unit.file);
@@ -92,9 +99,7 @@ class ProjectReader {
     if (!fresh.units.empty() && reading_.varies_cmake) trace_variants(plain, fresh.all_switches);
     Build build{.file = source_.str() + "/CMakeLists.txt", .steps = std::move(fresh.steps)};
     for (const Document* cache : caches) add_configuration(build.units, evaluate_cached(*cache, fresh), "");
-    if (caches.empty())
-      for (Configuration& configuration : named_configurations())
-        add_configuration(build.units, evaluate_with_cuda(configuration).units, "");
+    if (caches.empty()) add_named_configurations(build.units, !fresh.units.empty());
     // Where presets or scripts choose the targets, the default configuration counts only if it sets some too.
     const bool stands_alone =
         caches.empty() && llvm::any_of(fresh.units, [](const Unit& unit) {
@@ -181,6 +186,18 @@ class ProjectReader {
         configuration.cache.lookup(kArchitectures).str() == fresh.default_architectures->str();
     if (holds_default) configuration.cache.erase(kArchitectures);
     return evaluate(configuration, /*has_cache=*/true).units;
+  }
+
+  // Once it is seen that some switches turn CUDA off, the other configurations that have them are left out.
+  void add_named_configurations(std::vector<Unit>& units, bool default_has_cuda) {
+    std::set<std::set<std::string>> without_cuda;
+    for (Configuration& configuration : named_configurations()) {
+      const std::set<std::string> off = cuda_switches_off(configuration);
+      if (without_cuda.contains(off)) continue;
+      std::vector<Unit> more = evaluate_with_cuda(configuration).units;
+      if (more.empty() && !off.empty() && (default_has_cuda || !units.empty())) without_cuda.insert(off);
+      add_configuration(units, std::move(more), "");
+    }
   }
 
   std::vector<Configuration> named_configurations() {

@@ -89,8 +89,10 @@ void change(Interpreter& cmake, llvm::ArrayRef<Properties*> owners, llvm::String
     // Flags are traced with the commands that get them.
     cmake.reading.trace({Traced(name), value});
   }
-  for (Properties* owner : owners)
+  if (owners.empty()) return;
+  for (Properties* owner : owners.drop_back())
     if (cmake.budget.spend(value.size())) owner->change(name, value, how, cmake.guards);
+  owners.back()->change(name, std::move(value), how, cmake.guards);
 }
 
 // The libraries that the current command names as -lx, x, CUDA::x or ${CUDA_x_LIBRARY}.
@@ -225,7 +227,7 @@ void run_remove_definitions(Interpreter& cmake, Arguments arguments) {
 void run_set_property(Interpreter& cmake, Arguments arguments) {
   const Arguments setting = after(arguments, "PROPERTY");
   if (setting.empty()) return;
-  const Traced value = join(setting.drop_front(), ";");
+  Traced value = join(setting.drop_front(), ";");
   if (arguments[0].str() == "CACHE" && setting[0].str() == "VALUE")
     cmake.variables.set(arguments[1].str(), value, Variables::kGlobal);
   if (arguments[0].str() == "CACHE" && setting[0].str() == "STRINGS")
@@ -237,7 +239,7 @@ void run_set_property(Interpreter& cmake, Arguments arguments) {
                   : has_word(head, "APPEND_STRING") ? How::append_string
                                                     : How::replace;
   if (!head.empty())
-    change(cmake, owners(cmake, head[0].str(), head.drop_front()), setting[0].str(), value, how);
+    change(cmake, owners(cmake, head[0].str(), head.drop_front()), setting[0].str(), std::move(value), how);
 }
 
 void run_set_properties(Interpreter& cmake, Arguments arguments) {
@@ -256,10 +258,10 @@ void run_set_properties(Interpreter& cmake, Arguments arguments) {
 void run_get_property(Interpreter& cmake, Arguments arguments) {
   const Arguments property = after(arguments, "PROPERTY");
   if (property.empty()) return;
-  const std::optional<Traced> value =
+  std::optional<Traced> value =
       read_property(cmake, owners(cmake, arguments[1].str(), arguments[2]), property[0].str());
   const bool asks_if_set = property.size() > 1 && (!value || value->certain());
-  cmake.variables.set(arguments[0].str(), asks_if_set ? Traced(value ? "1" : "0") : value);
+  cmake.variables.set(arguments[0].str(), asks_if_set ? Traced(value ? "1" : "0") : std::move(value));
 }
 
 void run_get_target_property(Interpreter& cmake, Arguments arguments) {

@@ -16,6 +16,8 @@ class Budget {
  public:
   // Charges one step that handled so many bytes. False once the budget is spent.
   bool spend(size_t bytes) { return (left_ -= kStep + static_cast<int64_t>(bytes)) > 0; }
+  // Likewise for bytes that are only copied, and not kept.
+  bool spend_on_copy(size_t bytes) { return spend(bytes / 8); }
   void exhaust() { left_ = 0; }
   bool spent() const { return left_ <= 0; }
 

@@ -42,7 +42,9 @@ Variables::Value& Variables::slot(llvm::StringRef name, size_t scope) {
   return entry->second;
 }
 
-void Variables::set(llvm::StringRef name, Value value, size_t scope) { slot(name, scope) = std::move(value); }
+void Variables::set(llvm::StringRef name, Value value, size_t scope) {
+  (undo_.empty() ? scopes_[scope][name] : slot(name, scope)) = std::move(value);
+}
 
 void Variables::append(llvm::StringRef name, const Traced& more, llvm::StringRef separator) {
   Value& value = slot(name, innermost());
@@ -59,6 +61,11 @@ Variables::Changes Variables::run_branch(Body body) {
   std::erase_if(changes, [&](const auto& change) { return change.first.first >= scopes_.size(); });
   for (auto& [key, value] : changes) std::swap(scopes_[key.first][key.second], value);
   return changes;
+}
+
+void Variables::abandon_scope() {
+  Changes& changes = undo_.back();
+  changes.erase(changes.lower_bound({innermost(), ""}), changes.end());
 }
 
 void Variables::run_either(Body first, Body second, Merge merge, Budget& budget) {

@@ -53,6 +53,8 @@ class Variables {
   void run_aside(Body body) { run_branch(body); }
   // Runs both sides of an undecided condition, and merges what they did.
   void run_either(Body first, Body second, Merge merge, Budget& budget);
+  // For a branch that ends with the innermost scope: what it did there is neither taken back nor merged.
+  void abandon_scope();
   // Merges by `either`.
   void run_either(Body first, Body second, FileSpan cause, llvm::StringRef separator, Budget& budget);
 

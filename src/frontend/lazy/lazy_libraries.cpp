@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include "frontend/lazy/floatn_functions.h"
 #include "frontend/lazy/relevance.h"
 
 namespace kernfit::frontend {
@@ -38,6 +39,7 @@ LazyLibraries::LazyLibraries(clang::Preprocessor& preprocessor, bool keep_bodies
       keep_bodies_(keep_bodies),
       scope_(&scopes_.emplace_back(nullptr, &namespaces_[{}])),
       names_([this](Name name) { wake(name); }) {
+  leave_out_floatn_functions(preprocessor);
   for (const char* name : kImplicitNames)
     names_.mention({preprocessor.getIdentifierInfo(name), Form::implied}, 0);
 }
@@ -314,6 +316,7 @@ Tokens LazyLibraries::take_needed() {
 
 // The reader may mistake which name is the declared one, but it is never among the parameters.
 bool LazyLibraries::may_have_left_out(Name name, Name space) const {
+  if (name && may_be_floatn_function(name->getName())) return true;
   if (with_directives_.contains(space)) space = nullptr;
   return llvm::any_of(nodes_, [&](const Node& node) {
     if (node.state == Node::State::returned) return false;

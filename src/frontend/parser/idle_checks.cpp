@@ -19,8 +19,8 @@ void check_completed_expr(Sema& sema, Expr* expr, SourceLocation at, bool is_con
 void check_array_access(Sema&, const Expr*) asm("__wrap__ZN5clang4Sema16CheckArrayAccessEPKNS_4ExprE");
 void check_argument_alignment(Sema&, SourceLocation, clang::NamedDecl*, llvm::StringRef, clang::QualType, clang::QualType) asm(
     "__wrap__ZN5clang4Sema17CheckArgAlignmentENS_14SourceLocationEPNS_9NamedDeclEN4llvm9StringRefENS_8QualTypeES6_");
-void diagnose_unknown_attribute(Sema&, const clang::ParsedAttr&) asm(
-    "__wrap__ZN5clang4Sema24DiagnoseUnknownAttributeERKNS_10ParsedAttrE");
+std::optional<llvm::StringRef> correct_attribute(const clang::AttributeCommonInfo&, llvm::StringRef, llvm::StringRef, const clang::TargetInfo&, const clang::LangOptions&) asm(
+    "__wrap__ZNK5clang19AttributeCommonInfo23tryGetCorrectedAttrNameEN4llvm9StringRefES2_RKNS_10TargetInfoERKNS_11LangOptionsE");
 clang::CUDAFunctionTarget clangs_identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
     "__real__ZN5clang8SemaCUDA14IdentifyTargetEPKNS_12FunctionDeclEb");
 clang::CUDAFunctionTarget identify_target(clang::SemaCUDA&, const clang::FunctionDecl*, bool) asm(
@@ -38,7 +38,12 @@ void check_argument_alignment(Sema& /*sema*/, SourceLocation /*at*/, clang::Name
                               llvm::StringRef /*parameter*/, clang::QualType /*given*/,
                               clang::QualType /*wanted*/) {}
 
-void diagnose_unknown_attribute(Sema& /*sema*/, const clang::ParsedAttr& /*attribute*/) {}
+std::optional<llvm::StringRef> correct_attribute(const clang::AttributeCommonInfo& /*unknown*/,
+                                                 llvm::StringRef /*scope*/, llvm::StringRef /*name*/,
+                                                 const clang::TargetInfo& /*target*/,
+                                                 const clang::LangOptions& /*options*/) {
+  return std::nullopt;
+}
 
 // Clang declares `operator new` once for each side.
 clang::CUDAFunctionTarget identify_target(clang::SemaCUDA& cuda, const clang::FunctionDecl* function,

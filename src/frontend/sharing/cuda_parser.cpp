@@ -57,6 +57,14 @@ void complete_standard_classes(const Mentions& mentions, clang::Sema& sema) {
         sema.isCompleteType(alias->getLocation(), alias->getUnderlyingType());
 }
 
+// The members that the project names are never missed, and a missing header explains the errors in its code.
+bool may_lack_a_member(const Parsed& parsed) {
+  const bool expects_errors = llvm::any_of(parsed.problems, is_missing_header);
+  return llvm::any_of(parsed.problems, [&](const Problem& problem) {
+    return !expects_errors || !parsed.in_project(problem.at);
+  });
+}
+
 llvm::Error run(const auto& plan, size_t begin, size_t end) {
   for (size_t index = begin; index < end; ++index)
     if (llvm::Error error = plan[index].run()) return error;
@@ -254,7 +262,7 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   take_pass_problems(*parsed, parse.pass, facts_);
   if (const Visibility* visibility = isolation_->visibility)
     doubts_.unfaithful =
-        !visibility->is_faithful(*parsed) || (!parsed->problems.empty() && parser_->missed_a_member());
+        !visibility->is_faithful(*parsed) || (parser_->missed_a_member() && may_lack_a_member(*parsed));
   doubts_.library_misuse = !parse.needs.libraries.bodies && parsed->problems.empty() &&
                            may_misuse_library(*parsed, parser_->sema());
   for (const llvm::StringRef header : kDevicePassHeaders)

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "frontend/lazy/macro_history.h"
 #include "frontend/parser/dialect.h"
+#include "frontend/parser/problems.h"
 #include "frontend/sharing/late_definitions.h"
 
 namespace kernfit::frontend {
@@ -229,17 +230,18 @@ bool Visibility::is_faithful(const Parsed& parsed) const {
   llvm::StringSet<> subjects;
   for (const Problem& problem : problems)
     subjects.insert(llvm::StringRef(problem.subject).substr(problem.subject.rfind(':') + 1));
-  if (!problems.empty() &&
-      llvm::any_of(items_, [&](const Item& item) { return subjects.contains(item.name->getName()); }))
-    return false;
+  // After a missing header many names are unknown, and libraries have some of the same.
+  const bool expects_errors = llvm::any_of(problems, is_missing_header);
+  const auto is_subject = [&](const Item& item) { return subjects.contains(item.name->getName()); };
+  if (!problems.empty() && !expects_errors && llvm::any_of(items_, is_subject)) return false;
 
   LateDefinitions late;
   const std::vector<bool> uncertain = uncertain_headers();
   for (const auto& [header, indices] : llvm::enumerate(items_by_header_))
     for (const size_t index : indices) {
       const Item& item = items_[index];
-      const bool may_be_defined =
-          item.kind == Item::Kind::macro && uncertain[header] && item_included_at_[index].isInvalid();
+      const bool may_be_defined = uncertain[header] && item_included_at_[index].isInvalid() &&
+                                  (item.kind == Item::Kind::macro || is_subject(item));
       if ((may_be_defined || (item.varies && header_included_[header])) && is_mentioned(item)) return false;
       if (item.kind == Item::Kind::definition && is_declared_before_definition(index) && is_mentioned(item))
         late[class_named_by(*item.decl)] = item_included_at_[index];

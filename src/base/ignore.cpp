@@ -49,13 +49,15 @@ void IgnoreList::add(llvm::StringRef lines, llvm::StringRef base) {
     pattern.directories_only = line.consume_back("/");
     pattern.anchored = line.contains('/');
     for (const llvm::StringRef part : llvm::split(line.ltrim('/'), '/')) pattern.parts.push_back(part.str());
+    const llvm::StringRef last = pattern.parts.back();
+    pattern.ending = last.substr(last.find_last_of("*?]\\") + 1).str();
     patterns_.push_back(std::move(pattern));
   }
 }
 
 bool IgnoreList::ignores(llvm::StringRef path, bool is_directory) const {
   for (const Pattern& pattern : llvm::reverse(patterns_)) {
-    if (pattern.directories_only && !is_directory) continue;
+    if ((pattern.directories_only && !is_directory) || !path.ends_with(pattern.ending)) continue;
     if (path.size() <= pattern.base.size() || !is_within(path, pattern.base)) continue;
     if (pattern.anchored ? matches_path(pattern.parts, path.drop_front(pattern.base.size() + 1))
                          : matches_name(pattern.parts[0], llvm::sys::path::filename(path)))

@@ -25,6 +25,7 @@ class IgnoreList {
   struct Pattern {
     std::string base;
     std::vector<std::string> parts;  // split at slashes
+    std::string ending;              // the plain text after its last wildcard
     bool anchored = false;           // otherwise its one part matches a name at any depth
     bool negated = false;
     bool directories_only = false;

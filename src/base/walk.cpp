@@ -22,9 +22,23 @@ bool is_scratch(llvm::StringRef name) {
   return name.starts_with("._") || llvm::is_contained({".git", "CMakeFiles", "__pycache__"}, name);
 }
 
-bool is_python_environment(const std::string& directory) {
-  return fs::exists(directory + "/pyvenv.cfg") || fs::exists(directory + "/conda-meta");
-}
+struct Entries {
+  explicit Entries(const std::string& directory) {
+    for (fs::directory_iterator entry(directory, error, /*follow_symlinks=*/false), end;
+         !error && entry != end; entry.increment(error))
+      all.push_back(*entry);
+  }
+
+  bool has(llvm::StringRef name) const {
+    return llvm::any_of(all, [&](const fs::directory_entry& entry) {
+      llvm::StringRef path = entry.path();
+      return path.consume_back(name) && path.ends_with("/");
+    });
+  }
+
+  std::error_code error;
+  std::vector<fs::directory_entry> all;
+};
 
 }  // namespace
 
@@ -44,7 +58,7 @@ class Walker {
   }
 
   Listing list() && {
-    walk(top_);
+    walk(top_, Entries(top_.path));
     llvm::sort(listing_.files);
     listing_.files.erase(llvm::unique(listing_.files), listing_.files.end());
     return std::move(listing_);
@@ -56,7 +70,8 @@ class Walker {
     const llvm::scope_exit forget([this, outer = ignored_.size()] { ignored_.truncate(outer); });
     std::optional<Folder> folder = top_;
     for (size_t end = top_.path.size(); folder && (end = file.find('/', end + 1)) != llvm::StringRef::npos;)
-      folder = enter(*folder, file.take_front(end).str());
+      folder = enter(*folder, file.take_front(end).str(),
+                     [&](llvm::StringRef name) { return fs::exists(file.take_front(end + 1) + name); });
     if (!folder || visibility(*folder, file.str(), /*is_directory=*/false) == Visibility::hidden)
       return left_out;
     return top_.repository.empty() || folder->repository == top_.repository ? listed : in_submodule;
@@ -81,11 +96,11 @@ class Walker {
   }
 
   Visibility visibility(const Folder& parent, const std::string& path, bool is_directory) {
-    if (is_scratch(filename(path)) || excluded_.ignores(path, is_directory)) return Visibility::hidden;
-    const bool is_ignored =
-        parent.only_tracked ||
-        (is_directory && (filename(path).starts_with(".") || filename(path) == "node_modules")) ||
-        (!takes_ignored_ && ignored_.ignores(path, is_directory));
+    const llvm::StringRef name = llvm::StringRef(path).rsplit('/').second;
+    if (is_scratch(name) || excluded_.ignores(path, is_directory)) return Visibility::hidden;
+    const bool is_ignored = parent.only_tracked ||
+                            (is_directory && (name.starts_with(".") || name == "node_modules")) ||
+                            (!takes_ignored_ && ignored_.ignores(path, is_directory));
     if (!is_ignored) return Visibility::plain;
     if (parent.repository.empty()) return Visibility::hidden;
     const auto [tracked, is_new] = tracked_.try_emplace(parent.repository);
@@ -97,22 +112,18 @@ class Walker {
                : Visibility::hidden;
   }
 
-  // Adds the folder's ignore patterns, which the caller takes away again.
-  std::optional<Folder> enter(const Folder& parent, const std::string& path) {
+  // Adds the folder's ignore patterns, which the caller takes away again. `has` tells of the names in it.
+  std::optional<Folder> enter(const Folder& parent, const std::string& path,
+                              llvm::function_ref<bool(llvm::StringRef)> has) {
     const Visibility seen = visibility(parent, path, /*is_directory=*/true);
-    if (seen == Visibility::hidden || is_python_environment(path)) return std::nullopt;
-    if (fs::exists(path + "/.gitignore")) read_patterns(path + "/.gitignore", path);
-    return Folder{path, fs::exists(path + "/.git") ? path : parent.repository, seen == Visibility::tracked};
+    if (seen == Visibility::hidden || has("pyvenv.cfg") || has("conda-meta")) return std::nullopt;
+    if (has(".gitignore")) read_patterns(path + "/.gitignore", path);
+    return Folder{path, has(".git") ? path : parent.repository, seen == Visibility::tracked};
   }
 
-  void walk(const Folder& folder) {
-    std::vector<fs::directory_entry> entries;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder.path, error, /*follow_symlinks=*/false), end;
-         !error && entry != end; entry.increment(error))
-      entries.push_back(*entry);
-    if (error) listing_.unreadable.push_back({folder.path, error.message()});
-    for (const fs::directory_entry& entry : entries) {
+  void walk(const Folder& folder, const Entries& entries) {
+    if (entries.error) listing_.unreadable.push_back({folder.path, entries.error.message()});
+    for (const fs::directory_entry& entry : entries.all) {
       const std::string& path = entry.path();
       const bool is_link = entry.type() == fs::file_type::symlink_file;
       // One link is followed on any way down, and never back up, so that the walk ends.
@@ -120,7 +131,11 @@ class Walker {
                            real_path(folder.path) == folder.path && !is_within(folder.path, real_path(path));
       if (entry.type() == fs::file_type::directory_file || follows) {
         const size_t outer_patterns = ignored_.size();
-        if (const auto inner = enter(folder, path)) walk(*inner);
+        std::optional<Entries> inside;
+        const auto has = [&](llvm::StringRef name) {
+          return (inside ? *inside : inside.emplace(path)).has(name);
+        };
+        if (const auto inner = enter(folder, path, has)) walk(*inner, inside.value());
         ignored_.truncate(outer_patterns);
       } else if ((is_link ? fs::is_regular_file(path) : entry.type() == fs::file_type::regular_file) &&
                  visibility(folder, path, /*is_directory=*/false) != Visibility::hidden) {

@@ -15,21 +15,28 @@ namespace {
 
 constexpr int kFirstZstdDriver = 550;
 
-// `result` says whether the image fits, and `why` completes "the sm_80 cubin ...".
+// `result` says whether the image fits. `why` completes "the sm_80 cubin ...", with {0} for a capability and
+// {1} for its generation.
 struct Fit {
   Load result;
-  std::string why;
+  const char* why;
+  int capability = 0;
+
+  std::string reason(const Image& image) const {
+    return formatted("the {0} {1}", to_string(image),
+                     llvm::formatv(/*Validate=*/false, why, capability_string(capability), capability / 10));
+  }
 };
 
 Fit fit_of_ptx(Target target, int card) {
   const int built = current_capability(target.capability);
   card = current_capability(card);
   if (target.suffix == Suffix::arch && built != card)
-    return {Load::none, formatted("runs only on capability {0}", capability_string(built))};
+    return {Load::none, "runs only on capability {0}", built};
   if (target.suffix == Suffix::family && built / 10 != card / 10)
-    return {Load::none, formatted("runs only on the {0}.x family", built / 10)};
+    return {Load::none, "runs only on the {1}.x family", built};
   if (std::min(built, target.capability) > card || (target.suffix != Suffix::none && built > card))
-    return {Load::none, formatted("needs capability {0} or higher", capability_string(target.capability))};
+    return {Load::none, "needs capability {0} or higher", target.capability};
   return {Load::jit, "is compiled by the driver at the first launch"};
 }
 
@@ -38,12 +45,11 @@ Fit fit_of_cubin(Target target, int card) {
   if (built == card) return {Load::native, "is built for this card"};
   if (current_capability(built) == current_capability(card))
     return {Load::unknown, "names this card by the number that another driver generation gives it"};
-  if (target.suffix == Suffix::arch)
-    return {Load::none, formatted("runs only on capability {0}", capability_string(built))};
+  if (target.suffix == Suffix::arch) return {Load::none, "runs only on capability {0}", built};
   if (target.suffix == Suffix::family && current_capability(built) / 10 != current_capability(card) / 10)
-    return {Load::none, formatted("runs only on the {0}.x family", current_capability(built) / 10)};
+    return {Load::none, "runs only on the {1}.x family", current_capability(built)};
   if (built / 10 != card / 10 || built > card)
-    return {Load::none, formatted("runs only on {0}.x cards from {1}", built / 10, capability_string(built))};
+    return {Load::none, "runs only on {1}.x cards from {0}", built};
   if (is_tegra(built) || is_tegra(card))
     return {Load::unknown, "may be refused: Tegra is promised only its exact cubin, or PTX"};
   return {Load::native, "runs on later cards of its generation"};
@@ -137,7 +143,7 @@ llvm::StringRef noun_of(ImageKind kind) {
 
 Verdict loads(const Image& image, int capability, std::optional<Version> driver) {
   const Fit fit = fit_of(image, capability);
-  Verdict verdict{.result = fit.result, .reason = formatted("the {0} {1}", to_string(image), fit.why)};
+  Verdict verdict{.result = fit.result, .reason = fit.reason(image)};
   if (fit.result == Load::none) {
     verdict.obstacle = Obstacle::architecture;
   } else if (driver) {
@@ -159,6 +165,12 @@ Verdict loads(llvm::ArrayRef<Image> images, int capability, std::optional<Versio
           images.size() == 1 ? best->reason
                              : formatted("nothing loads on capability {0}: it holds {1}",
                                          capability_string(capability), describe(images))};
+}
+
+Load best_load(llvm::ArrayRef<Image> images, int capability) {
+  Load best = Load::none;
+  for (const Image& image : images) best = std::min(best, fit_of(image, capability).result);
+  return best;
 }
 
 std::optional<int> driver_needed(const Image& image) {

@@ -32,6 +32,9 @@ Verdict loads(const Image& image, int capability, std::optional<Version> driver 
 // The same for the images of one container, of which the driver takes the best.
 Verdict loads(llvm::ArrayRef<Image> images, int capability, std::optional<Version> driver = {});
 
+// Only the result of that, with a driver that is new enough. It is much quicker to find than the reason.
+Load best_load(llvm::ArrayRef<Image> images, int capability);
+
 // The oldest driver branch that takes the image on any card; absent where nothing is known of it.
 std::optional<int> driver_needed(const Image& image);
 

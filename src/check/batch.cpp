@@ -53,6 +53,10 @@ class Batch {
   }
 
   std::vector<Analysed> run() {
+    if (jobs_.empty()) return {};
+    // The catalog reads its tables on first use: better here than in every process that forks from here.
+    catalog::find_feature("");
+    catalog::find_api("");
     std::vector<Analysed> results(jobs_.size());
     for (const Task& last : base::run_tree(
              first_tasks(), setting_.workers,
@@ -80,9 +84,6 @@ class Batch {
   }
 
   llvm::Error prepare(const Task& task, size_t begin, size_t end) {
-    // The catalog reads its tables on first use: better here than in every process that forks from here.
-    catalog::find_feature("");
-    catalog::find_api("");
     return parser_.run_steps(next_parse(task.job, base::from_bytes<CudaState>(task.state)), begin, end);
   }
 

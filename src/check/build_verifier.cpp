@@ -187,9 +187,9 @@ BuildVerifier::State BuildVerifier::read(const base::FileStore& store) const {
     const std::optional<catalog::Version> toolkit = flags::platform_for(unit.targets, query.platform).toolkit;
     for (const catalog::TargetInfo& info : catalog::all_targets())
       if (info.target.suffix == catalog::Suffix::none && !info.tegra &&
-          !catalog::refusal(info.target, toolkit) &&
+          (!toolkit || catalog::accepts(*toolkit, info.target)) &&
           !unsupported.contains({unit.targets.where.file, info.target}) &&
-          catalog::loads(images, info.target.capability).result <= catalog::Load::jit)
+          catalog::best_load(images, info.target.capability) <= catalog::Load::jit)
         capabilities.insert(info.target.capability);
   };
   for (auto& [key, variant] : builds.variants) {

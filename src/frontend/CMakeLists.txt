@@ -12,11 +12,13 @@ endif()
 
 kernfit_library(frontend kernfit_embedded kernfit_flags kernfit_machine dep::clang)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS parser/idle_checks.cpp)
-file(READ parser/idle_checks.cpp idle_checks)
-string(REGEX MATCHALL "__wrap__Z[A-Za-z0-9_]+" idle_checks "${idle_checks}")
-list(TRANSFORM idle_checks REPLACE "^__wrap_" "LINKER:--wrap=")
-target_link_options(kernfit_frontend INTERFACE ${idle_checks})
+foreach(source parser/enum_operators.cpp parser/idle_checks.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REGEX MATCHALL "__wrap__Z[A-Za-z0-9_]+" wrapped "${text}")
+  list(TRANSFORM wrapped REPLACE "^__wrap_" "LINKER:--wrap=")
+  target_link_options(kernfit_frontend INTERFACE ${wrapped})
+endforeach()
 
 file(GLOB_RECURSE builtin CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/builtin builtin/*.h builtin/*.hpp builtin/*.cuh)
 kernfit_embed(kernfit_frontend builtin_headers ${CMAKE_CURRENT_SOURCE_DIR}/builtin ${builtin})

@@ -8,6 +8,7 @@
 #include <llvm/Support/Program.h>
 
 #include "base/error.h"
+#include "base/walk.h"
 
 namespace kernfit::builds {
 namespace {
@@ -63,10 +64,27 @@ std::vector<std::string> Documents::glob(llvm::StringRef pattern) const {
   llvm::StringRef folder = pattern;
   while (folder.find_first_of(kWildcards) != llvm::StringRef::npos && !is_directory(folder))
     folder = llvm::sys::path::parent_path(folder);
+  if (const auto [parent, name] = pattern.rsplit('/');
+      parent == folder && !name.empty() && !parent.empty() && !parent.ends_with("/"))
+    return glob_in(folder, name);
   glob_t found{};
   ::glob((with_wildcards_escaped(folder) + pattern.substr(folder.size())).str().c_str(), 0, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  return paths;
+}
+
+// Each recipe of a makefile may ask, so a folder is listed once.
+std::vector<std::string> Documents::glob_in(llvm::StringRef folder, llvm::StringRef name) const {
+  const auto [listing, is_new] = listings_.try_emplace(folder);
+  if (is_new) listing->second = base::list_directory(folder);
+  const std::string start = (folder + "/" + name.take_front(name.find_first_of(kWildcards))).str();
+  const std::string name_pattern = name.str();
+  std::vector<std::string> paths;
+  for (auto path = llvm::lower_bound(listing->second, start);
+       path != listing->second.end() && path->starts_with(start); ++path)
+    if (fnmatch(name_pattern.c_str(), path->c_str() + folder.size() + 1, FNM_PERIOD) == 0)
+      paths.push_back(*path);
   return paths;
 }
 

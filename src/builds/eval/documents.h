@@ -41,9 +41,12 @@ class Documents {
   std::vector<std::string> glob_with_double_star(llvm::StringRef pattern) const;
 
  private:
+  std::vector<std::string> glob_in(llvm::StringRef folder, llvm::StringRef name) const;
+
   base::FileStore store_;
   bool on_disk_;
   llvm::StringMap<std::shared_ptr<Document>> by_path_;
+  mutable llvm::StringMap<std::vector<std::string>> listings_;  // by folder
 };
 
 }  // namespace kernfit::builds

@@ -88,8 +88,8 @@ Diagnosis of_no_image(const Message& message, const Log& log) {
   const Fact* list = log.fact({Fact::program_targets});
   const std::vector<Image> images = listed_images(list);
   const bool listed = card && !images.empty();
-  const bool covered = listed && message["capability"].empty() &&
-                       catalog::loads(images, *card).result < catalog::Load::unknown;
+  const bool covered =
+      listed && message["capability"].empty() && catalog::best_load(images, *card) < catalog::Load::unknown;
   const bool blames_pytorch =
       card && !covered && StringRef((list ? list->quote : message.quote).text).contains("PyTorch");
   Diagnosis diagnosis{
@@ -135,7 +135,7 @@ bool is_outside_range(const Message& message, const Log& log) {
   if (!card || !low || !high) return false;
   const Image highest{catalog::ImageKind::cubin, *high};
   return *card < low->capability ||
-         (*card > high->capability && catalog::loads(highest, *card).result == catalog::Load::none);
+         (*card > high->capability && catalog::best_load(highest, *card) == catalog::Load::none);
 }
 
 Diagnosis of_range(const Message& message, const Log& log) {

@@ -50,6 +50,12 @@ Input stamp_of(const vfs::Status& status) {
   return {Input::Kind::stamp, base::stamp_hash(status.getSize(), status.getLastModificationTime())};
 }
 
+llvm::StringRef clang_header_text(llvm::StringRef path) {
+  return base::is_within(path, kClangHeaders)
+             ? resources::clang_headers().text(path.substr(kClangHeaders.size() + 1))
+             : "";
+}
+
 // No file has this hash, so a result that lacks an unreadable file is never served again.
 constexpr Input kNeverCurrent{Input::Kind::content, 0};
 
@@ -57,10 +63,9 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
  public:
   RecordingFileSystem(FileView view, base::Inputs& inputs)
       : ProxyFileSystem(vfs::getRealFileSystem()), view_(std::move(view)), inputs_(inputs) {
-    for (const base::Resource& file : resources::clang_headers().files)
-      add_to_memory({(kClangHeaders + "/" + file.name).str(), file.text()});
     for (const base::Resource& file : resources::builtin_headers().files)
       add_to_memory({(kBuiltinRoot + "/" + file.name).str(), file.text()});
+    add_to_memory({(kClangHeaders + "/.folder").str(), ""});
     add_to_memory({kFfHeaderPath.str(), ff_header()});
     for (const MemoryFile& file : view_.memory_files) add_to_memory(file);
   }
@@ -126,9 +131,10 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
                       llvm::MemoryBuffer::getMemBufferCopy(configured_header(read_from_store(source))));
   }
 
-  // Configured headers, those of Windows and PyTorch, and their folders come into being when they are asked
-  // for.
+  // Configured headers, those of Clang, Windows and PyTorch, and their folders come into being when they are
+  // asked for.
   vfs::InMemoryFileSystem& memory_with(const std::string& path) {
+    if (const llvm::StringRef text = clang_header_text(path); !text.empty()) add_to_memory({path, text});
     if (base::is_within(path, kConfiguredRoot)) configure(path);
     if (const llvm::StringRef text = windows_header_text(path); !text.empty()) add_to_memory({path, text});
     if (!base::is_within(path, kTorchIncludeDir)) return memory_;
@@ -170,9 +176,8 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
 
 bool is_builtin_header(llvm::StringRef path) {
   if (!base::is_within(path, kBuiltinRoot)) return false;
-  if (path == kFfHeaderPath || !torch_header_text(path).empty()) return true;
-  if (base::is_within(path, kClangHeaders))
-    return !resources::clang_headers().text(path.substr(kClangHeaders.size() + 1)).empty();
+  if (path == kFfHeaderPath || !torch_header_text(path).empty() || !clang_header_text(path).empty())
+    return true;
   return !resources::builtin_headers().text(path.substr(kBuiltinRoot.size() + 1)).empty();
 }
 

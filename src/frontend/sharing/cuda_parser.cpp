@@ -26,12 +26,16 @@ struct CudaParser::Isolation {
   HeaderGraph graph;
   bool recording = false;
   Mentions mentions;
+  MacroSurvey survey;
   Visibility* visibility = nullptr;  // owned by the preprocessor
   MacroClashes* clashes = nullptr;   // likewise
   llvm::StringSet<> included;        // see watch_headers
 };
 
 namespace {
+
+// A survey costs as much as the worst search of one file, and many files need none.
+constexpr size_t kUsersToSurvey = 8;
 
 template <class... Values>
 uint64_t step_id(const Values&... values) {
@@ -179,7 +183,7 @@ llvm::Error CudaParser::read_layer(const Layer& layer) {
 
 // Parses what any of the files may need of the prelude, and hides it.
 llvm::Error CudaParser::isolate(const Prelude& prelude) {
-  auto& [graph, recording, mentions, visibility, clashes, included] = *isolation_;
+  auto& [graph, recording, mentions, survey, visibility, clashes, included] = *isolation_;
   clang::Preprocessor& preprocessor = parser_->preprocessor();
   for (const llvm::StringRef path : prelude.project_files)
     parser_->expect(mentions.add(path, store_.read_or_empty(path), preprocessor));
@@ -194,6 +198,7 @@ llvm::Error CudaParser::isolate(const Prelude& prelude) {
   } else {
     set_inputs_aside();
   }
+  if (prelude.users >= kUsersToSurvey) survey = survey_macros(preprocessor, graph, mentions.defined());
   auto hiding = std::make_unique<Visibility>(parser_->ast(), preprocessor, graph, mentions);
   visibility = hiding.get();
   preprocessor.addPPCallbacks(std::move(hiding));
@@ -206,7 +211,8 @@ void CudaParser::set_inputs_aside() { prelude_inputs_ = preludes_.keep_inputs(st
 void CudaParser::read_flags(const CudaParse& parse) {
   const auto& [file, pass, needs] = parse;
   if (!needs.shared) set_inputs_aside();
-  auto clashes = std::make_unique<MacroClashes>(parser_->preprocessor(), isolation_->graph);
+  auto clashes =
+      std::make_unique<MacroClashes>(parser_->preprocessor(), isolation_->graph, isolation_->survey);
   isolation_->clashes = clashes.get();
   parser_->preprocessor().addPPCallbacks(std::move(clashes));
   std::vector<std::string> macros = project_macros(file.flags);

@@ -5,8 +5,6 @@
 #include <llvm/Support/Path.h>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "frontend/parser/file_system.h"
 #include "frontend/passes/execution_spaces.h"
 
 namespace kernfit::frontend {
@@ -15,7 +13,12 @@ namespace {
 using clang::SourceLocation;
 using llvm::StringRef;
 
-uint64_t length_bit(StringRef name) { return uint64_t{1} << (name.size() % 64); }
+StringRef text_of(StringRef path, clang::Preprocessor& preprocessor) {
+  const auto file = preprocessor.getFileManager().getOptionalFileRef(path);
+  const auto buffer =
+      file ? preprocessor.getSourceManager().getMemoryBufferForFileOrNone(*file) : std::nullopt;
+  return buffer ? buffer->getBuffer() : "";
+}
 
 // An include guard is in no library, a reserved name is meant for one, and another name mostly does as well
 // as the first.
@@ -28,14 +31,27 @@ bool may_break_code(const clang::IdentifierInfo& name, const clang::MacroDirecti
 
 }  // namespace
 
+MacroSurvey survey_macros(clang::Preprocessor& preprocessor, const HeaderGraph& prelude,
+                          const llvm::StringSet<>& names) {
+  MacroSurvey survey{names, std::vector<bool>(prelude.headers.size())};
+  WordSearch words;
+  for (const StringRef name : names.keys()) words.add(name);
+  for (const auto& [path, header] : prelude.by_path)
+    if (words.may_find_in(path))
+      words.search(text_of(path, preprocessor), [&](StringRef word, bool /*in_directive*/) {
+        if (names.contains(word)) survey.has_a_name[header] = true;
+      });
+  return survey;
+}
+
 void MacroClashes::MacroDefined(const clang::Token& name, const clang::MacroDirective* directive) {
   const clang::SourceManager& sources = preprocessor_.getSourceManager();
   if (!is_in_project(name.getLocation(), sources) || !may_break_code(*name.getIdentifierInfo(), *directive))
     return;
   const StringRef text = name.getIdentifierInfo()->getName();
   macros_[text].definition = directive->getMacroInfo();
-  lengths_[static_cast<unsigned char>(text.front())] |= length_bit(text);
-  has_lower_case_ |= llvm::any_of(text, llvm::isLower);
+  words_.add(text);
+  is_surveyed_ &= survey_.names.contains(text);
 }
 
 void MacroClashes::MacroUndefined(const clang::Token& name, const clang::MacroDefinition& /*definition*/,
@@ -56,13 +72,6 @@ void MacroClashes::MacroExpands(const clang::Token& name, const clang::MacroDefi
                            sources.getExpansionLoc(name.getLocation())});
 }
 
-// Standard libraries have no names in capitals but their own macros.
-bool MacroClashes::may_clash_in(StringRef path) const {
-  const bool is_standard = path.contains("/c++/") || path.contains("/cuda/std/") ||
-                           path.contains("/cuda/__") || path.contains("/bits/");
-  return !macros_.empty() && !path.starts_with(kBuiltinRoot) && (has_lower_case_ || !is_standard);
-}
-
 void MacroClashes::InclusionDirective(SourceLocation /*hash*/, const clang::Token& /*directive*/,
                                       StringRef /*name*/, bool /*angled*/,
                                       clang::CharSourceRange /*spelling*/, clang::OptionalFileEntryRef file,
@@ -81,10 +90,8 @@ void MacroClashes::InclusionDirective(SourceLocation /*hash*/, const clang::Toke
 void MacroClashes::include(unsigned header) {
   const StringRef path = std::exchange(unread_[header], "");
   if (path.empty()) return;
-  if (const auto file =
-          may_clash_in(path) ? preprocessor_.getFileManager().getOptionalFileRef(path) : std::nullopt)
-    if (const auto buffer = preprocessor_.getSourceManager().getMemoryBufferForFileOrNone(*file))
-      search(buffer->getBuffer());
+  if ((!is_surveyed_ || survey_.has_a_name[header]) && words_.may_find_in(path))
+    search(text_of(path, preprocessor_));
   for (const unsigned inner : prelude_.headers[header].includes) include(inner);
 }
 
@@ -94,38 +101,21 @@ void MacroClashes::FileChanged(SourceLocation at, FileChangeReason reason,
   // An older file is entered again only to read a part that was skipped, with the macros of its own time.
   if (reason != EnterFile || sources.getFileID(at) <= newest_file_) return;
   newest_file_ = sources.getFileID(at);
-  if (clang::SrcMgr::isSystem(kind) && may_clash_in(sources.getFilename(at)))
+  if (clang::SrcMgr::isSystem(kind) && words_.may_find_in(sources.getFilename(at)))
     search(sources.getBufferData(newest_file_));
 }
 
-// This reads many megabytes, so it is no lexer: whatever it gets wrong only costs or saves a second parse.
+// Whatever this gets wrong only costs or saves a second parse.
 void MacroClashes::search(StringRef text) {
-  size_t directive_end = 0;
-  const char* const bytes = text.data();
-  for (size_t at = 0; at < text.size();) {
-    const size_t begin = at;
-    const char c = bytes[at++];
-    if (c == ' ') continue;
-    if (c == '/' && bytes[at] == '/')
-      at = text.find('\n', at);
-    else if (c == '/' && bytes[at] == '*')
-      at = text.find("*/", at + 1);
-    else if (c == '"')
-      at = std::min(text.find_first_of("\"\n", at), text.size()) + 1;
-    else if (c == '#')
-      directive_end = text.find_first_of("(\n", at);
-    if (!base::is_word_byte(c)) continue;
-    while (base::is_word_byte(bytes[at])) ++at;
-    const StringRef word(bytes + begin, at - begin);
-    if ((lengths_[static_cast<unsigned char>(c)] & length_bit(word)) == 0) continue;
+  words_.search(text, [&](StringRef word, bool in_directive) {
     const auto macro = macros_.find(word);
-    if (macro == macros_.end() || !macro->second.definition) continue;
-    if (begin < directive_end || text.take_front(begin).ends_with("defined("))
+    if (macro == macros_.end() || !macro->second.definition) return;
+    if (in_directive)
       macro->second.in_directive = true;
     else
-      macro->second.in_code |=
-          macro->second.definition->isObjectLike() || text.substr(at).ltrim().starts_with("(");
-  }
+      macro->second.in_code |= macro->second.definition->isObjectLike() ||
+                               text.substr(word.end() - text.begin()).ltrim().starts_with("(");
+  });
 }
 
 bool MacroClashes::suspects_one() const {
@@ -138,11 +128,11 @@ void MacroClashes::blame(Parsed& parsed) const {
   // Macros of the command line come before this header too, which has been read without them.
   if (const clang::MacroInfo* guard =
           preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("__CUDA_RUNTIME_H__"))) {
-    MacroClashes given(preprocessor_, prelude_);
+    MacroClashes given(preprocessor_, prelude_, survey_);
     for (const auto& [name, macro] : macros_)
       if (macro.definition && sources.isWrittenInCommandLineFile(macro.definition->getDefinitionLoc()))
         given.macros_[name].definition = macro.definition;
-    given.lengths_ = lengths_;
+    given.words_ = words_;
     if (!given.macros_.empty())
       given.search(sources.getBufferData(sources.getFileID(guard->getDefinitionLoc())));
     for (const auto& [name, macro] : given.macros_)

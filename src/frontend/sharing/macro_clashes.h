@@ -12,13 +12,26 @@
 
 #include "frontend/parser/parsed.h"
 #include "frontend/sharing/header_graph.h"
+#include "frontend/sharing/word_search.h"
 
 namespace kernfit::frontend {
 
+// Which headers of a prelude have any of the names that its files may define. It saves each file the others.
+struct MacroSurvey {
+  llvm::StringSet<> names;
+  std::vector<bool> has_a_name;  // empty if there was no survey
+};
+
+MacroSurvey survey_macros(clang::Preprocessor& preprocessor, const HeaderGraph& prelude,
+                          const llvm::StringSet<>& names);
+
 class MacroClashes : public clang::PPCallbacks {
  public:
-  MacroClashes(clang::Preprocessor& preprocessor, const HeaderGraph& prelude)
-      : preprocessor_(preprocessor), prelude_(prelude) {}
+  MacroClashes(clang::Preprocessor& preprocessor, const HeaderGraph& prelude, const MacroSurvey& survey)
+      : preprocessor_(preprocessor),
+        prelude_(prelude),
+        survey_(survey),
+        is_surveyed_(!survey.has_a_name.empty()) {}
 
   bool suspects_one() const;
 
@@ -50,17 +63,17 @@ class MacroClashes : public clang::PPCallbacks {
     clang::SourceLocation at;
   };
 
-  bool may_clash_in(llvm::StringRef path) const;
   void include(unsigned header);
   void search(llvm::StringRef text);
 
   clang::Preprocessor& preprocessor_;
   const HeaderGraph& prelude_;
+  const MacroSurvey& survey_;
+  bool is_surveyed_;  // it knows all of the macros so far
   std::vector<llvm::StringRef>
       unread_;  // the paths of the prelude's headers; empty for those included so far
   llvm::StringMap<Macro> macros_;
-  std::array<uint64_t, 256> lengths_{};  // for each first byte, a bit for each length that a macro's name has
-  bool has_lower_case_ = false;
+  WordSearch words_;
   clang::FileID newest_file_;
   std::vector<Expansion> expansions_;  // in libraries
 };

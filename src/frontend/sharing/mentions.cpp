@@ -29,6 +29,8 @@ llvm::ArrayRef<clang::Token> Mentions::add(llvm::StringRef path, llvm::StringRef
     clang::IdentifierInfo* name = preprocessor.getIdentifierInfo(token.getRawIdentifier());
     tokens_.back().setIdentifierInfo(name);
     tokens_.back().setKind(name->getTokenID());
+    if (previous == tok::raw_identifier && last && last->isStr("define") && !name->getName().starts_with("_"))
+      defined_.insert(name->getName());
     const bool as_member = previous == tok::period || previous == tok::arrow;
     if (as_member || own.try_emplace(name).second) add(name, as_member, preprocessor);
     last = as_member ? nullptr : name;

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/MapVector.h>
-#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringSet.h>
 
 #include "frontend/parser/tokens.h"
 
@@ -22,6 +22,8 @@ class Mentions {
 
   // Each name, and whether it only ever follows `.` or `->`.
   const llvm::MapVector<clang::IdentifierInfo*, bool>& all() const { return all_; }
+  // The names that follow `#define`, but for reserved ones.
+  const llvm::StringSet<>& defined() const { return defined_; }
   // Whether the name stands in a file, other than as a member.
   bool in(llvm::StringRef path, const clang::IdentifierInfo& name) const;
   // Whether it does so after `::` or before `<`, as a library's template would.
@@ -33,6 +35,7 @@ class Mentions {
   Tokens tokens_;
   Tokens from_macros_;
   llvm::MapVector<clang::IdentifierInfo*, bool> all_;
+  llvm::StringSet<> defined_;
   llvm::StringMap<llvm::DenseMap<const clang::IdentifierInfo*, bool>> by_path_;  // true for a template
 };
 

@@ -27,7 +27,7 @@ constexpr size_t kMostGuests = 8;
 // clang-format off
 constexpr llvm::StringRef kTemplateLibraries[] = {
     "thrust/", "cub/", "cuda/", "cooperative_groups", "ATen/", "c10/", "torch/", "pybind11/", "Eigen/", "glm/",
-    "boost/", "opencv2/", "gtest/", "cutlass/", "cute/"};
+    "boost/", "opencv2/", "gtest/", "cutlass/", "cute/", "bits/stdc++.h"};
 constexpr llvm::StringRef kPlainHeaders[] = {
     "ctype.h", "errno.h", "fcntl.h", "float.h", "inttypes.h", "limits.h", "malloc.h", "memory.h", "pthread.h",
     "signal.h", "stdarg.h", "stdbool.h", "stdint.h", "stdio.h", "stdlib.h", "string.h", "time.h", "unistd.h",
@@ -179,18 +179,16 @@ PreludePlan Preludes::plan(const std::vector<PreludeNeed>& needs) {
   for (const auto& [group, users] : groups) {
     const auto& [dialect, settings] = group;
     Prelude& prelude = preludes_.emplace_back(dialect, needed.at(dialect).layers(settings));
+    prelude.users = users.size();
+    std::set<std::vector<llvm::StringRef>> files;  // the builds of one file mostly share a parse
     for (const size_t user : users) {
+      files.insert(needs[user].includes->project_files);
       plan.for_needs[user] = &prelude;
       prelude.project_files.insert(needs[user].includes->project_files.begin(),
                                    needs[user].includes->project_files.end());
       prelude.macros.insert(needs[user].macros->begin(), needs[user].macros->end());
     }
-    // After a precompiled header no library is read lazily, and this one is too much for a prelude.
-    const auto reads_all_of_std = [&](size_t user) {
-      return needs[user].includes->likely_headers.contains("bits/stdc++.h");
-    };
-    if (users.size() > kMostLoaders || llvm::any_of(users, reads_all_of_std) || load_precompiled(prelude))
-      continue;
+    if (files.size() > kMostLoaders || load_precompiled(prelude)) continue;
     const Prelude& for_all = preludes_.emplace_back(dialect, expected_.at(dialect).layers(settings));
     if (is_time_to_precompile(for_all)) plan.to_precompile.push_back(&for_all);
   }

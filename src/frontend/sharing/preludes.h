@@ -36,6 +36,7 @@ struct Prelude {
   // Of the files that start from it in this run.
   std::set<llvm::StringRef> project_files;
   std::set<std::string> macros;
+  size_t users = 0;
 
   llvm::StringRef precompiled;
   llvm::StringRef header_graph;  // of `precompiled`, serialised

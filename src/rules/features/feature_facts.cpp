@@ -23,7 +23,7 @@ Demands demands_of(const flags::Unit& unit, const catalog::Platform& platform) {
   }
   for (const catalog::Gpu& gpu : platform.gpus)
     if (gpu.capability &&
-        (images.empty() || catalog::loads(images, *gpu.capability).result == catalog::Load::none))
+        (images.empty() || catalog::best_load(images, *gpu.capability) == catalog::Load::none))
       demands.cards.insert({*gpu.capability});
   return demands;
 }

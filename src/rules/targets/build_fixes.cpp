@@ -26,7 +26,7 @@ std::set<Target> targets_in(llvm::ArrayRef<Image> images) {
 }
 
 bool covers(llvm::ArrayRef<Image> images, int capability) {
-  return catalog::loads(images, capability).result <= catalog::Load::jit;
+  return catalog::best_load(images, capability) <= catalog::Load::jit;
 }
 
 // The plain target for a card, or if the code needs them, the one with that card's own instructions.
@@ -165,7 +165,7 @@ class Plan {
   bool serve(int capability) { return covers(images(), capability) || put(capability, ImageKind::ptx); }
 
   void give_cubin(int capability) {
-    if (catalog::loads(images(), capability).result != catalog::Load::native &&
+    if (catalog::best_load(images(), capability) != catalog::Load::native &&
         catalog::native_target(capability, build_.platform.toolkit))
       put(capability, ImageKind::cubin);
   }

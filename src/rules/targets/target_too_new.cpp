@@ -16,7 +16,7 @@ std::optional<report::Finding> check(const Build& build) {
   // A newer toolkit is the usual cure, unless the named cards show that nobody needs these targets.
   const auto cards = build.cards();
   const auto needs_them = [&](const catalog::Gpu& card) {
-    return catalog::loads(build.images_of(refused.entries), *card.capability).result != catalog::Load::none;
+    return catalog::best_load(build.images_of(refused.entries), *card.capability) != catalog::Load::none;
   };
   if (finding.fix && (cards.empty() || llvm::any_of(cards, needs_them))) {
     finding.fix->safety = report::Safety::unsafe;

@@ -50,10 +50,13 @@ Input stamp_of(const vfs::Status& status) {
   return {Input::Kind::stamp, base::stamp_hash(status.getSize(), status.getLastModificationTime())};
 }
 
-llvm::StringRef clang_header_text(llvm::StringRef path) {
-  return base::is_within(path, kClangHeaders)
-             ? resources::clang_headers().text(path.substr(kClangHeaders.size() + 1))
-             : "";
+// Empty if there is no such header. `path` is below kBuiltinRoot.
+llvm::StringRef builtin_text(llvm::StringRef path) {
+  if (path == kFfHeaderPath) return ff_header();
+  if (const llvm::StringRef text = torch_header_text(path); !text.empty()) return text;
+  if (base::is_within(path, kClangHeaders))
+    return resources::clang_headers().text(path.substr(kClangHeaders.size() + 1));
+  return resources::builtin_headers().text(path.substr(kBuiltinRoot.size() + 1));
 }
 
 // No file has this hash, so a result that lacks an unreadable file is never served again.
@@ -64,9 +67,9 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
   RecordingFileSystem(FileView view, base::Inputs& inputs)
       : ProxyFileSystem(vfs::getRealFileSystem()), view_(std::move(view)), inputs_(inputs) {
     for (const base::Resource& file : resources::builtin_headers().files)
-      add_to_memory({(kBuiltinRoot + "/" + file.name).str(), file.text()});
-    add_to_memory({(kClangHeaders + "/.folder").str(), ""});
-    add_to_memory({kFfHeaderPath.str(), ff_header()});
+      add_folder(llvm::sys::path::parent_path((kBuiltinRoot + "/" + file.name).str()));
+    add_folder(kClangHeaders);
+    add_folder(llvm::sys::path::parent_path(kFfHeaderPath));
     for (const MemoryFile& file : view_.memory_files) add_to_memory(file);
   }
 
@@ -122,26 +125,23 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     memory_.addFileNoOwn(file.path, /*ModificationTime=*/0, llvm::MemoryBufferRef(file.text, ""));
   }
 
+  void add_folder(llvm::StringRef path) { add_to_memory({path.str() + "/.folder", ""}); }
+
   void configure(const std::string& path) {
     const std::string real = path.substr(kConfiguredRoot.size());
     if (const auto folder = status(real); folder && folder->isDirectory())
-      add_to_memory({path + "/.folder", ""});
+      add_folder(path);
     else if (const std::string source = real + kTemplateSuffix.str(); status(source))
       memory_.addFile(path, /*ModificationTime=*/0,
                       llvm::MemoryBuffer::getMemBufferCopy(configured_header(read_from_store(source))));
   }
 
-  // Configured headers, those of Clang, Windows and PyTorch, and their folders come into being when they are
-  // asked for.
+  // Headers come into being when they are asked for, as to add one is to hash it.
   vfs::InMemoryFileSystem& memory_with(const std::string& path) {
-    if (const llvm::StringRef text = clang_header_text(path); !text.empty()) add_to_memory({path, text});
     if (base::is_within(path, kConfiguredRoot)) configure(path);
-    if (const llvm::StringRef text = windows_header_text(path); !text.empty()) add_to_memory({path, text});
-    if (!base::is_within(path, kTorchIncludeDir)) return memory_;
-    if (const llvm::StringRef text = torch_header_text(path); !text.empty())
-      add_to_memory({path, text});
-    else if (!llvm::sys::path::has_extension(path))
-      add_to_memory({path + "/.folder", ""});
+    for (const llvm::StringRef text : {windows_header_text(path), builtin_text(path)})
+      if (!text.empty()) add_to_memory({path, text});
+    if (base::is_within(path, kTorchIncludeDir) && !llvm::sys::path::has_extension(path)) add_folder(path);
     return memory_;
   }
 
@@ -175,10 +175,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
 }  // namespace
 
 bool is_builtin_header(llvm::StringRef path) {
-  if (!base::is_within(path, kBuiltinRoot)) return false;
-  if (path == kFfHeaderPath || !torch_header_text(path).empty() || !clang_header_text(path).empty())
-    return true;
-  return !resources::builtin_headers().text(path.substr(kBuiltinRoot.size() + 1)).empty();
+  return base::is_within(path, kBuiltinRoot) && !builtin_text(path).empty();
 }
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_file_system(const FileView& view, base::Inputs& inputs) {

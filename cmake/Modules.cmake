@@ -9,21 +9,26 @@ function(kernfit_add_subdirectories parent)
 endfunction()
 
 # Parsing the headers of libstdc++, LLVM, Clang and GoogleTest would be two thirds of the build. The target
-# NAME precompiles some of them, for others to reuse.
+# NAME precompiles some of them, for others to reuse. clang-tidy does not look into those, so a header of ours
+# may be among them only if a test includes it too.
 function(kernfit_precompile name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   target_link_libraries(${name} PRIVATE dep::llvm)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_precompile_headers(${name} PRIVATE
     <algorithm> <filesystem> <map> <random> <set> <variant> <llvm/ADT/MapVector.h> <llvm/ADT/StringExtras.h>
     <llvm/ADT/StringSet.h> <llvm/ADT/StringSwitch.h> <llvm/Support/FileSystem.h> <llvm/Support/FormatVariadic.h>
     <llvm/Support/JSON.h> <llvm/Support/MemoryBuffer.h> <llvm/Support/Path.h> ${ARGN})
 endfunction()
 
-kernfit_precompile(common_headers)
+set(own_headers <base/error.h> <base/file_store.h> <base/text.h> <catalog/target_set.h> <flags/command_line.h>
+                <report/report.h> <report/rule_ids.h>)
+kernfit_precompile(common_headers ${own_headers} <builds/eval/reading.h>)
 kernfit_precompile(clang_headers <clang/AST/ASTContext.h> <clang/AST/DeclTemplate.h> <clang/AST/ExprCXX.h>
                    <clang/AST/StmtCXX.h> <clang/AST/Attr.h> <clang/AST/ParentMap.h> <clang/Analysis/CFG.h>
-                   <clang/Lex/Preprocessor.h>)
+                   <clang/Lex/Preprocessor.h> <clang/Sema/Sema.h> <clang/AST/DynamicRecursiveASTVisitor.h>
+                   ${own_headers} <frontend/passes/pass.h> <analysis/unit_index.h>)
 
 # Every .cpp file in this folder and below it, apart from those that are programs or libraries of their own.
 function(kernfit_sources result)

@@ -6,6 +6,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "base/error.h"
+#include "base/file_kinds.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "catalog/advice.h"
@@ -325,8 +326,10 @@ void BuildVerifier::judge(llvm::ArrayRef<const Finding*> findings) {
 }
 
 bool BuildVerifier::edits_a_build_file(const report::Fix& fix) const {
-  return llvm::any_of(
-      fix.edits, [&](const report::Edit& edit) { return build_files_.contains(base::real_path(edit.file)); });
+  return llvm::any_of(fix.edits, [&](const report::Edit& edit) {
+    return !base::has_extension(edit.file, base::kKernelExtensions) &&
+           build_files_.contains(base::real_path(edit.file));
+  });
 }
 
 void BuildVerifier::withdraw_failing_fixes(Findings& findings) {

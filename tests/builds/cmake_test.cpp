@@ -162,6 +162,61 @@ TEST(CMake, ReadsEachPresetThatDiffers) {
   EXPECT_EQ(project.place(project.builds().units[1].targets.where), "CMakePresets.json:4:95");
 }
 
+TEST(CMake, PresetsThatTurnCudaOffHideNoOthers) {
+  const Project project(
+      {{"CMakeLists.txt", "project(p CXX)\noption(USE_CUDA \"\" ON)\nif(USE_CUDA)\nenable_language(CUDA)\n" +
+                              kTarget + "endif()\n"},
+       {"CMakePresets.json", R"({"version": 3, "configurePresets": [
+{"name": "a", "cacheVariables": {"USE_CUDA": "OFF", "HIP_ARCH": "gfx908"}},
+{"name": "b", "cacheVariables": {"USE_CUDA": "OFF", "HIP_ARCH": "gfx942"}},
+{"name": "c", "cacheVariables": {"CMAKE_CUDA_ARCHITECTURES": "90-real"}}]})"}});
+  EXPECT_EQ(project.targets(), "sm_90");
+}
+
+TEST(CMake, AListWithDoubtfulItemsStillHasItsOthers) {
+  const auto sets_if = [](const std::string& item) {
+    return Project({{"CMakeLists.txt",
+                     kHead +
+                         "find_package(MPI)\nset(L a)\nif(MPI_FOUND)\nlist(APPEND L b)\nendif()\n"
+                         "set(CMAKE_CUDA_ARCHITECTURES 70-real)\nif(" +
+                         item + " IN_LIST L)\nset(CMAKE_CUDA_ARCHITECTURES 80-real)\nendif()\n" + kTarget}})
+        .targets();
+  };
+  EXPECT_EQ(sets_if("a"), "sm_80");
+  EXPECT_THAT(sets_if("b"), testing::StartsWith("unknown"));
+  EXPECT_EQ(sets_if("c"), "sm_70");
+}
+
+TEST(CMake, ThousandsOfTargetsMayKeepListsOfThemselves) {
+  const Project project({{"CMakeLists.txt", kHead + R"(find_package(MPI)
+set(CMAKE_CUDA_ARCHITECTURES 70-real)
+function(add_sample name)
+  if(NOT MPI_FOUND)
+    return()
+  endif()
+  get_property(all GLOBAL PROPERTY SAMPLES)
+  list(APPEND all sample_number_${name})
+  set_property(GLOBAL PROPERTY SAMPLES "${all}")
+  set(last ${name} PARENT_SCOPE)
+endfunction()
+foreach(n RANGE 2000)
+  add_sample(${n})
+endforeach()
+)" + kTarget}});
+  EXPECT_THAT(project.findings(), IsEmpty());
+  EXPECT_EQ(project.targets(), "sm_70");
+}
+
+TEST(CMake, WhatAFunctionSetsAfterADoubtfulReturnIsInDoubt) {
+  expect_targets("CMakeLists.txt",
+                 kHead +
+                     "find_package(MPI)\nset(CMAKE_CUDA_ARCHITECTURES 70-real)\n"
+                     "function(f)\nif(MPI_FOUND)\nreturn()\nendif()\n",
+                 {{"set(CMAKE_CUDA_ARCHITECTURES 80-real)", "sm_70"},
+                  {"set(CMAKE_CUDA_ARCHITECTURES 80-real PARENT_SCOPE)", "unknown"}},
+                 "\nendfunction()\nf()\n" + kTarget);
+}
+
 TEST(CMake, ACacheOutranksADefaultButNotAPlainSet) {
   const std::string cache = "# comment\nCMAKE_CUDA_ARCHITECTURES:STRING=90-real\n";
   EXPECT_EQ(

@@ -48,6 +48,17 @@ TEST(CheckCache, PrecompilesForAllFilesOnceAThirdRunHasToParse) {
   EXPECT_EQ(outcome.out, "2 0\n2 0\n2 1\n2 1\n");
 }
 
+TEST(CheckCache, PrecompilesForAFileOfManyBuilds) {
+  const Workspace folder;
+  folder.write("a.cu", kKernel);
+  folder.write("build.sh", "for sm in 75 80 86 89 90; do nvcc -arch=sm_$sm -DSM=$sm -c a.cu; done\n");
+  const Outcome outcome = folder.run(R"(
+    export XDG_CACHE_HOME=$PWD/.cache
+    for run in 1 2 3; do echo >> a.cu; kernfit check > /dev/null; done
+    find .cache -size +1M | wc -l)");
+  EXPECT_EQ(outcome.out, "1\n");
+}
+
 TEST(CheckCache, SeesOtherFlags) {
   const Workspace folder;
   folder.write("a.cu", "__global__ void k(float* p) { *p *= SCALE; }\n");

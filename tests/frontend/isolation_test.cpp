@@ -103,6 +103,18 @@ TEST(Isolation, ANameIsUnknownBeforeItsHeader) {
   EXPECT_THAT(check(folder, "--no-cache"), ElementsAre("a.cu:1:6 incomplete-analysis"));
 }
 
+TEST(Isolation, AMacroClashesWithALibraryAmongManyFilesToo) {
+  const Workspace folder;
+  folder.write("lib/boost/list.h", "#pragma once\ntemplate <class E> struct list { E first; };\n");
+  for (const char name : llvm::StringRef("abcdefgh"))
+    folder.write(formatted("{0}.cu", name), "#define SIZE 4\n#include <boost/list.h>\n");
+  folder.write("named.cu", "#define E 2.718f\n#include <boost/list.h>\n");
+  folder.write("hidden.h", "#define first 1\n");
+  folder.write("computed.cu", "#define HEADER \"hidden.h\"\n#include HEADER\n#include <boost/list.h>\n");
+  EXPECT_THAT(check(folder, "--no-cache -- -isystem lib"),
+              ElementsAre("hidden.h:1:9 incomplete-analysis", "named.cu:1:9 incomplete-analysis"));
+}
+
 TEST(Isolation, AClassIsIncompleteBeforeItsHeader) {
   const Workspace folder;
   folder.write("named.h", "#include <iosfwd>\nstruct Named { std::string name; };\n");

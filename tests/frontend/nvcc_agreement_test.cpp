@@ -22,6 +22,25 @@ struct Sample {
 };
 
 constexpr Sample kSamples[] = {
+    {"operators_of_enumerations", true, R"(
+#include <optional>
+struct Both {};
+namespace lib {
+enum Flag { kOne = 1, kTwo };
+enum Other { kOther };
+enum Plain { kPlain };
+Both operator|(Flag, Flag);
+template <class T> Both operator+(const T&, Other);
+}
+template <class T> Both join(T a) { return a | a; }
+Both all[] = {lib::kOne | lib::kTwo, join(lib::kOne), 1 + lib::kOther};
+static_assert((lib::kPlain | lib::kTwo) == 2 && sizeof(lib::kOne * 0.5f) == sizeof(float));
+using namespace std;
+bool failed() { cudaError_t status; return (status = cudaFree(0)) != cudaSuccess; })"},
+    {"enumeration_from_bits", false,
+     "enum Flag { kOne = 1, kTwo };\nvoid set(Flag& flag) { flag |= kTwo; }\nstruct S {} s = kOne | kTwo;"},
+    {"floatn_functions", true,
+     "#include <math.h>\nfloat wave(float x) { int sign; return sinf32(x) + lgammaf64_r(x, &sign); }"},
     {"lenient", true, R"(
 typedef int word;
 __device__ int first(const __restrict__ word* in) { return *in; }

@@ -148,9 +148,11 @@ bool may_check(llvm::StringRef code) {
   static const llvm::Regex checks(
       "LastError|LastCudaError|LAUNCH_CHECK|KERNEL_CHECK|CHECK_(LAUNCH|KERNEL|LAST)|[(=][ "
       "\t]*cu(da)?[A-Za-z]*(Synchronize|Memcpy)");
-  return llvm::any_of(std::array{"Last", "CHECK", "Synchronize", "Memcpy"},
-                      [&](const char* word) { return code.contains(word); }) &&
-         checks.match(code);
+  return llvm::any_of(llvm::split(code, '\n'), [](llvm::StringRef line) {
+    return llvm::any_of(std::array{"Last", "CHECK", "Synchronize", "Memcpy"},
+                        [&](const char* word) { return line.contains(word); }) &&
+           checks.match(line);
+  });
 }
 
 Findings check_library(const Project& project, llvm::ArrayRef<Published<report::Finding>> all) {

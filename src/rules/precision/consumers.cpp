@@ -50,7 +50,7 @@ class FlowGraph {
       if (node.flow.is_possible_only && search.has_possible_use) continue;
       if (node.flow.expr && (steps >= kMostSteps || search.edges > kMostEdges)) {
         take(numbered(last_step(node.flow, trail), trail), search);
-        break;
+        continue;
       }
       if (std::exchange(visits_[node.place], search.number) == search.number) continue;
       ++steps;

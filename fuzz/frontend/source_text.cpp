@@ -5,6 +5,7 @@
 #include "frontend/parser/growing_file.h"
 #include "frontend/parser/nvcc_syntax.h"
 #include "frontend/parser/skipping.h"
+#include "frontend/sharing/word_search.h"
 
 // Everything that reads source text before Clang's parser does.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -18,5 +19,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (rewritten && rewritten->size() != size) __builtin_trap();
   if (llvm::count(configured_header(text), '\n') <= llvm::count(text, '\n')) __builtin_trap();
   if (boundary_before(text, size / 2) > size / 2) __builtin_trap();
+  WordSearch words;
+  words.add("E");
+  words.search(text, [&](llvm::StringRef word, bool /*in_directive*/) {
+    if (word.front() != 'E' || word.end() > text.data() + size) __builtin_trap();
+  });
   return 0;
 }

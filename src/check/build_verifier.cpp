@@ -104,11 +104,14 @@ bool takes_arch_list_for_a_number(llvm::StringRef text) {
 }
 
 // A large project takes long to read under each of its options.
-bool may_edit_cmake_code(const report::Edit& edit) {
-  const llvm::StringRef name = llvm::sys::path::filename(edit.file);
-  return name.contains_insensitive("cmake") ||
-         !(name.contains_insensitive("make") ||
-           llvm::is_contained({".mk", ".sh", ".py"}, llvm::sys::path::extension(name)));
+bool may_edit_cmake_code(const Finding* finding) {
+  return llvm::any_of(finding->fix->edits, [](const report::Edit& edit) {
+    const llvm::StringRef name = llvm::sys::path::filename(edit.file);
+    if (name.ends_with("Presets.json")) return false;
+    return name.contains_insensitive("cmake") ||
+           !(name.contains_insensitive("make") ||
+             llvm::is_contained({".mk", ".sh", ".py"}, llvm::sys::path::extension(name)));
+  });
 }
 
 bool has_a_list(const std::set<std::string>& arch_lists) {
@@ -168,8 +171,9 @@ BuildVerifier::BuildVerifier(builds::BuildQuery query, const Snapshot& snapshot)
 
 BuildVerifier::~BuildVerifier() = default;
 
-BuildVerifier::State BuildVerifier::read(const base::FileStore& store) const {
+BuildVerifier::State BuildVerifier::read(const base::FileStore& store, bool varies_cmake) const {
   builds::BuildQuery query = query_;
+  query.varies_cmake = varies_cmake;
   query.store = store;
   builds::Builds builds = llvm::expectedToOptional(builds::read_builds(query)).value_or(builds::Builds());
   State state{std::move(builds.traces)};
@@ -228,7 +232,7 @@ BuildVerifier::Faults BuildVerifier::faults_of(llvm::ArrayRef<const Finding*> fi
     if (!draft || !llvm::expectedToOptional(draft->apply(edits))) return {{file, "the file has changed"}};
     store.set_overlay(file, draft->text());
   }
-  State after = read(store);
+  State after = read(store, llvm::any_of(findings, may_edit_cmake_code));
   ++readings_;
 
   const Aim aim = aim_of(*findings.front());
@@ -346,10 +350,9 @@ void BuildVerifier::withdraw_failing_fixes(Findings& findings) {
     for (const report::Edit& edit : finding.fix->edits) rank = std::max(rank, taken[{kind, edit.file}]);
     for (const report::Edit& edit : finding.fix->edits) taken[{kind, edit.file}] = rank + 1;
     groups[{kind, rank}].push_back(&finding);
-    if (llvm::any_of(finding.fix->edits, may_edit_cmake_code) && !std::exchange(query_.varies_cmake, true))
-      before_.reset();
+    if (may_edit_cmake_code(&finding) && !std::exchange(query_.varies_cmake, true)) before_.reset();
   }
-  if (!groups.empty() && !before_) before_ = std::make_unique<State>(read(query_.store));
+  if (!groups.empty() && !before_) before_ = std::make_unique<State>(read(query_.store, query_.varies_cmake));
   for (const auto& [key, group] : groups) judge(group);
   for (Finding& finding : findings) {
     const auto verdict = finding.fix ? verdicts_.find(finding.fix->edits) : verdicts_.end();

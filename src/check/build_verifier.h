@@ -31,7 +31,7 @@ class BuildVerifier {
   using Faults = std::map<std::string, std::string>;  // by build file
   struct State;
 
-  State read(const base::FileStore& store) const;
+  State read(const base::FileStore& store, bool varies_cmake) const;
   Faults faults_of(llvm::ArrayRef<const report::Finding*> findings);
   void judge(llvm::ArrayRef<const report::Finding*> findings);
 

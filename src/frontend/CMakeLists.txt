@@ -5,7 +5,7 @@ set_source_files_properties(lazy/private_switches.cpp parser/type_tables.cpp PRO
 if(KERNFIT_FUZZ)
   file(GLOB lazy CONFIGURE_DEPENDS lazy/*.cpp)
   add_library(kernfit_frontend_text STATIC ${lazy} parser/configured.cpp parser/directives.cpp parser/growing_file.cpp
-              parser/nvcc_syntax.cpp parser/skipping.cpp)
+              parser/nvcc_syntax.cpp parser/skipping.cpp sharing/word_search.cpp)
   target_link_libraries(kernfit_frontend_text PUBLIC kernfit_base dep::clang)
   return()
 endif()

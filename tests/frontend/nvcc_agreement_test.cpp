@@ -33,7 +33,7 @@ Both operator|(Flag, Flag);
 template <class T> Both operator+(const T&, Other);
 }
 template <class T> Both join(T a) { return a | a; }
-Both all[] = {lib::kOne | lib::kTwo, join(lib::kOne), 1 + lib::kOther};
+Both joined[] = {lib::kOne | lib::kTwo, join(lib::kOne), 1 + lib::kOther};
 static_assert((lib::kPlain | lib::kTwo) == 2 && sizeof(lib::kOne * 0.5f) == sizeof(float));
 using namespace std;
 bool failed() { cudaError_t status; return (status = cudaFree(0)) != cudaSuccess; })"},

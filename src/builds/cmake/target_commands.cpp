@@ -1,6 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
+#include "base/files.h"
 #include "builds/cmake/commands.h"
 #include "flags/edit_site.h"
 #include "flags/options.h"
@@ -86,8 +87,11 @@ void change(Interpreter& cmake, llvm::ArrayRef<Properties*> owners, llvm::String
     note_assignment(cmake, name, value);
   } else if (cmake.reading.traces && name != kUnquotedArchitectures && !name.contains("OPTIONS") &&
              !name.contains("FLAGS")) {
-    // Flags are traced with the commands that get them.
-    cmake.reading.trace({Traced(name), value});
+    // Flags are traced with the commands that get them. A list that each target joins is set again and again.
+    constexpr size_t kLongValue = 1024;
+    cmake.reading.trace({Traced(name), value.size() > kLongValue
+                                           ? Traced(std::to_string(base::content_hash(value.str())))
+                                           : value});
   }
   if (owners.empty()) return;
   for (Properties* owner : owners.drop_back())

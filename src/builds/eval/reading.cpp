@@ -123,7 +123,9 @@ void Reading::note_other_command(llvm::ArrayRef<Traced> words, const Invocation*
 }
 
 void Reading::trace(llvm::ArrayRef<Traced> words) {
-  if (traces) (*traces)[current_file].commands.insert(join(words, " ").str().str());
+  if (traces)
+    (*traces)[current_file].commands.insert(
+        llvm::join(llvm::map_range(words, std::mem_fn(&Traced::str)), " "));
 }
 
 void Reading::trace_arguments(llvm::ArrayRef<Traced> words) {

@@ -53,7 +53,8 @@ report::Location Parsed::locate(clang::SourceRange tokens) const {
   const std::string path = path_of(sources, span->file);
   if (path.empty()) return {};
   const unsigned line = sources.getLineNumber(span->file, span->offset);
-  unsigned column = sources.getColumnNumber(span->file, span->offset);
+  // Clang's own column takes a search of the line, if that is the file's last.
+  unsigned column = span->offset - sources.getFileOffset(sources.translateLineCol(span->file, line, 1)) + 1;
   if (line == 1 && sources.getBufferData(span->file).starts_with(base::kUtf8Bom))
     column -= base::kUtf8Bom.size();
   return {path, line, column, static_cast<unsigned>(span->length)};

@@ -32,7 +32,7 @@ struct Entries {
   bool has(llvm::StringRef name) const {
     return llvm::any_of(all, [&](const fs::directory_entry& entry) {
       llvm::StringRef path = entry.path();
-      return path.consume_back(name) && path.ends_with("/");
+      return path.consume_back(name) && path.ends_with("/") && fs::exists(entry.path());
     });
   }
 

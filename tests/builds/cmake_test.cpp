@@ -187,6 +187,18 @@ TEST(CMake, AListWithDoubtfulItemsStillHasItsOthers) {
   EXPECT_EQ(sets_if("c"), "sm_70");
 }
 
+TEST(CMake, AnUnknownOperandLeavesAListInDoubt) {
+  expect_targets("CMakeLists.txt",
+                 kHead +
+                     "execute_process(COMMAND probe OUTPUT_VARIABLE U)\nset(L a b)\nset(ITEM "
+                     "a)\nset(CMAKE_CUDA_ARCHITECTURES 70-real)\n",
+                 {{"", "sm_80"},
+                  {"set(L \"a;;b\")\nset(ITEM \"\")", "sm_80"},
+                  {"list(REMOVE_ITEM L \"${U}\")", "unknown"},
+                  {"string(REPLACE \"${U}\" z L \"${L}\")", "unknown"}},
+                 "if(\"${ITEM}\" IN_LIST L)\nset(CMAKE_CUDA_ARCHITECTURES 80-real)\nendif()\n" + kTarget);
+}
+
 TEST(CMake, ThousandsOfTargetsMayKeepListsOfThemselves) {
   const Project project({{"CMakeLists.txt", kHead + R"(find_package(MPI)
 set(CMAKE_CUDA_ARCHITECTURES 70-real)

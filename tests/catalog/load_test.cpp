@@ -42,6 +42,10 @@ TEST(Load, TheBestImageIsTaken) {
   EXPECT_EQ(none.obstacle, Obstacle::architecture);
   EXPECT_THAT(none.reason, testing::EndsWith("cubins for sm_75 and sm_80, and PTX for compute_100"));
   EXPECT_EQ(loads(llvm::ArrayRef<Image>(), 90).result, Load::none);
+
+  const Image images[] = {cubin("80"), cubin("90a"), ptx("100")};
+  for (const int card : {75, 80, 86, 87, 90, 120})
+    EXPECT_EQ(best_load(images, card), loads(images, card).result);
 }
 
 TEST(Load, CubinsOutliveMinorVersionsButPtxDoesNot) {

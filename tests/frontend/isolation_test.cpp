@@ -105,7 +105,8 @@ TEST(Isolation, ANameIsUnknownBeforeItsHeader) {
 
 TEST(Isolation, AMacroClashesWithALibraryAmongManyFilesToo) {
   const Workspace folder;
-  folder.write("lib/boost/list.h", "#pragma once\ntemplate <class E> struct list { E first; };\n");
+  folder.write("lib/boost/list.h",
+               "#pragma once\n#define ELEMENT E\ntemplate <class E> struct list { E first; };\n");
   for (const char name : llvm::StringRef("abcdefgh"))
     folder.write(formatted("{0}.cu", name), "#define SIZE 4\n#include <boost/list.h>\n");
   folder.write("named.cu", "#define E 2.718f\n#include <boost/list.h>\n");

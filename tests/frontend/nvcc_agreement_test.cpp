@@ -39,6 +39,7 @@ using namespace std;
 bool failed() { cudaError_t status; return (status = cudaFree(0)) != cudaSuccess; })"},
     {"enumeration_from_bits", false,
      "enum Flag { kOne = 1, kTwo };\nvoid set(Flag& flag) { flag |= kTwo; }\nstruct S {} s = kOne | kTwo;"},
+    {"floatn_redeclared", false, "__constant__ float logf32[256];"},
     {"floatn_functions", true,
      "#include <math.h>\nfloat wave(float x) { int sign; return sinf32(x) + lgammaf64_r(x, &sign); }"},
     {"lenient", true, R"(

@@ -51,11 +51,10 @@ bool is_unary(llvm::StringRef word) {
 
 // Items that may be absent leave a doubt only about themselves.
 Truth is_listed(llvm::StringRef item, const Traced& list) {
-  const bool has_unknown_text = list.has(Traced::kUnknown) || list.has(Traced::kBenign);
-  if (!has_unknown_text &&
-      !list.str().contains(item.take_until([](char c) { return c == ';' || llvm::isSpace(c); })))
+  if (list.has(Traced::kUnknown) || list.has(Traced::kBenign)) return std::nullopt;
+  if (!list.str().contains(item.take_until([](char c) { return c == ';' || llvm::isSpace(c); })))
     return false;
-  if (has_word(split_list(list), item)) return true;
+  if (has_word(split_list(list, /*keep_empty=*/true), item)) return true;
   return list.certain() ? Truth(false) : std::nullopt;
 }
 

@@ -58,8 +58,13 @@ bool transform(Interpreter& cmake, Items& items, Arguments operands) {
 
 void remove_items(Items& items, Arguments unwanted) {
   llvm::StringMap<FileSpan> doubts;
-  for (const Traced& item : unwanted) doubts[item.assumed().str()] = item.doubt();
+  FileSpan any_item;  // an unknown operand may be any of them
+  for (const Traced& item : unwanted) {
+    doubts[item.assumed().str()] = item.doubt();
+    if (item.assumed().size() == 1 && item.has(Traced::kUnknown)) any_item = item.doubt();
+  }
   for (Traced& item : items) {
+    if (any_item) item = doubtful(item, any_item);
     const auto found = doubts.find(item.assumed().str());
     if (found != doubts.end() && item.assumed().certain())
       item = found->second ? doubtful(item, found->second) : Traced();

@@ -112,7 +112,9 @@ void run_string(Interpreter& cmake, Arguments arguments) {
   if (verb == "JOIN" && arguments.size() >= 2)
     return variables.set(arguments[1].str(), rest(2, arguments[0].str()));
   if (verb == "REPLACE" && arguments.size() >= 3)
-    return variables.set(arguments[2].str(), rest(3).replaced(arguments[0].str(), arguments[1]));
+    return variables.set(arguments[2].str(), arguments[0].has(Traced::kUnknown)
+                                                 ? arguments[0].as_unknown()
+                                                 : rest(3).replaced(arguments[0].str(), arguments[1]));
   const bool output_first = llvm::is_contained({"TIMESTAMP", "UUID", "JSON", "MD5", "SHA1", "SHA256"}, verb);
   const size_t output = output_first ? 0
                         : verb == "CONFIGURE" || verb == "FIND"

@@ -264,6 +264,7 @@ void run_get_property(Interpreter& cmake, Arguments arguments) {
   if (property.empty()) return;
   std::optional<Traced> value =
       read_property(cmake, owners(cmake, arguments[1].str(), arguments[2]), property[0].str());
+  if (property.size() > 1 && property[1].str() != "SET") value = cmake.mark(Traced::kBenign);
   const bool asks_if_set = property.size() > 1 && (!value || value->certain());
   cmake.variables.set(arguments[0].str(), asks_if_set ? Traced(value ? "1" : "0") : std::move(value));
 }

@@ -151,6 +151,10 @@ std::vector<Traced> expand_braces(const Traced& word) {
   return words;
 }
 
+bool has_wildcard(llvm::StringRef word) {
+  return word.contains('*') || word.contains('?') || word.split('[').second.contains(']');
+}
+
 // The steps of a build hold what this machine's packages really need.
 Result ask_for_packages(llvm::ArrayRef<Traced> words, const std::string& directory, Steps& steps) {
   std::vector<std::string> arguments;
@@ -589,7 +593,7 @@ std::vector<Traced> Shell::expand_words(llvm::ArrayRef<Traced> words) {
   for (const Traced& word : unbraced) {
     const size_t first = fields.size();
     expand_fields(word, /*split=*/true, fields);
-    if (fields.size() != first + 1 || !fields.back().str().contains('*') ||
+    if (fields.size() != first + 1 || !has_wildcard(fields.back().str()) ||
         word.str().rtrim().ends_with("\"") || word.str().contains('\''))
       continue;
     if (!budget_.spend(10'000)) break;

@@ -3,40 +3,31 @@
 #include <clang/Lex/Preprocessor.h>
 
 namespace kernfit::frontend {
-namespace {
 
-class FloatnSkipper : public clang::PPCallbacks {
- public:
-  explicit FloatnSkipper(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
-
-  void FileChanged(clang::SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind kind,
-                   clang::FileID /*previous*/) override {
-    if (reason != EnterFile || !clang::SrcMgr::isSystem(kind) ||
-        !preprocessor_.getSourceManager().getFilename(at).ends_with("/bits/mathcalls.h"))
-      return;
-    const clang::MacroInfo* is_floatn =
-        preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("__MATH_DECLARING_FLOATN"));
-    if (!is_floatn || is_floatn->getNumTokens() != 1 ||
-        preprocessor_.getSpelling(is_floatn->getReplacementToken(0)) != "1")
-      return;
-    auto& lexer = *static_cast<clang::Lexer*>(preprocessor_.getCurrentLexer());
-    lexer.seek(lexer.getBuffer().size(), /*IsAtStartOfLine=*/true);
-  }
-
- private:
-  clang::Preprocessor& preprocessor_;
-};
-
-}  // namespace
-
-void leave_out_floatn_functions(clang::Preprocessor& preprocessor) {
-  preprocessor.addPPCallbacks(std::make_unique<FloatnSkipper>(preprocessor));
+void FloatnFunctions::FileChanged(clang::SourceLocation at, FileChangeReason reason,
+                                  clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) {
+  if (reason != EnterFile || !clang::SrcMgr::isSystem(kind) ||
+      !preprocessor_.getSourceManager().getFilename(at).ends_with("/bits/mathcalls.h"))
+    return;
+  const clang::MacroInfo* is_floatn =
+      preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo("__MATH_DECLARING_FLOATN"));
+  if (!is_floatn || is_floatn->getNumTokens() != 1 ||
+      preprocessor_.getSpelling(is_floatn->getReplacementToken(0)) != "1")
+    return;
+  auto& lexer = *static_cast<clang::Lexer*>(preprocessor_.getCurrentLexer());
+  declarations_ = lexer.getBuffer();
+  lexer.seek(declarations_.size(), /*IsAtStartOfLine=*/true);
 }
 
-bool may_be_floatn_function(llvm::StringRef name) {
+bool FloatnFunctions::may_declare(llvm::StringRef name) const {
   name.consume_back("_r");
   name.consume_back("x");
-  return name.ends_with("f16") || name.ends_with("f32") || name.ends_with("f64") || name.ends_with("f128");
+  if (llvm::none_of(std::array{"f16", "f32", "f64", "f128"},
+                    [&](const char* width) { return name.consume_back(width); }))
+    return false;
+  const std::string stem = name.ltrim('_').str();
+  return !stem.empty() &&
+         (declarations_.contains("(" + stem + ",") || declarations_.contains(" " + stem + ","));
 }
 
 }  // namespace kernfit::frontend

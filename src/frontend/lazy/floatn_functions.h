@@ -2,7 +2,7 @@
 // macros that paste its name together. That is an eighth of all that nvcc includes in every file.
 #pragma once
 
-#include <llvm/ADT/StringRef.h>
+#include <clang/Lex/PPCallbacks.h>
 
 namespace clang {
 class Preprocessor;
@@ -11,9 +11,19 @@ class Preprocessor;
 namespace kernfit::frontend {
 
 // Makes the preprocessor pass over those declarations.
-void leave_out_floatn_functions(clang::Preprocessor& preprocessor);
+class FloatnFunctions : public clang::PPCallbacks {
+ public:
+  explicit FloatnFunctions(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
 
-// Such as `sinf32` and `lgammaf64x_r`.
-bool may_be_floatn_function(llvm::StringRef name);
+  // Whether one of them may have this name, such as `sinf32` or `lgammaf64x_r`.
+  bool may_declare(llvm::StringRef name) const;
+
+  void FileChanged(clang::SourceLocation at, FileChangeReason reason, clang::SrcMgr::CharacteristicKind kind,
+                   clang::FileID previous) override;
+
+ private:
+  clang::Preprocessor& preprocessor_;
+  llvm::StringRef declarations_;  // as in `__MATHCALL (acos,, (_Mdouble_ __x));`
+};
 
 }  // namespace kernfit::frontend

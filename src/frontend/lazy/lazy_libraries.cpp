@@ -2,7 +2,6 @@
 
 #include <clang/Lex/Preprocessor.h>
 
-#include "frontend/lazy/floatn_functions.h"
 #include "frontend/lazy/relevance.h"
 
 namespace kernfit::frontend {
@@ -39,7 +38,9 @@ LazyLibraries::LazyLibraries(clang::Preprocessor& preprocessor, bool keep_bodies
       keep_bodies_(keep_bodies),
       scope_(&scopes_.emplace_back(nullptr, &namespaces_[{}])),
       names_([this](Name name) { wake(name); }) {
-  leave_out_floatn_functions(preprocessor);
+  auto floatn = std::make_unique<FloatnFunctions>(preprocessor);
+  floatn_ = floatn.get();
+  preprocessor.addPPCallbacks(std::move(floatn));
   for (const char* name : kImplicitNames)
     names_.mention({preprocessor.getIdentifierInfo(name), Form::implied}, 0);
 }
@@ -82,6 +83,9 @@ LazyLibraries::Node& LazyLibraries::add_needed(Tokens tokens) {
 
 void LazyLibraries::add_project_code(Tokens tokens) {
   expect(tokens);
+  lacks_a_name_ |= llvm::any_of(tokens, [&](const Token& token) {
+    return token.is(tok::identifier) && floatn_->may_declare(token.getIdentifierInfo()->getName());
+  });
   if (!tokens.empty()) add_needed(std::move(tokens));
 }
 
@@ -316,7 +320,6 @@ Tokens LazyLibraries::take_needed() {
 
 // The reader may mistake which name is the declared one, but it is never among the parameters.
 bool LazyLibraries::may_have_left_out(Name name, Name space) const {
-  if (name && may_be_floatn_function(name->getName())) return true;
   if (with_directives_.contains(space)) space = nullptr;
   return llvm::any_of(nodes_, [&](const Node& node) {
     if (node.state == Node::State::returned) return false;

@@ -27,6 +27,7 @@
 #include <deque>
 #include <map>
 
+#include "frontend/lazy/floatn_functions.h"
 #include "frontend/lazy/nodes.h"
 
 namespace kernfit::frontend {
@@ -47,6 +48,9 @@ class LazyLibraries {
 
   // Whether a member became needed after its class had been returned without it.
   bool missed_a_member() const { return missed_a_member_; }
+
+  // Whether the project has a name of floatn_functions.h, which only a full parse declares.
+  bool lacks_a_name() const { return lacks_a_name_; }
 
   // Whether a declaration of this name may have been left out: anywhere, or else in a namespace named
   // `space`.
@@ -79,6 +83,7 @@ class LazyLibraries {
   static void append(Node& node, Tokens& out);
 
   TokenSource source_;
+  FloatnFunctions* floatn_;  // owned by the preprocessor
   bool keep_bodies_;
   std::deque<Node> nodes_;
   std::deque<Expansion> expansions_;
@@ -93,6 +98,7 @@ class LazyLibraries {
   std::multimap<size_t, Node*> to_expand_;  // by the time of their skipped text
   std::vector<Node*> to_return_;
   bool missed_a_member_ = false;
+  bool lacks_a_name_ = false;
 };
 
 }  // namespace kernfit::frontend

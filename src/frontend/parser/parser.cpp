@@ -319,6 +319,8 @@ void Parser::catch_up() {
 
 bool Parser::missed_a_member() const { return clang_->lazy && clang_->lazy->missed_a_member(); }
 
+bool Parser::lacks_a_name() const { return clang_->lazy && clang_->lazy->lacks_a_name(); }
+
 size_t Parser::count_unknown_names(llvm::ArrayRef<Problem> problems) {
   namespace diag = clang::diag;
   constexpr unsigned kLookupErrors[] = {diag::err_undeclared_var_use, diag::err_unknown_typename,

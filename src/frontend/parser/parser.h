@@ -64,6 +64,7 @@ class Parser {
   void expect(llvm::ArrayRef<clang::Token> tokens);
   void catch_up();
   bool missed_a_member() const;
+  bool lacks_a_name() const;
   // How many of these errors are about a name that no library declares, even in what was left out.
   size_t count_unknown_names(llvm::ArrayRef<Problem> problems);
 

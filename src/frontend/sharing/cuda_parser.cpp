@@ -262,6 +262,7 @@ llvm::Expected<Parsed> CudaParser::finish(const CudaParse& parse) {
   });
   auto parsed = parser_->finish(parse.file.path);
   if (!parsed) return parsed;
+  doubts_.lacks_a_name = parser_->lacks_a_name();
   doubts_.macro_clash = isolation_->clashes->suspects_one();
   isolation_->clashes->blame(*parsed);
   wake_dormant_conditions(parser_->preprocessor(), parse.pass.target, parse.needs.exhaustive, facts_);

@@ -62,6 +62,7 @@ bool ParseNeeds::fall_back(bool in_shared_step) {
 
 bool accept_parse(const Parsed& parsed, ParseDoubts doubts, ParseNeeds& needs) {
   if (ask_for_legacy(parsed, needs)) return false;
+  if (doubts.lacks_a_name && std::exchange(needs.libraries.lazy, false)) return false;
   if (doubts.macro_clash && (doubts.lazy || !needs.libraries.bodies)) {
     needs.libraries = {.bodies = true};
     needs.shared = false;

@@ -29,6 +29,7 @@ struct ParseNeeds {
 // What may have gone wrong with the short cuts of a parse.
 struct ParseDoubts {
   bool lazy = false;            // library declarations were left out
+  bool lacks_a_name = false;    // and the project names one that only a full parse has
   bool unfaithful = false;      // the prelude was not what the file would have read for itself
   bool macro_clash = false;     // a macro of the project may break a library; see macro_clashes.h
   bool library_misuse = false;  // an error may hide in a skipped body; see parser/library_requirements.h

@@ -14,6 +14,13 @@ using llvm::StringRef;
 
 uint64_t length_bit(StringRef name) { return uint64_t{1} << (name.size() % 64); }
 
+// How much of a directive's text treats its words as macros. The rest of a definition is code.
+size_t length_of_macro_names(StringRef directive) {
+  StringRef rest = directive.ltrim();
+  if (!rest.consume_front("define")) return directive.size();
+  return directive.size() - rest.ltrim().drop_while(base::is_word_byte).size();
+}
+
 }  // namespace
 
 void WordSearch::add(StringRef name) {
@@ -42,8 +49,11 @@ void WordSearch::search(StringRef text, llvm::function_ref<void(StringRef, bool)
       at = text.find("*/", at + 1);
     else if (c == '"')
       at += std::strcspn(bytes + at, "\"\n") + 1;
+    else if (c == '#' &&
+             !base::starts_with_any(text.substr(at).ltrim(" \t"), {"if", "elif", "define", "undef"}))
+      at += text.substr(at).ltrim(" \t").starts_with("include") ? std::strcspn(bytes + at, "\n") : 0;
     else if (c == '#')
-      directive_end = at + std::strcspn(bytes + at, "(\n");
+      directive_end = at + length_of_macro_names(StringRef(bytes + at, std::strcspn(bytes + at, "(\n")));
     if (!base::is_word_byte(c)) continue;
     while (base::is_word_byte(bytes[at])) ++at;
     const StringRef word(bytes + begin, at - begin);

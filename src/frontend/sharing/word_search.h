@@ -15,7 +15,8 @@ class WordSearch {
   // Whether the header at this path may have one of the names.
   bool may_find_in(llvm::StringRef path) const;
 
-  // Visits each word outside comments and strings that may be one of the names. A NUL must follow `text`.
+  // Visits each word outside comments, strings and includes that may be one of the names, and says whether a
+  // directive defines or tests it. A NUL must follow `text`.
   void search(llvm::StringRef text,
               llvm::function_ref<void(llvm::StringRef word, bool in_directive)> visit) const;
 

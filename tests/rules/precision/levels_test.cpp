@@ -2,6 +2,7 @@
 // value, and the other ways in which its text is compiled.
 #include <gmock/gmock.h>
 
+#include "base/error.h"
 #include "support/analysis.h"
 
 namespace kernfit::test {
@@ -355,6 +356,20 @@ TEST(Levels, EachValueOfALongSumIsFollowedToItsEnd) {
   std::string sums;
   for (int i = 0; i < 300; ++i) sums += "  s += x * 0.1;  // unsafe: becomes an integer (line 303)\n";
   expect_levels("__global__ void k(int* n, float x) {\n  float s = 0;\n" + sums + "  n[0] = s;\n}");
+}
+
+TEST(Levels, APossibleUseTooFarToFollowHidesNoCertainOne) {
+  std::string chain;
+  for (int i = 0; i < 4000; ++i) chain += formatted("  float t{0} = t{1} * x * x * x * x;\n", i + 1, i);
+  expect_levels(R"(__device__ void put(float* out, int* n, int k, float x) {
+  float v = x * 0.1;  // unsafe
+  n[0] = v;
+  out[k] = v;
+}
+__global__ void k(float* y, float* b, int* n, int j, float x) {
+  put(b, n, j, x);
+  float t0 = b[n[1]];
+)" + chain + "  y[0] = t4000;\n}");
 }
 
 TEST(Levels, ValuesThatGoTheSameWayKeepTheirOwnLevels) {

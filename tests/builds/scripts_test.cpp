@@ -14,6 +14,8 @@ TEST(Shell, FollowsAScript) {
       "build.sh", "#!/bin/bash\nset -e\n",
       {
           {"nvcc a.cu # -arch=sm_70", "default"},
+          {"nvcc -arch=compute_70 ?.cu", "compute_70"},
+          {"nvcc -arch=compute_70 [a-c].cu", "compute_70"},
           {"SM=${1:-70}\n\"${CUDA_HOME}/bin/nvcc\" -arch=compute_$SM \\\n  a.cu > log 2>&1", "compute_70"},
           {"F=(-O3\n -g)\nfor s in 70 80; do F+=(-gencode \"arch=compute_$s,code=sm_$s\"); done\nnvcc "
            "\"${F[@]}\" *.cu",

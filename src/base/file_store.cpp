@@ -28,10 +28,13 @@ bool FileStore::exists(llvm::StringRef path) const {
 }
 
 const std::string* FileStore::overlay(llvm::StringRef path) const {
+  if (overlays_.empty()) return nullptr;
   // To follow a path takes a system call for each of its parts, and only a link has another name.
+  constexpr size_t kFewOverlays = 256;
   const llvm::StringRef name = path.substr(path.rfind('/') + 1);
   const auto has_name = [&](const auto& overlay) { return llvm::StringRef(overlay.first).ends_with(name); };
-  if (overlays_.empty() || (llvm::none_of(overlays_, has_name) && !llvm::sys::fs::is_symlink_file(path)))
+  if (overlays_.size() <= kFewOverlays && llvm::none_of(overlays_, has_name) &&
+      !llvm::sys::fs::is_symlink_file(path))
     return nullptr;
   const auto found = overlays_.find(real_path(path));
   return found == overlays_.end() ? nullptr : found->second.get();

@@ -53,10 +53,11 @@ class Batch {
   }
 
   std::vector<Analysed> run() {
-    if (jobs_.empty()) return {};
     // The catalog reads its tables on first use: better here than in every process that forks from here.
-    catalog::find_feature("");
-    catalog::find_api("");
+    if (llvm::any_of(jobs_, [](const Job* job) { return job->unit.is_cuda_file(); })) {
+      catalog::find_feature("");
+      catalog::find_api("");
+    }
     std::vector<Analysed> results(jobs_.size());
     for (const Task& last : base::run_tree(
              first_tasks(), setting_.workers,

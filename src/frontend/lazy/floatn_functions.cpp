@@ -2,6 +2,8 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include "frontend/lazy/token_source.h"
+
 namespace kernfit::frontend {
 
 void FloatnFunctions::FileChanged(clang::SourceLocation at, FileChangeReason reason,
@@ -14,7 +16,7 @@ void FloatnFunctions::FileChanged(clang::SourceLocation at, FileChangeReason rea
   if (!is_floatn || is_floatn->getNumTokens() != 1 ||
       preprocessor_.getSpelling(is_floatn->getReplacementToken(0)) != "1")
     return;
-  auto& lexer = *static_cast<clang::Lexer*>(preprocessor_.getCurrentLexer());
+  clang::Lexer& lexer = *file_lexer(preprocessor_);
   declarations_ = lexer.getBuffer();
   lexer.seek(declarations_.size(), /*IsAtStartOfLine=*/true);
 }

@@ -23,12 +23,11 @@ class LibraryWatcher : public clang::PPCallbacks {
   bool& in_library_;
 };
 
-// Null inside a macro's expansion.
+}  // namespace
+
 clang::Lexer* file_lexer(const clang::Preprocessor& preprocessor) {
   return static_cast<clang::Lexer*>(preprocessor.getCurrentLexer());
 }
-
-}  // namespace
 
 TokenSource::TokenSource(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {
   auto history = std::make_unique<MacroHistory>(preprocessor);

@@ -6,7 +6,14 @@
 #include "frontend/lazy/macro_history.h"
 #include "frontend/parser/tokens.h"
 
+namespace clang {
+class Lexer;
+}
+
 namespace kernfit::frontend {
+
+// Null inside a macro's expansion.
+clang::Lexer* file_lexer(const clang::Preprocessor& preprocessor);
 
 // The text between a pair of brackets in a library, which has not been preprocessed.
 struct Skipped {

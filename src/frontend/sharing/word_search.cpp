@@ -43,17 +43,19 @@ void WordSearch::search(StringRef text, llvm::function_ref<void(StringRef, bool)
     const size_t begin = at;
     const char c = bytes[at++];
     if (c == ' ') continue;
-    if (c == '/' && bytes[at] == '/')
+    if (c == '/' && bytes[at] == '/') {
       at = text.find('\n', at);
-    else if (c == '/' && bytes[at] == '*')
+    } else if (c == '/' && bytes[at] == '*') {
       at = text.find("*/", at + 1);
-    else if (c == '"')
+    } else if (c == '"') {
       at += std::strcspn(bytes + at, "\"\n") + 1;
-    else if (c == '#' &&
-             !base::starts_with_any(text.substr(at).ltrim(" \t"), {"if", "elif", "define", "undef"}))
-      at += text.substr(at).ltrim(" \t").starts_with("include") ? std::strcspn(bytes + at, "\n") : 0;
-    else if (c == '#')
-      directive_end = at + length_of_macro_names(StringRef(bytes + at, std::strcspn(bytes + at, "(\n")));
+    } else if (c == '#') {
+      const StringRef directive = text.substr(at).ltrim(" \t");
+      if (directive.starts_with("include"))
+        at += std::strcspn(bytes + at, "\n");
+      else if (base::starts_with_any(directive, {"if", "elif", "define", "undef"}))
+        directive_end = at + length_of_macro_names(StringRef(bytes + at, std::strcspn(bytes + at, "(\n")));
+    }
     if (!base::is_word_byte(c)) continue;
     while (base::is_word_byte(bytes[at])) ++at;
     const StringRef word(bytes + begin, at - begin);
